@@ -1,0 +1,93 @@
+localrules:
+    screen,
+
+
+ruleorder: precomputed > gather
+
+
+rule extract:
+    """One feature set, for one track or one batch."""
+    input:
+        DEMO,
+    output:
+        "work/shards/{features}/{batch}.npz",
+    log:
+        "logs/extract/{features}/{batch}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(800),
+        runtime=by_audio(10, 0.05),
+    params:
+        spec=lambda w: spec(
+            "extract",
+            plan.features(w.features),
+            step=plan.features(w.features),
+            paths={track.id: track.path for track in plan.batch(w.batch)},
+            depends_on=plan.stamps(plan.batch(w.batch)),
+        ),
+    shell:
+        "job {params.spec:q} extract --log {log} --shard {output}"
+
+
+rule gather:
+    """One table for a feature set, so that no fold depends on every track."""
+    input:
+        shards,
+    output:
+        features="features/{features}.parquet",
+        bad="work/screen/{features}.json",
+    log:
+        "logs/gather/{features}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=by_input(500, 5),
+        runtime=scaled(5, 0.5),
+    params:
+        spec=lambda w: spec("gather"),
+    shell:
+        "job {params.spec:q} gather --log {log} --shards {input}"
+        " --features {output.features} --bad {output.bad}"
+
+
+rule precomputed:
+    """The user's own embeddings."""
+    output:
+        features="features/precomputed.parquet",
+        bad="work/screen/precomputed.json",
+    log:
+        "logs/precomputed.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(600, 80),
+        runtime=scaled(5, 0.5),
+    params:
+        spec=lambda w: spec(
+            "precomputed",
+            source=plan.source,
+            table=settings["precomputed"],
+            depends_on=[plan.content, stamp(settings["precomputed"] or "")],
+        ),
+    shell:
+        "job {params.spec:q} precomputed --log {log} --features {output.features} --bad {output.bad}"
+
+
+rule screen:
+    """Stop here, naming every bad track, unless they are to be skipped."""
+    input:
+        "work/screen/{features}.json",
+    output:
+        "work/screen/{features}.passed",
+    log:
+        "logs/screen/{features}.log",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(300),
+        runtime=scaled(5),
+    params:
+        spec=lambda w: spec("screen", skip=settings["skip_bad_tracks"]),
+    shell:
+        "job {params.spec:q} screen --log {log} --bad {input} --passed {output}"

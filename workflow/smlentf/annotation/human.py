@@ -1,0 +1,71 @@
+"""One CAL500 listener against the consensus of the others.
+
+The map from the survey's answers to the tags is not published. This one is derived from the
+data; docs/systems.md states it, and how closely it gives the official labels back.
+"""
+
+import logging
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from smlentf.annotation.controls import Question, dice
+from smlentf.arrays import Array
+
+log = logging.getLogger(__name__)
+_VOTES = {
+    **dict.fromkeys(("4", "5", "yes", "present", "prominent", "high", "studio", "major"), 1),
+    **dict.fromkeys(("1", "2", "no", "none", "low", "concert", "minor"), -1),
+}
+_FEWEST_LISTENERS = 3  # A consensus takes two.
+
+
+def _vote(form: dict[str, str], tag: str) -> int:
+    if tag.startswith("NOT-"):
+        return -_vote(form, tag.removeprefix("NOT-"))
+    best = form.get("Genre-Best")
+    if tag in (f"Genre-Best-{best}", f"Genre-{best}"):
+        return 1
+    return _VOTES.get(form.get(tag, "").lower(), 0)
+
+
+def read_votes(folder: str | Path, vocabulary: list[str]) -> dict[str, Array]:
+    """By song: (listeners, tags), with 1 for, -1 against and 0 for no opinion."""
+    votes = defaultdict(list)
+    for path in sorted(Path(folder).glob("*.txt")):
+        pairs = re.findall(r'(\S+) = "(.*)"', path.read_text("latin-1"))
+        # Some files hold a second form, which the official labels do not count.
+        starts = [at for at, (key, _) in enumerate(pairs) if key == "songName"]
+        form = dict(pairs[: starts[1]] if len(starts) > 1 else pairs)
+        votes[path.stem.rpartition("_")[0].casefold()].append(
+            [_vote(form, tag) for tag in vocabulary]
+        )
+    return {song: np.array(forms) for song, forms in votes.items()}
+
+
+def consensus(votes: Array) -> tuple[Array, Array]:
+    """A song's hard and soft labels."""
+    ayes, noes = (votes > 0).sum(axis=0), (votes < 0).sum(axis=0)
+    backed = ayes >= 2
+    return backed & (5 * ayes >= 4 * (ayes + noes)), backed * np.maximum(ayes - noes, 0) / len(
+        votes
+    )
+
+
+def answer(name: str, question: Question, *, seed: int) -> dict[str, Array]:
+    """Scores that put a random listener's tags first, in random order, and the truth for them."""
+    by_song = read_votes(question.answers, question.vocabulary)
+    scores, truth = np.zeros(question.truth.shape), np.zeros_like(question.truth)
+    answered, agreeing = np.zeros(len(scores), bool), 0
+    for row, song in enumerate(question.tracks):
+        votes = by_song.get(song.casefold(), np.empty(0))
+        if len(votes) >= _FEWEST_LISTENERS:
+            random = dice(seed, song)
+            listener = random.integers(len(votes))
+            scores[row] = votes[listener] + random.random(votes.shape[1])
+            truth[row], answered[row] = consensus(np.delete(votes, listener, axis=0))[0], True
+            agreeing += np.count_nonzero(consensus(votes)[0] == question.truth[row])
+    log.info("The answers give back %d of %d official labels.", agreeing, truth[answered].size)
+    return {"score": scores, "truth": truth, "answered": answered}

@@ -1,0 +1,24 @@
+"""The paper's annotator: code a track by the training tracks (8), and carry their tags over (9)."""
+
+import numpy as np
+
+from smlentf.arrays import Array, Labels, State, Views, flat, unit_rows
+from smlentf.graph.l1 import sparse_codes
+
+
+def _unit_vectors(views: Views) -> Array:
+    return unit_rows(np.hstack([flat(view) for view in views.values()]).astype(float))
+
+
+def fit(views: Views, labels: Labels, *, l1_solver: str) -> State:
+    return {"atoms": _unit_vectors(views), "tags": labels.matrix, "solver": np.array(l1_solver)}
+
+
+def predict(state: State, views: Views) -> dict[str, Array]:
+    codes = sparse_codes(state["atoms"], _unit_vectors(views), str(state["solver"]))
+    return {"score": codes @ state["tags"].astype(float)}
+
+
+def explain(state: State, views: Views) -> Array:
+    """The coefficients b. A tag's score is their sum over the tracks that have it."""
+    return sparse_codes(state["atoms"], _unit_vectors(views), str(state["solver"])).toarray()

@@ -1,0 +1,1 @@
+"""The command line. Numerical libraries are imported inside the commands that need them."""

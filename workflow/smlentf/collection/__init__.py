@@ -1,0 +1,1 @@
+"""Tables of tagged tracks, their folds, and the known collections."""

@@ -1,0 +1,167 @@
+"""Where a sheet keeps its tags: lists in cells, one row a tag, or one graded column a tag."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+from smlentf.collection.sheet import Row, Sheet, column_key
+from smlentf.collection.tracks import tidy
+from smlentf.errors import SmlentfError, did_you_mean, some
+
+_YES, _NO = ("true", "yes", "y", "x", "✓"), ("", "false", "no", "n")
+_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e-?\d+)?\s*(%?)")
+_DESCRIBING = ("path", "track", "artist", "title", "fold", "split")
+# Columns whose text holds no separator, so that surplus fields after them can only be tags.
+_PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
+
+
+@lru_cache(4096)
+def grade(cell: str) -> float | None:
+    """The weight from 0 to 1 that a cell states, if it does."""
+    word = cell.casefold()
+    if word in _YES or word in _NO:
+        return float(word in _YES)
+    if not (number := _NUMBER.fullmatch(word)):
+        return None
+    value = float(number[1].replace(",", ".") + (number[2] or "")) / (100 if number[3] else 1)
+    return value if value <= 1 else None
+
+
+@dataclass(frozen=True)
+class Layout:
+    kind: Literal["lists", "rows", "grades"]
+    columns: dict[int, str]  # By position: the separator of its lists, or the tag that it grades.
+    ragged: bool = False  # Fields past the header are tags too.
+    weight: int | None = None
+
+    def tags_in(self, row: Row, column: int) -> list[str]:
+        cells = [
+            row.cell(column),
+            *(row.cells[column + 1 :] if self.ragged and column == max(self.columns) else ()),
+        ]
+        parts = (
+            part
+            for cell in cells
+            for line in cell.splitlines()
+            for part in line.split(self.columns[column])
+        )
+        return [tag for part in parts if (tag := tidy(part))]
+
+    def weights(self, row: Row, header: list[str]) -> dict[str, float]:
+        """A row's tags. Raises ValueError with the cause and the remedy."""
+
+        def graded(column: int) -> float:
+            if (value := grade(row.cell(column))) is None:
+                raise ValueError(
+                    f"{row.cell(column)!r} in the column {header[column]!r} is not a weight from 0 to 1; correct it, or name the columns of tags in tag_columns"
+                )
+            return value
+
+        if not self.ragged and "".join(row.cells[len(header) :]).strip():
+            raise ValueError(
+                f"has more fields than the header's {len(header)}; put quotes around any text that holds the separator"
+            )
+        if self.kind == "grades":
+            return {
+                tag: weight for column, tag in self.columns.items() if (weight := graded(column))
+            }
+        weight = graded(self.weight) if self.weight is not None and row.cell(self.weight) else 1.0
+        return {tag: weight for column in self.columns for tag in self.tags_in(row, column)}
+
+
+def _values(rows: list[Row], column: int) -> list[str]:
+    return [cell for row in rows if (cell := row.cell(column))]
+
+
+def _holds_grades(values: list[str]) -> bool:
+    """Most, not all: a column with a few mistakes is to be reported, not passed over."""
+    return 2 * sum(grade(value) is not None for value in values) > len(values)
+
+
+def _separator(sheet: Sheet, rows: list[Row], column: int, setting: str, notes: list[str]) -> str:
+    if setting != "auto":
+        return setting
+    name, cells = (
+        sheet.header[column],
+        [row.cells[column] for row in rows if column < len(row.cells)],
+    )
+    if sheet.path.suffix.lower() == ".parquet" and any(cell.endswith("\n") for cell in cells):
+        return "\n"  # A column of true lists.
+    used = [mark for mark in ";,|" if any(mark in cell for cell in cells)]
+    if used and used[0] != ";":
+        notes.append(
+            f"The column {name!r} is split at {used[0]!r}; set tag_separator if that is part of a tag."
+        )
+    elif "," in used:
+        first = next(row.number for row in rows if "," in row.cell(column))
+        notes.append(
+            f"The column {name!r} is split at ';' only, so the comma in row {first} is part of a tag."
+        )
+    return used[0] if used else ";"
+
+
+def _named(sheet: Sheet, names: list[str]) -> list[int]:
+    keys = [column_key(name) for name in sheet.header]
+    for name in names:
+        if column_key(name) not in keys:
+            advice = did_you_mean(name, sheet.header) or f" It has {some(sheet.header, 12)}."
+            raise SmlentfError(
+                f"{sheet.path}: has no column {name!r}, which tag_columns names.{advice}"
+            )
+    wanted = {column_key(name) for name in names}
+    return [column for column, key in enumerate(keys) if key in wanted]
+
+
+def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Layout:
+    header, rows = sheet.header, list(sheet.body())
+    if settings["tag_columns"]:
+        columns = _named(sheet, settings["tag_columns"])
+        graded = [column for column in columns if _holds_grades(_values(rows, column))]
+        if graded and any(_values(rows, column) for column in set(columns) - set(graded)):
+            raise SmlentfError(
+                f"{sheet.path}: of the tag_columns, {header[graded[0]]!r} holds weights and others do not; name one kind."
+            )
+    elif (column := sheet.column("tags")) is not None:
+        columns, graded = [column], []
+    elif (column := sheet.column("tag")) is not None:
+        separator = settings["tag_separator"]
+        return Layout(
+            "rows",
+            {column: ";" if separator == "auto" else separator},
+            weight=sheet.column("weight"),
+        )
+    else:
+        describing = {sheet.column(role) for role in _DESCRIBING}
+        others = [column for column, name in enumerate(header) if name and column not in describing]
+        values = {column: _values(rows, column) for column in others}
+        columns = [
+            column for column in others if not values[column] or _holds_grades(values[column])
+        ]
+        graded = [column for column in columns if values[column]]
+        unused = [header[column] for column in others if column not in columns]
+        if len(graded) < 2:
+            raise SmlentfError(
+                f"{sheet.path}: has no `tags` column; add one, or name the columns that hold tags: --config tag_columns=A,B. It has {some(header, 12)}."
+            )
+        if unused:
+            notes.append(
+                f"{len(unused)} column(s) hold no weights from 0 to 1 and are not read as tags: {some(unused)}."
+            )
+    if graded:
+        names = [tidy(header[column]) for column in columns]
+        if len(set(names)) < len(names):
+            raise SmlentfError(
+                f"{sheet.path}: two columns are named {max(names, key=names.count)!r}; merge them."
+            )
+        return Layout("grades", dict(zip(columns, names)))
+    shiftable = sheet.delimiter == "," and not _PLAIN.issuperset(map(column_key, header))
+    ragged = columns == [len(header) - 1] and not shiftable
+    return Layout(
+        "lists",
+        {
+            column: _separator(sheet, rows, column, settings["tag_separator"], notes)
+            for column in columns
+        },
+        ragged,
+    )

@@ -1,0 +1,81 @@
+"""Local copies of MagnaTagATune and MTG-Jamendo, as their makers lay them out."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from smlentf.collection.layout import find_layout
+from smlentf.collection.sheet import read_sheet
+from smlentf.collection.table import read_entries
+from smlentf.collection.tracks import Collection, Track, assemble
+from smlentf.errors import SmlentfError, some
+
+# The folders that the literature uses for each part.
+_MAGNA_SPLIT = {
+    **dict.fromkeys("0123456789ab", "train"),
+    "c": "validation",
+    **dict.fromkeys("def", "test"),
+}
+
+
+def _folder(settings: dict[str, Any], holding: str) -> Path:
+    if not settings["data_dir"] or not Path(settings["data_dir"], holding).exists():
+        raise SmlentfError(
+            f"{settings['collection']} needs a local copy: set data_dir to the folder that holds {holding}."
+        )
+    return Path(settings["data_dir"])
+
+
+def _entries(
+    table: Path, folder: Path, collection: Collection, settings: dict[str, Any]
+) -> list[Track]:
+    """The audio's own folders may lie in `folder` itself, or in `audio` or `mp3` under it."""
+    sheet = read_sheet(table)
+    audio = next((folder / name for name in ("audio", "mp3") if (folder / name).is_dir()), folder)
+    layout = find_layout(sheet, settings, collection.notes)
+    return list(read_entries(sheet, layout, audio, settings["tag_threshold"], collection.problems))
+
+
+def keep_heard(collection: Collection, entries: list[Track]) -> list[Track]:
+    """List and leave out the tracks with no audio. With labels alone, keep all, without paths."""
+    present = [bool(entry.path) and Path(entry.path).is_file() for entry in entries]
+    if not any(present):
+        return [replace(entry, path="") for entry in entries]
+    if absent := [entry for entry, heard in zip(entries, present) if not heard]:
+        collection.left_out += [(entry, "has no audio") for entry in absent]
+        collection.notes.append(
+            f"{len(absent)} track(s) with no audio left out: {some([entry.id for entry in absent])}."
+        )
+    return [entry for entry, heard in zip(entries, present) if heard]
+
+
+def read_magnatagatune(settings: dict[str, Any]) -> Collection:
+    folder = _folder(settings, "annotations_final.csv")
+    collection = Collection(str(folder), [], [], has_split=True)
+    entries = []
+    for entry in _entries(folder / "annotations_final.csv", folder, collection, settings):
+        path = Path(entry.path)  # Named artist-album-number-title-start-end.mp3.
+        entries.append(
+            replace(
+                entry,
+                artist=path.name.split("-")[0],
+                fold=_MAGNA_SPLIT.get(path.parent.name, "train"),
+            )
+        )
+    return assemble(collection, keep_heard(collection, entries), settings)
+
+
+def read_jamendo(settings: dict[str, Any]) -> Collection:
+    folder = _folder(settings, "data/splits/split-0")
+    collection = Collection(str(folder), [], [], has_split=True)
+    entries = [
+        replace(entry, fold=part)
+        for part in ("train", "validation", "test")
+        for entry in _entries(
+            folder / f"data/splits/split-0/autotagging_top50tags-{part}.tsv",
+            folder,
+            collection,
+            settings,
+        )
+    ]
+    return assemble(collection, keep_heard(collection, entries), settings)

@@ -1,0 +1,159 @@
+"""Compiled coordinate descent on one factor of SMLENTF, in single precision.
+
+Matrices that are added by rows come from `simd.padded`; k is the number of rows of `gram`.
+"""
+
+import numpy as np
+
+from smlentf.arrays import Array
+from smlentf.jit import helper, kernel
+from smlentf.simd import add_row, combine
+
+_MATRIX = "f4[:, ::1]"
+_GRAPH = "i8[::1], f4[::1], i8[::1], i8[::1]"
+_PULL, _BEFORE, _AFTER = range(3)  # Rows of the working space.
+
+
+@kernel(f"void({_MATRIX}, {_MATRIX}, {_MATRIX}, i8)")
+def update_mode(columns: Array, gram: Array, product: Array, passes: int) -> None:
+    """Update a factor, held as (k, size), a column at a time.
+
+    Each column becomes the best nonnegative one of norm exactly 1. A shorter column is never
+    better, since it would need larger track weights; and a unit column cannot die.
+    """
+    k, size = columns.shape
+    best, weights, everyone = np.empty((1, size), np.float32), np.empty(k, np.float32), np.arange(k)
+    for _ in range(passes):
+        for j in range(k):
+            for i in range(size):
+                best[0, i] = product[j, i]
+            for other in range(k):
+                weights[other] = -gram[j, other]
+            weights[j] = 0
+            combine(best, 0, weights, columns, everyone, 0, k)
+            square = 0.0
+            for i in range(size):
+                square += max(np.float64(best[0, i]), 0.0) ** 2
+            if square > 1e-40:
+                scale = np.float32(1 / np.sqrt(square))
+                for i in range(size):
+                    columns[j, i] = max(best[0, i], np.float32(0)) * scale
+
+
+@helper
+def _update_lone(
+    tracks: Array, slopes: Array, i: int, gram: Array, stiffness: float, passes: int
+) -> None:
+    k = len(gram)
+    for _ in range(passes):
+        for j in range(k):
+            if tracks[i, j] > 0 or slopes[i, j] < 0:
+                slope = slopes[i, j]
+                change = max(-slope / (gram[j, j] + stiffness), -tracks[i, j])
+                tracks[i, j] += change
+                add_row(slopes, i, change, gram, j, k)
+                slopes[i, j] = slope + (gram[j, j] + stiffness) * change
+
+
+@helper
+def _update_twins(
+    rows: Array, slopes: Array, pull: Array, gram: Array, cohesion: float, stiffness: float
+) -> None:
+    """Minimise exactly over one component of all the tracks of a set.
+
+    One at a time, thousands of twins would hold each other in place. Each new value is
+    max(0, offset_i + coupling * mean), so Newton's method on the mean ends in a few steps.
+    """
+    size, k = len(rows), len(gram)
+    offsets = np.empty(size)
+    for j in range(k):
+        mean = 0.0
+        for i in range(size):
+            mean += rows[i, j]
+        mean /= size
+        own = np.float64(gram[j, j])
+        coupling = (cohesion - stiffness / size) / (own + cohesion)
+        common = (stiffness * mean - pull[j]) / size
+        for i in range(size):
+            offsets[i] = (own * rows[i, j] - slopes[i, j] + common) / (own + cohesion)
+        for _ in range(50):
+            total, positive = 0.0, 0
+            for i in range(size):
+                if offsets[i] + coupling * mean > 0:
+                    total += offsets[i]
+                    positive += 1
+            previous, mean = mean, total / (size - coupling * positive)
+            if abs(mean - previous) <= 1e-9 * abs(mean):
+                break
+        for i in range(size):
+            value = np.float32(max(offsets[i] + coupling * mean, 0.0))
+            if value != rows[i, j]:
+                add_row(slopes, i, value - rows[i, j], gram, j, k)
+                rows[i, j] = value
+
+
+@helper
+def _mean(tracks: Array, start: int, stop: int, out: Array, row: int) -> None:
+    for j in range(out.shape[1]):
+        out[row, j] = 0
+    for i in range(start, stop):
+        add_row(out, row, 1 / (stop - start), tracks, i, out.shape[1])
+
+
+@kernel(f"f8({_MATRIX}, {_MATRIX}, {_MATRIX}, {_MATRIX}, {_MATRIX}, f8[::1], {_GRAPH}, i8)")
+def update_tracks(
+    tracks: Array,
+    slopes: Array,
+    gram: Array,
+    misfit: Array,
+    work: Array,
+    cohesion: Array,
+    bounds: Array,
+    values: Array,
+    rows: Array,
+    starts: Array,
+    passes: int,
+) -> float:
+    """Gauss-Seidel over the tag sets, whose tracks lie between `bounds`. Returns the label term.
+
+    `slopes`, the gradient of the data term, is kept up to date. The graph comes scaled by lambda,
+    with its misfit matrix in compressed columns (`values`, `rows`, `starts`). `misfit`, of one row
+    a lone track, and `work`, of three rows, are working space.
+    """
+    k = len(gram)
+    misfit[:] = 0
+    for s in range(len(cohesion)):
+        _mean(tracks, bounds[s], bounds[s + 1], work, _BEFORE)
+        for entry in range(starts[s], starts[s + 1]):
+            add_row(misfit, rows[entry], values[entry], work, _BEFORE, k)
+    penalty = 0.0
+    for s in range(len(cohesion)):
+        first, stop = bounds[s], bounds[s + 1]
+        _mean(tracks, 0, 0, work, _PULL)
+        combine(work, _PULL, values, misfit, rows, starts[s], starts[s + 1])
+        stiffness = np.float32(0)
+        for entry in range(starts[s], starts[s + 1]):
+            stiffness += values[entry] * values[entry]
+        _mean(tracks, first, stop, work, _BEFORE)
+        if stop - first == 1:
+            add_row(slopes, first, 1, work, _PULL, k)
+            _update_lone(tracks, slopes, first, gram, stiffness, passes)
+            for j in range(k):
+                slopes[first, j] -= work[_PULL, j] + stiffness * (
+                    tracks[first, j] - work[_BEFORE, j]
+                )
+        else:
+            _update_twins(
+                tracks[first:stop], slopes[first:stop], work[_PULL], gram, cohesion[s], stiffness
+            )
+        _mean(tracks, first, stop, work, _AFTER)
+        for i in range(first, stop):
+            for j in range(k):
+                penalty += cohesion[s] * (tracks[i, j] - work[_AFTER, j]) ** 2
+        add_row(work, _AFTER, -1, work, _BEFORE, k)
+        for entry in range(starts[s], starts[s + 1]):
+            add_row(misfit, rows[entry], values[entry], work, _AFTER, k)
+    for i in range(len(misfit)):
+        for j in range(k):
+            penalty += np.float64(misfit[i, j]) ** 2
+    return penalty / 2

@@ -1,0 +1,83 @@
+"""The fast solver: coordinate descent (HALS) with extrapolation and restart."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from smlentf.arrays import Array
+from smlentf.embedding.coordinate import update_mode, update_tracks
+from smlentf.embedding.objective import Problem, contract, gram_of_others
+from smlentf.simd import padded
+
+_MODE_PASSES = 6
+_TRACK_PASSES = 1
+_MOMENTUM, _GROWTH, _CEILING_GROWTH, _SHRINK = 0.5, 1.05, 1.01, 1.5
+
+
+def _single(array: Array) -> Array:
+    return padded(array, np.float32)
+
+
+def _ahead(new: Array, old: Array, momentum: float) -> Array:
+    moved = new - old
+    moved *= momentum
+    moved += new
+    return np.maximum(moved, 0, out=moved)
+
+
+def sweeps(
+    problem: Problem, factors: list[Array], tolerance: float
+) -> Iterator[tuple[list[Array], float]]:
+    """The factors and the objective after each sweep over the modes, without end.
+
+    Each block is updated against points a little ahead of the other blocks. A sweep that raises
+    the objective is thrown away, and the next one starts from rest.
+    """
+    graph, weight, k = problem.graph, problem.label_weight, factors[0].shape[1]
+    order = np.argsort(graph.tag_set, kind="stable")
+    unsorted = np.argsort(order)
+    misfit = graph.misfit
+    labels = (
+        _single(np.zeros((misfit.shape[0], k))),
+        _single(np.zeros((3, k))),
+        weight * graph.cohesion,
+        np.cumsum([0, *np.bincount(graph.tag_set)]),
+        (np.sqrt(weight) * misfit.data).astype(np.float32),
+        misfit.indices.astype(np.int64),
+        misfit.indptr.astype(np.int64),
+    )
+    value, energy = problem.value(factors), problem.energy
+    data = Problem(problem.tensor.astype(np.float32)[order], graph, weight)
+
+    best = [factor.astype(np.float32) for factor in (*factors[:-1], factors[-1][order])]
+    plain, ahead = list(best), list(best)
+    momentum, ceiling, resting = _MOMENTUM, 1.0, True
+    last = len(best) - 1
+    while True:
+        grams = [factor.T @ factor for factor in ahead]
+        shared = data.shared_product(ahead[last])
+        for mode in range(last):
+            columns, product = _single(ahead[mode].T), _single(contract(shared, ahead, mode).T)
+            update_mode(columns, gram_of_others(grams, mode), product, _MODE_PASSES)
+            updated = np.ascontiguousarray(columns[:, : len(ahead[mode])].T)
+            further = _ahead(updated, plain[mode], 0 if resting else momentum)
+            plain[mode], ahead[mode] = updated, further / np.linalg.norm(further, axis=0)
+            grams[mode] = ahead[mode].T @ ahead[mode]
+        gram, product = gram_of_others(grams, last), data.track_product(ahead)
+        rows, slopes = _single(ahead[last]), _single(ahead[last] @ gram - product)
+        penalty = update_tracks(rows, slopes, _single(gram), *labels, _TRACK_PASSES)
+        tracks = rows[:, :k]
+        fit = np.einsum("ij,ij->i", tracks, slopes[:, :k] - product).sum(dtype=float)
+        reached = (energy + fit) / 2 + penalty
+        # A sweep from rest cannot climb; if it seems to, that is rounding in the objective.
+        if reached <= value or resting:
+            value, best, resting = min(value, reached), [*ahead[:last], tracks], False
+            plain[last], ahead[last] = tracks, _ahead(tracks, plain[last], momentum)
+            momentum, ceiling = (
+                min(ceiling, momentum * _GROWTH),
+                min(1.0, ceiling * _CEILING_GROWTH),
+            )
+        else:
+            plain, ahead, resting = list(best), list(best), True
+            momentum, ceiling = momentum / _SHRINK, momentum
+        yield [*best[:last], best[last][unsorted]], float(value)

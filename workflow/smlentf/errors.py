@@ -1,0 +1,44 @@
+"""The errors that users are meant to read."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+class SmlentfError(Exception):
+    """Bad input. The message names the file, the cause and the remedy."""
+
+
+class AudioError(SmlentfError):
+    """One recording cannot be analysed."""
+
+
+def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence with the nearest known names, or nothing if none is near."""
+    by_key = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_key, n=3, cutoff=cutoff)
+    return f" Did you mean {' or '.join(repr(by_key[key]) for key in nearest)}?" if nearest else ""
+
+
+def some(names: Sequence[object], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(str(name) for name in names[:most]) + rest
+
+
+def describe(error: BaseException) -> str:
+    """One message for an error of ours or of the operating system."""
+    if isinstance(error, MemoryError):
+        return "Out of memory. Free some, or use fewer cores, and run the same command again."
+    if isinstance(error, OSError):
+        where = f"{error.filename}: " if error.filename else ""
+        remedy = "Check the path, its permissions and the free space, then run the command again."
+        return f"{where}{error.strerror or error}. {remedy}"
+    return str(error)
+
+
+def bad_tracks_error(lines: Sequence[str]) -> SmlentfError:
+    """Each line names a file and its cause."""
+    listed = "".join(f"  {line}\n" for line in lines)
+    return SmlentfError(
+        f"{len(lines)} track(s) cannot be used:\n{listed}Mend them, or leave them out with --config skip_bad_tracks=true."
+    )

@@ -1,0 +1,1 @@
+"""Audio to features. A feature set is a module with `extract(audio, **settings)`."""

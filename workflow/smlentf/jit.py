@@ -1,0 +1,67 @@
+"""Compile each numba kernel once, however many jobs start together."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+
+from smlentf.files import cache_folder, digest, stamp
+
+# Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "nsz", "arcp"},
+    "error_model": "numpy",
+    "nogil": True,
+}
+helper = numba.njit(inline="always", **_OPTIONS)
+"""Marks a function that only kernels call."""
+
+
+@contextmanager
+def compiling(name: str, source: str) -> Iterator[None]:
+    """Give numba a writable cache for `source`, and hold a lock until the cache is filled.
+
+    Parallel first writes to numba's cache can crash it, and so can a read-only folder.
+    """
+    processor = llvm.get_host_cpu_features().flatten()
+    shared = [stamp(Path(__file__).with_name(name)) for name in ("jit.py", "simd.py")]
+    key = digest(source, stamp(source), shared, numba.__version__, sys.version, processor)
+    folder = cache_folder("kernels", f"{name}-{key}")
+    ready = folder / "ready"
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        if ready.exists():
+            yield
+        else:
+            from filelock import FileLock
+
+            with FileLock(folder / "lock"):
+                yield
+                ready.touch()
+    finally:
+        config.CACHE_DIR = previous
+
+
+def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile a function for these signatures at its first call."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @cache
+        def compiled() -> Any:
+            with compiling(function.__name__.strip("_"), inspect.getfile(function)):
+                return numba.njit(list(signatures), cache=True, **_OPTIONS)(function)
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            return compiled()(*arguments)
+
+        return call
+
+    return decorate

@@ -1,0 +1,1 @@
+"""Entry points of the workflow's jobs: each module has a `run` that reads and writes files."""

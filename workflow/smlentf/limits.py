@@ -1,0 +1,12 @@
+"""The largest inputs that we accept. docs/input.md lists them."""
+
+MIN_SECONDS = 3
+MAX_SECONDS = 6 * 3600
+MIN_TRACKS = 4
+MAX_TRACKS = 100_000
+MAX_TAGS = 5_000
+MAX_TABLE_BYTES = 256 * 2**20
+MAX_TABLE_CELLS = 30_000_000
+MAX_MODEL_BYTES = 2 * 2**30
+MAX_ARCHIVE_BYTES = 4 * 2**30
+MAX_ARCHIVE_FILES = 100_000

@@ -1,0 +1,61 @@
+"""Parquet tables as NumPy columns. A column may hold a whole array in each row.
+
+Jobs are many and short, and this reads numbers without the cost of importing pandas.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from smlentf.arrays import Array, flat
+from smlentf.files import atomic
+
+
+def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None) -> None:
+    """An array of more than one axis is stored flat, with its shape in the metadata, beside `note`."""
+    shapes = {
+        name: column.shape[1:] for name, column in columns.items() if getattr(column, "ndim", 1) > 1
+    }
+    arrays = dict(columns)
+    for name in shapes:
+        rows = flat(columns[name])
+        arrays[name] = pa.FixedSizeListArray.from_arrays(rows.ravel(), rows.shape[1])
+    table = pa.table(
+        arrays, metadata={"smlentf.shapes": json.dumps(shapes), "smlentf.note": json.dumps(note)}
+    )
+    plain = [name for name in columns if name not in shapes]
+    with atomic(path) as partial:
+        parquet.write_table(
+            table, partial, use_dictionary=plain, row_group_size=1024 if shapes else None
+        )
+
+
+def _to_numpy(column: pa.Array) -> Array:
+    if pa.types.is_boolean(column.type):
+        return np.from_dlpack(column.cast(pa.uint8())).astype(bool)
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        return np.from_dlpack(column)
+    return np.array(column.to_pylist(), object)
+
+
+def read_columns(path: str | Path, names: Sequence[str] | None = None) -> dict[str, Array]:
+    with parquet.ParquetFile(path) as file:
+        table = file.read(names, use_threads=False)
+    shapes = json.loads(table.schema.metadata[b"smlentf.shapes"])
+    columns = {}
+    for name in table.column_names:
+        chunks = table[name].chunks
+        parts = [_to_numpy(chunk.flatten() if name in shapes else chunk) for chunk in chunks]
+        columns[name] = np.concatenate(parts or [np.empty(0)]).reshape(
+            len(table), *shapes.get(name, ())
+        )
+    return columns
+
+
+def read_note(path: str | Path) -> Any:
+    return json.loads(parquet.read_schema(path).metadata[b"smlentf.note"])

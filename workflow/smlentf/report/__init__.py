@@ -1,0 +1,1 @@
+"""Metrics to figures, tables and the HTML report."""

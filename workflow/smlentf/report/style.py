@@ -1,0 +1,96 @@
+"""One look for every figure."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from smlentf.files import atomic
+
+mpl.rcParams.update(
+    {
+        "font.family": "STIXGeneral",
+        "font.size": 9.5,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.linewidth": 0.6,
+        "axes.titlesize": 10,
+        "grid.color": "#e4e4e4",
+        "grid.linewidth": 0.5,
+        "legend.frameon": False,
+        "lines.linewidth": 1.2,
+        "lines.markersize": 3.5,
+        "text.parse_math": False,
+        "pdf.fonttype": 42,
+        "svg.hashsalt": "smlentf",
+    }
+)
+WIDTH = 7.0  # Inches: two columns of a paper.
+# Label, colour (Okabe and Ito's, then Tol's, which the colour-blind can tell apart) and marker.
+_SYSTEMS = {
+    "smlentf": ("SMLENTF", "#0072B2", "o"),
+    "mle": ("MLE", "#D55E00", "s"),
+    "ntf": ("NTF", "#56B4E9", "^"),
+    "pca": ("PCA", "#E69F00", "v"),
+    "cortical": ("Cortical", "#009E73", "D"),
+    "mfcc": ("MFCC", "#CC79A7", "P"),
+    "precomputed": ("Precomputed", "#332288", "X"),
+    "cba": ("CBA", "#882255", "<"),
+    "mixhier": ("MixHier", "#999933", ">"),
+    "autotag": ("Autotag", "#44AA99", "p"),
+    "human": ("Human", "#000000", "*"),
+    "frequent": ("Frequent tags", "#555555", ""),
+    "random": ("Random", "#aaaaaa", ""),
+    "upper-bound": ("Upper bound", "#000000", ""),
+}
+_SPARE = ("#117733", "#AA4499", "#661100", "#6699CC", "#888888", "#DDCC77")
+
+
+def label(system: str) -> str:
+    name, plus, annotator = system.partition("+")
+    base, at, weight = name.partition("@")
+    return (
+        _SYSTEMS.get(base, (base,))[0]
+        + (f" (lambda {weight})" if at else "")
+        + (f" + {annotator}" if plus else "")
+    )
+
+
+def look(system: str, among: list[str]) -> dict[str, Any]:
+    """Keyword arguments for a system's line."""
+    others = [name for name in among if name not in _SYSTEMS]
+    _, colour, marker = _SYSTEMS.get(system) or (
+        "",
+        _SPARE[others.index(system) % len(_SPARE)],
+        "h",
+    )
+    return {
+        "label": label(system),
+        "color": colour,
+        "marker": marker,
+        "linestyle": "-" if marker else "--",
+    }
+
+
+def panels(columns: int, height: float = 2.6, width: float = WIDTH) -> tuple[Figure, list[Any]]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, list(figure.subplots(1, columns, squeeze=False)[0])
+
+
+def legend_below(figure: Figure) -> None:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=min(len(labels), 5))
+
+
+def save(figure: Figure, path: Path) -> None:
+    with atomic(path) as partial:
+        undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
+        figure.savefig(partial, format=path.suffix[1:], dpi=220, metadata=undated)
+
+
+def svg(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", dpi=130, metadata={"Date": None})
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""Trained models, and what people do with them."""
