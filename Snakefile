@@ -1,5 +1,4 @@
-"""From a table of tagged tracks to figures, tables and a report. See README.md."""
-
+# From a table of tagged tracks to figures, tables and a report. See README.md.
 import sys
 from pathlib import Path
 

@@ -1,5 +1,4 @@
-"""Checks before any work, and what the rules share."""
-
+# Checks before any work, and what the rules share.
 import shlex
 
 from snakemake.settings.types import DeploymentMethod
@@ -48,7 +47,7 @@ command = shlex.join(entry).replace("{", "{{").replace("}", "}}")
 shell.executable("bash")
 shell.prefix(
     "set -euo pipefail; export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1; "
-    'job() {{ printf %s "$1" | ' + command + ' "${{@:2}}"; }}; '
+    'job() {{ printf %s "$1" | ENTRY "${{@:2}}"; }}; '.replace("ENTRY", command)
 )
 
 

@@ -29,7 +29,7 @@ class Labels:
 
     def seen(self) -> tuple["Labels", Array]:
         """Without the tags that no track has, so that a test fold's words leave no trace."""
-        seen = self.matrix.any(axis=0)
+        seen = self.matrix.sum(axis=0) > 0
         return Labels(self.matrix[:, seen], self.weights[:, seen], self.groups), seen
 
 

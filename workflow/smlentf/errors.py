@@ -40,5 +40,6 @@ def bad_tracks_error(lines: Sequence[str]) -> SmlentfError:
     """Each line names a file and its cause."""
     listed = "".join(f"  {line}\n" for line in lines)
     return SmlentfError(
-        f"{len(lines)} track(s) cannot be used:\n{listed}Mend them, or leave them out with --config skip_bad_tracks=true."
+        f"{len(lines)} track(s) cannot be used:\n{listed}Mend them, or leave them out with "
+        "--config skip_bad_tracks=true."
     )

@@ -39,7 +39,8 @@ def check_owner(settings: Settings) -> str:
             previous if previous in PRESETS else os.path.normpath(folder.resolve() / previous)
         )
         raise SmlentfError(
-            f"{folder}: holds the results of {previous}; choose another folder. If the table was only renamed, delete {mark}."
+            f"{folder}: holds the results of {previous}; choose another folder. "
+            f"If the table was only renamed, delete {mark}."
         )
     return owner
 

@@ -17,7 +17,7 @@ from smlentf.files import atomic
 
 
 def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None) -> None:
-    """An array of more than one axis is stored flat, with its shape in the metadata, beside `note`."""
+    """A row's array is stored flat. Its shape goes in the metadata, and so does `note`."""
     shapes = {
         name: column.shape[1:] for name, column in columns.items() if getattr(column, "ndim", 1) > 1
     }

@@ -66,7 +66,8 @@ class Plan:
             ]
             if len(missing) == len(self.collection.tracks):
                 raise SmlentfError(
-                    f"{self.collection.source}: none of its files exists, such as {missing[0]}; paths are relative to the table's folder."
+                    f"{self.collection.source}: none of its files exists, such as {missing[0]}; "
+                    "paths are relative to the table's folder."
                 )
             if missing:
                 self.notes.append(f"{len(missing)} file(s) are missing: {some(missing, 3)}.")

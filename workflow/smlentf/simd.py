@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from smlentf.arrays import Array
 from smlentf.jit import helper
 
+intrinsic: Any = extending.intrinsic  # Callers leave out the first argument.
 _BYTES = 64
 _FAST = ("contract", "reassoc", "nsz")
 

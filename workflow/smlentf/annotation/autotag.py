@@ -17,7 +17,7 @@ def boost(binned: Array, signs: Array, rounds: int) -> Array:
     between -1 and 1.
     """
     examples, features = binned.shape
-    positives = np.sum(signs > 0)
+    positives = int(np.sum(signs > 0))
     weights = np.where(signs > 0, 1 / max(positives, 1), 1 / max(examples - positives, 1))
     votes, histogram, total = np.zeros((features, BINS)), np.empty((features, BINS)), 1e-300
     for _ in range(rounds):

@@ -7,6 +7,8 @@ import numpy as np
 
 from smlentf.arrays import Array
 
+_DRAWS = 10  # The precision of a single random draw varies by 0.004 from seed to seed on CAL500.
+
 
 @dataclass(frozen=True)
 class Question:
@@ -24,16 +26,21 @@ def dice(seed: int, track: str) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(track.encode())])
 
 
-def answer(name: str, question: Question, *, seed: int = 0) -> dict[str, Array]:
+def _random(question: Question, seed: int) -> dict[str, Array]:
+    """With Gumbel noise, the top n tags are n draws by frequency, without replacement."""
     seen = question.frequency > 0
-    scores = np.full(question.truth.shape, -np.inf)
+    scores = np.full((_DRAWS, *question.truth.shape), -np.inf)
     for row, track in enumerate(question.tracks):
-        if name == "frequent":
-            scores[row, seen] = question.frequency[seen]
-        elif name == "random":  # With Gumbel noise, the top n are n draws without replacement.
-            scores[row, seen] = np.log(question.frequency[seen]) + dice(seed, track).gumbel(
-                size=seen.sum()
-            )
-        else:
-            scores[row] = question.truth[row] + dice(seed, track).random(len(seen))
-    return {"score": scores}
+        noise = dice(seed, track).gumbel(size=(_DRAWS, seen.sum()))
+        scores[:, row, seen] = np.log(question.frequency[seen]) + noise
+    return {"score": scores[0], **{f"draw_{draw + 1}": scores[draw] for draw in range(1, _DRAWS)}}
+
+
+def answer(name: str, question: Question, *, seed: int = 0) -> dict[str, Array]:
+    if name == "random":
+        return _random(question, seed)
+    if name == "frequent":
+        scores = np.where(question.frequency > 0, question.frequency, -np.inf)
+        return {"score": np.tile(scores, (len(question.tracks), 1))}
+    noise = [dice(seed, track).random(len(question.vocabulary)) for track in question.tracks]
+    return {"score": question.truth + np.array(noise)}

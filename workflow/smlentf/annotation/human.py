@@ -66,6 +66,6 @@ def answer(name: str, question: Question, *, seed: int) -> dict[str, Array]:
             listener = random.integers(len(votes))
             scores[row] = votes[listener] + random.random(votes.shape[1])
             truth[row], answered[row] = consensus(np.delete(votes, listener, axis=0))[0], True
-            agreeing += np.count_nonzero(consensus(votes)[0] == question.truth[row])
+            agreeing += int(np.sum(consensus(votes)[0] == question.truth[row]))
     log.info("The answers give back %d of %d official labels.", agreeing, truth[answered].size)
     return {"score": scores, "truth": truth, "answered": answered}

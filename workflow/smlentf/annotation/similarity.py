@@ -19,7 +19,7 @@ def _damped(state: State, name: str, rows: Array) -> Array:
 
 
 def fit_space(views: Views) -> State:
-    """Standardise each view, and damp its strongest directions so that they do not drown the rest."""
+    """Standardise each view, and damp its strongest directions so that they drown no others."""
     state: State = {}
     for name, view in views.items():
         rows = flat(view).astype(float)

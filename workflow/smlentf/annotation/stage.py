@@ -27,6 +27,12 @@ from smlentf.steps import Step
 _TRACKS_AT_ONCE = 4096
 
 
+def projector(basis: Array, projection: str) -> Array:
+    """(features, k): P, or pinv(P)'. Components can coincide, so P may be short of full rank."""
+    basis = basis.astype(float)
+    return np.linalg.pinv(basis, rtol=1e-6).T if projection == "pinv" else basis
+
+
 def _project(state: State, views: Views) -> Views:
     if "projection" not in state:
         return views
@@ -38,9 +44,7 @@ def fit_annotator(step: Step, views: Views, labels: Labels, embedding: State | N
     settings = dict(step.settings)
     state: State = {}
     if embedding is not None:
-        basis = embedding["basis"].astype(float)
-        inverse = settings.pop("projection") == "pinv"
-        state["projection"] = np.linalg.pinv(basis, rtol=1e-6).T if inverse else basis
+        state["projection"] = projector(embedding["basis"], settings.pop("projection"))
     known, state["seen"] = labels.seen()
     return state | prefixed("annotator", step.load().fit(_project(state, views), known, **settings))
 

@@ -10,8 +10,10 @@ from smlentf.files import cache_folder, digest
 
 ARCHIVES = {"labels": "CAL500_noAudioFeatures.tar.gz", "audio": "CAL500_32kps.tar"}
 LICENCE = (
-    "CAL500 is copyright 2007, University of California, San Diego. It may be copied for non-profit "
-    "education and research only, by permission of the Computer Audition Laboratory, and with credit "
+    "CAL500 is copyright 2007, University of California, San Diego. "
+    "It may be copied for non-profit "
+    "education and research only, by permission of the Computer Audition Laboratory, and with "
+    "credit "
     "to Turnbull, Barrington, Torres and Lanckriet. Its README has the full terms."
 )
 
@@ -40,7 +42,8 @@ def read(settings: dict[str, Any]) -> Collection:
     downloaded = all((root / part).is_dir() for part in ARCHIVES)
     if not names or not (settings["data_dir"] or downloaded):
         raise SmlentfError(
-            f"{root}: holds no whole copy of CAL500 (with songNames.txt). Set data_dir to yours, or leave it out and let `smlentf run cal500` or `smlentf check cal500` download one."
+            f"{root}: holds no whole copy of CAL500 (with songNames.txt). Set data_dir to yours, "
+            "or leave it out and let `smlentf run cal500` or `smlentf check cal500` download one."
         )
     folder = names[0].parent
     songs, vocabulary = (

@@ -83,6 +83,7 @@ def fetch(url: str, folder: Path) -> None:
                     _extract(stream, unpacked)
             except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
                 raise SmlentfError(
-                    f"{url}: the download failed, and nothing of it was kept ({error}). Run the command again, or set download_url to a mirror or data_dir to a local copy."
+                    f"{url}: the download failed, and nothing of it was kept ({error}). Run the "
+                    "command again, or set download_url to a mirror or data_dir to a local copy."
                 ) from None
             unpacked.rename(folder)

@@ -97,7 +97,8 @@ def make_folds(collection: Collection, folds: int, seed: int, copies: list[list[
             name for name, same in zip(named, copies) if len(set(test_fold[same]) - {UNUSED}) > 1
         ]:
             notes.append(
-                f"{len(apart)} set(s) of identical files lie on both sides of your own folds, which flatters every system: {some(apart, 3)}."
+                f"{len(apart)} set(s) of identical files lie on both sides of your own folds, "
+                f"which flatters every system: {some(apart, 3)}."
             )
         return Folds(test_fold, groups, notes)
     if copies:
@@ -112,7 +113,8 @@ def make_folds(collection: Collection, folds: int, seed: int, copies: list[list[
         raise SmlentfError(f"{collection.source}: every track is the same file; correct the paths.")
     if available < folds:
         notes.append(
-            f"There are only {available} artists or separate tracks, so {available} folds are used, not {folds}."
+            f"There are only {available} artists or separate tracks, so {available} folds are "
+            f"used, not {folds}."
         )
     test_fold = np.empty(len(tracks), int)
     splitter = GroupKFold(min(folds, available), shuffle=True, random_state=seed)

@@ -54,13 +54,15 @@ class Layout:
         def graded(column: int) -> float:
             if (value := grade(row.cell(column))) is None:
                 raise ValueError(
-                    f"{row.cell(column)!r} in the column {header[column]!r} is not a weight from 0 to 1; correct it, or name the columns of tags in tag_columns"
+                    f"{row.cell(column)!r} in the column {header[column]!r} is not a weight from 0 "
+                    "to 1; correct it, or name the columns of tags in tag_columns"
                 )
             return value
 
         if not self.ragged and "".join(row.cells[len(header) :]).strip():
             raise ValueError(
-                f"has more fields than the header's {len(header)}; put quotes around any text that holds the separator"
+                f"has more fields than the header's {len(header)}; "
+                "put quotes around any text that holds the separator"
             )
         if self.kind == "grades":
             return {
@@ -91,12 +93,14 @@ def _separator(sheet: Sheet, rows: list[Row], column: int, setting: str, notes: 
     used = [mark for mark in ";,|" if any(mark in cell for cell in cells)]
     if used and used[0] != ";":
         notes.append(
-            f"The column {name!r} is split at {used[0]!r}; set tag_separator if that is part of a tag."
+            f"The column {name!r} is split at {used[0]!r}; "
+            "set tag_separator if that is part of a tag."
         )
     elif "," in used:
         first = next(row.number for row in rows if "," in row.cell(column))
         notes.append(
-            f"The column {name!r} is split at ';' only, so the comma in row {first} is part of a tag."
+            f"The column {name!r} is split at ';' only, so the comma in row {first} is part of a "
+            "tag."
         )
     return used[0] if used else ";"
 
@@ -120,7 +124,8 @@ def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Lay
         graded = [column for column in columns if _holds_grades(_values(rows, column))]
         if graded and any(_values(rows, column) for column in set(columns) - set(graded)):
             raise SmlentfError(
-                f"{sheet.path}: of the tag_columns, {header[graded[0]]!r} holds weights and others do not; name one kind."
+                f"{sheet.path}: of the tag_columns, {header[graded[0]]!r} holds weights and others "
+                "do not; name one kind."
             )
     elif (column := sheet.column("tags")) is not None:
         columns, graded = [column], []
@@ -142,11 +147,13 @@ def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Lay
         unused = [header[column] for column in others if column not in columns]
         if len(graded) < 2:
             raise SmlentfError(
-                f"{sheet.path}: has no `tags` column; add one, or name the columns that hold tags: --config tag_columns=A,B. It has {some(header, 12)}."
+                f"{sheet.path}: has no `tags` column; add one, or name the columns that hold tags: "
+                f"--config tag_columns=A,B. It has {some(header, 12)}."
             )
         if unused:
             notes.append(
-                f"{len(unused)} column(s) hold no weights from 0 to 1 and are not read as tags: {some(unused)}."
+                f"{len(unused)} column(s) hold no weights from 0 to 1 and are not read as tags: "
+                f"{some(unused)}."
             )
     if graded:
         names = [tidy(header[column]) for column in columns]

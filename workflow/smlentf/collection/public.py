@@ -21,7 +21,8 @@ _MAGNA_SPLIT = {
 def _folder(settings: dict[str, Any], holding: str) -> Path:
     if not settings["data_dir"] or not Path(settings["data_dir"], holding).exists():
         raise SmlentfError(
-            f"{settings['collection']} needs a local copy: set data_dir to the folder that holds {holding}."
+            f"{settings['collection']} needs a local copy: "
+            f"set data_dir to the folder that holds {holding}."
         )
     return Path(settings["data_dir"])
 
@@ -44,7 +45,8 @@ def keep_heard(collection: Collection, entries: list[Track]) -> list[Track]:
     if absent := [entry for entry, heard in zip(entries, present) if not heard]:
         collection.left_out += [(entry, "has no audio") for entry in absent]
         collection.notes.append(
-            f"{len(absent)} track(s) with no audio left out: {some([entry.id for entry in absent])}."
+            f"{len(absent)} track(s) with no audio left out: "
+            f"{some([entry.id for entry in absent])}."
         )
     return [entry for entry, heard in zip(entries, present) if heard]
 

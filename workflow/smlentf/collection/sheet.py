@@ -69,7 +69,8 @@ class Sheet:
         for alias in _ALIASES[role]:
             if keys.count(alias) > 1:
                 raise SmlentfError(
-                    f"{self.path}, row {self.rows[self.header_at].number}: two columns are named {alias!r}; rename one."
+                    f"{self.path}, row {self.rows[self.header_at].number}: "
+                    f"two columns are named {alias!r}; rename one."
                 )
             if alias in keys:
                 return keys.index(alias)
@@ -99,7 +100,8 @@ def _bounded(path: Path, rows: Iterable[Row]) -> list[Row]:
         cells += max(len(row.cells), 20)  # A row costs as much memory as many cells.
         if cells > MAX_TABLE_CELLS:
             raise SmlentfError(
-                f"{path}: past the limit of {MAX_TABLE_CELLS:,} cells or {MAX_TABLE_CELLS // 20:,} rows; use a part of it."
+                f"{path}: past the limit of {MAX_TABLE_CELLS:,} cells or {MAX_TABLE_CELLS // 20:,} "
+                "rows; use a part of it."
             )
     return kept
 
@@ -107,7 +109,8 @@ def _bounded(path: Path, rows: Iterable[Row]) -> list[Row]:
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_TABLE_BYTES:
         raise SmlentfError(
-            f"{path}: holds {size >> 20} MiB, past the limit of {MAX_TABLE_BYTES >> 20} MiB; use a part of it."
+            f"{path}: holds {size >> 20} MiB, past the limit of {MAX_TABLE_BYTES >> 20} MiB; "
+            "use a part of it."
         )
 
 
@@ -129,7 +132,8 @@ def _text_rows(path: Path, text: str, delimiter: str, strict: bool) -> Iterator[
     except csv.Error as error:
         if strict:
             raise SmlentfError(
-                f"{path}, row {start}: a quotation mark is not closed or not doubled ({error}); correct the row."
+                f"{path}, row {start}: a quotation mark is not closed or not doubled ({error}); "
+                "correct the row."
             ) from None
 
 

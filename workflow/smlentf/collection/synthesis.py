@@ -50,7 +50,7 @@ def render(piece: Piece) -> Array:
     mix = np.zeros(len(time))
     for voice in piece.instruments:
         mix += random.uniform(0.4, 1) * _line(
-            voice, piece.root, piece, random.integers(1, 3), random
+            voice, piece.root, piece, int(random.integers(1, 3)), random
         )
     if piece.tremolo:
         mix *= 1 + random.uniform(0.3, 0.8) * np.sin(2 * np.pi * random.uniform(6, 12) * time)

@@ -66,7 +66,8 @@ class Collection:
         kept = [track for track in self.tracks if track.id not in causes]
         if len(kept) < MIN_TRACKS:
             raise SmlentfError(
-                f"{self.source}: only {len(kept)} tagged tracks can be used; at least {MIN_TRACKS} are needed."
+                f"{self.source}: only {len(kept)} tagged tracks can be used; "
+                f"at least {MIN_TRACKS} are needed."
             )
         used = {tag for track in kept for tag in track.tags}
         gone = [(track, causes[track.id]) for track in self.tracks if track.id in causes]
@@ -93,7 +94,8 @@ def _merge_repeats(entries: list[Track], collection: Collection, expected: bool)
                     else "correct one"
                 )
                 collection.problems.append(
-                    f"{collection.source}, rows {first.row} and {entry.row}: the track {entry.id!r} has a different {what} in each; {remedy}."
+                    f"{collection.source}, rows {first.row} and {entry.row}: "
+                    f"the track {entry.id!r} has a different {what} in each; {remedy}."
                 )
         by_id[entry.id] = replace(
             first,
@@ -112,7 +114,8 @@ def _merge_repeats(entries: list[Track], collection: Collection, expected: bool)
             track for track, rows in Counter(entry.id for entry in entries).items() if rows > 1
         )
         collection.notes.append(
-            f"{len(repeated)} repeated track(s) merged, with the tags of all their rows: {some(repeated)}."
+            f"{len(repeated)} repeated track(s) merged, with the tags of all their rows: "
+            f"{some(repeated)}."
         )
     return [by_id[track] for track in sorted(by_id)]
 
@@ -158,7 +161,8 @@ def _vocabulary(
         )
     if rare := [tag for tag in kept[::-1] if counts[tag] < RARE]:
         collection.notes.append(
-            f"{len(rare)} tag(s) have fewer than {RARE} tracks and can hardly be learned (min_tag_tracks={RARE} leaves them out): {some(rare, 3)}."
+            f"{len(rare)} tag(s) have fewer than {RARE} tracks and can hardly be learned "
+            f"(min_tag_tracks={RARE} leaves them out): {some(rare, 3)}."
         )
     return sorted(kept, key=name_key)
 
@@ -173,7 +177,8 @@ def assemble(
     """Fill an empty collection from entries, which may repeat a track or have no tags."""
     tracks = _merge_repeats(_respelt(entries, collection), collection, row_per_tag)
     collection.vocabulary = _vocabulary(tracks, collection, settings)
-    known, untagged = frozenset(collection.vocabulary), []
+    known = frozenset(collection.vocabulary)
+    untagged: list[Track] = []
     for track in tracks:
         if not known.issuperset(track.weights):
             track = replace(
@@ -185,7 +190,8 @@ def assemble(
     if untagged:
         collection.left_out += [(track, "has no tags") for track in untagged]
         collection.notes.append(
-            f"{len(untagged)} untagged track(s) left out: {some([track.id for track in untagged], 3)}."
+            f"{len(untagged)} untagged track(s) left out: "
+            f"{some([track.id for track in untagged], 3)}."
         )
     for failed, problem in (
         (

@@ -34,7 +34,7 @@ def contract(shared: Array, factors: Sequence[Array], mode: int) -> Array:
     others = [
         item for other in range(order) if other != mode for item in (factors[other], [other, order])
     ]
-    return np.einsum(shared, list(range(order + 1)), *others, [mode, order])  # type: ignore[arg-type]
+    return np.einsum(shared, list(range(order + 1)), *others, [mode, order])
 
 
 @dataclass(frozen=True)

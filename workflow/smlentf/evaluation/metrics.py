@@ -57,7 +57,13 @@ def fold_metrics(
 
 def evaluate_fold(fold: FoldScores, k: int, ranking: str, tags_per_track: int) -> dict[str, float]:
     scores, frequency = fold.by_k[k], fold.training_counts / fold.training_tracks
-    metrics = fold_metrics(ranked_by(scores, ranking), fold.truth, frequency, tags_per_track)
+    # `random` comes with more draws than one, and is judged by their mean.
+    draws = [
+        ranked_by(scores, ranking),
+        *(scores[kind] for kind in scores if kind.startswith("draw")),
+    ]
+    each = [fold_metrics(draw, fold.truth, frequency, tags_per_track) for draw in draws]
+    metrics = {name: float(np.mean([draw[name] for draw in each])) for name in each[0]}
     metrics["brier"] = float(np.square(scores.get("probability", np.nan) - fold.truth).mean())
     metrics["brier_prior"] = float(np.square(frequency - fold.truth).mean())
     return metrics

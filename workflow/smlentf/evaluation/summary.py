@@ -17,7 +17,7 @@ _COMPARED = ["f1", "roc_auc", "average_precision"]
 def summarise(folds: pd.DataFrame) -> pd.DataFrame:
     """A row for each system and k, with each metric and its standard error."""
     groups = folds.groupby(["system", "k"], sort=False)[list(METRICS)]
-    table = groups.mean().join(groups.sem(), rsuffix="_se")
+    table = groups.mean().join(groups.sem().add_suffix("_se"))
     return table[[name + suffix for name in METRICS for suffix in ("", "_se")]].reset_index()
 
 

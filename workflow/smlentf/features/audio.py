@@ -51,7 +51,7 @@ class Audio:
 def _measure(spool: IO[bytes], excerpt_seconds: float | None) -> Audio:
     samples = spool.tell() // 4
     if not samples:
-        raise AudioError("holds no audio (zero samples); replace the file")
+        raise AudioError("holds no audio (zero samples can be decoded); replace the file")
     if samples < (MIN_SECONDS - 0.01) * SAMPLE_RATE:
         raise AudioError(
             f"is too short ({samples / SAMPLE_RATE:.2f} s); a track needs {MIN_SECONDS} s or more"

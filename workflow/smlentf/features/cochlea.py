@@ -14,8 +14,8 @@ HOP = SAMPLE_RATE // FRAME_RATE
 
 # One filter, as (frequency over the centre frequency, Q) of its pole pairs and zero pairs, with one
 # more zero at 0 Hz. Fitted to the reference model's selectivity, which docs/method.md tabulates.
-_POLES = ((1.018, 17.3), (0.949, 3.26), (1.260, 1.03))
-_ZEROS = ((1.086, 36.0), (1.394, 3.55))
+_POLES = ((1.023, 17.3), (0.954, 3.26), (1.267, 1.03))
+_ZEROS = ((1.092, 36.0), (1.401, 3.55))
 
 # Channels are filtered side by side in tiles. A tile is one flat array of rows of _LANES numbers:
 # with constant offsets the compiler can prove that rows do not overlap, and vectorises.

@@ -73,8 +73,8 @@ def _frames(path: Path, container: av.container.InputContainer) -> Iterator[av.A
             broken += 1
             continue
         for frame in frames:
-            heard += frame.samples / frame.sample_rate  # type: ignore[attr-defined]
-            yield frame  # type: ignore[misc]
+            heard += frame.samples / frame.sample_rate
+            yield frame
     if heard < stated - 0.25 - 0.005 * stated:
         raise AudioError(_TRUNCATED.format(f" ({heard:.1f} s of {stated:.1f} s can be read)"))
     if heard and broken > 3 + heard / 5:

@@ -33,12 +33,9 @@ def run(
     elif features is None:
         question = Question(tracks, data.vocabulary, labels.matrix.mean(axis=0), truth, answers)
         given = annotator.load().answer(annotator.name, question, **annotator.settings)
-        rows = given.get("answered", slice(None))
-        tracks, truth, by_k = (
-            tracks[rows],
-            given.get("truth", truth)[rows],
-            {NO_K: {"score": given["score"][rows]}},
-        )
+        rows = given.pop("answered", slice(None))
+        tracks, truth = tracks[rows], given.pop("truth", truth)[rows]
+        by_k = {NO_K: {kind: values[rows] for kind, values in given.items()}}
     else:
         views = read_features(features, data.tracks)
         training, testing = take(views, train), take(views, test)

@@ -126,7 +126,7 @@ def lambda_sweep(results: Results) -> Drawn:
     metrics = ["f1", "roc_auc", "average_precision"]
     folds = results.folds.assign(weight=results.folds.system.map(weights))
     groups = folds.groupby(["weight", "fold"])[metrics].mean().groupby("weight")
-    table = groups.mean().join(groups.sem(), rsuffix="_se").rename_axis("lambda").reset_index()
+    table = groups.mean().join(groups.sem().add_suffix("_se")).rename_axis("lambda").reset_index()
     figure, axes = panels(3)
     for panel, metric in zip(axes, metrics):
         _band(

@@ -50,7 +50,9 @@ def convergence(embeddings: dict[int, State]) -> Figure:
     for axis in (panel.xaxis, panel.yaxis):
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter("")
-    panel.set_yticks(ticks := np.geomspace(*panel.get_ylim(), 5), [f"{tick:.2g}" for tick in ticks])
+    low, high = panel.get_ylim()
+    ticks = np.geomspace(low, high, 5)
+    panel.set_yticks(ticks, [f"{tick:.3g}" for tick in ticks])
     panel.set(xlabel="Sweep", ylabel="Objective")
     panel.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
     return figure

@@ -123,11 +123,16 @@ def _table(results: Results, rows: pd.DataFrame, published: pd.DataFrame, subjec
         else "one split"
     )
     caption = (
-        f"{subject} on {about['name']} ({about['tracks']} tracks, {about['tags']} tags, {about['tags_per_track']} predicted a track): {spread}. "
-        "Precision gives a tag that is never predicted its training frequency; Precision (predicted) leaves it out."
+        f"{subject} on {about['name']} ({about['tracks']} tracks, {about['tags']} tags, "
+        f"{about['tags_per_track']} predicted a track): {spread}. "
+        "Precision gives a tag that is never predicted its training frequency; "
+        "Precision (predicted) leaves it out."
     )
     if (rows.k != NO_K).any():
-        caption += " Each k was chosen by F1 on the test folds, as in the paper, which flatters those rows."
+        caption += (
+            " Each k was chosen by F1 on the test folds, as in the paper, which flatters those "
+            "rows."
+        )
     if about["preset"] == "cal500":
         order = list(dict.fromkeys([*rows.system, *published.system]))
         rows = rows.merge(published, how="outer").set_index("system").loc[order].reset_index()
@@ -135,8 +140,10 @@ def _table(results: Results, rows: pd.DataFrame, published: pd.DataFrame, subjec
             k=rows.k.fillna(NO_K).astype(int), published_k=rows.published_k.replace(NO_K, np.nan)
         )
         caption += (
-            " Published figures are as printed by Panagakis, Kotropoulos and Arce (2010), not computed here. Theirs for SMLENTF and MLE "
-            "are at k = 150, and by their text are Precision (predicted); those that they quote for other systems are Precision."
+            " Published figures are as printed by Panagakis, Kotropoulos and Arce (2010), not "
+            "computed here. Theirs for SMLENTF and MLE "
+            "are at k = 150, and by their text are Precision (predicted); "
+            "those that they quote for other systems are Precision."
         )
     return Table(rows, caption)
 

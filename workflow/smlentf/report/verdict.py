@@ -25,13 +25,15 @@ def verdict(results: Results) -> list[str]:
                     if high < 0
                     else "cannot be told from"
                 )
-                return f"{label(one)} {finding} {label(other)}: {gap}, 95% interval {low:+.3f} to {high:+.3f}."
+                interval = f"95% interval {low:+.3f} to {high:+.3f}"
+                return f"{label(one)} {finding} {label(other)}: {gap}, {interval}."
         return None
 
     lines: list[str | None] = []
     if about["preset"] == "demo":
         lines.append(
-            "This collection is synthetic. Its figures show that the workflow runs, and say nothing about real music."
+            "This collection is synthetic. "
+            "Its figures show that the workflow runs, and say nothing about real music."
         )
     if leaders.empty:
         return [
@@ -40,8 +42,10 @@ def verdict(results: Results) -> list[str]:
         ]
     best, deaf = leaders.iloc[0], results.summary.set_index("system").loc["frequent"]
     lines.append(
-        f"{label(best.system)} ranks tracks best, with ROC-AUC {best.roc_auc:.3f} and F1 {best.f1:.3f}; {best.track_precision:.0%} of the tags it gives are right. "
-        f"Giving every track the commonest tags has F1 {deaf.f1:.3f}, with {deaf.track_precision:.0%} right."
+        f"{label(best.system)} ranks tracks best, with ROC-AUC {best.roc_auc:.3f} and F1 "
+        f"{best.f1:.3f}; {best.track_precision:.0%} of the tags it gives are right. "
+        f"Giving every track the commonest tags has F1 {deaf.f1:.3f}, with "
+        f"{deaf.track_precision:.0%} right."
     )
     rivals = [(best.system, second) for second in leaders.system[1:2]] + [
         ("smlentf", other) for other in ("frequent", "ntf", "mle")

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: demo install test lint format benchmark scale test-cluster
+
+demo: install
+	$(BIN)/snakemake --cores $(CORES)
+
+install: .venv/installed
+
+.venv/installed: envs/requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "smlentf needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --requirement envs/requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q workflow/smlentf
+	touch $@
+
+test: lint
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+
+format: install
+	$(BIN)/ruff check --fix
+	$(BIN)/ruff format
+	$(BIN)/snakefmt Snakefile workflow/rules
+
+# Both take COLLECTION=TRACKS, a real collection in place of the seeded inputs.
+benchmark: install
+	$(BIN)/python benchmarks/speed.py $(if $(COLLECTION),--collection "$(COLLECTION)")
+
+scale: install
+	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")
+
+# Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback.
+test-cluster: install
+	unshare --net sh -c 'ip link set lo up && $(BIN)/pytest tests/cluster'

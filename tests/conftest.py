@@ -1,0 +1,85 @@
+import os
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from hypothesis import HealthCheck, settings
+
+from running import SMALL, TOP, smlentf
+
+for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[name] = "1"
+os.environ["SMLENTF_CACHE"] = str(TOP / ".pytest_cache/smlentf")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory):
+    """Build a folder once for all of pytest-xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def build(name, make):
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                (base / name).mkdir(exist_ok=True)
+                make(base / name)
+                (base / f"{name}.done").touch()
+        return base / name
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def music(once):
+    """32 synthetic pieces by 8 bands, and their tracks.csv. Not to be changed."""
+    from smlentf.collection.synthesis import write_demo
+
+    return once("music", lambda folder: write_demo(folder, seed=0, count=32))
+
+
+@pytest.fixture(scope="session")
+def finished(once, music):
+    """The results of a whole run on `music`. Not to be changed."""
+    systems = "systems=smlentf,mle,smlentf+kernel,cortical,random,upper-bound"
+    return once(
+        "finished",
+        lambda folder: smlentf(
+            "run",
+            music / "tracks.csv",
+            "--out",
+            folder,
+            "--config",
+            *SMALL,
+            systems,
+            "lambda_sweep=5",
+            "--",
+            "all",
+            "model",
+            cwd=folder,
+        ),
+    )
+
+
+@pytest.fixture(scope="session")
+def model_file(once, music):
+    def make(folder):
+        smlentf("train", music / "tracks.csv", "--model", folder / "m.smlentf", "--config", *SMALL)
+
+    return once("model", make) / "m.smlentf"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("SMLENTF_DATA", TOP.parent / "shared/data"))
+    if not (folder / "cal500").is_dir():
+        pytest.skip("needs real collections, which cannot ship; set SMLENTF_DATA to their folder")
+    return folder

@@ -1,0 +1,172 @@
+import csv
+import io
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+from running import SMALL, command, read_rows, rows_of, smlentf, write_rows
+from sounds import melody, write_audio
+
+
+def table(done):
+    return list(csv.DictReader(io.StringIO(done.stdout)))
+
+
+@pytest.mark.parametrize("name", [[], ["run"], ["check"], ["train"], ["tag"], ["search"]])
+def test_help_imports_no_numerical_library(name):
+    done = command(sys.executable, "-X", "importtime", "-m", "smlentf", *name, "--help")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported and not imported & {
+        "numpy",
+        "scipy",
+        "pandas",
+        "numba",
+        "sklearn",
+        "av",
+    }
+
+
+def test_train_reports_quality_and_keeps_text_as_text(music, tmp_path):
+    rows = [{**row, "tags": row["tags"].replace("drums", "=drums[bold]")} for row in rows_of(music)]
+    planted = next(row for row in rows if "=drums" in row["tags"] and "fast" in row["tags"])
+    planted["tags"] = planted["tags"].replace("=drums[bold]", "")
+    files = [
+        part
+        for name in ("model", "quality", "suggestions")
+        for part in (f"--{name}", tmp_path / name)
+    ]
+    done = smlentf("train", write_rows(tmp_path / "t.csv", rows), *files)
+    assert "=drums[bold]" in done.stdout and "good" in done.stdout
+    assert {row["tag"]: row["trust"] for row in read_rows(tmp_path / "quality")}[
+        "'=drums[bold]"
+    ] == "good"
+    assert (planted["track"], "'=drums[bold]", "probably missing") in [
+        tuple(row.values())[:3] for row in read_rows(tmp_path / "suggestions")
+    ]
+    assert "=drums[bold]" in [
+        row["tag"]
+        for row in table(
+            smlentf(
+                "tag",
+                planted["path"],
+                "--model",
+                tmp_path / "model",
+                "--top",
+                "all",
+                "--format",
+                "csv",
+            )
+        )
+    ]
+
+
+def test_train_never_writes_over_the_users_files(music, tmp_path):
+    tracks = write_rows(tmp_path / "t.csv", rows_of(music))
+    for precious in (tracks, write_audio(tmp_path / "a.wav", melody())):
+        before = precious.read_bytes()
+        assert "left alone" in smlentf("train", tracks, "--model", precious, status=1).stderr
+        assert precious.read_bytes() == before
+
+
+def test_a_bad_file_is_named_and_stops_no_other(music, model_file, tmp_path):
+    folder = shutil.copytree(music, tmp_path / "music")
+    (folder / "broken.mp3").write_text("no sound")
+    done = smlentf("tag", folder, "--model", model_file, "--top", 2, "--format", "csv", status=1)
+    rows = table(done)
+    assert (
+        list(rows[0]) == ["path", "rank", "tag", "score"]
+        and [row["rank"] for row in rows] == ["1", "2"] * 32
+    )
+    assert "broken.mp3: cannot be decoded" in done.stderr
+    truth = {str(folder / row["path"]): row["tags"] for row in read_rows(music / "tracks.csv")}
+    assert sum(row["tag"] in truth[row["path"]] for row in rows) > 55
+
+
+def test_explanations_and_confident_tags(music, model_file):
+    asked = (
+        "tag",
+        music / "piece-005.wav",
+        "--model",
+        model_file,
+        "--explain",
+        "--min-probability",
+        0.6,
+    )
+    (track,) = json.loads(smlentf(*asked, "--format", "json").stdout)
+    truth = {row["path"]: row["tags"] for row in read_rows(music / "tracks.csv")}
+    assert all(tag["probability"] >= 0.6 for tag in track["tags"])
+    assert all(
+        tag["tag"] in truth[each["track"]] for tag in track["tags"] for each in tag["because"]
+    )
+    assert track["tags"][0]["because"][0]["track"] == "piece-005.wav"
+    assert "Synthetic band 01 (piece-005.wav)" in smlentf(*asked).stdout
+
+
+def test_search(music, model_file, tmp_path):
+    search = "search", "--model", model_file, "--in", music, "--format", "csv", "--top", 3
+    found = [
+        row["path"]
+        for row in table(smlentf(*search, "DRUMS", "fast", "--playlist", tmp_path / "p.m3u"))
+    ]
+    truth = {row["path"]: row["tags"] for row in rows_of(music)}
+    assert len(found) == 3 and all(
+        "drums" in truth[path] and "fast" in truth[path] for path in found
+    )
+    assert [
+        line for line in (tmp_path / "p.m3u").read_text().splitlines() if line[0] != "#"
+    ] == found
+    copy = shutil.copy(music / "piece-009.wav", tmp_path)
+    assert table(smlentf(*search, "--like", copy))[0]["path"].endswith("piece-009.wav")
+    assert "Did you mean 'drums'" in smlentf(*search, "drms", status=1).stderr
+
+
+def test_features_are_cached_by_content_and_settings(tmp_path, monkeypatch):
+    from smlentf.features import cache
+    from smlentf.settings import resolve
+    from smlentf.systems import feature_step
+
+    calls, extract = [], cache.extract
+    monkeypatch.setattr(cache, "extract", lambda *given: calls.append(1) or extract(*given))
+    monkeypatch.setattr(cache, "_folder", lambda *key: tmp_path.joinpath(*key))
+
+    def extractions(path, **settings):
+        assert cache.cached_features(feature_step("modulations", resolve(settings)), str(path))[
+            "modulations"
+        ].any()
+        return len(calls)
+
+    one = write_audio(tmp_path / "a.wav", melody())
+    assert [
+        extractions(one),
+        extractions(shutil.copy(one, tmp_path / "b.wav")),
+        extractions(one, exponent=1),
+    ] == [1, 1, 2]
+    for entry in tmp_path.rglob("*.npz"):
+        os.truncate(entry, 50)
+    assert [extractions(one), extractions(write_audio(one, melody(seed=1)))] == [3, 4]
+
+
+def test_check_lists_every_problem_at_once(music, tmp_path):
+    assert (
+        "32 tracks, 8 artists, 15 tags"
+        in smlentf("check", music / "tracks.csv", "--config", *SMALL).stdout
+    )
+    rows = rows_of(music)
+    rows[0]["path"], rows[1]["path"], rows[2]["path"] = (
+        "gone.mp3",
+        "",
+        write_audio(tmp_path / "short.wav", melody(1)),
+    )
+    rows[3]["tags"] += "; Flutes"
+    report = smlentf("check", write_rows(tmp_path / "t.csv", rows), status=1).stdout
+    for line in (
+        "gone.mp3 (row 2): is missing",
+        "row 3: has tags but no path",
+        "short.wav (row 4): is too short",
+        "Flutes (1) / flute",
+        "Rarest tags: Flutes (1)",
+    ):
+        assert line in report

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from smlentf.annotation.scores import FoldScores
+from smlentf.evaluation.metrics import METRICS, fold_metrics, tag_metrics, top_tags
+from smlentf.evaluation.suggestions import suggest
+from smlentf.evaluation.summary import compare, summarise
+from smlentf.ranking import average_precision, percentiles, roc_auc
+
+
+def test_a_hand_worked_fold():
+    # With one tag a track, the predictions are a, a and b. Tag c is never predicted; d is absent.
+    scores = np.array([[9, 1, 0, 0], [8, 2, 3, 0], [1, 7, 2, 0]])
+    truth = np.array([[1, 1, 0, 0], [0, 0, 1, 0], [0, 1, 0, 0]], bool)
+    found = fold_metrics(scores, truth, np.array([0.5, 0.5, 0.3, 0.2]), 1)
+    assert found == pytest.approx(
+        {
+            "precision": (1 / 2 + 1 + 0.3 + 0.2) / 4,
+            "precision_predicted": (1 / 2 + 1) / 2,
+            "recall": (1 + 1 / 2 + 0) / 3,
+            "f1": 0.5,
+            "roc_auc": (1 + 1 / 2 + 1) / 3,
+            "average_precision": (1 + (1 + 2 / 3) / 2 + 1) / 3,
+            "track_precision": 2 / 3,
+            "tags_never_predicted": 2,
+            "tags_absent": 1,
+            "tags_with_one_class": 1,
+        }
+    )
+
+
+@given(st.integers(0, 10**6), st.integers(1, 25), st.integers(1, 30))
+def test_ranking_metrics_match_scikit_learn_with_ties(seed, tracks, levels):
+    random = np.random.default_rng(seed)
+    scores, truth = random.integers(0, levels, (tracks, 3)), random.random((tracks, 3)) < 0.4
+    for score, true, area, precision in zip(
+        scores.T, truth.T, roc_auc(scores, truth), average_precision(scores, truth)
+    ):
+        assert (
+            np.isnan(area)
+            if len(set(true)) == 1
+            else area == pytest.approx(roc_auc_score(true, score))
+        )
+        assert (
+            precision == pytest.approx(average_precision_score(true, score))
+            if true.any()
+            else np.isnan(precision)
+        )
+    np.testing.assert_allclose(percentiles(scores), (stats.rankdata(scores, axis=0) - 0.5) / tracks)
+
+
+def test_ties_go_to_the_first_tag_and_an_unseen_tag_is_never_predicted():
+    assert top_tags(np.array([[1, 2, 2, 2], [1, -np.inf, -np.inf, -np.inf]]), 2).tolist() == [
+        [0, 1, 1, 0],
+        [1, 0, 0, 0],
+    ]
+
+
+def fold_table(**values):
+    return pd.DataFrame(
+        [
+            {"system": name, "k": 0, "fold": fold, **dict.fromkeys(METRICS, value)}
+            for name, each in values.items()
+            for fold, value in enumerate(each)
+        ]
+    )
+
+
+def test_the_standard_error_has_the_root_and_is_empty_for_one_split():
+    summary = summarise(fold_table(a=[1, 2, 3, 6], b=[1]))
+    assert summary.f1_se[0] == pytest.approx(np.std([1, 2, 3, 6], ddof=1) / 2) and np.isnan(
+        summary.f1_se[1]
+    )
+
+
+def test_a_paired_interval_is_the_corrected_t_interval():
+    one, other = np.array([0.5, 0.7, 0.6, 0.9]), np.array([0.4, 0.62, 0.47, 0.8])
+    row = compare(fold_table(a=one, b=other)).iloc[0]
+    plain = stats.ttest_rel(one, other).confidence_interval()
+    assert row.difference == pytest.approx((one - other).mean())
+    assert row.high - row.low == pytest.approx((plain.high - plain.low) * np.sqrt(1 + 4 / 3))
+
+
+def test_pooling_does_not_make_a_deaf_system_look_worse_than_chance():
+    folds = [
+        FoldScores(
+            list("abcd"),
+            ["t"],
+            np.arange(4)[:, None] < tested,
+            np.array([4 - tested]),
+            4,
+            {0: {"score": np.full((4, 1), 4.0 - tested)}},
+        )
+        for tested in (1, 3)
+    ]
+    assert tag_metrics(folds, 0, "distinctive", 1)["roc_auc"] == pytest.approx([0.5])
+
+
+def test_suggestions_find_planted_mistakes():
+    probability = np.linspace(0.01, 0.99, 40)[:, None]
+    truth = probability > 0.5
+    truth[0], truth[38] = True, False
+    fold = FoldScores(
+        [str(n) for n in range(40)],
+        ["t"],
+        truth,
+        np.array([9]),
+        20,
+        {0: {"score": probability, "probability": probability}},
+    )
+    assert [row[:3] for row in suggest([fold], 0)] == [
+        ("38", "t", "probably missing"),
+        ("0", "t", "looks wrong"),
+    ]

@@ -1,0 +1,80 @@
+"""What the commands share."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from smlentf.errors import SmlentfError
+from smlentf.parallel import all_cores
+from smlentf.settings import Settings, parse_pairs, read_file, resolve
+
+
+def settings(pairs: list[str] | None, file: Path | None, **fixed: Any) -> Settings:
+    return resolve({**(read_file(file) if file else {}), **parse_pairs(pairs or []), **fixed})
+
+
+def cores(asked: int | None) -> int:
+    return asked or all_cores()
+
+
+def count(top: str | None) -> int | str | None:
+    if top in (None, "all"):
+        return top
+    if not top or not top.isdecimal() or not int(top):
+        raise SmlentfError(f"--top {top}: give a number from 1 up, or all.")
+    return int(top)
+
+
+def guard_output(path: Path | None, allowed: tuple[str, ...], *inputs: Path | str) -> None:
+    """Refuse, before any work, to replace an input or a file of another kind.
+
+    `allowed` holds the suffixes of the files that may be replaced.
+    """
+    if path is None or not path.exists():
+        return
+    if path.is_dir():
+        raise SmlentfError(f"{path}: is a folder; name a file.")
+    if any(Path(each).exists() and path.samefile(each) for each in inputs):
+        raise SmlentfError(f"{path}: is also an input, and is left alone; name another file.")
+    if path.suffix.lower() not in allowed:
+        raise SmlentfError(
+            f"{path}: exists and is not a {allowed[0]} file, so it is left alone; "
+            "name another file."
+        )
+
+
+def plain(text: str, style: str = "") -> Text:
+    """Users' text, in which nothing is markup or a terminal's control code."""
+    return Text(
+        "".join(c if c.isprintable() or c == "\u200d" else ascii(c)[1:-1] for c in text), style
+    )
+
+
+def console() -> Console:
+    """Into a pipe or a file, lines are not wrapped."""
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
+
+
+def print_table(
+    headings: list[str], rows: Iterable[Iterable[str]], text_columns: tuple[int, ...]
+) -> None:
+    table = Table(box=None, pad_edge=False, header_style="bold")
+    for at, heading in enumerate(headings):
+        table.add_column(
+            heading, justify="left" if at in text_columns else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(plain, row))
+    console().print(table)
+
+
+def report_failures(failures: list[tuple[str, str]]) -> int:
+    """Name each bad file, and return the exit status."""
+    for path, cause in failures:
+        print(plain(f"Error: {path}: {cause}."), file=sys.stderr)
+    return int(bool(failures))

@@ -1,0 +1,88 @@
+"""smlentf run: hand over to Snakemake, on the workflow inside the package."""
+
+import json
+import os
+import sys
+from itertools import takewhile
+from pathlib import Path
+
+from smlentf.collection.prepare import download_if_needed
+from smlentf.folder import check_owner
+from smlentf.parallel import all_cores
+from smlentf.settings import ROOT, parse_pairs, read_file, resolve
+
+
+def _take(arguments: list[str], *flags: str) -> list[str]:
+    """Remove an option and its values: Snakemake would let a second --config replace ours."""
+    values: list[str] = []
+    while (
+        at := next((at for at, argument in enumerate(arguments) if argument in flags), None)
+    ) is not None:
+        own = list(
+            takewhile(
+                lambda value: not value.startswith("-") and ("=" in value or "." in value),
+                arguments[at + 1 :],
+            )
+        )
+        values += own
+        del arguments[at : at + 1 + len(own)]
+    return values
+
+
+def _shipped_profiles(arguments: list[str]) -> list[str]:
+    """Let `--profile slurm` name one of ours, where the user has no folder of that name."""
+    return [
+        str(ROOT / "profiles" / Path(name).name)
+        if flag == "--profile"
+        and not Path(name).exists()
+        and (ROOT / "profiles" / Path(name).name).is_dir()
+        else name
+        for flag, name in zip(["", *arguments], arguments)
+    ]
+
+
+def run(
+    tracks: str,
+    out: Path | None,
+    cores: int | None,
+    pairs: list[str],
+    configfile: Path | None,
+    extra: list[str],
+) -> None:
+    extra = list(extra)
+    given: dict[str, object] = {}
+    for file in [
+        *([str(configfile)] if configfile else []),
+        *_take(extra, "--configfile", "--configfiles"),
+    ]:
+        given |= read_file(file)
+    given |= (
+        parse_pairs([*pairs, *_take(extra, "--config", "-C")])
+        | {"collection": tracks}
+        | ({"results": out} if out else {})
+    )
+    settings = resolve(given)
+    if "figures" not in extra:
+        check_owner(settings)
+    download_if_needed(settings)
+    # As JSON, a value with a colon or a hash in it survives Snakemake's reading it as YAML.
+    config = [
+        f"{key}={json.dumps(settings[key], ensure_ascii=False)}"
+        for key in sorted({*given, "results", "data_dir"})
+    ]
+    # This machine's cores must not cap a cluster's jobs.
+    elsewhere = any(argument.startswith(("--profile", "--executor")) for argument in extra)
+    limit = [] if elsewhere and not cores else ["--cores", str(cores or all_cores())]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        "--snakefile",
+        str(ROOT / "Snakefile"),
+        *limit,
+        *_shipped_profiles(extra),
+    ]
+    sys.stderr.flush()
+    # Becoming Snakemake leaves no parent to be killed apart from it.
+    os.execv(sys.executable, [*command, "--rerun-incomplete", "--config", *config])
