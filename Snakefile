@@ -19,11 +19,11 @@ workdir: settings["results"]
 
 
 rule all:
+    default_target: True
     input:
         "summary.csv",
         DRAWN,
         "report.html",
-    default_target: True
 
 
 include: "workflow/rules/collection.smk"

@@ -10,7 +10,11 @@ import numpy as np
 from common import Ratio, agree, python_cost, seconds
 from smlentf import extract_features, train
 
-_EXTRACT = "import pathlib, smlentf, sys\nfor path in pathlib.Path(sys.argv[1]).iterdir(): smlentf.extract_features(path)"
+_EXTRACT = """
+import pathlib, smlentf, sys
+for path in pathlib.Path(sys.argv[1]).iterdir():
+    smlentf.extract_features(path)
+"""
 
 
 def features(clips: list[str]) -> Iterator[Ratio]:

@@ -23,7 +23,10 @@ rule dataset:
     """Fix the tracks, tags and folds. It waits for the features only if bad tracks are skipped."""
     input:
         demo=DEMO,
-        bad=expand("work/screen/{features}.json", features=plan.feature_sets if settings["skip_bad_tracks"] else []),
+        bad=expand(
+            "work/screen/{features}.json",
+            features=plan.feature_sets if settings["skip_bad_tracks"] else [],
+        ),
     output:
         dataset="work/dataset.parquet",
         about="work/dataset.json",

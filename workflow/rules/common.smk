@@ -42,7 +42,11 @@ DEMO = ["demo/tracks.csv"] if plan.is_demo else []
 # `job SPEC MODULE --log FILE ...` runs smlentf/jobs/MODULE.py. One thread a job keeps the numbers
 # the same on any number of cores.
 in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-entry = ["python" if in_conda else sys.executable, "-P", str(Path(smlentf.__file__).parent / "jobs/__main__.py")]
+entry = [
+    "python" if in_conda else sys.executable,
+    "-P",
+    str(Path(smlentf.__file__).parent / "jobs/__main__.py"),
+]
 command = shlex.join(entry).replace("{", "{{").replace("}", "}}")
 shell.executable("bash")
 shell.prefix(
@@ -62,17 +66,23 @@ wildcard_constraints:
 
 def scaled(base, per_thousand_tracks=0):
     """A resource that grows with the collection, and doubles on each retry."""
-    return lambda wildcards, attempt: round((base + per_thousand_tracks * TRACKS / 1000) * 2 ** (attempt - 1))
+    return lambda wildcards, attempt: round(
+        (base + per_thousand_tracks * TRACKS / 1000) * 2 ** (attempt - 1)
+    )
 
 
 def by_input(base, per_megabyte):
     """The same, for a resource that grows with the job's input files."""
-    return lambda wildcards, input, attempt: round((base + per_megabyte * input.size_mb) * 2 ** (attempt - 1))
+    return lambda wildcards, input, attempt: round(
+        (base + per_megabyte * input.size_mb) * 2 ** (attempt - 1)
+    )
 
 
 def by_audio(base, per_megabyte):
     """The same, by the size of a batch's audio."""
-    return lambda wildcards, attempt: round((base + per_megabyte * plan.megabytes(plan.batch(wildcards.batch))) * 2 ** (attempt - 1))
+    return lambda wildcards, attempt: round(
+        (base + per_megabyte * plan.megabytes(plan.batch(wildcards.batch))) * 2 ** (attempt - 1)
+    )
 
 
 def shards(wildcards):

@@ -3,7 +3,9 @@ rule embed:
     input:
         unpack(lambda w: features_of(plan.embeddings[w.embedding])),
         dataset="work/dataset.parquet",
-        graph=lambda w: [f"work/graphs/fold{w.fold}.npz"] if plan.embeddings[w.embedding].graph else [],
+        graph=lambda w: (
+            [f"work/graphs/fold{w.fold}.npz"] if plan.embeddings[w.embedding].graph else []
+        ),
     output:
         "work/embeddings/{embedding}/fold{fold}-k{k}.npz",
     log:

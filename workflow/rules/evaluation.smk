@@ -2,7 +2,9 @@ rule evaluate:
     """Metrics by fold and by tag, their summary, paired differences and suggestions."""
     input:
         about="work/dataset.json",
-        scores=lambda w: expand("scores/{system}/fold{fold}.parquet", system=plan.systems, fold=plan.folds),
+        scores=lambda w: expand(
+            "scores/{system}/fold{fold}.parquet", system=plan.systems, fold=plan.folds
+        ),
     output:
         METRICS,
         "summary.csv",

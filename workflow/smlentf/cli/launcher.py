@@ -66,8 +66,9 @@ def run(
         check_owner(settings)
     download_if_needed(settings)
     # As JSON, a value with a colon or a hash in it survives Snakemake's reading it as YAML.
+    # The spaces keep it from stripping the quotes first.
     config = [
-        f"{key}={json.dumps(settings[key], ensure_ascii=False)}"
+        f"{key}= {json.dumps(settings[key], ensure_ascii=False)} "
         for key in sorted({*given, "results", "data_dir"})
     ]
     # This machine's cores must not cap a cluster's jobs.
