@@ -3,3 +3,20 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - av=17.0.0
+  - cvxpy=1.9.2
+  - filelock=4.2.0
+  - jinja2=3.1.6
+  - jsonschema=4.26.0
+  - librosa=0.11.0
+  - matplotlib-base=3.11.2
+  - numba=0.68.0
+  - numpy=2.4.6
+  - openpyxl=3.1.5
+  - pandas=3.0.6
+  - platformdirs=4.13.0
+  - pyarrow=25.0.0
+  - pyyaml=6.0.3
+  - scikit-learn=1.9.1
+  - scipy=1.17.1
+  - threadpoolctl=3.7.0

@@ -2,7 +2,7 @@
 
 Our rows are a few hundred numbers long. On those, a loop that the compiler vectorises spends most
 of its time on overlap checks and leftovers. These work on whole 64-byte vectors and check nothing,
-so both matrices must be C-contiguous, of one type, and as wide as `padded` makes them.
+so the matrices must be C-contiguous, of one type, and made wide enough by `padded`.
 """
 
 from typing import Any
@@ -90,7 +90,7 @@ def combine(
     out: Array, i: int, weights: Array, source: Array, rows: Array, start: int, stop: int
 ) -> None:
     """out[i] += weights[start:stop] @ source[rows[start:stop]]."""
-    width, whole = out.shape[1], stop - (stop - start) % 4
+    width, whole = source.shape[1], stop - (stop - start) % 4
     for at in range(start, whole, 4):
         four = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
         add_rows(out, i, four, source, (rows[at], rows[at + 1], rows[at + 2], rows[at + 3]), width)

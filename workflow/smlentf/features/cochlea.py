@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from smlentf.arrays import Array
 from smlentf.features.decode import SAMPLE_RATE
-from smlentf.jit import kernel
+from smlentf.jit import helper, kernel
 
 FRAME_RATE = 1000
 HOP = SAMPLE_RATE // FRAME_RATE
@@ -20,8 +21,9 @@ _ZEROS = ((1.092, 36.0), (1.401, 3.55))
 # Channels are filtered side by side in tiles. A tile is one flat array of rows of _LANES numbers:
 # with constant offsets the compiler can prove that rows do not overlap, and vectorises.
 _LANES = 112
-_COEFFICIENT_ROWS = 11
-_ROWS = _COEFFICIENT_ROWS + 9
+_COEFFICIENT_ROWS = 11  # Then six rows of the filters' states.
+_POTENTIAL, _LEVEL, _WAVES = 17, 18, 19  # The rows from _WAVES on are working space.
+_RUN = 4  # Samples for which the states stay in registers.
 _SIGMOID_WIDTH = 0.1
 _MEMBRANE_MS = 0.5
 # Keeps the states out of the denormal range in digital silence, where arithmetic is slow.
@@ -59,11 +61,18 @@ def _tiles(low: float, high: float, per_octave: float) -> tuple[Array, int]:
     rows = sections[:, [0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2], [0, 4, 5, 1, 2, 4, 5, 1, 2, 4, 5]].T
     channels = len(sections) - 1
     starts = range(0, channels, _LANES - 1)
-    tiles = np.zeros((len(starts), _ROWS, _LANES), np.float32)
+    tiles = np.zeros((len(starts), _WAVES, _LANES), np.float32)
     for tile, start in zip(tiles, starts):
         part = rows[:, start : start + _LANES]
         tile[:_COEFFICIENT_ROWS, : part.shape[1]] = part
     return tiles.reshape(len(starts), -1), channels
+
+
+@helper
+def _sigmoid(y: float) -> Any:
+    """The logistic function less 1/2, through a Pade approximant of tanh."""
+    u = min(max(y * np.float32(0.5 / _SIGMOID_WIDTH), np.float32(-3)), np.float32(3))
+    return u * (np.float32(27) + u * u) / (np.float32(54) + np.float32(18) * u * u)
 
 
 @kernel("void(f4[::1], f4[::1], f4[:, ::1], b1, f4, f4)")
@@ -72,43 +81,43 @@ def _filter(
 ) -> None:
     """Advance one tile over `slope`, the signal's first difference: the filters' zero at 0 Hz."""
     n = _LANES
-    spare = np.zeros((_ROWS + 3) * n, np.float32)
-    aligned = (-spare.ctypes.data & 63) // 4
-    t = spare[aligned:]
-    t[: _ROWS * n] = tile
-    half, zero = np.float32(0.5), np.float32(0)
-    for frame in range(len(frames)):
-        for step in range(HOP):
-            x = slope[frame * HOP + step]
+    spare = np.zeros((_WAVES + _RUN + 2) * n, np.float32)
+    t = spare[(-spare.ctypes.data & 63) // 4 :]
+    t[: _WAVES * n] = tile
+    for start in range(0, len(frames) * HOP, _RUN):
+        x = slope[start], slope[start + 1], slope[start + 2], slope[start + 3]
+        for c in range(n):
+            s0, s1, s2 = t[11 * n + c], t[12 * n + c], t[13 * n + c]
+            s3, s4, s5 = t[14 * n + c], t[15 * n + c], t[16 * n + c]
+            for step in range(_RUN):
+                first = t[c] * x[step] - t[n + c] * s0 - t[2 * n + c] * s1
+                s0, s1 = first, s0
+                second = first + s2
+                s2 = t[3 * n + c] * first - t[5 * n + c] * second + s3
+                s3 = t[4 * n + c] * first - t[6 * n + c] * second
+                third = second + s4
+                s4 = t[7 * n + c] * second - t[9 * n + c] * third + s5
+                s5 = t[8 * n + c] * second - t[10 * n + c] * third
+                t[(_WAVES + step) * n + c] = third
+            t[11 * n + c], t[12 * n + c], t[13 * n + c] = s0, s1, s2
+            t[14 * n + c], t[15 * n + c], t[16 * n + c] = s3, s4, s5
+        if hair_cell:
             for c in range(n):
-                first = t[c] * x - t[n + c] * t[11 * n + c] - t[2 * n + c] * t[12 * n + c]
-                t[12 * n + c] = t[11 * n + c]
-                t[11 * n + c] = first
-                second = first + t[13 * n + c]
-                t[13 * n + c] = t[3 * n + c] * first - t[5 * n + c] * second + t[14 * n + c]
-                t[14 * n + c] = t[4 * n + c] * first - t[6 * n + c] * second
-                y = second + t[15 * n + c]
-                t[15 * n + c] = t[7 * n + c] * second - t[9 * n + c] * y + t[16 * n + c]
-                t[16 * n + c] = t[8 * n + c] * second - t[10 * n + c] * y
-                if hair_cell:
-                    # The logistic function less 1/2, through a Pade approximant of tanh.
-                    u = min(
-                        max(y * np.float32(0.5 / _SIGMOID_WIDTH), np.float32(-3)), np.float32(3)
-                    )
-                    y = (
-                        half
-                        * u
-                        * (np.float32(27) + u * u)
-                        / (np.float32(27) + np.float32(9) * u * u)
-                    )
-                    y = t[17 * n + c] + membrane * (y - t[17 * n + c])
-                t[17 * n + c] = y
-            for c in range(n):
-                inhibited = max(t[17 * n + c] - t[17 * n + c + 1], zero)
-                t[19 * n + c] += leak * (inhibited - t[19 * n + c])
-        for c in range(n - 1):
-            frames[frame, c] = t[19 * n + c]
-    tile[:] = t[: _ROWS * n]
+                potential = t[_POTENTIAL * n + c]
+                for step in range(_RUN):
+                    potential += membrane * (_sigmoid(t[(_WAVES + step) * n + c]) - potential)
+                    t[(_WAVES + step) * n + c] = potential
+                t[_POTENTIAL * n + c] = potential
+        for c in range(n):
+            level = t[_LEVEL * n + c]
+            for step in range(_RUN):
+                here = (_WAVES + step) * n + c
+                level += leak * (max(t[here] - t[here + 1], np.float32(0)) - level)
+            t[_LEVEL * n + c] = level
+        if (start + _RUN) % HOP == 0:
+            for c in range(n - 1):
+                frames[start // HOP, c] = t[_LEVEL * n + c]
+    tile[:] = t[: _WAVES * n]
 
 
 def _smoothing(milliseconds: float) -> float:

@@ -13,7 +13,10 @@ from smlentf.arrays import Array
 from smlentf.jit import helper, kernel
 from smlentf.simd import add_row, combine, dot_rows, padded
 
-_RESIDUAL, _DUAL, _FIT, _ROTATED = range(4)  # Rows of the working space.
+_RESIDUAL, _DUAL, _FIT, _ROTATED = range(4)  # Rows of `work`.
+_PULL, _TIGHT, _ERROR, _FREE, _AT_MOST, _AT_LEAST, _DIRECTION = range(7)  # Rows of `rough`.
+_TIE = 1e-13  # Among atoms this near their constraint, the one that is pulled hardest enters.
+_ROUNDING = 2e-5  # Generous for single precision, over a few hundred terms or steps.
 
 
 @helper
@@ -21,8 +24,10 @@ def _fit(factor: Array, size: int, work: Array, fit: Array) -> None:
     """Least-squares coefficients of the active atoms: solve L' fit = Q b."""
     for i in range(work.shape[1]):
         work[_FIT, i] = work[_ROTATED, i]
+    for i in range(size):  # Divisions would hold up the chain below.
+        fit[i] = 1 / factor[i, i]
     for i in range(size - 1, -1, -1):
-        fit[i] = work[_FIT, i] / factor[i, i]
+        fit[i] = work[_FIT, i] * fit[i]
         add_row(work, _FIT, -fit[i], factor, i, i)
 
 
@@ -42,8 +47,8 @@ def _remove(basis: Array, factor: Array, size: int, position: int, work: Array) 
     """Take one atom out of the factorization, and give its share of b back to the residual."""
     m = basis.shape[1]
     for i in range(position, size - 1):
-        for j in range(i + 2):
-            factor[i, j] = factor[i + 1, j]
+        factor[i] = 0
+        add_row(factor, i, 1, factor, i + 1, i + 2)
     for i in range(position, size - 1):
         length = np.sqrt(factor[i, i] ** 2 + factor[i, i + 1] ** 2)
         c, s = factor[i, i] / length, factor[i, i + 1] / length
@@ -58,32 +63,61 @@ def _remove(basis: Array, factor: Array, size: int, position: int, work: Array) 
     add_row(work, _RESIDUAL, work[_ROTATED, size - 1], basis, size - 1, m)
 
 
-@kernel("f8[::1](f8[:, ::1], i8, i8, f8[:, ::1], f8[:, ::1], f8[:, ::1])")
-def _pursue(atoms: Array, m: int, banned: int, basis: Array, factor: Array, work: Array) -> Array:
-    n = len(atoms)
+@helper
+def _estimate(
+    columns: Array, work: Array, length: float, travelled: float, rough: Array, order: Array
+) -> float:
+    """Bound how fast each atom nears its constraint, in single precision, which is twice as fast.
+
+    Fills the rows _PULL and _AT_MOST of `rough`. Returns a speed that some atom surely has.
+    """
+    m, n = columns.shape
+    direction = rough[_DIRECTION]
+    for i in range(m):
+        direction[i] = work[_RESIDUAL, i] / length
+    for j in range(n):
+        rough[_PULL, j] = 0
+    combine(rough, _PULL, direction, columns, order, 0, m)
+    drift, one, floor = np.float32(travelled), np.float32(1), np.float32(_TIE)
+    for j in range(n):
+        pull, error = rough[_PULL, j], rough[_ERROR, j]
+        gap = one - (rough[_TIGHT, j] if pull > 0 else -rough[_TIGHT, j])
+        slack = error * drift + np.float32(_ROUNDING)
+        rough[_AT_MOST, j] = rough[_FREE, j] * (abs(pull) + error) / max(gap - slack, floor)
+        rough[_AT_LEAST, j] = rough[_FREE, j] * (abs(pull) - error) / max(gap + slack, floor)
+    sure = np.float32(0)
+    for j in range(n):
+        if rough[_AT_LEAST, j] > sure:
+            sure = rough[_AT_LEAST, j]
+    return sure
+
+
+@kernel("f8[::1](f8[:, ::1], f4[:, ::1], f4[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1])")
+def _pursue(
+    atoms: Array, columns: Array, rough: Array, basis: Array, factor: Array, work: Array
+) -> Array:
+    n, m = len(atoms), len(columns)
     members, signs, x, fit = np.empty(m, np.int64), np.empty(m), np.zeros(m), np.zeros(m)
-    tightness, pull, free = np.zeros(n), np.zeros(n), np.ones(n, np.bool_)
-    if banned >= 0:
-        free[banned] = False
     scale = np.sqrt(dot_rows(work, _RESIDUAL, work, _RESIDUAL, m))
-    size, order = 0, np.arange(m)
+    size, order, travelled = 0, np.arange(m), 0.0
     for _ in range(200 * (m + 10)):
         length = np.sqrt(dot_rows(work, _RESIDUAL, work, _RESIDUAL, m))
         if size == m or length <= 1e-11 * scale:
             break
-        noise = 1e-9 * length + 1e-14 * scale
+        sure = _estimate(columns, work, length, travelled, rough, order)
+        entering, fastest, sign = -1, 0.0, 0.0
         for j in range(n):
-            pull[j] = dot_rows(atoms, j, work, _RESIDUAL, m) if free[j] else 0.0
-        entering, fastest = -1, 0.0
-        for j in range(n):
-            # Among tied atoms, the floor lets the one that the residual pulls hardest win.
-            gap = max(1.0 - tightness[j] * np.copysign(1.0, pull[j]), 1e-13)
-            if abs(pull[j]) > max(fastest * gap, noise):
-                entering, fastest = j, abs(pull[j]) / gap
+            if rough[_AT_MOST, j] >= sure and rough[_FREE, j] > 0:  # The few that might be first.
+                pull, tight = (
+                    dot_rows(atoms, j, work, _RESIDUAL, m),
+                    dot_rows(atoms, j, work, _DUAL, m),
+                )
+                gap = max(1.0 - tight * np.copysign(1.0, pull), _TIE)
+                if abs(pull) > max(fastest * gap, 1e-9 * length + 1e-14 * scale):
+                    entering, fastest, sign = j, abs(pull) / gap, np.copysign(1.0, pull)
         if entering < 0:
             break
-        free[entering] = False
-        sign = np.copysign(1.0, pull[entering])
+        rough[_FREE, entering] = 0
         for i in range(m):
             basis[size, i], factor[size, i] = sign * atoms[entering, i], 0.0
         whole = np.sqrt(dot_rows(basis, size, basis, size, m))
@@ -92,8 +126,8 @@ def _pursue(atoms: Array, m: int, banned: int, basis: Array, factor: Array, work
             height = _orthogonalise(basis, factor, size, fit, order)
         if height <= 1e-11 * whole:  # In the active atoms' span: its pull was rounding.
             continue
-        for j in range(n):
-            tightness[j] += pull[j] / fastest
+        travelled += length / fastest
+        add_row(rough, _TIGHT, length / fastest, rough, _PULL, columns.shape[1])
         add_row(work, _DUAL, 1 / fastest, work, _RESIDUAL, m)
         for i in range(m):
             basis[size, i] /= height
@@ -112,7 +146,7 @@ def _pursue(atoms: Array, m: int, banned: int, basis: Array, factor: Array, work
                 x[i] = max(x[i] + step * (fit[i] - x[i]), 0.0)
             if leaving < 0:
                 break
-            free[members[leaving]] = True
+            rough[_FREE, members[leaving]] = 1
             _remove(basis, factor, size, leaving, work)
             size -= 1
             for i in range(leaving, size):
@@ -130,15 +164,18 @@ class Pursuit:
     """Solves for any number of targets over the same atoms (n, m)."""
 
     def __init__(self, atoms: Array) -> None:
-        self.dimensions = m = atoms.shape[1]
-        self.atoms = padded(atoms, np.float64)
-        self.basis = padded(np.zeros((m, m)), np.float64)
-        self.factor = padded(np.zeros((m, m)), np.float64)
+        n, m = atoms.shape
+        self.atoms, self.columns = padded(atoms, np.float64), padded(atoms.T, np.float32)
+        self.basis, self.factor = (padded(np.zeros((m, m)), np.float64) for _ in range(2))
+        self.rough = np.zeros((7, max(n, m)))
+        self.rough[_ERROR, :n], self.rough[_FREE, :n] = _ROUNDING * np.linalg.norm(atoms, axis=1), 1
 
     def solve(self, target: Array, banned: int = -1) -> tuple[Array, Array, Array]:
         """The code, the dual vector and the residual. The atom `banned` is not used."""
-        m = self.dimensions
-        work = padded(np.zeros((4, m)), np.float64)
+        m = len(self.columns)
+        work, rough = padded(np.zeros((4, m)), np.float64), padded(self.rough, np.float32)
         work[_RESIDUAL, :m] = target
-        code = _pursue(self.atoms, m, banned, self.basis, self.factor, work)
+        if banned >= 0:
+            rough[_FREE, banned] = 0
+        code = _pursue(self.atoms, self.columns, rough, self.basis, self.factor, work)
         return code, work[_DUAL, :m], work[_RESIDUAL, :m]
