@@ -58,6 +58,8 @@ SAME = {
     "ragged": CLEAN.replace(",", "\t").replace("; ", "\t"),
     "a row for each tag": "tag,path\nrock,a/1.mp3\nloud,a/1.mp3\njazz,007\njazz,NA\n1e5,NA\nrock,é.mp3\nNone,é.mp3\n",
     "a column for each tag": GRADES,
+    "ragged, with a column after": "path,tags,,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,jazz,1e5,3\né.mp3,rock,None,4\n",
+    "exponents and wide digits": GRADES.replace(",1,", ",1E+00,").replace(",0", ",０"),
     "crosses and blanks": GRADES.replace(",1,", ",x,").replace(",0", ","),
     "decimal commas": GRADES.replace(",", ";").replace(";0", ";0,25"),
 }
@@ -116,6 +118,7 @@ BROKEN = {
     "two columns are named 'tags'": "path,tags,Tags\n",
     "rows 2 and 3: the track '1' has a different path": "track,path,tags\n1,a,x\n1,b,y\n",
     "row 2: the split is 'dunno'": "path,split,tags\na,dunno,x\n",
+    "row 2: the fold is '#N/A'": "path,fold,tags\na,#N/A,x\n",
     "row 3: has no fold": "path,fold,tags\na,1,x\nb,,y\n",
     "no header with a `path`": "a.mp3,rock\n",
     "is empty": "",

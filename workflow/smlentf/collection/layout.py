@@ -3,14 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, Literal
 
 from smlentf.collection.sheet import Row, Sheet, column_key
-from smlentf.collection.tracks import tidy
+from smlentf.collection.tracks import name_key, tidy
 from smlentf.errors import SmlentfError, did_you_mean, some
 
 _YES, _NO = ("true", "yes", "y", "x", "✓"), ("", "false", "no", "n")
-_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e-?\d+)?\s*(%?)")
+_NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
 _DESCRIBING = ("path", "track", "artist", "title", "fold", "split")
 # Columns whose text holds no separator, so that surplus fields after them can only be tags.
 _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
@@ -19,7 +20,7 @@ _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fol
 @lru_cache(4096)
 def grade(cell: str) -> float | None:
     """The weight from 0 to 1 that a cell states, if it does."""
-    word = cell.casefold()
+    word = name_key(cell)
     if word in _YES or word in _NO:
         return float(word in _YES)
     if not (number := _NUMBER.fullmatch(word)):
@@ -34,12 +35,11 @@ class Layout:
     columns: dict[int, str]  # By position: the separator of its lists, or the tag that it grades.
     ragged: bool = False  # Fields past the header are tags too.
     weight: int | None = None
+    nameless: tuple[int, ...] = ()  # Columns with no name, beside the one column of lists.
 
     def tags_in(self, row: Row, column: int) -> list[str]:
-        cells = [
-            row.cell(column),
-            *(row.cells[column + 1 :] if self.ragged and column == max(self.columns) else ()),
-        ]
+        cells = [row.cell(at) for at in (column, *self.nameless)]
+        cells += row.cells[column + 1 :] if self.ragged else []
         parts = (
             part
             for cell in cells
@@ -48,8 +48,9 @@ class Layout:
         )
         return [tag for part in parts if (tag := tidy(part))]
 
-    def weights(self, row: Row, header: list[str]) -> dict[str, float]:
+    def weights(self, row: Row, sheet: Sheet) -> dict[str, float]:
         """A row's tags. Raises ValueError with the cause and the remedy."""
+        header = sheet.header
 
         def graded(column: int) -> float:
             if (value := grade(row.cell(column))) is None:
@@ -59,7 +60,7 @@ class Layout:
                 )
             return value
 
-        if not self.ragged and "".join(row.cells[len(header) :]).strip():
+        if not self.ragged and sheet.surplus(row):
             raise ValueError(
                 f"has more fields than the header's {len(header)}; "
                 "put quotes around any text that holds the separator"
@@ -117,6 +118,13 @@ def _named(sheet: Sheet, names: list[str]) -> list[int]:
     return [column for column, key in enumerate(keys) if key in wanted]
 
 
+def _nameless_beside(header: list[str], rows: list[Row], column: int) -> tuple[int, ...]:
+    """What ragged rows become in a spreadsheet. A column of row numbers is not one of them."""
+    sides = range(column - 1, -1, -1), range(column + 1, len(header))
+    beside = (at for side in sides for at in takewhile(lambda at: not header[at], side))
+    return tuple(at for at in beside if not all(map(str.isdigit, _values(rows, at))))
+
+
 def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Layout:
     header, rows = sheet.header, list(sheet.body())
     if settings["tag_columns"]:
@@ -164,11 +172,10 @@ def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Lay
         return Layout("grades", dict(zip(columns, names)))
     shiftable = sheet.delimiter == "," and not _PLAIN.issuperset(map(column_key, header))
     ragged = columns == [len(header) - 1] and not shiftable
-    return Layout(
-        "lists",
-        {
-            column: _separator(sheet, rows, column, settings["tag_separator"], notes)
-            for column in columns
-        },
-        ragged,
-    )
+    nameless = _nameless_beside(header, rows, columns[0]) if len(columns) == 1 else ()
+    if nameless or (ragged and sheet.delimiter != "\t" and any(map(sheet.surplus, rows))):
+        notes.append(f"Cells with no heading beside {header[columns[0]]!r} are read as tags too.")
+    separators = {
+        at: _separator(sheet, rows, at, settings["tag_separator"], notes) for at in columns
+    }
+    return Layout("lists", separators, ragged, nameless=nameless)

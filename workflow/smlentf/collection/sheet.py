@@ -7,6 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,7 +50,7 @@ class Sheet:
     name: str = ""  # Of a workbook's sheet.
     other_sheets: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def header(self) -> list[str]:
         names = [cell.strip() for cell in self.rows[self.header_at].cells]
         while not names[-1]:
@@ -63,6 +64,10 @@ class Sheet:
             for row in self.rows[self.header_at + 1 :]
             if "".join(row.cells).strip() and row.cells != header
         )
+
+    def surplus(self, row: Row) -> bool:
+        """Whether a row has anything past the header's last name."""
+        return bool("".join(row.cells[len(self.header) :]).strip())
 
     def column(self, role: str) -> int | None:
         keys = [column_key(name) for name in self.header]

@@ -4,6 +4,7 @@ import os
 import posixpath
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +28,12 @@ def locate(folder: Path, written: str) -> str:
     usual = os.path.join(folder, path_id(written))  # noqa: PTH118  (pathlib is slow at 30,000 rows)
     if written.isascii() and "\\" not in written:
         return usual
-    forms = (
+    forms: tuple[str, ...] = (
         usual,
         str(folder / written),
         str(folder / unicodedata.normalize("NFD", path_id(written))),
     )
+    forms += (usual.replace("\xa0", " "),)  # As pasted from a web page.
     return next((form for form in forms if os.path.lexists(form)), usual)
 
 
@@ -41,7 +43,11 @@ def _fold(cell: str, has_split: bool) -> str:
         raise ValueError(f"the split is {cell!r}; write train, validation or test")
     if not name:
         raise ValueError("has no fold; give every tagged track one, or remove the column")
-    return _SPLITS[name] if has_split else name.removesuffix(".0")
+    with suppress(ValueError):
+        name = f"{float(name):g}"  # 1, 01 and 1.0 are one fold.
+    if name in ("nan", "inf", "na", "n/a") or name.startswith("#"):
+        raise ValueError(f"the fold is {cell!r}; give it a number or a name")
+    return _SPLITS[name] if has_split else name
 
 
 def read_entries(
@@ -51,10 +57,10 @@ def read_entries(
     path, track, artist, title, fold, split = map(
         sheet.column, ("path", "track", "artist", "title", "fold", "split")
     )
-    header, given = sheet.header, split if fold is None else fold
+    given = split if fold is None else fold
     for row in sheet.body():
         try:
-            weights, written = layout.weights(row, header), row.cell(path)
+            weights, written = layout.weights(row, sheet), row.cell(path)
             if not written and (path is not None or not row.cell(track)):
                 if weights:
                     raise ValueError("has tags but no path; fill it in, or remove the row")

@@ -24,8 +24,8 @@ def tidy(text: str) -> str:
 
 
 def name_key(text: str) -> str:
-    """Equal for names that differ only in case and spacing."""
-    return tidy(text).casefold()
+    """Equal for names that differ only in case, spacing and the width of letters."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 @dataclass(frozen=True)

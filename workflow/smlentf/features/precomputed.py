@@ -49,11 +49,7 @@ def look_up(table: Path, tracks: Sequence[Track], folder: Path) -> list[Views | 
         try:
             vector = _numbers([row.cell(at) for at in columns], sheet.delimiter != ",")
             width = width or len(vector)
-            if (
-                len(vector) == width
-                and np.isfinite(vector).all()
-                and not "".join(row.cells[len(sheet.header) :]).strip()
-            ):
+            if len(vector) == width and np.isfinite(vector).all() and not sheet.surplus(row):
                 entry = {"embedding": vector}
         except ValueError:
             pass

@@ -82,9 +82,7 @@ class Catalogue:
         write(path, changes)
 
     def _write_text(self, path: Path, changes: dict[int, list[Changes]]) -> None:
-        spread = self.layout.ragged and any(
-            "".join(row.cells[len(self.sheet.header) :]) for row in self.sheet.body()
-        )
+        spread = self.layout.ragged and any(map(self.sheet.surplus, self.sheet.body()))
 
         def changed(row: Row, change: Changes) -> list[Any]:
             cells: list[Any] = row.cells + [""] * (max(change, default=-1) + 1 - len(row.cells))
