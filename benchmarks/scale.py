@@ -101,7 +101,7 @@ def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator
             area = float(
                 np.nanmean(roc_auc(next(iter(scores.by_k.values()))["score"], scores.truth))
             )
-        return stage, *sizes, round(cost.wall, 1), round(cost.megabytes), area
+        return stage, *sizes, round(cost.cpu, 1), round(cost.megabytes), area
 
     paper = system("smlentf", resolve({}))
     yield job("graph", "graph", "--graph graph", settings=paper.graph)

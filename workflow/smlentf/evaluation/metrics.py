@@ -6,7 +6,7 @@ import numpy as np
 
 from smlentf.annotation.scores import FoldScores
 from smlentf.arrays import Array
-from smlentf.ranking import average_precision, best_first, percentiles, ranked_by, ratio, roc_auc
+from smlentf.ranking import average_precision, best_first, ranked_by, ratio, roc_auc
 
 METRICS = (
     "precision",
@@ -69,20 +69,28 @@ def evaluate_fold(fold: FoldScores, k: int, ranking: str, tags_per_track: int) -
     return metrics
 
 
+def pooled(folds: Sequence[FoldScores], k: int) -> tuple[Array, Array]:
+    """Every test track's out-of-fold scores, and its truth.
+
+    Where a fold gives all its tracks one score for a tag, they get the tag's median. That score
+    can only reflect the training frequency, which is lowest just where the tag is being tested.
+    """
+    parts = [fold.by_k[k]["score"] for fold in folds]
+    flat = np.vstack(
+        [(part == part[0]).all(axis=0) & np.full(part.shape, len(part) > 1) for part in parts]
+    )
+    scores = np.ma.masked_where(flat | np.isinf(np.vstack(parts)), np.vstack(parts))
+    middle = np.ma.filled(np.ma.median(scores, axis=0), 0)
+    return np.where(scores.mask, middle, scores.data), np.vstack([fold.truth for fold in folds])
+
+
 def tag_metrics(
     folds: Sequence[FoldScores], k: int, ranking: str, tags_per_track: int
 ) -> dict[str, Array]:
-    """From the pooled out-of-fold scores, each first made a rank within its fold.
-
-    Raw scores would mislead: a fold that tests a rare tag has fewer examples to train on, so it
-    scores that tag lower than the folds that do not.
-    """
-    scores = [ranked_by(fold.by_k[k], ranking) for fold in folds]
-    ranks, truth = (
-        np.vstack([percentiles(each) for each in scores]),
-        np.vstack([fold.truth for fold in folds]),
+    scores, truth = pooled(folds, k)
+    predicted = np.vstack(
+        [top_tags(ranked_by(fold.by_k[k], ranking), tags_per_track) for fold in folds]
     )
-    predicted = np.vstack([top_tags(each, tags_per_track) for each in scores])
     hits = (predicted & truth).sum(axis=0)
     trained_with = np.sum([fold.truth.sum(axis=0) * fold.training_counts for fold in folds], axis=0)
     return {
@@ -91,8 +99,8 @@ def tag_metrics(
         "training_examples": ratio(trained_with, truth.sum(axis=0)),
         "precision": ratio(hits, predicted.sum(axis=0)),
         "recall": ratio(hits, truth.sum(axis=0)),
-        "roc_auc": roc_auc(ranks, truth),
-        "average_precision": average_precision(ranks, truth),
+        "roc_auc": roc_auc(scores, truth),
+        "average_precision": average_precision(scores, truth),
     }
 
 

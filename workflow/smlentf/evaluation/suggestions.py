@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from smlentf.annotation.scores import FoldScores
+from smlentf.evaluation.metrics import pooled
 from smlentf.ranking import percentiles, roc_auc
 
 COLUMNS = ("track", "tag", "suggestion", "probability", "percentile", "tag_roc_auc")
@@ -15,13 +16,12 @@ _TRUSTED_AUC, _TRUSTED_TRACKS = 0.7, 5
 def suggest(folds: Sequence[FoldScores], k: int) -> list[tuple[Any, ...]]:
     """Rows of `COLUMNS`, the surest first, for the tags that the system hears well."""
     tracks = [track for fold in folds for track in fold.tracks]
-    truth = np.vstack([fold.truth for fold in folds])
-    ranks = np.vstack([percentiles(fold.by_k[k]["score"]) for fold in folds])
-    quality = roc_auc(ranks, truth)
+    scores, truth = pooled(folds, k)
+    ranks, quality = percentiles(scores), roc_auc(scores, truth)
     trusted = (quality >= _TRUSTED_AUC) & (truth.sum(axis=0) >= _TRUSTED_TRACKS)
     if "probability" in folds[0].by_k[k]:
         probability = belief = np.vstack([fold.by_k[k]["probability"] for fold in folds])
-        missing, wrong = probability > 0.6, (probability < 0.1) & (ranks < 0.3)
+        missing, wrong = probability > 0.7, (probability < 0.1) & (ranks < 0.3)
     else:
         probability, belief = np.full(ranks.shape, np.nan), ranks
         missing, wrong = ranks > 1 - truth.mean(axis=0) / 4, ranks < 0.1
