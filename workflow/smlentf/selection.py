@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from smlentf.collection.tracks import Collection
 from smlentf.errors import SmlentfError
-from smlentf.settings import Settings
+from smlentf.settings import PRESETS, Settings
 from smlentf.systems import SYSTEMS, System, system
 
 Warn = Callable[[str], None]
@@ -22,7 +22,9 @@ def _lacks(candidate: System, collection: Collection, settings: Settings) -> str
     if candidate.features and not candidate.needs_audio and not settings["precomputed"]:
         return "a table of embeddings: set precomputed=FILE"
     if candidate.needs_audio and not collection.has_audio:
-        return "audio, and the collection has none"
+        return (
+            f"audio, and {collection.source} names none; add a `path` column, or change `systems`"
+        )
     return None
 
 
@@ -37,7 +39,7 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
         need = _lacks(candidate, collection, settings)
         if not need:
             chosen.append(candidate)
-        elif candidate.needs_audio:
+        elif candidate.needs_audio and (name not in asked or settings["collection"] in PRESETS):
             deaf.append(name)
         elif name in asked:
             raise SmlentfError(f"The system {name} needs {need}.")

@@ -35,7 +35,7 @@ def _check_files(
         "Checking files",
     )
     return [
-        f"{track.path} (row {track.row}): {cause}."
+        f"{track.path}{f' (row {track.row})' if track.row else ''}: {cause}."
         for cause, track in zip(causes, collection.tracks)
         if cause
     ]

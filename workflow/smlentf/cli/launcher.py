@@ -3,12 +3,13 @@
 import json
 import os
 import sys
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from smlentf.collection.prepare import download_if_needed
 from smlentf.folder import check_owner
 from smlentf.parallel import all_cores
+from smlentf.plan import Plan
 from smlentf.settings import ROOT, parse_pairs, read_file, resolve
 
 
@@ -29,16 +30,10 @@ def _take(arguments: list[str], *flags: str) -> list[str]:
     return values
 
 
-def _shipped_profiles(arguments: list[str]) -> list[str]:
-    """Let `--profile slurm` name one of ours, where the user has no folder of that name."""
-    return [
-        str(ROOT / "profiles" / Path(name).name)
-        if flag == "--profile"
-        and not Path(name).exists()
-        and (ROOT / "profiles" / Path(name).name).is_dir()
-        else name
-        for flag, name in zip(["", *arguments], arguments)
-    ]
+def _profile(name: str) -> str:
+    """The user's own folder, or else one that ships with the package, such as `slurm`."""
+    folders = Path(name).absolute(), ROOT / "profiles" / Path(name).name
+    return next((str(folder) for folder in folders if folder.exists()), name)
 
 
 def run(
@@ -65,6 +60,10 @@ def run(
     if "figures" not in extra:
         check_owner(settings)
     download_if_needed(settings)
+    Plan(settings)  # A bad table is reported before any folder is made.
+    extra = [
+        _profile(value) if flag == "--profile" else value for flag, value in pairwise(["", *extra])
+    ]
     # As JSON, a value with a colon or a hash in it survives Snakemake's reading it as YAML.
     # The spaces keep it from stripping the quotes first.
     config = [
@@ -82,8 +81,10 @@ def run(
         "--snakefile",
         str(ROOT / "Snakefile"),
         *limit,
-        *_shipped_profiles(extra),
+        *extra,
     ]
+    Path(settings["results"]).mkdir(parents=True, exist_ok=True)
+    os.chdir(settings["results"])  # Snakemake leaves logs where it starts.
     sys.stderr.flush()
     # Becoming Snakemake leaves no parent to be killed apart from it.
     os.execv(sys.executable, [*command, "--rerun-incomplete", "--config", *config])
