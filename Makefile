@@ -38,6 +38,7 @@ benchmark: install
 scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")
 
-# Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback.
+# Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;
+# without a second address there, the resolver takes IPv4 for absent.
 test-cluster: install
-	unshare --net sh -c 'ip link set lo up && $(BIN)/pytest tests/cluster'
+	unshare --net sh -c 'ip link set lo up && ip address add 127.0.0.2/8 dev lo && $(BIN)/pytest tests/cluster'

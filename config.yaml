@@ -46,7 +46,7 @@ mle_directions: 200  # MLE looks among this many leading singular directions.
 # ---- Annotation ----
 projection: transpose  # D = P'Y. Or pinv: D = pinv(P) Y.
 label_smoothing: true  # Kernel annotator: let related tags lend each other strength.
-kernel_landmarks: 4000  # Kernel annotator: past this many training tracks, the kernel is low-rank.
+kernel_landmarks: 3000  # Kernel annotator: past this many training tracks, the kernel is low-rank.
 codebook_size: 500  # cba.
 mixture_components: 16  # mixhier.
 boosting_rounds: 200  # autotag.

@@ -38,7 +38,8 @@ def ask(*command):
 
 
 def wait_for(condition, seconds=120):
-    for _ in range(10 * seconds):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
         if found := condition():
             return found
         time.sleep(0.1)
@@ -52,6 +53,7 @@ def running_slurm():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         folder.chmod(0o755)
+        (folder / "spool").mkdir()
 
         def start(*command):
             log = stack.enter_context((folder / f"{command[0]}.log").open("w"))

@@ -115,6 +115,10 @@ def unless_stored(wildcards):
 
 
 onstart:
+    if workflow.local_exec:
+        # With its limit on the rate of jobs, Snakemake starts one more endless timer for each job
+        # that ends, and on a long run these took a fifth of a core.
+        workflow.scheduler.job_rate_limiter = None
     if any(job.name != "figures" for job in workflow.dag.needrun_jobs()):
         try:
             folder.begin(settings)

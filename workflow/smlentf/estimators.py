@@ -217,7 +217,7 @@ class KernelAnnotator(_Annotator):
         ranking: str = "distinctive",
         view_sizes: tuple[int, ...] | None = None,
         label_smoothing: bool = True,
-        kernel_landmarks: int = 4000,
+        kernel_landmarks: int = 3000,
         random_state: int = 0,
     ) -> None:
         self.tags_per_track = tags_per_track
