@@ -45,7 +45,7 @@ def tagging(table: str, clips: list[str], scratch: Path) -> Iterator[Ratio]:
     )
     bare = python_cost("-c", _EXTRACT, folder, env=environment)
     first, again = (
-        python_cost("-m", "smlentf", "tag", folder, "--model", model, env=environment)
+        python_cost("-m", "smlentf", "tag", folder, "--model", model, "--cores", 1, env=environment)
         for _ in range(2)
     )
     print(

@@ -75,6 +75,11 @@ def test_another_collection_is_kept_out_of_a_used_folder(music, finished, tmp_pa
     )
 
 
+def test_a_result_never_replaces_the_table(music, tmp_path):
+    table = write_rows(tmp_path / "tags.csv", rows_of(music))
+    assert "would replace it" in smlentf("run", table, "--out", tmp_path, status=1).stderr
+
+
 def test_a_model_that_cannot_be_written_whole_leaves_the_old_one(model_file, tmp_path, monkeypatch):
     def full(member, *_, **__):
         member.write(b"half")

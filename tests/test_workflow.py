@@ -202,6 +202,14 @@ def test_awkward_names_and_bad_tracks(music, tmp_path):
         )
 
 
+def test_a_single_split_has_no_standard_errors(music, tmp_path):
+    rows = [{**row, "split": "train" if at % 4 else "Test"} for at, row in enumerate(rows_of(music))]
+    table = write_rows(tmp_path / "t.csv", rows)
+    smlentf("run", table, "--out", tmp_path / "r", "--config", "systems=frequent")
+    (row,) = read_rows(tmp_path / "r/summary.csv")
+    assert (row["k"], row["roc_auc"], row["roc_auc_se"]) == ("", "0.5", "")
+
+
 def test_the_demo_is_rendered_by_a_rule_and_called_synthetic(tmp_path):
     done = snakemake(
         "--config",

@@ -1,4 +1,5 @@
 # Checks before any work, and what the rules share.
+import json
 import shlex
 
 from snakemake.settings.types import DeploymentMethod
@@ -19,8 +20,12 @@ def stop(error):
 
 
 try:
-    plan = Plan(resolve(config))
+    inherited = config.get("inherited", "x")[1:]
+    plan = Plan(resolve(json.loads(bytes.fromhex(inherited)) if inherited else config))
     settings = plan.settings
+    # Cluster jobs read this file again. They get the settings in hexadecimal, since on the way
+    # there a shell would expand any dollar sign in a path.
+    workflow.config_settings.config_args = [f"inherited=x{json.dumps(settings).encode().hex()}"]
     if workflow.is_main_process:
         for note in plan.review():
             print(f"Warning: {note}", file=sys.stderr)

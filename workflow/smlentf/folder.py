@@ -1,6 +1,7 @@
 """The results folder: one run at a time, and one collection."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,11 @@ from filelock import BaseFileLock, FileLock, Timeout
 from smlentf.errors import SmlentfError
 from smlentf.files import write_text
 from smlentf.settings import PRESETS, Settings
+
+_OUTPUTS = re.compile(
+    r"(summary|tags|suggestions|comparisons|left_out|rare_tags|reliability|lambda_sweep|figure1"
+    r"|table[12])\.csv|(features|metrics)/\w+\.parquet"
+)
 
 
 def lock(folder: Path) -> BaseFileLock:
@@ -31,6 +37,9 @@ def lock(folder: Path) -> BaseFileLock:
 def check_owner(settings: Settings) -> str:
     """Refuse a folder that holds another collection's results. Returns this collection's name."""
     folder, name = Path(settings["results"]), settings["collection"]
+    for table in map(Path, filter(None, (name, settings["precomputed"]))):
+        if _OUTPUTS.fullmatch(os.path.relpath(table.resolve(), folder.resolve())):
+            raise SmlentfError(f"{table}: a result would replace it; choose another folder.")
     # Relative, so that a project's folder can be moved as a whole.
     owner = name if name in PRESETS else os.path.relpath(Path(name).resolve(), folder.resolve())
     mark = folder / "work/collection.txt"
