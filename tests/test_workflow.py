@@ -203,7 +203,9 @@ def test_awkward_names_and_bad_tracks(music, tmp_path):
 
 
 def test_a_single_split_has_no_standard_errors(music, tmp_path):
-    rows = [{**row, "split": "train" if at % 4 else "Test"} for at, row in enumerate(rows_of(music))]
+    rows = [
+        {**row, "split": "train" if at % 4 else "Test"} for at, row in enumerate(rows_of(music))
+    ]
     table = write_rows(tmp_path / "t.csv", rows)
     smlentf("run", table, "--out", tmp_path / "r", "--config", "systems=frequent")
     (row,) = read_rows(tmp_path / "r/summary.csv")

@@ -131,6 +131,10 @@ onstart:
             stop(error)
 
 
+onsuccess:
+    print(f"The results are in {settings['results']}", file=sys.stderr)
+
+
 onerror:
     if message := folder.job_errors(Path()):
         print(f"\nError: {message}\n", file=sys.stderr)

@@ -91,13 +91,15 @@ def reliability(results: Results) -> Drawn:
         [0, 1],
         ":",
         color="#555555",
-        label=f"Perfect (the tag prior's Brier: {briers.brier_prior[systems[0]]:.4f})",
+        label="Perfect calibration",
     )
     for system in systems:
         own, style = table[table.system == system], look(system, systems)
         error = np.sqrt(own.observed * (1 - own.observed) / own.pairs)
         style["label"] += f" (Brier {briers.brier[system]:.4f})"
         panel.errorbar(own.predicted, own.observed, error, elinewidth=0.6, **style)
+    prior = briers.brier_prior[systems[0]]
+    panel.plot([], [], " ", label=f"The tag prior has Brier {prior:.4f}")
     panel.set(
         xlabel="Predicted probability",
         ylabel="Share that is true",

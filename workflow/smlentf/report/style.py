@@ -45,7 +45,7 @@ _SYSTEMS = {
     "random": ("Random", "#aaaaaa", ""),
     "upper-bound": ("Upper bound", "#000000", ""),
 }
-_SPARE = ("#117733", "#AA4499", "#661100", "#6699CC", "#888888", "#DDCC77")
+_SPARE = ("#661100", "#AA4499", "#117733", "#6699CC", "#888888", "#DDCC77")
 
 
 def label(system: str) -> str:
