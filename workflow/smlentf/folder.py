@@ -59,6 +59,7 @@ def begin(settings: Settings) -> None:
     write_text(folder / "work/collection.txt", check_owner(settings))
     shutil.rmtree(folder / "work/errors", ignore_errors=True)
     (folder / "work/errors").mkdir()
+    (folder / "logs").mkdir(exist_ok=True)  # A scheduler opens its log there before a job starts.
     for abandoned in folder.rglob(".????????????????.partial"):
         abandoned.unlink(missing_ok=True)
 
