@@ -85,7 +85,7 @@ def reliability(results: Results) -> Drawn:
         at_best_k(results.folds, results.summary).groupby("system")[["brier", "brier_prior"]].mean()
     )
     systems = list(table.system.unique())
-    figure, (panel,) = panels(1, 3.0, 5.6)
+    figure, (panel,) = panels(1, 3.2)
     panel.plot(
         [0, 1],
         [0, 1],
@@ -103,7 +103,6 @@ def reliability(results: Results) -> Drawn:
     panel.set(
         xlabel="Predicted probability",
         ylabel="Share that is true",
-        aspect="equal",
         xlim=(0, 1),
         ylim=(0, 1.02),
     )

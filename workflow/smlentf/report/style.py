@@ -74,8 +74,8 @@ def look(system: str, among: list[str]) -> dict[str, Any]:
     }
 
 
-def panels(columns: int, height: float = 2.6, width: float = WIDTH) -> tuple[Figure, list[Any]]:
-    figure = Figure((width, height), layout="constrained")
+def panels(columns: int, height: float = 2.6) -> tuple[Figure, list[Any]]:
+    figure = Figure((WIDTH, height), layout="constrained")
     return figure, list(figure.subplots(1, columns, squeeze=False)[0])
 
 
