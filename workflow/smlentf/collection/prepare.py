@@ -28,6 +28,7 @@ def prepared(settings: dict[str, Any]) -> dict[str, Any]:
         return settings
     from smlentf.collection import demo, synthesis
 
+    log.info("The demo is synthetic: its results say nothing about real music.")
     code = [file_digest(str(module.__file__)) for module in (demo, synthesis)]
     folder = cache_folder("demo", digest(settings["seed"], settings["demo_tracks"], code))
     if not (folder / "tracks.csv").exists():
