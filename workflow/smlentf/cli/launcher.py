@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import sys
 from itertools import pairwise, takewhile
 from pathlib import Path
 
 from smlentf.collection.prepare import download_if_needed
+from smlentf.errors import SmlentfError
 from smlentf.folder import check_owner
 from smlentf.parallel import all_cores
 from smlentf.plan import Plan
@@ -84,6 +86,10 @@ def run(
         *extra,
     ]
     Path(settings["results"]).mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(settings["results"]).free < 2**20:  # Snakemake would end in a traceback.
+        raise SmlentfError(
+            f"{settings['results']}: the disk is full; free some space and run again."
+        )
     os.chdir(settings["results"])  # Snakemake leaves logs where it starts.
     sys.stderr.flush()
     # Becoming Snakemake leaves no parent to be killed apart from it.
