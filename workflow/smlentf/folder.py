@@ -65,6 +65,6 @@ def begin(settings: Settings) -> None:
 
 
 def job_errors(folder: Path) -> str:
-    return "\n".join(
-        dict.fromkeys(path.read_text("utf-8") for path in sorted(folder.glob("work/errors/*")))
-    )
+    """What the failed jobs said. Many may fail for one cause, so a few are enough."""
+    messages = (path.read_text("utf-8") for path in sorted(folder.glob("work/errors/*")))
+    return "\n".join(list(dict.fromkeys(messages))[:5])

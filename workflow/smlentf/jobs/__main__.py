@@ -63,7 +63,8 @@ def main() -> int:
     except (SmlentfError, OSError, MemoryError) as error:
         log.info("%s", message := describe(error))
         try:  # The workflow shows it at its end, after Snakemake's own lines.
-            Path("work/errors", name).write_text(message, "utf-8", "backslashreplace")
+            kept = Path("work/errors", log_path.replace("/", "-"))
+            kept.write_text(message, "utf-8", "backslashreplace")
         except OSError:
             print(message, file=sys.stderr)
         return 1
