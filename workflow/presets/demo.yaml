@@ -2,4 +2,4 @@
 folds: 5
 dimensions: [5, 10, 20, 40]
 tags_per_track: 5
-systems: [smlentf, mle, ntf, pca, cortical, frequent, random, upper-bound]
+systems: [smlentf, mle, cortical, frequent, random, upper-bound]
