@@ -89,7 +89,7 @@ def _estimate(
     for j in range(n):
         if rough[_AT_LEAST, j] > sure:
             sure = rough[_AT_LEAST, j]
-    return sure
+    return float(sure)
 
 
 @kernel("f8[::1](f8[:, ::1], f4[:, ::1], f4[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1])")
