@@ -18,18 +18,19 @@ from smlentf.errors import SmlentfError, some
 from smlentf.settings import Settings, parse_pairs, resolve
 from smlentf.tagging.catalogue import Catalogue
 from smlentf.tagging.library import Failures, find_audio, listen
-from smlentf.tagging.model import Evidence, Model, Tag
+from smlentf.tagging.model import TABLE_SETTINGS, Evidence, Model, Tag
 from smlentf.tagging.modelfile import load_model
 
 log = logging.getLogger(__name__)
 Tagged = Iterable[tuple[Track, list[Tag]]]
-_READING = ("tag_columns", "tag_separator", "tag_threshold")
-_ADJUSTABLE = (*_READING, "ranking", "precomputed")
+_ADJUSTABLE = (*TABLE_SETTINGS, "ranking", "precomputed")
 
 
 def use_settings(model: Model, pairs: list[str]) -> Settings:
     given = parse_pairs(pairs)
-    trained = {key: value for key, value in model.header["settings"].items() if key in _READING}
+    trained = {
+        key: value for key, value in model.header["settings"].items() if key in TABLE_SETTINGS
+    }
     settings = resolve({**trained, "ranking": "likely", **given})
     if fixed := [key for key in given if key not in _ADJUSTABLE]:
         raise SmlentfError(

@@ -12,9 +12,9 @@ from smlentf.collection.tracks import RARE
 from smlentf.evaluation.suggestions import COLUMNS, suggest
 from smlentf.settings import Settings
 from smlentf.tagging.library import AUDIO_SUFFIXES
+from smlentf.tagging.model import QUALITY_METRICS
 
 log = logging.getLogger(__name__)
-_NUMBERS = ("roc_auc", "average_precision", "precision", "recall")
 
 
 def _trust(row: dict[str, Any]) -> str:
@@ -46,7 +46,7 @@ def run(
             [
                 row["tag"],
                 str(row["tracks"]),
-                *("" if row[name] is None else f"{row[name]:.2f}" for name in _NUMBERS),
+                *("" if row[name] is None else f"{row[name]:.2f}" for name in QUALITY_METRICS),
                 _trust(row),
             ]
             for row in rows
@@ -65,9 +65,14 @@ def run(
         write_csv(
             quality,
             [
-                ("tag", "tracks", *_NUMBERS, "trust"),
+                ("tag", "tracks", *QUALITY_METRICS, "trust"),
                 *(
-                    (row["tag"], row["tracks"], *(row[name] for name in _NUMBERS), _trust(row))
+                    (
+                        row["tag"],
+                        row["tracks"],
+                        *(row[name] for name in QUALITY_METRICS),
+                        _trust(row),
+                    )
                     for row in rows
                 ),
             ],

@@ -15,6 +15,9 @@ from smlentf.steps import Step
 from smlentf.systems import System
 
 _EVIDENCE = 3
+# The metrics in a model's `quality`, and the settings with which its table was read.
+QUALITY_METRICS = ("roc_auc", "average_precision", "precision", "recall")
+TABLE_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold")
 
 
 class Evidence(NamedTuple):

@@ -21,7 +21,7 @@ from smlentf.progress import progress
 from smlentf.selection import model_dimension
 from smlentf.settings import Settings, defaults
 from smlentf.systems import System
-from smlentf.tagging.model import Model
+from smlentf.tagging.model import QUALITY_METRICS, TABLE_SETTINGS, Model
 
 log = logging.getLogger(__name__)
 
@@ -51,14 +51,13 @@ def held_out_scores(system: System, views: Views, data: Dataset, fold: int, k: i
 
 def _quality(held_out: list[FoldScores], k: int, usual_tags: int) -> list[dict[str, Any]]:
     metrics = tag_metrics(held_out, k, "likely", usual_tags)
-    numbers = ("roc_auc", "average_precision", "precision", "recall")
     return [
         {
             "tag": tag,
             "tracks": int(metrics["tracks"][at]),
             **{
                 name: None if np.isnan(value := metrics[name][at]) else round(float(value), 4)
-                for name in numbers
+                for name in QUALITY_METRICS
             },
         }
         for at, tag in enumerate(metrics["tag"])
@@ -95,7 +94,7 @@ def train_model(
     used = {
         "lambda" if key == "label_weight" else key for step in system.steps for key in step.settings
     }
-    used |= {*(system.graph or ()), "tag_columns", "tag_separator", "tag_threshold"}
+    used |= {*(system.graph or ()), *TABLE_SETTINGS}
     header = {
         "system": system.name,
         "k": k,
