@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test lint format benchmark scale test-cluster
+.PHONY: demo install test test-newest test-oldest lint format benchmark scale test-cluster wheel
 
 demo: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -20,6 +20,24 @@ install: .venv/installed
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
+# As users install it: the wheel, with nothing pinned, on conda-forge's newest Python.
+test-newest: wheel
+	rm -rf build/newest
+	micromamba create --quiet --yes --prefix build/newest --channel conda-forge --override-channels python pip
+	build/newest/bin/python -m pip install --quiet build/wheel/*.whl
+	$(BIN)/python tests/installed/try_out.py build/newest/bin/smlentf
+
+# The same on $(PYTHON), with every dependency at the lower bound that pyproject.toml declares.
+test-oldest: wheel
+	$(PYTHON) -m venv --clear build/oldest
+	$(BIN)/python tests/installed/lower_bounds.py > build/oldest/bounds.txt
+	build/oldest/bin/python -m pip install --quiet --constraint build/oldest/bounds.txt build/wheel/*.whl
+	$(BIN)/python tests/installed/try_out.py build/oldest/bin/smlentf
+
+wheel: install
+	rm -rf build/wheel
+	$(BIN)/python -m build --quiet --wheel --no-isolation --outdir build/wheel
+
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -27,7 +45,7 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 
 format: install
-	$(BIN)/ruff check --fix
+	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/snakefmt Snakefile workflow/rules
 

@@ -24,6 +24,7 @@ rule all:
         "summary.csv",
         DRAWN,
         "report.html",
+        expand("features/{name}.parquet", name=plan.feature_sets),
 
 
 include: "workflow/rules/collection.smk"

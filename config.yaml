@@ -8,8 +8,10 @@ data_dir: null  # A preset's local copy. null: download it (CAL500 only).
 download_url: null  # Where a preset's archives are, such as a mirror.
 demo_tracks: 100  # The size of the synthetic demo.
 tag_columns: []  # The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column.
-tag_separator: auto  # Between tags in a cell. auto: ";", or "," if no cell has a ";".
+tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
 tag_threshold: 0.5  # A graded tag counts as true from this weight up.
+encoding: null  # Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.
+path_prefixes: {}  # Where another machine's paths are here, such as {'C:\Music': /mnt/music}.
 min_tag_tracks: 1  # Leave out tags with fewer tracks than this.
 top_tags: null  # Keep only this many of the commonest tags.
 skip_bad_tracks: false  # Leave out and list tracks that cannot be analysed, and go on.
@@ -52,5 +54,5 @@ mixture_components: 16  # mixhier.
 boosting_rounds: 200  # autotag.
 
 # ---- Evaluation ----
-tags_per_track: 10
+tags_per_track: null  # null: 10. For a model, as many as your tracks have, up to 10.
 ranking: distinctive  # Or likely. `smlentf tag` defaults to likely.

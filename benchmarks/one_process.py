@@ -30,7 +30,7 @@ def main(table: str, out: str) -> None:
         plan.collection, settings["folds"], settings["seed"], identical_files(tracks)
     )
     data = Dataset.of(plan.collection, folds.test_fold, folds.groups)
-    views = stack([extract(plan.features("modulations"), track.path) for track in tracks])
+    views = stack([extract(plan.features("modulations"), track.path).views for track in tracks])
     f1 = defaultdict(list)
     for fold in plan.folds:
         train, test = data.split(fold)
@@ -45,7 +45,7 @@ def main(table: str, out: str) -> None:
                     scores,
                     data.labels.matrix[test],
                     labels.matrix.mean(axis=0),
-                    settings["tags_per_track"],
+                    plan.tags_per_track,
                 )
                 f1[f"{system.name} {k}"].append(metrics["f1"])
     Path(out).write_text(json.dumps({name: np.mean(values) for name, values in f1.items()}))

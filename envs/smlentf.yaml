@@ -3,7 +3,8 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
-  - av=17.0.0
+  - av=18.0.0
+  - charset-normalizer=3.5.2
   - cvxpy=1.9.2
   - filelock=4.2.0
   - jinja2=3.1.6
@@ -16,6 +17,7 @@ dependencies:
   - pandas=3.0.6
   - platformdirs=4.13.0
   - pyarrow=25.0.0
+  - python-calamine=0.6.1
   - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.17.1

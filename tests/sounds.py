@@ -31,16 +31,19 @@ def melody(seconds=6.0, rate=16_000, seed=0):
     return 0.25 * partials * np.exp(-8 * age) * np.minimum(age * 200, 1)
 
 
-def write_audio(path, signal, rate=16_000, layout="mono", codec=None, repeat=1):
+def write_audio(
+    path, signal, rate=16_000, layout="mono", codec=None, repeat=1, start=0, bit_rate=None
+):
     """Encode a mono signal, the same in every channel, in the format that the suffix names."""
     codec = codec or CODECS[path.suffix[1:].lower()]
     channels = av.AudioLayout(layout).nb_channels
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream(codec, rate=rate, layout=layout, options={"strict": "-2"})
+        stream.bit_rate = bit_rate or stream.bit_rate or 0
         planes = np.tile(np.asarray(signal, np.float32), (channels, 1))
         for turn in range(repeat):
             frame = av.AudioFrame.from_ndarray(planes, format="fltp", layout=layout)
-            frame.sample_rate, frame.pts = rate, turn * len(signal)
+            frame.sample_rate, frame.pts = rate, start * rate + turn * len(signal)
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path

@@ -33,6 +33,14 @@ def test_an_array_is_tagged_like_its_file(music, model_file):
         model.tag(samples)
 
 
+def test_tags_per_track_counts_when_it_is_given_as_ten(music):
+    def usual(**settings):
+        model = smlentf.train(music / "tracks.csv", folds=2, **settings)
+        return len(model.tag(music / "piece-000.wav"))
+
+    assert usual(tags_per_track=10) == 10 and usual() < 9
+
+
 def test_the_papers_system_says_that_it_has_no_probabilities():
     with pytest.raises(smlentf.SmlentfError, match="gives no probabilities"):
         smlentf.load_model(TOP / "tests/stored/v1/smlentf.smlentf").tag(

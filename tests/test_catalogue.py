@@ -1,8 +1,13 @@
+import re
 import shutil
+import zipfile
 
 import openpyxl
 import pyarrow as pa
 import pytest
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 from pyarrow import parquet
 
 from running import read_rows, rows_of, smlentf, write_rows
@@ -25,6 +30,18 @@ def filled(path, **settings):
             {},
         ),
         ("path,tag\nb,\na,rock\n", "path,tag\nb,'=sad\nb,rock\na,rock\n", {}),
+        (
+            'path,phone,tags\r\n"-intro.mp3", +44,rock\n\n"b, ""c""\nd",\'+1,""\r\n-e,=1',
+            'path,phone,tags\r\n"-intro.mp3", +44,rock\n\n"b, ""c""\nd",\'+1,\'=sad; rock\r\n-e,=1,\'=sad; rock',
+            {},
+        ),
+        (
+            "track,path,tags\n1,a,rock\n1,b,\n2,c,\n",
+            "track,path,tags\n1,a,rock\n1,b,'=sad; rock\n2,c,'=sad; rock\n",
+            {},
+        ),
+        ("path,tags\na,/* x */\nb,\n", "path,tags\na,/* x */\nb,/* =sad / rock */\n", {}),
+        ("path,rock,pop\na,yes,no\nb,no,no\n", "path,rock,pop\na,yes,no\nb,1,no\n", {}),
         ("path,rock,pop\na,1,0\nb,,\n", "path,rock,pop\na,1,0\nb,1,0\n", {}),
         ("path\ttags\na\trock\tpop\nb\n", "path\ttags\na\trock\tpop\nb\t'=sad\trock\n", {}),
         (
@@ -50,6 +67,54 @@ def test_a_workbook_keeps_its_formulas_and_gets_none(tmp_path):
         "s",
         "f",
     )
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_text_table_keeps_its_encoding(tmp_path, encoding):
+    text = 'title\tpath\ttags\r"É" (live)\ta\t{}\rB\tb\tpop\r'
+    (tmp_path / "t.txt").write_bytes(text.format("").encode(encoding))
+    assert filled(tmp_path / "t.txt").read_bytes() == text.format("'=sad; rock").encode(encoding)
+
+
+def parts(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def test_a_workbook_changes_in_its_filled_cells_alone(tmp_path):
+    book, sheet = openpyxl.Workbook(), "xl/worksheets/sheet1.xml"
+    rich = CellRichText("plain ", TextBlock(InlineFont(b=True), "bold"))
+    rows = [["path", "tags", "note"], ["a", "rock", rich], ['="b"&1', None, 3], ["c"], ["d"]]
+    for row in [*rows, ["e", '=""']]:
+        book.active.append(row)
+    book.active.merge_cells("B4:B5")
+    book.active["B3"].font = Font(italic=True)
+    book.save(tmp_path / "t.xlsx")
+    before = parts(tmp_path / "t.xlsx")
+    before[sheet], stored = re.subn(  # As a spreadsheet stores a formula's value.
+        r'<c r="A3">(<f>.*?</f>)<v ?/>', r'<c r="A3" t="str">\1<v>b1</v>', before[sheet]
+    )
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w") as archive:
+        for name, content in before.items():
+            archive.writestr(name, content)
+
+    new = filled(tmp_path / "t.xlsx")
+    page, after = openpyxl.load_workbook(new, data_only=True).active, parts(new)
+    assert stored and [cell.value for cell in page[3]] == ["b1", "=sad; rock", 3]
+    assert page["B3"].font.italic
+    for each in (before, after):
+        each[sheet] = re.sub(r'<c r="B3".*?(?=<c )', "", each[sheet])
+    assert after == before
+    assert "formula: 4, 5, 6." in Catalogue(tmp_path / "t.xlsx", resolve({})).notes[0]
+
+
+def test_a_workbook_with_a_row_for_each_tag_gets_its_new_rows_at_the_end(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["path", "tag"], ["<b>"], ["a", "rock"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    page = openpyxl.load_workbook(filled(tmp_path / "t.xlsx")).active
+    assert list(page.values)[1:] == [("<b>", "=sad"), ("a", "rock"), ("<b>", "rock")]
 
 
 @pytest.mark.parametrize(

@@ -63,14 +63,6 @@ def test_train_reports_quality_and_keeps_text_as_text(music, tmp_path):
     ]
 
 
-def test_train_never_writes_over_the_users_files(music, tmp_path):
-    tracks = write_rows(tmp_path / "t.csv", rows_of(music))
-    for precious in (tracks, write_audio(tmp_path / "a.wav", melody())):
-        before = precious.read_bytes()
-        assert "left alone" in smlentf("train", tracks, "--model", precious, status=1).stderr
-        assert precious.read_bytes() == before
-
-
 def test_a_bad_file_is_named_and_stops_no_other(music, model_file, tmp_path):
     folder = shutil.copytree(music, tmp_path / "music")
     (folder / "broken.mp3").write_text("no sound")
@@ -123,6 +115,53 @@ def test_search(music, model_file, tmp_path):
     assert "Did you mean 'drums'" in smlentf(*search, "drms", status=1).stderr
 
 
+def test_every_example_of_a_search_counts(music, model_file):
+    def scores(*numbers):
+        like = [part for n in numbers for part in ("--like", music / f"piece-00{n}.wav")]
+        search = "search", "--model", model_file, "--in", music, "--format", "csv", "--top", "all"
+        return {row["path"]: float(row["score"]) for row in table(smlentf(*search, *like))}
+
+    one, other, both = scores(0), scores(9), scores(0, 9)
+    assert len(both) == 30
+    assert both == pytest.approx({path: (one[path] + other[path]) / 2 for path in both})
+
+
+def test_a_folder_scan_takes_the_music_and_counts_the_rest(model_file, tmp_path):
+    sound = write_audio(tmp_path / "a.m4a", melody()).read_bytes()
+    wanted = ["...And So On/1.m4a", ".38 Special/1.m4a", "b.m4b", "c.MP4", "d.mp2", "e.webm"]
+    unwanted = ["#recycle/1.m4a", "$RECYCLE.BIN/1.m4a", ".git/1.m4a", "._b.m4b", "1.jpg", "2.JPG"]
+    for path in (tmp_path / "lib" / name for name in wanted + unwanted):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(sound)
+    (tmp_path / "lib/loop.mp3").symlink_to("loop.mp3")
+    (tmp_path / "lib/up").symlink_to(".")
+    search = "search", "--like", "a.m4a", "--in", "lib", "--model", model_file, "--format", "csv"
+    done = smlentf(*search, cwd=tmp_path, status=1)
+    assert sorted(row["path"] for row in table(done)) == [f"lib/{name}" for name in wanted]
+    assert "loop.mp3: is missing" in done.stderr
+    summary = "2 .jpg file(s), 2 recycle bin(s), 1 hidden or system folder(s), 1 macOS ._ file(s)"
+    assert summary in done.stderr
+    report = smlentf("check", "lib", cwd=tmp_path, status=1).stdout
+    assert "7 audio files" in report and summary in report and "1 problem(s)" in report
+
+
+def test_a_file_that_is_short_of_its_stated_length_is_tagged_and_listed(model_file, tmp_path):
+    cut = write_audio(tmp_path / "cut.flac", melody(20))
+    os.truncate(cut, cut.stat().st_size // 2)
+    for _ in ("analysed", "cached"):
+        done = smlentf("tag", cut, "--model", model_file, "--format", "json")
+        assert json.loads(done.stdout)[0]["tags"] and "of a stated 20.0 s" in done.stderr
+    assert "of a stated 20.0 s" in smlentf("check", tmp_path).stdout
+    with (tmp_path / "large.wav").open("wb") as file:  # Now only the openings are decoded.
+        file.truncate(101 * 2**20)
+    report = smlentf("check", tmp_path, status=1).stdout
+    assert "Only the start" in report and "of a stated 20.0 s" in report
+
+
+def test_check_says_nothing_of_k(music):
+    assert "k =" not in smlentf("check", music / "tracks.csv").stdout
+
+
 def test_features_are_cached_by_content_and_settings(tmp_path, monkeypatch):
     from smlentf.features import cache
     from smlentf.settings import resolve
@@ -133,9 +172,8 @@ def test_features_are_cached_by_content_and_settings(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_folder", lambda *key: tmp_path.joinpath(*key))
 
     def extractions(path, **settings):
-        assert cache.cached_features(feature_step("modulations", resolve(settings)), str(path))[
-            "modulations"
-        ].any()
+        found = cache.cached_features(feature_step("modulations", resolve(settings)), str(path))
+        assert found.views["modulations"].any()
         return len(calls)
 
     one = write_audio(tmp_path / "a.wav", melody())

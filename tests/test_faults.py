@@ -15,9 +15,9 @@ import numpy as np
 import pytest
 
 from running import SMALL, jobs, read_rows, rows_of, smlentf, write_rows
-from smlentf import load_model
+from smlentf import extract_features, load_model
 from smlentf.tagging import modelfile
-from sounds import write_audio
+from sounds import melody, write_audio
 
 
 def arguments(music, out):
@@ -77,7 +77,7 @@ def test_another_collection_is_kept_out_of_a_used_folder(music, finished, tmp_pa
 
 def test_a_result_never_replaces_the_table(music, tmp_path):
     table = write_rows(tmp_path / "tags.csv", rows_of(music))
-    assert "would replace it" in smlentf("run", table, "--out", tmp_path, status=1).stderr
+    assert "also an input" in smlentf("run", table, "--out", tmp_path, "--force", status=1).stderr
 
 
 def test_a_model_that_cannot_be_written_whole_leaves_the_old_one(model_file, tmp_path, monkeypatch):
@@ -126,9 +126,12 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path, name):
     )
 
 
-def test_a_recording_past_the_limit_is_refused(model_file, tmp_path):
-    long = write_audio(tmp_path / "a.flac", np.zeros(600_000), rate=1000, repeat=40)
-    assert "longer than the limit of 6 hours" in refusal("tag", long, "--model", model_file)
+def test_a_recording_past_the_limit_is_cut_there(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("smlentf.features.audio.MAX_SECONDS", 5)
+    found = extract_features(write_audio(tmp_path / "a.wav", melody(9), codec="pcm_f32le"))
+    for name, view in extract_features(melody(9)[:80_000], 16_000).items():
+        np.testing.assert_array_equal(found[name], view)
+    assert "longer than the limit" in caplog.text
 
 
 @pytest.mark.parametrize("usable", [True, False])

@@ -122,8 +122,8 @@ def test_glide_hears_vibrato():
 
 @pytest.mark.parametrize("kind", ["modulations", "cortical", "mfcc"])
 def test_extreme_but_valid_signals_give_finite_features(kind):
-    click = np.zeros(48_000)
-    click[-3] = 1
+    click = np.zeros(64_000)
+    click[::799] = 1
     long_silence = np.concatenate([np.zeros(50 * 16_000), melody(3)])
     for samples in (click, long_silence, tone(7900, 3), tone(20, 3)):
         assert all(

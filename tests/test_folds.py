@@ -37,6 +37,12 @@ def test_few_artists(artists, count, note):
     assert folds.count == count and note in "".join(folds.notes)
 
 
+def test_a_guest_artist_leaves_every_fold_enough_to_train_on():
+    folds = make_folds(collection("a" * 47 + "bbc"), 10, 0, [])
+    assert folds.fewest_training >= 40 and "47 of the 50" in folds.notes[0]
+    assert folds.test_fold[47] == folds.test_fold[48]
+
+
 def test_identical_files_stay_together_or_get_a_warning(tmp_path):
     paths = [tmp_path / str(n) for n in range(8)]
     for path, content in zip(paths, "01234560"):

@@ -78,6 +78,14 @@ def test_a_bad_download_is_never_taken_for_a_whole_one(server, tmp_path, how):
     assert {name: (tmp_path / "x" / name).read_bytes() for name in WHOLE} == WHOLE
 
 
+def test_a_download_that_was_damaged_later_is_fetched_again(server, tmp_path):
+    server.files["x.tar"] = archive(WHOLE)
+    for _ in range(2):
+        fetch(server.url + "x.tar", tmp_path / "x")
+        assert (tmp_path / "x/a/2").read_bytes() == b"two"
+        (tmp_path / "x/a/2").write_bytes(b"twp")
+
+
 def test_an_archive_past_the_limit_is_refused_from_its_header(server, tmp_path):
     member = tarfile.TarInfo("huge")
     member.size = 2**40
@@ -148,7 +156,8 @@ def test_magnatagatune(tmp_path):
     ]
 
 
-def test_mtg_jamendo(tmp_path):
+@pytest.mark.parametrize("audio", [None, "test.mp3", "test.low.mp3", "other.mp3"])
+def test_mtg_jamendo(tmp_path, audio):
     (tmp_path / "data/splits/split-0").mkdir(parents=True)
     for part in ("train", "validation", "test"):
         rows = "".join(
@@ -158,7 +167,15 @@ def test_mtg_jamendo(tmp_path):
         (tmp_path / f"data/splits/split-0/autotagging_top50tags-{part}.tsv").write_text(
             "TRACK_ID\tARTIST_ID\tALBUM_ID\tPATH\tDURATION\tTAGS\r\n" + rows
         )
+        for n in range(2 if audio else 0):
+            (tmp_path / f"0{n}").mkdir(exist_ok=True)
+            (tmp_path / f"0{n}" / audio.replace("test", part)).touch()
+    if audio == "other.mp3":
+        with pytest.raises(SmlentfError, match="holds audio, such as .*other.mp3"):
+            collection_of(tmp_path)
+        return
     track = collection_of(tmp_path).tracks[0]
+    assert track.path == (str(tmp_path / "00" / audio) if audio else "")
     assert (track.id, track.artist, track.fold, track.tags) == (
         "track_test0",
         "artist_test",

@@ -1,10 +1,12 @@
 import csv
 import io
 import unicodedata
+import zipfile
 
 import openpyxl
 import pyarrow as pa
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -61,6 +63,18 @@ SAME = {
     "ragged, with a column after": "path,tags,,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,jazz,1e5,3\né.mp3,rock,None,4\n",
     "exponents and wide digits": GRADES.replace(",1,", ",1E+00,").replace(",0", ",０"),
     "crosses and blanks": GRADES.replace(",1,", ",x,").replace(",0", ","),
+    "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r").encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "a location column": CLEAN.replace("path", "Location"),
+    "lists under `tag`": 'path,tag\na/1.mp3,"rock, loud"\n007,jazz\nNA,"jazz, 1e5"\né.mp3,"rock, None"\n',
+    "NUL between tags": CLEAN.replace("; ", "\0"),
+    "backslashes between tags": CLEAN.replace("; ", "\\\\"),
+    "slashes between tags": CLEAN.replace("; ", " / "),
+    "tags in a comment": "path,tags\na/1.mp3,8A /* rock / loud */\n007,/* jazz */\nNA, /* jazz / 1e5 */\né.mp3,/* rock / None */\n",
+    "bare quotes and tabs": 'title\tpath\ttags\n"A" (live)\ta/1.mp3\trock; loud\n"B\t007\tjazz\n12"\tNA\tjazz; 1e5\nD\té.mp3\trock; None\n',
+    "bare quotes and commas": 'title,path,tags\n"A" (live),a/1.mp3,rock; loud\n"The "B" side","007","jazz"\nC,NA,jazz; 1e5\nD,é.mp3,rock; None\n',
+    "numbers on the album": "track,path,tags\n01,a/1.mp3,rock; loud\n2/9,007,jazz\n01,NA,jazz; 1e5\n,é.mp3,rock; None\n",
     "decimal commas": GRADES.replace(",", ";").replace(";0", ";0,25"),
 }
 
@@ -90,6 +104,106 @@ def test_excel(tmp_path, text):
     assert tags(collection_of(tmp_path / "t.XLSX")) == EXPECTED
 
 
+def write_xls(path, rows):
+    book = xlwt.Workbook()
+    page = book.add_sheet("Music")
+    for number, row in enumerate(rows):
+        for column, cell in enumerate(row):
+            page.write(number, column, cell)
+    book.save(path)
+
+
+def write_ods(path, rows):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    body = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in rows
+    )
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {names}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Music">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+
+
+@pytest.mark.parametrize(("name", "write"), [("t.xls", write_xls), ("t.ods", write_ods)])
+def test_other_workbooks(tmp_path, name, write):
+    write(tmp_path / name, [["My music"], *csv.reader(io.StringIO(CLEAN))])
+    collection = collection_of(tmp_path / name)
+    assert tags(collection) == EXPECTED and collection.tracks[0].row == 4
+
+
+def test_excels_escaped_line_break_separates_tags(tmp_path):
+    book = openpyxl.Workbook()
+    for row in csv.reader(io.StringIO(CLEAN.replace("; ", "_x000D_"))):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert tags(collection_of(tmp_path / "t.xlsx")) == EXPECTED
+
+
+def test_an_encoding_that_is_not_certain_is_named_and_can_be_set(read):
+    def warned(collection):
+        return "Windows-1252" in "".join(collection.notes)
+
+    assert warned(read(CLEAN.encode("cp1252"))) and not warned(read(CLEAN + "Ã©§¤¶,😀😀\n" * 30))
+    assert "й.mp3" in tags(read(CLEAN.replace("é", "й").encode("cp1251"), encoding="cp1251"))
+    with pytest.raises(SmlentfError, match="t.csv: not utf-8 text"):
+        read(CLEAN.encode("cp1252"), encoding="UTF8")
+    with pytest.raises(SmlentfError, match="Bad setting encoding"):
+        read(CLEAN, encoding="klingon")
+
+
+def test_a_doubtful_separator_is_kept_in_the_tag_with_a_warning(read):
+    lists = read(CLEAN.replace("loud", "Singer / Songwriter; Pop/Rock"))
+    assert tags(lists)["a/1.mp3"] == {"rock", "Singer / Songwriter", "Pop/Rock"}
+    assert "not split at ' / ', so in row 2" in "".join(lists.notes)
+    rows = read(SAME["a row for each tag"].replace("loud", '"Folk, World"'))
+    assert tags(rows)["a/1.mp3"] == {"rock", "Folk, World"}
+    assert "not split at ',', so in row 3" in "".join(rows.notes)
+
+
+def test_folds_that_differ_in_their_last_digit_stay_apart(read):
+    text = "path,fold,tags\na,20240101,x\nb,20240102,y\nc,020240101.0,x\nd,20240102,y\n"
+    assert [track.fold for track in read(text).tracks] == ["20240101", "20240102"] * 2
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "prefixes"),
+    [
+        ("Path;Filename", "Café\\;é #+.mp3", ""),
+        ("Filename;Path", "é #+.mp3;{here}/Café", ""),
+        ("Path;Filename", "Café/é #+.mp3;é #+.mp3", ""),
+        ("path", "Café/é #+.mp3", ""),
+        ("path", "file://localhost{here}/Caf%C3%A9/%C3%A9%20#+.mp3", ""),
+        ("path", "file://{here}/Café/é #+.mp3", ""),
+        ("path", "C:\\Music\\Café\\é #+.mp3", "c:\\music\\={here},C:\\=/no"),
+        ("path", "file://localhost/C:/Music/Caf%C3%A9/é #+.mp3", "{{'C:\\Music': '{here}'}}"),
+        ("path", "\\\\nas\\Café\\é #+.mp3", "//nas={here}"),
+        ("path", "/Users/me/Café/é #+.mp3", "/Users/m=/no,/Users/me={here}"),
+    ],
+)
+def test_a_path_is_found_as_players_write_it(read, tmp_path, columns, cells, prefixes):
+    (tmp_path / "Café").mkdir()
+    (file := tmp_path / "Café" / unicodedata.normalize("NFD", "é #+.mp3")).touch()
+    rows = [cells.format(here=tmp_path).replace("+", end) for end in "+xyz"]
+    text = f"{columns};tags\n" + "".join(f"{row};t{at}\n" for at, row in enumerate(rows))
+    tracks = read(text, path_prefixes=prefixes.format(here=tmp_path)).tracks
+    assert len(tracks) == 4 and tracks[0].path == str(file)
+
+
+def test_another_machines_paths_are_called_so(read):
+    collection = read(CLEAN.replace("a/1", "C:\\Music\\Rock\\1"))
+    assert collection.tracks[1].path == "C:/Music/Rock/1.mp3"
+    assert "path_prefixes=C:/Music" in "".join(collection.notes)
+
+
 @pytest.mark.parametrize("join", [sorted, "; ".join])
 def test_parquet(tmp_path, join):
     parquet.write_table(
@@ -111,12 +225,12 @@ def test_a_file_stored_with_decomposed_accents_is_found(read, tmp_path):
 
 BROKEN = {
     "row 3: a quotation mark": CLEAN.replace("007", '"007'),
-    "row 5: not UTF-8": CLEAN.encode("latin-1"),
+    "not UTF-8, UTF-16 or Windows-1252": CLEAN.encode() + b"\x81",
     "row 3: has tags but no path": CLEAN.replace("007", ""),
     "row 2: has more fields": "path,artist,tags\na,Earth, Wind,funk\n",
     "row 3: '7' in the column 'jazz'": GRADES.replace("007,0,0,1", "007,0,0,7"),
     "two columns are named 'tags'": "path,tags,Tags\n",
-    "rows 2 and 3: the track '1' has a different path": "track,path,tags\n1,a,x\n1,b,y\n",
+    "rows 2 and 3: the track '1' has a different path": "track_id,path,tags\n1,a,x\n1,b,y\n",
     "row 2: the split is 'dunno'": "path,split,tags\na,dunno,x\n",
     "row 2: the fold is '#N/A'": "path,fold,tags\na,#N/A,x\n",
     "row 3: has no fold": "path,fold,tags\na,1,x\nb,,y\n",
@@ -219,7 +333,7 @@ def test_any_names_survive_any_dialect(tmp_path, names, titles, delimiter, line_
 
 
 @given(
-    st.sampled_from(list(SAME.values())),
+    st.sampled_from([text for text in SAME.values() if isinstance(text, str)]),
     st.lists(
         st.tuples(
             st.integers(0, 120), st.binary(max_size=3) | st.sampled_from([b'"', b",", b"\n", b"\0"])

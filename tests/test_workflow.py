@@ -212,6 +212,16 @@ def test_a_single_split_has_no_standard_errors(music, tmp_path):
     assert (row["k"], row["roc_auc"], row["roc_auc_se"]) == ("", "0.5", "")
 
 
+def test_every_track_is_tested_when_a_copy_joins_the_only_two_artists(music, tmp_path):
+    rows = [{**row, "artist": "ab"[at % 2]} for at, row in enumerate(rows_of(music))]
+    rows[1]["path"] = shutil.copy(rows[0]["path"], tmp_path)
+    table = write_rows(tmp_path / "t.csv", rows)
+    smlentf("run", table, "--out", tmp_path / "r", "--config", "systems=frequent")
+    folds = [pd.read_parquet(path) for path in tmp_path.glob("r/scores/frequent/*.parquet")]
+    assert pd.concat(folds).track.nunique() == 32
+    assert f"over {len(folds)} folds" in (tmp_path / "r/table1.md").read_text()
+
+
 def test_the_demo_is_rendered_by_a_rule_and_called_synthetic(tmp_path):
     done = snakemake(
         "--config",

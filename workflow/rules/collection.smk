@@ -43,6 +43,7 @@ rule dataset:
             "dataset",
             source=plan.source,
             folds=settings["folds"],
+            planned=len(plan.folds),
             depends_on=[plan.content, plan.stamps(plan.collection.tracks)],
         ),
     shell:

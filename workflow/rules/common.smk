@@ -30,6 +30,7 @@ try:
         for note in plan.review():
             print(f"Warning: {note}", file=sys.stderr)
         folder_lock = folder.lock(Path(settings["results"]))
+        folder.remove_cut_files(settings)
 except (SmlentfError, OSError) as error:
     stop(error)
 

@@ -22,7 +22,7 @@ rule evaluate:
         spec=lambda w: spec(
             "evaluate",
             ranking=settings["ranking"],
-            tags_per_track=settings["tags_per_track"],
+            tags_per_track=plan.tags_per_track,
             context=plan.context,
         ),
     shell:

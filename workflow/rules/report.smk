@@ -57,7 +57,7 @@ rule report:
     params:
         spec=lambda w: spec(
             "report",
-            settings=plan.reported_settings,
+            settings={**plan.reported_settings, "tags_per_track": plan.tags_per_track},
             modulations=plan.features("modulations"),
             factorized=plan.factorized,
             dimensions=plan.dimensions(plan.factorized) if plan.factorized else [],

@@ -11,6 +11,8 @@ properties:
   tag_columns: {type: array, items: {type: string}}
   tag_separator: {type: string, minLength: 1}
   tag_threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+  encoding: {type: [string, "null"]}
+  path_prefixes: {type: object, additionalProperties: {type: string, minLength: 1}}
   min_tag_tracks: {type: integer, minimum: 1}
   top_tags: {type: [integer, "null"], minimum: 2}
   skip_bad_tracks: {type: boolean}
@@ -43,5 +45,5 @@ properties:
   codebook_size: {type: integer, minimum: 2}
   mixture_components: {type: integer, minimum: 1}
   boosting_rounds: {type: integer, minimum: 1}
-  tags_per_track: {type: integer, minimum: 1}
+  tags_per_track: {type: [integer, "null"], minimum: 1}
   ranking: {type: string, enum: [distinctive, likely]}

@@ -8,6 +8,7 @@ from smlentf.annotation.scores import FoldScores
 from smlentf.arrays import Array, Views
 from smlentf.collection.prepare import prepared
 from smlentf.collection.sources import load_collection
+from smlentf.collection.tracks import Collection
 from smlentf.errors import SmlentfError
 from smlentf.selection import choose_trainable
 from smlentf.settings import Settings, resolve
@@ -39,9 +40,8 @@ def extract_features(
 
 
 def train_with_scores(
-    settings: Settings, system: str, cores: int
+    collection: Collection, settings: Settings, system: str, cores: int
 ) -> tuple[Model, list[FoldScores]]:
-    collection = load_collection(prepared(settings))
     chosen = choose_trainable(system, collection, settings)
     assert chosen.features is not None
     for note in collection.notes:
@@ -56,4 +56,5 @@ def train(
     tracks: str | Path, *, system: str = "cortical", cores: int = 1, **settings: Any
 ) -> Model:
     """Train a tagger on a table of tracks, as `smlentf train` does."""
-    return train_with_scores(resolve({**settings, "collection": tracks}), system, cores)[0]
+    resolved = resolve({**settings, "collection": tracks})
+    return train_with_scores(load_collection(prepared(resolved)), resolved, system, cores)[0]

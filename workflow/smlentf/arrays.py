@@ -1,5 +1,7 @@
 """The few array types that every stage shares."""
 
+import hashlib
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,7 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from smlentf.errors import DamagedError
 from smlentf.files import atomic
+
+_CHECKSUM_BYTES = 66
 
 Array = NDArray[Any]
 Views = dict[str, Array]
@@ -66,11 +71,22 @@ def section(prefix: str, state: State) -> State:
     return {name[len(start) :]: array for name, array in state.items() if name.startswith(start)}
 
 
+def _checksum(content: bytes | memoryview) -> bytes:
+    """As a zip file's comment, with its length in front."""
+    return b"\x40\0" + hashlib.sha256(content).hexdigest().encode()
+
+
 def save_arrays(path: str | Path, arrays: State) -> None:
+    """An .npz file whose comment is a checksum: zip's own leave the names and shapes unchecked."""
+    np.savez(archive := io.BytesIO(), allow_pickle=False, **arrays)
+    content = archive.getbuffer()[:-2]  # Without the length of its empty comment.
     with atomic(path) as partial, partial.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+        file.writelines([content, _checksum(content)])
 
 
 def load_arrays(path: str | Path) -> State:
-    with np.load(path, allow_pickle=False) as archive:
+    content = Path(path).read_bytes()
+    if content[-_CHECKSUM_BYTES:] != _checksum(memoryview(content)[:-_CHECKSUM_BYTES]):
+        raise DamagedError(path)
+    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         return dict(archive)

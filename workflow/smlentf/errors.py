@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class SmlentfError(Exception):
@@ -10,6 +11,14 @@ class SmlentfError(Exception):
 
 class AudioError(SmlentfError):
     """One recording cannot be analysed."""
+
+
+class DamagedError(SmlentfError):
+    """A file that smlentf made, and can make again, is no longer as it was written."""
+
+    def __init__(self, path: str | Path) -> None:
+        super().__init__(f"{path}: is damaged; run the same command again to make it anew.")
+        self.path = Path(path)
 
 
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -23,6 +32,11 @@ def some(names: Sequence[object], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(str(name) for name in names[:most]) + rest
+
+
+def printable(text: str) -> str:
+    """With a terminal's control codes spelt out."""
+    return "".join(c if c.isprintable() or c == "\u200d" else ascii(c)[1:-1] for c in text)
 
 
 def describe(error: BaseException) -> str:

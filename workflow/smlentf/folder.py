@@ -1,20 +1,29 @@
 """The results folder: one run at a time, and one collection."""
 
 import os
-import re
 import shutil
+import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from smlentf.errors import SmlentfError
 from smlentf.files import write_text
+from smlentf.guard import Output, guard, starts_with
 from smlentf.settings import PRESETS, Settings
+from smlentf.systems import FEATURES
 
-_OUTPUTS = re.compile(
-    r"(summary|tags|suggestions|comparisons|left_out|rare_tags|reliability|lambda_sweep|figure1"
-    r"|table[12])\.csv|(features|metrics)/\w+\.parquet"
+_FIGURES = ("figure1", "rare_tags", "reliability", "lambda_sweep")
+_RESULTS = (
+    *(f"{name}.csv" for name in ("summary", "tags", "suggestions", "comparisons", "left_out")),
+    *(f"{name}.{suffix}" for name in _FIGURES for suffix in ("csv", "pdf", "png")),
+    *(f"table{number}.{suffix}" for number in (1, 2) for suffix in ("csv", "md", "tex")),
+    *(f"features/{name}.parquet" for name in FEATURES),
+    *(f"metrics/{name}.parquet" for name in ("folds", "tags", "reliability")),
+    *("report.html", "model.smlentf", "metrics/about.json", "scores/*/fold*.parquet"),
 )
+_MARK = "work/collection.txt"
 
 
 def lock(folder: Path) -> BaseFileLock:
@@ -34,29 +43,71 @@ def lock(folder: Path) -> BaseFileLock:
     return held
 
 
-def check_owner(settings: Settings) -> str:
-    """Refuse a folder that holds another collection's results. Returns this collection's name."""
+def _owner(settings: Settings) -> str:
+    """The collection's name. A path is relative, so that a project can be moved as a whole."""
     folder, name = Path(settings["results"]), settings["collection"]
-    for table in map(Path, filter(None, (name, settings["precomputed"]))):
-        if _OUTPUTS.fullmatch(os.path.relpath(table.resolve(), folder.resolve())):
-            raise SmlentfError(f"{table}: a result would replace it; choose another folder.")
-    # Relative, so that a project's folder can be moved as a whole.
-    owner = name if name in PRESETS else os.path.relpath(Path(name).resolve(), folder.resolve())
-    mark = folder / "work/collection.txt"
-    if mark.exists() and (previous := os.fsdecode(mark.read_bytes())) != owner:
-        previous = (
-            previous if previous in PRESETS else os.path.normpath(folder.resolve() / previous)
-        )
+    return name if name in PRESETS else os.path.relpath(Path(name).resolve(), folder.resolve())
+
+
+def _holds_results(folder: Path) -> bool:
+    summary = folder / "summary.csv"
+    return any((folder / name).exists() for name in (_MARK, "work/dataset.parquet")) or (
+        summary.is_file() and starts_with("system,k,precision,precision_se,")(summary)
+    )
+
+
+def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
+    """Refuse to replace an input, the user's own files, or another collection's results."""
+    folder = Path(settings["results"])
+    patterns = (*_RESULTS, "demo/*") if settings["collection"] == "demo" else _RESULTS
+    ours = _holds_results(folder)
+
+    def is_ours(path: Path) -> bool:
+        return ours or (path.name == "model.smlentf" and zipfile.is_zipfile(path))
+
+    outputs = [
+        Output(path, "a result", is_ours, "choose another folder")
+        for pattern in patterns
+        for path in sorted(folder.glob(pattern))
+    ]
+    guard(outputs, (settings["collection"], settings["precomputed"], *inputs), force)
+    mark = folder / _MARK
+    if (
+        not force
+        and mark.exists()
+        and (other := os.fsdecode(mark.read_bytes())) != _owner(settings)
+    ):
+        other = other if other in PRESETS else os.path.normpath(folder.resolve() / other)
         raise SmlentfError(
-            f"{folder}: holds the results of {previous}; choose another folder. "
+            f"{folder}: holds the results of {other}; choose another folder. "
             f"If the table was only renamed, delete {mark}."
         )
-    return owner
+
+
+def _is_cut(path: Path) -> bool:
+    if path.suffix == ".npz":
+        return not zipfile.is_zipfile(path)
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 4))
+        return file.read() != b"PAR1"
+
+
+def remove_cut_files(settings: Settings) -> None:
+    """So that Snakemake makes them again. Other damage is found by the job that reads it."""
+    folder = Path(settings["results"])
+    if (folder / _MARK).exists():
+        check(settings, force=True)  # An input is never removed.
+        made = ("work/shards/*/*.npz", "work/graphs/*.npz", "work/embeddings/*/*.npz")
+        tables = [pattern for pattern in _RESULTS if pattern.endswith(".parquet")]
+        for pattern in (*made, "work/dataset.parquet", *tables):
+            for path in filter(_is_cut, folder.glob(pattern)):
+                path.unlink()
 
 
 def begin(settings: Settings) -> None:
     folder = Path(settings["results"])
-    write_text(folder / "work/collection.txt", check_owner(settings))
+    check(settings, force="SMLENTF_FORCE" in os.environ)
+    write_text(folder / _MARK, _owner(settings))
     shutil.rmtree(folder / "work/errors", ignore_errors=True)
     (folder / "work/errors").mkdir()
     (folder / "logs").mkdir(exist_ok=True)  # A scheduler opens its log there before a job starts.

@@ -1,6 +1,7 @@
 """Compile each numba kernel once, however many jobs start together."""
 
 import inspect
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 
-from smlentf.files import cache_folder, digest, stamp
+from smlentf.files import cache_folder, digest, is_sealed, seal, stamp
 
 # Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -27,24 +28,26 @@ helper = numba.njit(inline="always", **_OPTIONS)
 def compiling(name: str, source: str) -> Iterator[None]:
     """Give numba a writable cache for `source`, and hold a lock until the cache is filled.
 
-    Parallel first writes to numba's cache can crash it, and so can a read-only folder.
+    Parallel first writes to numba's cache can crash it, and so can a read-only folder or a
+    damaged file.
     """
     processor = llvm.get_host_cpu_features().flatten()
     shared = [stamp(Path(__file__).with_name(name)) for name in ("jit.py", "simd.py")]
     key = digest(source, stamp(source), shared, numba.__version__, sys.version, processor)
     folder = cache_folder("kernels", f"{name}-{key}")
-    ready = folder / "ready"
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
     try:
-        if ready.exists():
+        if is_sealed(folder):
             yield
         else:
             from filelock import FileLock
 
-            with FileLock(folder / "lock"):
+            with FileLock(folder.with_name(f"{folder.name}.lock")):
+                if not is_sealed(folder):  # Another job may have filled it meanwhile.
+                    shutil.rmtree(folder, ignore_errors=True)
                 yield
-                ready.touch()
+                seal(folder)
     finally:
         config.CACHE_DIR = previous
 

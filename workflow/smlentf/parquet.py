@@ -4,7 +4,8 @@ Jobs are many and short, and this reads numbers without the cost of importing pa
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from smlentf.arrays import Array, flat
+from smlentf.errors import DamagedError
 from smlentf.files import atomic
 
 
@@ -31,7 +33,11 @@ def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None
     plain = [name for name in columns if name not in shapes]
     with atomic(path) as partial:
         parquet.write_table(
-            table, partial, use_dictionary=plain, row_group_size=1024 if shapes else None
+            table,
+            partial,
+            use_dictionary=plain,
+            row_group_size=1024 if shapes else None,
+            write_page_checksum=True,
         )
 
 
@@ -43,10 +49,20 @@ def _to_numpy(column: pa.Array) -> Array:
     return np.array(column.to_pylist(), object)
 
 
+@contextmanager
+def checked(path: str | Path) -> Iterator[parquet.ParquetFile]:
+    """Open a table of ours. Whatever then fails in reading it is damage."""
+    with Path(path).open("rb") as file:
+        try:
+            yield parquet.ParquetFile(file, page_checksum_verification=True)
+        except (OSError, ValueError, KeyError, TypeError, NotImplementedError):
+            raise DamagedError(path) from None
+
+
 def read_columns(path: str | Path, names: Sequence[str] | None = None) -> dict[str, Array]:
-    with parquet.ParquetFile(path) as file:
+    with checked(path) as file:
         table = file.read(names, use_threads=False)
-    shapes = json.loads(table.schema.metadata[b"smlentf.shapes"])
+        shapes = json.loads(table.schema.metadata[b"smlentf.shapes"])
     columns = {}
     for name in table.column_names:
         chunks = table[name].chunks
@@ -58,4 +74,5 @@ def read_columns(path: str | Path, names: Sequence[str] | None = None) -> dict[s
 
 
 def read_note(path: str | Path) -> Any:
-    return json.loads(parquet.read_schema(path).metadata[b"smlentf.note"])
+    with checked(path) as file:
+        return json.loads(file.schema_arrow.metadata[b"smlentf.note"])

@@ -15,7 +15,7 @@ from smlentf.errors import SmlentfError, some
 from smlentf.files import digest, stamp
 from smlentf.fingerprint import code_digest
 from smlentf.selection import choose_dimensions, choose_systems, choose_trainable
-from smlentf.settings import PRESETS, Settings
+from smlentf.settings import PRESETS, TAGS_PER_TRACK, Settings
 from smlentf.steps import Step
 from smlentf.systems import SLOW_TO_START, System, feature_step
 
@@ -39,6 +39,7 @@ class Plan:
         if self.is_demo:
             settings = {**settings, "data_dir": str(Path(settings["results"], "demo"))}
         self.settings = settings
+        self.tags_per_track = settings["tags_per_track"] or TAGS_PER_TRACK
         self.source = {key: settings[key] for key in SOURCE_SETTINGS}
         self.collection: Collection = load_collection(settings)
         self.notes = list(self.collection.notes)

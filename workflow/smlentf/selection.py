@@ -12,10 +12,6 @@ Warn = Callable[[str], None]
 _PAPER_K = 150
 
 
-class DimensionsError(SmlentfError):
-    """No value of k is small enough."""
-
-
 def _lacks(candidate: System, collection: Collection, settings: Settings) -> str | None:
     if candidate.annotator.name == "human" and not collection.answers:
         return "each listener's answers, which only the cal500 preset has"
@@ -76,7 +72,7 @@ def choose_dimensions(
     )
     wanted = sorted(set(settings["dimensions"]))
     if wanted[0] > most:
-        raise DimensionsError(
+        raise SmlentfError(
             f"Every value in `dimensions` is too large: {reason}. Set dimensions={most} or less."
         )
     if wanted[-1] > most:

@@ -1,6 +1,7 @@
 """Settings: the defaults, a preset's, and the user's, checked against the schema."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -24,6 +25,7 @@ _MARKS = {
     "magnatagatune": "annotations_final.csv",
     "mtg-jamendo": "data/splits",
 }
+TAGS_PER_TRACK = 10  # The paper's, where the setting is not given.
 PRESETS = ("demo", *_MARKS)
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -37,11 +39,27 @@ def defaults() -> Settings:
     return dict(_read("config.yaml"))
 
 
+def _pairs(value: Any) -> Any:
+    """A mapping, from `OLD=NEW,OLD=NEW`, from a list of such pairs, or from YAML's braces."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        with suppress(yaml.YAMLError):
+            value = yaml.safe_load(value)
+    if isinstance(value, str):
+        value = re.split(r",(?=[^,]*=)", value) if value else []
+    if isinstance(value, list) and all(isinstance(pair, str) and "=" in pair for pair in value):
+        value = dict(pair.split("=", 1) for pair in value)
+    if isinstance(value, dict):
+        return {str(old).strip(): str(new or "").strip() for old, new in value.items()}
+    return {} if value is None else value
+
+
 def _coerced(value: Any, rule: Mapping[str, Any]) -> Any:
     """Command lines give text, and a lone value for a list; turn them into the schema's type."""
     kinds = rule["type"] if isinstance(rule["type"], list) else [rule["type"]]
     if isinstance(value, str) and "null" in kinds and value.lower() in ("", "null", "none"):
         return None
+    if "object" in kinds:
+        return _pairs(value)
     if "array" in kinds:
         if isinstance(value, str):
             value = [
@@ -76,6 +94,10 @@ def validated(settings: Mapping[str, Any]) -> Settings:
     ]
     if not problems and checked["cochlea_high"] < 2 * checked["cochlea_low"]:
         problems.append("Bad setting cochlea_high: make it at least twice cochlea_low.")
+    try:
+        "".encode(checked["encoding"] if not problems and checked["encoding"] else "utf-8")
+    except LookupError:
+        problems.append(f"Bad setting encoding: {checked['encoding']!r} is not known; try cp1251.")
     if problems:
         raise SmlentfError("\n".join(problems))
     return checked
@@ -104,6 +126,10 @@ def resolve(overrides: Mapping[str, Any]) -> Settings:
     ):
         if settings[key] is not None:
             settings[key] = str(Path(settings[key]).expanduser().absolute())
+    settings["path_prefixes"] = {
+        old: str(Path(new).expanduser().absolute())
+        for old, new in settings["path_prefixes"].items()
+    }
     return settings
 
 

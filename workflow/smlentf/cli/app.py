@@ -14,7 +14,7 @@ import typer
 from typer import Argument, Option
 
 from smlentf import __version__
-from smlentf.errors import SmlentfError, describe
+from smlentf.errors import SmlentfError, describe, printable
 
 app = typer.Typer(
     add_completion=False,
@@ -40,6 +40,9 @@ Config = Annotated[
 ]
 ConfigFile = Annotated[Path | None, Option(metavar="FILE", help="A YAML file of settings.")]
 Cores = Annotated[int | None, Option(min=1, metavar="N", help="Default: all.")]
+Force = Annotated[
+    bool, Option("--force", help="Replace a file that smlentf did not write. Never an input.")
+]
 Output = Annotated[Format, Option("--format", help="How to print the results.")]
 
 
@@ -60,7 +63,10 @@ def _root(
 
 @app.command()
 def check(
-    tracks: Tracks,
+    sources: Annotated[
+        list[str],
+        Argument(metavar="SOURCE...", help="A table or a preset's name, or files and folders."),
+    ],
     thorough: Annotated[
         bool,
         Option("--thorough", help="Decode every file to its end, however large the collection."),
@@ -69,12 +75,15 @@ def check(
     configfile: ConfigFile = None,
     cores: Cores = None,
 ) -> None:
-    """Find every problem in a table and its files, before a long run."""
+    """Find every problem in a table and its files, or in a folder, before a long run."""
     from smlentf.cli import check, common
 
     raise typer.Exit(
         check.run(
-            common.settings(config, configfile, collection=tracks), thorough, common.cores(cores)
+            sources,
+            common.settings(config, configfile, collection=sources[0]),
+            thorough,
+            common.cores(cores),
         )
     )
 
@@ -96,6 +105,7 @@ def train(
     config: Config = None,
     configfile: ConfigFile = None,
     cores: Cores = None,
+    force: Force = False,
 ) -> None:
     """Learn your tags from a table, and say which of them to trust."""
     from smlentf.cli import common, train
@@ -106,6 +116,8 @@ def train(
         model,
         suggestions,
         quality,
+        configfile,
+        force,
         common.cores(cores),
     )
 
@@ -142,6 +154,7 @@ def tag(
         list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as ranking=distinctive.")
     ] = None,
     cores: Cores = None,
+    force: Force = False,
 ) -> None:
     """Tag audio files, folders, or the untagged rows of a table."""
     from smlentf.cli import common, tag
@@ -155,6 +168,7 @@ def tag(
             output,
             explain,
             out,
+            force,
             config or [],
             common.cores(cores),
         )
@@ -169,7 +183,8 @@ def search(
         list[str] | None, Argument(metavar="TAG...", help="Tracks must suit all.")
     ] = None,
     like: Annotated[
-        Path | None, Option(metavar="AUDIO", help="Rank by likeness to this track.")
+        list[Path] | None,
+        Option(metavar="AUDIO", help="Rank by likeness to this track; repeatable."),
     ] = None,
     top: Annotated[str, Option(metavar="N|all", help="Tracks to list.")] = "20",
     playlist: Annotated[
@@ -180,6 +195,7 @@ def search(
         list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as precomputed=FILE.")
     ] = None,
     cores: Cores = None,
+    force: Force = False,
 ) -> None:
     """Rank a folder's tracks for some tags, or by likeness to a track."""
     from smlentf.cli import common, search
@@ -187,11 +203,12 @@ def search(
     raise typer.Exit(
         search.run(
             tags or [],
-            like,
+            like or [],
             model,
             folders,
             common.count(top),
             playlist,
+            force,
             output,
             config or [],
             common.cores(cores),
@@ -210,11 +227,12 @@ def run(
     cores: Cores = None,
     config: Config = None,
     configfile: ConfigFile = None,
+    force: Force = False,
 ) -> None:
     """Cross-validate: figures, tables and a report. Arguments after -- go to Snakemake."""
     from smlentf.cli import launcher
 
-    launcher.run(tracks, out, cores, config or [], configfile, context.args)
+    launcher.run(tracks, out, cores, config or [], configfile, force, context.args)
 
 
 def spread_config(arguments: list[str]) -> list[str]:
@@ -229,9 +247,14 @@ def spread_config(arguments: list[str]) -> list[str]:
     return spread
 
 
+def _safe(message: str) -> str:
+    return "\n".join(map(printable, message.split("\n")))
+
+
 class _Plain(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return "Warning: " * (record.levelno >= logging.WARNING) + record.getMessage()
+        message = _safe(record.getMessage())
+        return f"Warning: {message}" if record.levelno >= logging.WARNING else message
 
 
 def main() -> None:
@@ -248,4 +271,4 @@ def main() -> None:
     try:
         app(spread_config(sys.argv[1:]), prog_name="smlentf")
     except (SmlentfError, OSError, MemoryError) as error:
-        sys.exit(f"Error: {describe(error)}")
+        sys.exit(f"Error: {_safe(describe(error))}")

@@ -1,44 +1,42 @@
 """smlentf check."""
 
+import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 from smlentf.cli.common import console, plain
-from smlentf.collection.check import fault, likely_synonyms
+from smlentf.collection.check import examine_file, likely_synonyms
 from smlentf.collection.folds import identical_files, make_folds
+from smlentf.collection.paths import is_audio
 from smlentf.collection.prepare import prepared
+from smlentf.collection.scan import scan_sources
 from smlentf.collection.sources import read_collection
-from smlentf.collection.tracks import Collection
+from smlentf.collection.tracks import Collection, Track
 from smlentf.errors import SmlentfError
 from smlentf.features.precomputed import look_up
 from smlentf.files import stamp
 from smlentf.parallel import for_each
-from smlentf.selection import DimensionsError, choose_dimensions, choose_systems
-from smlentf.settings import Settings
+from smlentf.selection import choose_systems
+from smlentf.settings import PRESETS, Settings
 
 _WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
 
 
 def _check_files(
-    collection: Collection, settings: Settings, thorough: bool, cores: int
+    tracks: Sequence[Track], thorough: bool, cores: int, warnings: list[str]
 ) -> list[str]:
-    paths = [track.path for track in collection.tracks]
+    """The files that cannot be used. Those that can, with a flaw, join `warnings`."""
+    paths, bad = [track.path for track in tracks], list[str]()
     whole = thorough or sum((stamp(path) or (0,))[0] for path in paths) <= _WHOLE_UP_TO
     if not whole:
-        collection.notes.append(
-            "Only the start of each file was decoded; --thorough decodes all of it."
-        )
-    causes = for_each(
-        partial(fault, whole=whole, excerpt_seconds=settings["excerpt_seconds"]),
-        paths,
-        cores,
-        "Checking files",
-    )
-    return [
-        f"{track.path}{f' (row {track.row})' if track.row else ''}: {cause}."
-        for cause, track in zip(causes, collection.tracks)
-        if cause
-    ]
+        warnings.append("Only the start of each file was decoded; --thorough decodes all of it.")
+    findings = for_each(partial(examine_file, whole=whole), paths, cores, "Checking files")
+    for (cause, usable), track in zip(findings, tracks):
+        if cause:
+            where = f"{track.path} (row {track.row})" if track.row else track.path
+            (warnings if usable else bad).append(f"{where}: {cause}.")
+    return bad
 
 
 def _examine(collection: Collection, settings: Settings, thorough: bool, cores: int) -> None:
@@ -53,7 +51,10 @@ def _examine(collection: Collection, settings: Settings, thorough: bool, cores: 
         needs_audio = any(each.needs_audio for each in systems)
         if settings["precomputed"]:
             found = look_up(
-                Path(settings["precomputed"]), collection.tracks, Path(collection.source).parent
+                Path(settings["precomputed"]),
+                collection.tracks,
+                Path(collection.source).parent,
+                settings["path_prefixes"],
             )
             bad = [
                 f"{track.id}: {cause}."
@@ -65,31 +66,27 @@ def _examine(collection: Collection, settings: Settings, thorough: bool, cores: 
                 collection, settings["folds"], settings["seed"], identical_files(collection.tracks)
             )
             collection.notes += folds.notes
-            for each in systems:
-                choose_dimensions(each, folds.fewest_training, settings, collection.notes.append)
-    except DimensionsError as error:  # The default tagger has no k.
-        collection.notes.append(str(error))
     except SmlentfError as error:
         collection.problems.append(str(error))
     if needs_audio:
-        bad += _check_files(collection, settings, thorough, cores)
+        bad += _check_files(collection.tracks, thorough, cores, collection.notes)
     (collection.notes if settings["skip_bad_tracks"] else collection.problems).extend(bad)
 
 
-def run(settings: Settings, thorough: bool, cores: int) -> int:
-    collection = read_collection(prepared(settings))
-    _examine(collection, settings, thorough, cores)
+def _section(title: str, lines: list[str], style: str) -> None:
+    if lines:
+        out = console()
+        out.print(f"\n{title}", style=style)
+        for line in dict.fromkeys(lines):
+            out.print(plain(f"  {line}"), soft_wrap=True)
+
+
+def _print_tags(collection: Collection) -> None:
     counts, out = collection.tag_counts(), console()
     by_count = sorted(collection.vocabulary, key=lambda tag: -counts[tag])
 
-    def counted(tags: list[str] | tuple[str, ...]) -> list[str]:
+    def counted(tags: Sequence[str]) -> list[str]:
         return [f"{tag} ({counts[tag]})" for tag in tags]
-
-    def section(title: str, lines: list[str], style: str) -> None:
-        if lines:
-            out.print(f"\n{title}", style=style)
-            for line in dict.fromkeys(lines):
-                out.print(plain(f"  {line}"), soft_wrap=True)
 
     tracks = len(collection.tracks)
     out.print(
@@ -102,16 +99,27 @@ def run(settings: Settings, thorough: bool, cores: int) -> int:
     if counts:
         out.print(plain(f"Commonest tags: {', '.join(counted(by_count[:8]))}"))
         out.print(plain(f"Rarest tags: {', '.join(counted(by_count[::-1][:8]))}"))
-    section(
-        "Likely synonyms",
-        [" / ".join(counted(group)) for group in likely_synonyms(collection.vocabulary)],
-        "bold",
+    synonyms = [" / ".join(counted(group)) for group in likely_synonyms(collection.vocabulary)]
+    _section("Likely synonyms", synonyms, "bold")
+
+
+def run(sources: list[str], settings: Settings, thorough: bool, cores: int) -> int:
+    is_table = not os.path.isdir(sources[0]) and not is_audio(sources[0])  # noqa: PTH112
+    if len(sources) == 1 and (is_table or settings["collection"] in PRESETS):
+        collection = read_collection(prepared(settings))
+        _examine(collection, settings, thorough, cores)
+        _print_tags(collection)
+        warnings, problems = collection.notes, collection.problems
+    else:
+        scan, warnings = scan_sources(map(Path, sources)), []
+        problems = [f"{path}: {cause}." for path, cause in scan.failures]
+        problems += _check_files(scan.tracks, thorough, cores, warnings)
+        console().print(plain(f"{len(scan.tracks)} audio files", "bold"))
+        if scan.summary:
+            console().print(plain(scan.summary))
+    _section("Warnings", warnings, "bold yellow")
+    _section("Problems", problems, "bold red")
+    console().print(
+        f"\n{len(problems)} problem(s) to mend." if problems else "\nNo problems found."
     )
-    section("Warnings", collection.notes, "bold yellow")
-    section("Problems", collection.problems, "bold red")
-    out.print(
-        f"\n{len(collection.problems)} problem(s) to mend."
-        if collection.problems
-        else "\nNo problems found."
-    )
-    return int(bool(collection.problems))
+    return int(bool(problems))

@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import logging
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,9 +10,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from smlentf.errors import SmlentfError
+from smlentf.collection.scan import Scan, scan_sources
+from smlentf.errors import SmlentfError, printable
 from smlentf.parallel import all_cores
 from smlentf.settings import Settings, parse_pairs, read_file, resolve
+
+log = logging.getLogger(__name__)
 
 
 def settings(pairs: list[str] | None, file: Path | None, **fixed: Any) -> Settings:
@@ -30,29 +34,16 @@ def count(top: str | None) -> int | str | None:
     return int(top)
 
 
-def guard_output(path: Path | None, allowed: tuple[str, ...], *inputs: Path | str) -> None:
-    """Refuse, before any work, to replace an input or a file of another kind.
-
-    `allowed` holds the suffixes of the files that may be replaced.
-    """
-    if path is None or not path.exists():
-        return
-    if path.is_dir():
-        raise SmlentfError(f"{path}: is a folder; name a file.")
-    if any(Path(each).exists() and path.samefile(each) for each in inputs):
-        raise SmlentfError(f"{path}: is also an input, and is left alone; name another file.")
-    if path.suffix.lower() not in allowed:
-        raise SmlentfError(
-            f"{path}: exists and is not a {allowed[0]} file, so it is left alone; "
-            "name another file."
-        )
+def find_audio(sources: list[Path]) -> Scan:
+    scan = scan_sources(sources)
+    if scan.summary:
+        log.info("%s", scan.summary)
+    return scan
 
 
 def plain(text: str, style: str = "") -> Text:
     """Users' text, in which nothing is markup or a terminal's control code."""
-    return Text(
-        "".join(c if c.isprintable() or c == "\u200d" else ascii(c)[1:-1] for c in text), style
-    )
+    return Text(printable(text), style)
 
 
 def console() -> Console:

@@ -7,9 +7,12 @@ import sys
 from itertools import pairwise, takewhile
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
+from smlentf import folder
 from smlentf.collection.prepare import download_if_needed
 from smlentf.errors import SmlentfError
-from smlentf.folder import check_owner
+from smlentf.files import cache_folder, is_writable
 from smlentf.parallel import all_cores
 from smlentf.plan import Plan
 from smlentf.settings import ROOT, parse_pairs, read_file, resolve
@@ -34,8 +37,8 @@ def _take(arguments: list[str], *flags: str) -> list[str]:
 
 def _profile(name: str) -> str:
     """The user's own folder, or else one that ships with the package, such as `slurm`."""
-    folders = Path(name).absolute(), ROOT / "profiles" / Path(name).name
-    return next((str(folder) for folder in folders if folder.exists()), name)
+    places = Path(name).absolute(), ROOT / "profiles" / Path(name).name
+    return next((str(place) for place in places if place.exists()), name)
 
 
 def run(
@@ -44,14 +47,14 @@ def run(
     cores: int | None,
     pairs: list[str],
     configfile: Path | None,
+    force: bool,
     extra: list[str],
 ) -> None:
     extra = list(extra)
     given: dict[str, object] = {}
-    for file in [
-        *([str(configfile)] if configfile else []),
-        *_take(extra, "--configfile", "--configfiles"),
-    ]:
+    files = [str(configfile)] if configfile else []
+    files += _take(extra, "--configfile", "--configfiles")
+    for file in files:
         given |= read_file(file)
     given |= (
         parse_pairs([*pairs, *_take(extra, "--config", "-C")])
@@ -60,7 +63,7 @@ def run(
     )
     settings = resolve(given)
     if "figures" not in extra:
-        check_owner(settings)
+        folder.check(settings, files, force)
     download_if_needed(settings)
     Plan(settings)  # A bad table is reported before any folder is made.
     extra = [
@@ -90,6 +93,10 @@ def run(
         raise SmlentfError(
             f"{settings['results']}: the disk is full; free some space and run again."
         )
+    if force:
+        os.environ["SMLENTF_FORCE"] = "1"
+    if not is_writable(user_cache_path("snakemake")):  # Snakemake has no other place for it.
+        os.environ["XDG_CACHE_HOME"] = str(cache_folder("xdg"))
     os.chdir(settings["results"])  # Snakemake leaves logs where it starts.
     sys.stderr.flush()
     # Becoming Snakemake leaves no parent to be killed apart from it.

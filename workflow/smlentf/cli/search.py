@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -9,43 +10,48 @@ from smlentf.cli import common
 from smlentf.cli.tag import use_settings
 from smlentf.collection.tracks import Track
 from smlentf.errors import SmlentfError
-from smlentf.tagging.library import Failures, find_audio, listen
+from smlentf.guard import Output, guard
+from smlentf.tagging.library import Failures, listen
 from smlentf.tagging.modelfile import load_model
-from smlentf.tagging.search import find_tag, relevance, write_playlist
+from smlentf.tagging.search import find_tag, is_our_playlist, relevance, write_playlist
 
 
 def run(
     tags: list[str],
-    like: Path | None,
+    like: list[Path],
     model_file: Path,
     folders: list[Path],
     top: int | str | None,
     playlist: Path | None,
+    force: bool,
     output: str,
     pairs: list[str],
     cores: int,
 ) -> int:
     if not tags and not like:
         raise SmlentfError("Name a tag to search for, or a track with --like.")
-    common.guard_output(playlist, (".m3u", ".m3u8"))
     model = load_model(model_file)
     settings, wanted = use_settings(model, pairs), [find_tag(model.vocabulary, tag) for tag in tags]
+    scan = common.find_audio(folders)
+    inputs = model_file, settings["precomputed"], *like, *(track.path for track in scan.tracks)
+    guard([Output(playlist, "a playlist", is_our_playlist)], inputs, force)
     failures: Failures = []
-    example = None
-    if like:
-        heard = list(listen(model, [Track(str(like), str(like.absolute()))], settings, 1, failures))
-        if not heard:
-            return common.report_failures(failures)
-        example = heard[0][1]
-    tracks = [
-        track
-        for track in find_audio(folders, failures)
-        if not like or Path(track.path).resolve() != like.resolve()
+    examples = [
+        views
+        for path in like
+        for _, views in listen(
+            model, [Track(str(path), str(path.absolute()))], settings, 1, failures
+        )
     ]
+    if failures:
+        return common.report_failures(failures)
+    failures, tracks = scan.failures, scan.tracks
+    if own := {os.path.realpath(path) for path in like}:
+        tracks = [track for track in tracks if os.path.realpath(track.path) not in own]
     found = [
         pair
         for batch, views in listen(model, tracks, settings, cores, failures)
-        for pair in zip(batch, relevance(model, views, wanted, example).tolist())
+        for pair in zip(batch, relevance(model, views, wanted, examples).tolist())
     ]
     found = sorted(found, key=lambda pair: -pair[1])[: top if isinstance(top, int) else None]
     if playlist and found:

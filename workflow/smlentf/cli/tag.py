@@ -5,7 +5,9 @@ import json
 import logging
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from rich.text import Text
@@ -14,16 +16,17 @@ from smlentf.cli import common
 from smlentf.cli.common import plain
 from smlentf.collection.sheet import SUFFIXES
 from smlentf.collection.tracks import Track
-from smlentf.errors import SmlentfError, some
+from smlentf.errors import SmlentfError
+from smlentf.guard import Output, guard
 from smlentf.settings import Settings, parse_pairs, resolve
 from smlentf.tagging.catalogue import Catalogue
-from smlentf.tagging.library import Failures, find_audio, listen
+from smlentf.tagging.library import Failures, listen
 from smlentf.tagging.model import TABLE_SETTINGS, Evidence, Model, Tag
 from smlentf.tagging.modelfile import load_model
 
 log = logging.getLogger(__name__)
 Tagged = Iterable[tuple[Track, list[Tag]]]
-_ADJUSTABLE = (*TABLE_SETTINGS, "ranking", "precomputed")
+_ADJUSTABLE = (*TABLE_SETTINGS, "encoding", "path_prefixes", "ranking", "precomputed")
 
 
 def use_settings(model: Model, pairs: list[str]) -> Settings:
@@ -59,15 +62,12 @@ def _print_json(tagged: Tagged, explain: bool) -> None:
             **because,
         }
 
-    print(
-        json.dumps(
-            [
-                {"path": track.id, "tags": [entry(*each) for each in enumerate(tags, 1)]}
-                for track, tags in tagged
-            ],
-            indent=1,
-        )
-    )
+    before = "["  # Printed a track at a time, so that a large folder takes no more memory.
+    for track, tags in tagged:
+        item = {"path": track.id, "tags": [entry(*each) for each in enumerate(tags, 1)]}
+        print(before, indent(json.dumps(item, indent=1), " "), sep="\n", end="")
+        before = ","
+    print("[]" if before == "[" else "\n]")
 
 
 def _named(evidence: Evidence) -> str:
@@ -89,18 +89,15 @@ def _print_table(tagged: Tagged, explain: bool) -> None:
         out.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
 
 
-def _new_table(table: Path, out: Path | None) -> Path:
+def _new_table(table: Path, suffix: str, out: Path | None, force: bool) -> Path:
     if out is None:
-        out = table.with_name(f"{table.stem}.tagged{table.suffix}")
-        if out.exists():
+        out = table.with_name(f"{table.stem}.tagged{suffix}")
+        if out.exists() and not force:  # It is there to be corrected by hand, and may have been.
             raise SmlentfError(
                 f"{out}: exists already; name it with --out to replace it, or name another."
             )
-    if out.suffix.lower() != table.suffix.lower():
-        raise SmlentfError(
-            f"{out}: the new table has the old one's format; end its name in {table.suffix}."
-        )
-    common.guard_output(out, SUFFIXES, table)
+    if out.suffix.lower() != suffix.lower():
+        raise SmlentfError(f"{out}: the new table is a {suffix} file; end its name in {suffix}.")
     return out
 
 
@@ -112,6 +109,7 @@ def run(
     output: str,
     explain: bool,
     out: Path | None,
+    force: bool,
     pairs: list[str],
     cores: int,
 ) -> int:
@@ -122,19 +120,21 @@ def run(
     failures: Failures = []
     catalogue = None
     if len(sources) == 1 and sources[0].suffix.lower() in SUFFIXES and not sources[0].is_dir():
-        out, catalogue = _new_table(sources[0], out), Catalogue(sources[0], settings)
-        tracks = catalogue.untagged
-        if homeless := catalogue.homeless(model.vocabulary):
-            log.warning(
-                "The table has no column for these tags, so it will not get them: %s.",
-                some(homeless),
-            )
+        catalogue = Catalogue(sources[0], settings)
+        out, tracks = _new_table(sources[0], catalogue.suffix, out, force), catalogue.untagged
+        is_ours = partial(catalogue.is_earlier_copy, vocabulary=model.vocabulary)
+        audio = (entry.path for entry in catalogue.entries)
+        inputs = sources[0], model_file, settings["precomputed"], *audio
+        guard([Output(out, "a filled copy of this table", is_ours)], inputs, force)
+        for note in catalogue.notes + catalogue.check_vocabulary(model.vocabulary):
+            log.warning("%s", note)
     elif out:
         raise SmlentfError(
             "--out is for filling a table; for files and folders, redirect --format csv."
         )
     else:
-        tracks = find_audio(sources, failures)
+        scan = common.find_audio(sources)
+        tracks, failures = scan.tracks, scan.failures
     tagged: Tagged = (
         pair
         for batch, views in listen(model, tracks, settings, cores, failures)

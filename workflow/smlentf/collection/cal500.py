@@ -67,4 +67,4 @@ def read(settings: dict[str, Any]) -> Collection:
         entries.append(Track(song, audio.get(song.casefold(), ""), tags, weights))
     answers = folder / "annotations"
     collection = Collection("CAL500", [], [], answers=str(answers) if answers.is_dir() else "")
-    return assemble(collection, keep_heard(collection, entries), settings)
+    return assemble(collection, keep_heard(collection, entries, root), settings)

@@ -3,29 +3,31 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import suppress
+from typing import NamedTuple
 
 from smlentf.collection.tracks import name_key
 from smlentf.errors import AudioError
 from smlentf.features.audio import open_audio
-from smlentf.features.decode import SAMPLE_RATE, decode
 
-_OPENING_SECONDS = 4
+_OPENING_SECONDS = 5
 
 
-def fault(path: str, *, whole: bool, excerpt_seconds: float | None) -> str | None:
-    """Why a file cannot be used. Unless `whole`, a good opening is taken for a good file."""
+class Finding(NamedTuple):
+    cause: str  # Empty for a good file.
+    usable: bool
+
+
+def examine_file(path: str, *, whole: bool) -> Finding:
+    """Unless `whole`, a file with a good opening is measured and not decoded further."""
+    if not whole:
+        with suppress(AudioError), open_audio(path, opening_seconds=_OPENING_SECONDS) as audio:
+            return Finding(audio.warning, True)
     try:
-        if not whole:
-            heard = 0
-            for block in decode(Path(path)):
-                heard += len(block) * bool(block.std() > 1e-5)
-                if heard > _OPENING_SECONDS * SAMPLE_RATE:
-                    return None
-        with open_audio(path, excerpt_seconds):
-            return None
+        with open_audio(path) as audio:
+            return Finding(audio.warning, True)
     except AudioError as cause:
-        return str(cause)
+        return Finding(str(cause), False)
 
 
 def _variants(tag: str) -> set[str]:

@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from smlentf.errors import SmlentfError
+from smlentf.files import is_sealed, seal
 from smlentf.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 
 _TOO_LARGE = f"it is past the limit of {MAX_ARCHIVE_BYTES >> 30} GiB or {MAX_ARCHIVE_FILES:,} files"
@@ -65,7 +66,7 @@ def _extract(stream: IO[bytes] | gzip.GzipFile, folder: Path) -> None:
 def fetch(url: str, folder: Path) -> None:
     """Unpack the archive at `url` as `folder`, which exists only once it is whole."""
     with FileLock(folder.with_name(f"{folder.name}.lock")):
-        if folder.is_dir():
+        if is_sealed(folder):
             return
         for abandoned in folder.parent.glob(f".{folder.name}-*"):
             shutil.rmtree(abandoned)
@@ -86,4 +87,6 @@ def fetch(url: str, folder: Path) -> None:
                     f"{url}: the download failed, and nothing of it was kept ({error}). Run the "
                     "command again, or set download_url to a mirror or data_dir to a local copy."
                 ) from None
+            seal(unpacked)
+            shutil.rmtree(folder, ignore_errors=True)  # A damaged copy.
             unpacked.rename(folder)

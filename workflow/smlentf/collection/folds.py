@@ -16,6 +16,7 @@ from smlentf.errors import SmlentfError, some
 from smlentf.files import file_digest, stamp
 
 _SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
+_LARGEST_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -59,11 +60,14 @@ def identical_files(tracks: Sequence[Track]) -> list[list[int]]:
     ]
 
 
-def _groups(tracks: Sequence[Track], copies: list[list[int]], by_artist: bool) -> Array:
-    """Numbered in order of artist, then of id, so that the table's order cannot matter."""
+def _groups(tracks: Sequence[Track], copies: list[list[int]], apart: Array) -> Array:
+    """Numbered in order of artist, then of id, so that the table's order cannot matter.
+
+    `apart` is true for the tracks whose artist is not to hold them together.
+    """
     keys = [
-        (name_key(track.artist), "") if by_artist and track.artist else ("", track.id)
-        for track in tracks
+        (name_key(track.artist), "") if track.artist and not alone else ("", track.id)
+        for track, alone in zip(tracks, apart)
     ]
     number = {key: at for at, key in enumerate(sorted(set(keys)))}
     codes = np.array([number[key] for key in keys])
@@ -72,6 +76,20 @@ def _groups(tracks: Sequence[Track], copies: list[list[int]], by_artist: bool) -
     ).reshape(-1, 2)
     joined = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(number),) * 2)
     return connected_components(joined, directed=False)[1][codes]
+
+
+def _balanced_groups(tracks: Sequence[Track], copies: list[list[int]]) -> tuple[Array, list[str]]:
+    """By artist, unless leaving one out would leave too little to train on; and a warning."""
+    groups = _groups(tracks, copies, np.zeros(len(tracks), bool))
+    largest = groups == np.bincount(groups).argmax()
+    if largest.mean() <= _LARGEST_SHARE:
+        return groups, []
+    if largest.all():
+        cause = "There is only one artist, so the folds are"
+    else:
+        cause = f"One artist has {largest.sum()} of the {len(tracks)} tracks, so those are"
+    note = f"{cause} drawn by track. Expect less than the figures say on other artists."
+    return _groups(tracks, copies, largest), [note]
 
 
 def _given(collection: Collection) -> Array:
@@ -89,7 +107,7 @@ def _given(collection: Collection) -> Array:
 
 def make_folds(collection: Collection, folds: int, seed: int, copies: list[list[int]]) -> Folds:
     tracks, notes = collection.tracks, []
-    groups = _groups(tracks, copies, by_artist=True)
+    groups, unbalanced = _balanced_groups(tracks, copies)
     named = [" = ".join(tracks[row].id for row in same) for same in copies]
     if any(track.fold for track in tracks):
         test_fold = _given(collection)
@@ -105,9 +123,7 @@ def make_folds(collection: Collection, folds: int, seed: int, copies: list[list[
         notes.append(
             f"{len(copies)} set(s) of identical files, each kept in one fold: {some(named, 3)}."
         )
-    if groups.max() == 0:
-        groups = _groups(tracks, copies, by_artist=False)
-        notes.append("There is only one artist, so the folds are drawn by track.")
+    notes += unbalanced
     available = int(groups.max()) + 1
     if available == 1:
         raise SmlentfError(f"{collection.source}: every track is the same file; correct the paths.")

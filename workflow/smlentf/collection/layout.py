@@ -6,12 +6,17 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Literal
 
-from smlentf.collection.sheet import Row, Sheet, column_key
+from smlentf.collection.cells import Row, Sheet, column_key
 from smlentf.collection.tracks import name_key, tidy
 from smlentf.errors import SmlentfError, did_you_mean, some
 
 _YES, _NO = ("true", "yes", "y", "x", "✓"), ("", "false", "no", "n")
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s*(%?)")
+_MARKS = "/* */"  # Rekordbox keeps its tags inside a comment, as /* A / B */.
+_MARKED = re.compile(r"/\*\s*([^\s*].*?)\*/", re.DOTALL)
+# A column is split at the first of these that it holds. The last three may be part of a tag.
+_SEPARATORS = (";", "\0", "\\\\", _MARKS, ",", "|", " / ")
+_DOUBTFUL = _SEPARATORS[-3:]
 _DESCRIBING = ("path", "track", "artist", "title", "fold", "split")
 # Columns whose text holds no separator, so that surplus fields after them can only be tags.
 _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
@@ -29,6 +34,14 @@ def grade(cell: str) -> float | None:
     return value if value <= 1 else None
 
 
+def _split(cell: str, separator: str) -> list[str]:
+    """Line breaks, NUL and a double backslash are never part of a tag."""
+    if marked := _MARKED.findall(cell):
+        return " / ".join(marked).split(" / ")
+    lines = cell.replace("\0", "\n").replace("\\\\", "\n").splitlines()
+    return [part for line in lines for part in line.split(separator)]
+
+
 @dataclass(frozen=True)
 class Layout:
     kind: Literal["lists", "rows", "grades"]
@@ -40,13 +53,15 @@ class Layout:
     def tags_in(self, row: Row, column: int) -> list[str]:
         cells = [row.cell(at) for at in (column, *self.nameless)]
         cells += row.cells[column + 1 :] if self.ragged else []
-        parts = (
-            part
-            for cell in cells
-            for line in cell.splitlines()
-            for part in line.split(self.columns[column])
-        )
+        parts = (part for cell in cells for part in _split(cell, self.columns[column]))
         return [tag for part in parts if (tag := tidy(part))]
+
+    def joined(self, column: int, tags: list[str]) -> str:
+        """A cell of tags, in the way of the column's other cells."""
+        separator = self.columns[column]
+        if separator == _MARKS:
+            return f"/* {' / '.join(tags)} */"
+        return (f"{separator} " if separator in (";", ",", "|") else separator).join(tags)
 
     def weights(self, row: Row, sheet: Sheet) -> dict[str, float]:
         """A row's tags. Raises ValueError with the cause and the remedy."""
@@ -82,28 +97,46 @@ def _holds_grades(values: list[str]) -> bool:
     return 2 * sum(grade(value) is not None for value in values) > len(values)
 
 
-def _separator(sheet: Sheet, rows: list[Row], column: int, setting: str, notes: list[str]) -> str:
+def _holds(cell: str, mark: str) -> bool:
+    if mark == _MARKS:
+        return bool(_MARKED.search(cell))
+    return mark in _MARKED.sub("", cell)
+
+
+def _separator(
+    sheet: Sheet,
+    rows: list[Row],
+    column: int,
+    setting: str,
+    notes: list[str],
+    marks: tuple[str, ...] = _SEPARATORS,
+) -> str:
+    """The first of `marks` that the column holds, with a warning wherever that is in doubt."""
     if setting != "auto":
         return setting
-    name, cells = (
-        sheet.header[column],
-        [row.cells[column] for row in rows if column < len(row.cells)],
-    )
-    if sheet.path.suffix.lower() == ".parquet" and any(cell.endswith("\n") for cell in cells):
+    name = sheet.header[column]
+    cells = {row.number: row.cells[column] for row in rows if column < len(row.cells)}
+    if sheet.path.suffix.lower() == ".parquet" and any(c.endswith("\n") for c in cells.values()):
         return "\n"  # A column of true lists.
-    used = [mark for mark in ";,|" if any(mark in cell for cell in cells)]
-    if used and used[0] != ";":
+    first_row = {
+        mark: next((number for number, cell in cells.items() if _holds(cell, mark)), None)
+        for mark in _SEPARATORS
+    }
+    chosen = next((mark for mark in marks if first_row[mark]), ";")
+    if chosen in _DOUBTFUL:
         notes.append(
-            f"The column {name!r} is split at {used[0]!r}; "
+            f"The column {name!r} is split at {chosen!r}; "
             "set tag_separator if that is part of a tag."
         )
-    elif "," in used:
-        first = next(row.number for row in rows if "," in row.cell(column))
-        notes.append(
-            f"The column {name!r} is split at ';' only, so the comma in row {first} is part of a "
-            "tag."
-        )
-    return used[0] if used else ";"
+    notes += [
+        f"The column {name!r} is not split at {mark!r}, so in row {first_row[mark]} that is part "
+        "of a tag; set tag_separator if it is not."
+        for mark in _DOUBTFUL
+        if mark != chosen and first_row[mark]
+    ]
+    if any(_MARKED.search(cell) and _MARKED.sub("", cell).strip() for cell in cells.values()):
+        notes.append(f"In the column {name!r}, text beside {_MARKS} is not read as tags.")
+    return chosen
 
 
 def _named(sheet: Sheet, names: list[str]) -> list[int]:
@@ -125,7 +158,19 @@ def _nameless_beside(header: list[str], rows: list[Row], column: int) -> tuple[i
     return tuple(at for at in beside if not all(map(str.isdigit, _values(rows, at))))
 
 
-def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Layout:
+def _tag_column(
+    sheet: Sheet, rows: list[Row], column: int, setting: str, repeats: bool, notes: list[str]
+) -> Layout:
+    """A column named `tag` holds one a row if tracks repeat, and otherwise perhaps lists."""
+    weight = sheet.column("weight")
+    marks = (";",) if repeats else _SEPARATORS
+    separator = _separator(sheet, rows, column, setting, notes, marks)
+    has_lists = not repeats and any(len(_split(row.cell(column), separator)) > 1 for row in rows)
+    return Layout("lists" if has_lists else "rows", {column: separator}, weight=weight)
+
+
+def find_layout(sheet: Sheet, settings: dict[str, Any], repeats: bool, notes: list[str]) -> Layout:
+    """`repeats` says whether any track has several rows."""
     header, rows = sheet.header, list(sheet.body())
     if settings["tag_columns"]:
         columns = _named(sheet, settings["tag_columns"])
@@ -138,12 +183,7 @@ def find_layout(sheet: Sheet, settings: dict[str, Any], notes: list[str]) -> Lay
     elif (column := sheet.column("tags")) is not None:
         columns, graded = [column], []
     elif (column := sheet.column("tag")) is not None:
-        separator = settings["tag_separator"]
-        return Layout(
-            "rows",
-            {column: ";" if separator == "auto" else separator},
-            weight=sheet.column("weight"),
-        )
+        return _tag_column(sheet, rows, column, settings["tag_separator"], repeats, notes)
     else:
         describing = {sheet.column(role) for role in _DESCRIBING}
         others = [column for column, name in enumerate(header) if name and column not in describing]

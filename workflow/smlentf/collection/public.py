@@ -1,12 +1,12 @@
 """Local copies of MagnaTagATune and MTG-Jamendo, as their makers lay them out."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from smlentf.collection.layout import find_layout
-from smlentf.collection.sheet import read_sheet
-from smlentf.collection.table import read_entries
+from smlentf.collection.paths import is_audio
+from smlentf.collection.table import Table
 from smlentf.collection.tracks import Collection, Track, assemble
 from smlentf.errors import SmlentfError, some
 
@@ -28,19 +28,30 @@ def _folder(settings: dict[str, Any], holding: str) -> Path:
 
 
 def _entries(
-    table: Path, folder: Path, collection: Collection, settings: dict[str, Any]
+    path: Path, folder: Path, collection: Collection, settings: dict[str, Any]
 ) -> list[Track]:
     """The audio's own folders may lie in `folder` itself, or in `audio` or `mp3` under it."""
-    sheet = read_sheet(table)
+    table = Table(path, settings)
+    collection.notes += table.notes
     audio = next((folder / name for name in ("audio", "mp3") if (folder / name).is_dir()), folder)
-    layout = find_layout(sheet, settings, collection.notes)
-    return list(read_entries(sheet, layout, audio, settings["tag_threshold"], collection.problems))
+    return list(table.entries(collection.problems, audio))
 
 
-def keep_heard(collection: Collection, entries: list[Track]) -> list[Track]:
+def _either_quality(path: str) -> str:
+    """MTG-Jamendo's smaller download has 1009600.low.mp3 for 1009600.mp3."""
+    low = path.removesuffix(".mp3") + ".low.mp3"
+    return low if not os.path.lexists(path) and os.path.lexists(low) else path
+
+
+def keep_heard(collection: Collection, entries: list[Track], folder: Path) -> list[Track]:
     """List and leave out the tracks with no audio. With labels alone, keep all, without paths."""
     present = [bool(entry.path) and Path(entry.path).is_file() for entry in entries]
     if not any(present):
+        if stray := next((path for path in folder.rglob("*") if is_audio(path.name)), None):
+            collection.problems.append(
+                f"{folder}: holds audio, such as {stray}, but none under the names that the "
+                "labels give; lay it out as docs/configuration.md says under Presets."
+            )
         return [replace(entry, path="") for entry in entries]
     if absent := [entry for entry, heard in zip(entries, present) if not heard]:
         collection.left_out += [(entry, "has no audio") for entry in absent]
@@ -64,14 +75,14 @@ def read_magnatagatune(settings: dict[str, Any]) -> Collection:
                 fold=_MAGNA_SPLIT.get(path.parent.name, "train"),
             )
         )
-    return assemble(collection, keep_heard(collection, entries), settings)
+    return assemble(collection, keep_heard(collection, entries, folder), settings)
 
 
 def read_jamendo(settings: dict[str, Any]) -> Collection:
     folder = _folder(settings, "data/splits/split-0")
     collection = Collection(str(folder), [], [], has_split=True)
     entries = [
-        replace(entry, fold=part)
+        replace(entry, fold=part, path=_either_quality(entry.path))
         for part in ("train", "validation", "test")
         for entry in _entries(
             folder / f"data/splits/split-0/autotagging_top50tags-{part}.tsv",
@@ -80,4 +91,4 @@ def read_jamendo(settings: dict[str, Any]) -> Collection:
             settings,
         )
     ]
-    return assemble(collection, keep_heard(collection, entries), settings)
+    return assemble(collection, keep_heard(collection, entries, folder), settings)

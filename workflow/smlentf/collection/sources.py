@@ -11,6 +11,7 @@ from smlentf.errors import SmlentfError
 SOURCE_SETTINGS = (
     *("collection", "data_dir", "download_url", "demo_tracks", "seed"),
     *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
+    *("encoding", "path_prefixes"),
 )
 _PRESETS = {
     "demo": demo.read,

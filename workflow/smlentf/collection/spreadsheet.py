@@ -1,4 +1,4 @@
-"""CSV for people to open: no text becomes a formula, and `sheet.py` reads it back unchanged."""
+"""CSV for people to open: no text becomes a formula, and smlentf reads it back unchanged."""
 
 import csv
 import io

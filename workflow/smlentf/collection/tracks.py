@@ -55,6 +55,10 @@ class Collection:
     def has_audio(self) -> bool:
         return any(track.path for track in self.tracks)
 
+    def files(self) -> list[str]:
+        """The audio of every row, used or not."""
+        return [track.path for track in (*self.tracks, *(track for track, _ in self.left_out))]
+
     def artists(self) -> set[str]:
         return {name_key(track.artist) for track in self.tracks if track.artist}
 

@@ -12,8 +12,14 @@ from smlentf.annotation.scores import NO_K
 from smlentf.collection.spreadsheet import write_csv
 from smlentf.evaluation.summary import at_best_k, best_rows, summarise
 from smlentf.files import atomic, write_text
+from smlentf.parquet import checked
 
 _TABLES = ("folds", "tags", "reliability")
+
+
+def _read(path: Path) -> pd.DataFrame:
+    with checked(path) as file:
+        return file.read().to_pandas()
 
 
 @dataclass(frozen=True)
@@ -40,14 +46,12 @@ class Results:
     def save(self, folder: Path) -> None:
         for name in _TABLES:
             with atomic(folder / f"metrics/{name}.parquet") as partial:
-                getattr(self, name).to_parquet(partial, index=False)
+                getattr(self, name).to_parquet(partial, index=False, write_page_checksum=True)
         write_text(folder / "metrics/about.json", json.dumps(self.about, indent=1))
 
     @classmethod
     def load(cls, folder: Path) -> "Results":
-        folds, tags, reliability = (
-            pd.read_parquet(folder / f"metrics/{name}.parquet") for name in _TABLES
-        )
+        folds, tags, reliability = (_read(folder / f"metrics/{name}.parquet") for name in _TABLES)
         return cls(
             folds, tags, reliability, json.loads((folder / "metrics/about.json").read_text("utf-8"))
         )

@@ -1,13 +1,14 @@
 """Features of files, kept by the file's content, the settings and the code that made them."""
 
-import zipfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from smlentf.arrays import Views, load_arrays, save_arrays
-from smlentf.errors import AudioError
-from smlentf.features.stage import extract
+import numpy as np
+
+from smlentf.arrays import load_arrays, prefixed, save_arrays, section
+from smlentf.errors import AudioError, DamagedError
+from smlentf.features.stage import Analysis, extract
 from smlentf.files import cache_folder, digest, file_digest
 from smlentf.fingerprint import code_digest
 from smlentf.steps import Step
@@ -27,17 +28,20 @@ def _entry(step: Step, path: str) -> Path | None:
     return None
 
 
-def cached_features(step: Step, path: str) -> Views | str:
+def cached_features(step: Step, path: str) -> Analysis | str:
     """A file's features, or why it has none. A cache that fails only costs time."""
     entry = _entry(step, path)
     if entry:
-        with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
-            return load_arrays(entry)
+        with suppress(OSError, DamagedError):
+            arrays = load_arrays(entry)
+            return Analysis(section("views", arrays), str(arrays["warning"]))
     try:
-        views = extract(step, path)
+        found = extract(step, path)
     except AudioError as cause:
         return str(cause)
     if entry:
         with suppress(OSError):
-            save_arrays(entry, views)
-    return views
+            save_arrays(
+                entry, {"warning": np.array(found.warning), **prefixed("views", found.views)}
+            )
+    return found

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from smlentf.arrays import Array
-from smlentf.features.decode import SAMPLE_RATE
+from smlentf.features.resample import SAMPLE_RATE
 from smlentf.jit import helper, kernel
 
 FRAME_RATE = 1000

@@ -1,100 +1,136 @@
-"""Any audio file to mono blocks at 16 kHz, or the reason why not."""
+"""Any audio file to frames, with what was wrong with it, or the reason why it has none."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
+from av.container import InputContainer
 
-from smlentf.arrays import Array
 from smlentf.errors import AudioError
-from smlentf.limits import MAX_SECONDS
+from smlentf.features.container import PROTECTED, examine, is_protected_wma, why_undecodable
 
-SAMPLE_RATE = 16_000
-TOO_LONG = f"is longer than the limit of {MAX_SECONDS // 3600} hours; split it into tracks"
-_TRUNCATED = "is truncated or damaged{}; copy or download it again"
-_GATHERED = 2**15
 # Formats that hold sound themselves. FFmpeg would also follow playlists to other files and hosts.
-_OPTIONS = {"format_whitelist": "aac,aiff,ape,asf,au,caf,flac,matroska,mov,mp3,ogg,w64,wav,wv"}
+_FORMATS = (
+    "aac ac3 aiff amr ape asf au avi caf dsf dts dtshd eac3 flac flv iff ircam loas matroska mlp "
+    "mov mp3 mpc mpc8 mpeg mpegts nistsphere ogg oma osq qoa rm shn sox tak truehd tta voc vqf "
+    "w64 wav wv xwma"
+).split()
+_OPEN: dict[str, Any] = {
+    "options": {"format_whitelist": ",".join(_FORMATS), "protocol_whitelist": "file,subfile"}
+}
+if int(av.__version__.partition(".")[0]) < 19:  # These refuse tags that are not UTF-8.
+    _OPEN["metadata_errors"] = "ignore"
+_ENCRYPTED = ("drms", "aavd", "enca")
+_ERRORS_IN_A_ROW = 20
 
 
-def resampled(frames: Iterable[av.AudioFrame]) -> Iterator[Array]:
-    """Mono at 16 kHz. Frames are gathered first, since each call into FFmpeg has a fixed cost."""
-    for _, alike in groupby(frames, lambda frame: (frame.sample_rate, frame.layout.nb_channels)):
-        resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-        gathered = av.AudioFifo()
-        for frame in alike:
-            frame.pts = None
-            gathered.write(frame)
-            if gathered.samples >= _GATHERED:
-                yield from (out.to_ndarray()[0] for out in resampler.resample(gathered.read()))
-        for rest in [gathered.read(), None] if gathered.samples else [None]:
-            yield from (out.to_ndarray()[0] for out in resampler.resample(rest))
-
-
-def _stated_seconds(stream: av.AudioStream) -> float:
-    """The length that the header promises, or 0 where FFmpeg only guesses it from the bit rate."""
-    kind = stream.container.format.name
-    guessed = kind == "aac" or (kind == "mp3" and not stream.start_time)
-    if guessed or not stream.duration or not stream.time_base:
+def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
+    """Where the header says that it ends, or 0 where FFmpeg only guesses from the bit rate."""
+    kind = container.format.name
+    if kind in ("aac", "ac3", "eac3", "dts", "amr") or (kind == "mp3" and not stream.start_time):
         return 0
-    return float(stream.duration * stream.time_base)
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    alone = kind.startswith("matroska") and len(container.streams) == 1
+    return (container.duration or 0) / av.time_base if alone else 0
 
 
-def _cut_short(path: Path, kind: str) -> bool:
-    """WAV and Ogg files that end too early decode without complaint, so ask their own sizes."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        if kind == "wav" and file.read(4) == b"RIFF":
-            stated = int.from_bytes(file.read(4), "little")
-            return size + 1024 < stated < 0x7FFF0000  # Larger values mean "length unknown".
-        if kind == "ogg":
-            file.seek(max(0, size - 2**16))
-            _, found, page = file.read().rpartition(b"OggS\0")
-            lacing = page[22 : 22 + page[21]] if len(page) > 21 else b""
-            return bool(found) and len(page) < 22 + len(lacing) + sum(lacing)
-    return False
-
-
-def _frames(path: Path, container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
-    if not container.streams.audio or container.streams.audio[0].codec_context is None:
-        raise AudioError("holds no audio that can be decoded; replace the file")
-    if _cut_short(path, container.format.name):
-        raise AudioError(_TRUNCATED.format(" (it ends before its stated size)"))
-    stream = container.streams.audio[0]
-    stream.codec_context.thread_count = 1
-    stated, heard, broken = _stated_seconds(stream), 0.0, 0
-    if stated > MAX_SECONDS:
-        raise AudioError(TOO_LONG)
-    for packet in container.demux(stream):
+def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Packet]:
+    """Reads on past damage, as players do."""
+    errors = 0
+    while errors < _ERRORS_IN_A_ROW:
         try:
-            frames = packet.decode()
-        except av.InvalidDataError:  # Players skip a bad frame too; often it is a stray text tag.
-            broken += 1
-            continue
-        for frame in frames:
-            heard += frame.samples / frame.sample_rate
-            yield frame
-    if heard < stated - 0.25 - 0.005 * stated:
-        raise AudioError(_TRUNCATED.format(f" ({heard:.1f} s of {stated:.1f} s can be read)"))
-    if heard and broken > 3 + heard / 5:
-        raise AudioError(_TRUNCATED.format(f" ({broken} frames cannot be decoded)"))
+            for packet in container.demux(stream):
+                errors = 0
+                yield packet
+            return
+        except (av.InvalidDataError, av.PatchWelcomeError):
+            errors += 1
 
 
-def decode(path: Path) -> Iterator[Array]:
-    try:
-        if not path.is_file():
-            cause = "is not a file" if path.exists() else "is missing (no such file)"
-            raise AudioError(f"{cause}; correct the path")
-        if not path.stat().st_size:
-            raise AudioError("is an empty file with no audio in it; copy or download it again")
-        with av.open(f"file:{path}", options=_OPTIONS, metadata_errors="ignore") as container:
-            yield from resampled(_frames(path, container))
-    except OSError as error:
-        raise AudioError(
-            f"cannot be read ({error.strerror}); check the path and its permissions"
-        ) from None
-    except (av.FFmpegError, ValueError):
-        raise AudioError(
-            "cannot be decoded: it holds no audio, or is truncated or damaged; replace the file"
-        ) from None
+class Decoder:
+    """One pass over a file. Once `frames` has ended, `warning` says if any of it was missing.
+
+    With `opening_seconds`, the rest of the file is measured but not decoded.
+    """
+
+    def __init__(self, path: Path, opening_seconds: float = float("inf")) -> None:
+        self.path, self.opening_seconds = path, opening_seconds
+        self._seconds = self._missing = 0.0
+        self._good = self._broken = 0
+        self._cut_short = False
+
+    @property
+    def warning(self) -> str:
+        stated = self._seconds + self._missing
+        if self._missing > 0.25 + 0.005 * stated:
+            return f"may be truncated: it holds {self._seconds:.1f} s of a stated {stated:.1f} s"
+        if self._cut_short:
+            return "is truncated: it ends before its stated size"
+        if self._broken > 3 + self._seconds / 5:  # A stray tag counts as a frame or two.
+            return f"may be damaged: {self._broken} frames cannot be decoded"
+        return ""
+
+    def _stream(self, container: InputContainer) -> av.AudioStream:
+        if not container.streams.audio:
+            raise AudioError("holds no audio (it may be a video with no sound); leave it out")
+        readable = [stream for stream in container.streams.audio if stream.codec_context]
+        if not readable:
+            raise AudioError("holds audio in a format that is not supported; convert it to FLAC")
+        codec = readable[0].codec_context
+        if codec.name in ("aac", "alac") and codec.codec_tag in _ENCRYPTED:
+            raise AudioError(PROTECTED)
+        if container.format.name == "asf" and is_protected_wma(self.path):
+            raise AudioError(PROTECTED)
+        codec.thread_count = 1
+        return readable[0]
+
+    def _decoded(self, container: InputContainer) -> Iterator[av.AudioFrame]:
+        stream = self._stream(container)
+        tick, stated = float(stream.time_base or 0), _stated_seconds(container, stream)
+        start, seconds = (stream.start_time or 0) * tick, 0.0
+        for packet in _packets(container, stream):
+            if self._seconds + seconds > self.opening_seconds:
+                if packet.pts is not None:
+                    seconds = max(seconds, (packet.pts + (packet.duration or 0)) * tick - start)
+                continue
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:  # Players skip a bad frame too.
+                self._broken += 1
+                continue
+            self._good += 1
+            for frame in frames:
+                seconds += frame.samples / frame.sample_rate
+                yield frame
+        codec = stream.codec_context
+        pre_skip = codec.delay / 48_000 if "opus" in codec.name else 0
+        self._seconds += seconds
+        self._missing += max(0, stated - start - pre_skip - seconds)
+
+    def frames(self) -> Iterator[av.AudioFrame]:
+        path = self.path
+        try:
+            if not path.is_file():
+                cause = "is not a file" if path.exists() else "is missing (no such file)"
+                raise AudioError(f"{cause}; correct the path")
+            if not path.stat().st_size:
+                raise AudioError("is an empty file with no audio in it; copy or download it again")
+            found = examine(path)
+            self._cut_short = found.cut_short
+            for url in found.urls:
+                try:
+                    with av.open(url, **_OPEN) as container:
+                        yield from self._decoded(container)
+                except (av.FFmpegError, ValueError):
+                    if not self._seconds:
+                        raise AudioError(why_undecodable(path)) from None
+                    self._cut_short = True
+            # A few frames of noise or of encrypted sound decode by chance.
+            if self._broken > self._good:
+                raise AudioError(why_undecodable(path))
+        except OSError as error:
+            raise AudioError(
+                f"cannot be read ({error.strerror}); check the path and its permissions"
+            ) from None

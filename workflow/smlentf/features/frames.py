@@ -8,8 +8,8 @@ from sklearn.mixture import GaussianMixture
 
 from smlentf.arrays import Array, Views
 from smlentf.features.audio import Audio
-from smlentf.features.decode import SAMPLE_RATE
 from smlentf.features.mfcc import HOP, SEGMENT_SECONDS, cepstra
+from smlentf.features.resample import SAMPLE_RATE
 
 _FRAMES = 1000
 _COMPONENTS = 8

@@ -7,7 +7,7 @@ import numpy as np
 
 from smlentf.arrays import Array, Views
 from smlentf.features.audio import Audio
-from smlentf.features.decode import SAMPLE_RATE
+from smlentf.features.resample import SAMPLE_RATE
 from smlentf.jit import compiling
 
 SEGMENT_SECONDS = 30

@@ -1,14 +1,15 @@
 """Features that a user brings: a table with a `path` or `track` column, and columns of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from smlentf.arrays import Array, Views
+from smlentf.collection.paths import locate
 from smlentf.collection.sheet import read_sheet
-from smlentf.collection.table import locate, path_id
-from smlentf.collection.tracks import Track, tidy
+from smlentf.collection.table import Names
+from smlentf.collection.tracks import Track
 from smlentf.errors import SmlentfError
 
 
@@ -19,14 +20,16 @@ def _numbers(cells: list[str], decimal_comma: bool) -> Array:
         return np.array((text.replace(",", ".") if decimal_comma else text).split("\n"), np.float32)
 
 
-def look_up(table: Path, tracks: Sequence[Track], folder: Path) -> list[Views | str]:
+def look_up(
+    table: Path, tracks: Sequence[Track], folder: Path, prefixes: Mapping[str, str]
+) -> list[Views | str]:
     """Each track's embedding, or why it has none. Joined by id or path, never by position.
 
     A path may be relative to this table, or to `folder`, where the table of tracks is.
     """
     sheet = read_sheet(table)
-    path, track = sheet.column("path"), sheet.column("track")
-    described = {path, track, *map(sheet.column, ("artist", "title", "tags", "fold", "split"))}
+    names, roles = Names(sheet), ("path", "track", "artist", "title", "tags", "fold", "split")
+    described = {*map(sheet.column, roles), sheet.file_name_column()}
     columns = [
         at
         for at, name in enumerate(sheet.header)
@@ -38,7 +41,7 @@ def look_up(table: Path, tracks: Sequence[Track], folder: Path) -> list[Views | 
     rows: dict[str, int] = {}
     width = 0
     for row in sheet.body():
-        name = tidy(row.cell(track)) or path_id(row.cell(path))
+        name = names.id(row)
         if rows.setdefault(name, row.number) != row.number:
             raise SmlentfError(
                 f"{table}, rows {rows[name]} and {row.number}: {name!r} is there twice; remove one."
@@ -54,8 +57,8 @@ def look_up(table: Path, tracks: Sequence[Track], folder: Path) -> list[Views | 
         except ValueError:
             pass
         found["id", name] = entry
-        if written := row.cell(path):
-            found["path", locate(table.parent, written)] = entry
-            found.setdefault(("path", locate(folder, written)), entry)
+        if written := names.path(row):
+            found["path", locate(table.parent, written, prefixes)] = entry
+            found.setdefault(("path", locate(folder, written, prefixes)), entry)
     absent = f"has no row in {table}; add one"
     return [found.get(("id", each.id)) or found.get(("path", each.path), absent) for each in tracks]

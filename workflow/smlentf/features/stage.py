@@ -1,6 +1,7 @@
 """One recording to its features, whichever the feature set."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,12 @@ from smlentf.features.audio import open_array, open_audio
 from smlentf.steps import Step
 
 
-def extract(step: Step, source: str | Path | Array, sample_rate: int | None = None) -> Views:
+class Analysis(NamedTuple):
+    views: Views
+    warning: str = ""  # What is wrong with a file that could still be analysed.
+
+
+def extract(step: Step, source: str | Path | Array, sample_rate: int | None = None) -> Analysis:
     """Features of a file, or of samples at `sample_rate`. Raises AudioError with the bare cause."""
     settings = dict(step.settings)
     excerpt = settings.pop("excerpt_seconds")
@@ -22,4 +28,4 @@ def extract(step: Step, source: str | Path | Array, sample_rate: int | None = No
         views: Views = step.load().extract(audio, **settings)
     if not all(np.isfinite(view).all() for view in views.values()):
         raise AudioError("has no sound in the range that is analysed; leave it out")
-    return views
+    return Analysis(views, audio.warning)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from smlentf.arrays import Array
+from smlentf.errors import SmlentfError
 from smlentf.graph.active_set import Pursuit
 from smlentf.progress import progress
 
@@ -30,7 +31,12 @@ def whitener(atoms: Array) -> Array:
 
 
 def _solve_cvxpy(atoms: Array, target: Array) -> Array:
-    import cvxpy
+    try:
+        import cvxpy
+    except ModuleNotFoundError:  # It is not installed for us on a Python that it has no builds for.
+        raise SmlentfError(
+            "l1_solver=cvxpy needs cvxpy: `pip install cvxpy`, or use l1_solver=active-set."
+        ) from None
 
     x = cvxpy.Variable(len(atoms))
     problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.norm1(x)), [atoms.T @ x == target])

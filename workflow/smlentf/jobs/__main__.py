@@ -49,7 +49,7 @@ def main() -> int:
     sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
     import_module("smlentf")
     del sys.path[0]
-    from smlentf.errors import SmlentfError, describe
+    from smlentf.errors import DamagedError, SmlentfError, describe
 
     name, _, log_path, *arguments = sys.argv[1:]
     spec = json.load(sys.stdin)
@@ -62,6 +62,8 @@ def main() -> int:
         run(**spec, **_files(arguments, run.__annotations__))
     except (SmlentfError, OSError, MemoryError) as error:
         log.info("%s", message := describe(error))
+        if isinstance(error, DamagedError):
+            error.path.unlink(missing_ok=True)  # So that the next run makes it again.
         try:  # The workflow shows it at its end, after Snakemake's own lines.
             kept = Path("work/errors", log_path.replace("/", "-"))
             kept.write_text(message, "utf-8", "backslashreplace")

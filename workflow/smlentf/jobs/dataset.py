@@ -19,6 +19,7 @@ def run(
     *,
     source: dict[str, Any],
     folds: int,
+    planned: int,
     bad: list[Path],
     dataset: Path,
     left_out: Path,
@@ -28,9 +29,11 @@ def run(
     collection = load_collection(source).without(causes)
     copies = identical_files(collection.tracks)
     made = make_folds(collection, folds, source["seed"], copies)
-    notes = [f"{len(causes)} bad track(s) skipped; left_out.csv lists them."] * bool(
-        causes
-    ) + made.notes
+    if made.count > planned:  # The other folds would have no jobs, and go untested.
+        made = make_folds(collection, planned, source["seed"], copies)
+    notes = list(made.notes)
+    if causes:
+        notes.insert(0, f"{len(causes)} bad track(s) skipped; left_out.csv lists them.")
     for note in notes if causes or copies else ():  # Otherwise they were shown at the start.
         log.warning("%s", note)
     Dataset.of(collection, made.test_fold, made.groups).save(dataset)

@@ -19,7 +19,9 @@ def run(*, step: list[Any], paths: dict[str, str], shard: Path) -> None:
     good, bad = {}, []
     for track, path in progress(paths.items(), len(paths), "tracks"):
         try:
-            good[track] = extract(Step(*step), path)
+            good[track], warning = extract(Step(*step), path)
+            if warning:
+                log.warning("%s: %s.", path, warning)
         except AudioError as cause:
             log.info("%s: %s", path, cause)
             bad.append((track, path, str(cause)))

@@ -14,7 +14,12 @@ def run(*, source: dict[str, Any], table: str, features: Path, bad: Path) -> Non
     found = list(
         zip(
             collection.tracks,
-            look_up(Path(table), collection.tracks, Path(collection.source).parent),
+            look_up(
+                Path(table),
+                collection.tracks,
+                Path(collection.source).parent,
+                source["path_prefixes"],
+            ),
         )
     )
     good = {track.id: views for track, views in found if not isinstance(views, str)}

@@ -78,5 +78,6 @@ def run(
     public = {
         key: Path(value).name if value and key in _PATHS else value
         for key, value in settings.items()
+        if key != "path_prefixes"
     }
     write_text(report, render(results, public, shown, _examples(results, settings, best_k, step)))

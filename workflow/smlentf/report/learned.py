@@ -86,7 +86,7 @@ def example(path: str, step: Step) -> Figure:
     figure = Figure((7, 1.9), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(5, 2), sharey=True)
     _image(left, np.sqrt(levels), extent=(0, levels.shape[1] / 50, -0.5, len(levels) - 0.5))
-    _image(right, extract(step, path)["modulations"])
+    _image(right, extract(step, path).views["modulations"])
     _frequency_axis(left, settings)
     left.set_xlabel("Time in the middle of the track (s)")
     right.set_xticks(*_rate_ticks(settings), fontsize=8)

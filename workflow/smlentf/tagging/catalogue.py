@@ -1,38 +1,58 @@
-"""Fill the untagged rows of a user's table, as a new table in the same layout."""
+"""Fill the untagged rows of a user's table, as a new table in which nothing else has changed."""
 
-import codecs
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from smlentf.collection.layout import find_layout
-from smlentf.collection.sheet import WORKBOOKS, Row, read_sheet
+from smlentf.collection import delimited
+from smlentf.collection.cells import Row
+from smlentf.collection.sheet import READ_ONLY_WORKBOOKS, XLSX
 from smlentf.collection.spreadsheet import write_csv
-from smlentf.collection.table import read_entries
+from smlentf.collection.table import Table, foreign_paths_note
 from smlentf.collection.tracks import Track, name_key
-from smlentf.errors import SmlentfError
+from smlentf.errors import SmlentfError, some
 from smlentf.files import atomic
 from smlentf.settings import Settings
 
-Changes = dict[int, Any]
-"""New values of a row's cells by column: a list of tags, a tag, or 0 or 1."""
+Change = dict[int, Any]
+"""New values of a row's cells by column: text, 0 or 1, or a list of tags for Parquet."""
+Changes = dict[int, list[Change]]
+"""By row number: the row's own change, and one more for each copy of it to be added."""
 
 
 class Catalogue:
     def __init__(self, path: Path, settings: Settings) -> None:
-        self.sheet = read_sheet(path.absolute())
-        self.layout = find_layout(self.sheet, settings, [])
-        problems: list[str] = []
-        entries = list(
-            read_entries(
-                self.sheet, self.layout, self.sheet.path.parent, settings["tag_threshold"], problems
-            )
-        )
+        table, problems = Table(path.absolute(), settings), list[str]()
+        self.entries = list(table.entries(problems))
         if problems:
             raise SmlentfError("\n".join(problems))
-        tagged = {entry.id for entry in entries if entry.weights}
-        self.untagged: list[Track] = [entry for entry in entries if entry.id not in tagged]
-        self._homes = self._usual_columns()
+        self.sheet, self.layout, self._settings = table.sheet, table.layout, settings
+        self.notes = table.notes + foreign_paths_note(self.entries, self.sheet.path.parent)
+        self._format = path.suffix.lower()
+        self._usual_column = self._usual_columns()
+        tagged = {(entry.id, entry.path) for entry in self.entries if entry.weights}
+        self.untagged = [entry for entry in self.entries if (entry.id, entry.path) not in tagged]
+        if self._format in XLSX:
+            self._open_workbook()
+
+    def _open_workbook(self) -> None:
+        from smlentf.collection.xlsx import Worksheet
+
+        self._worksheet = Worksheet(self.sheet.path, self.sheet.name)
+        locked = self._worksheet.locked_rows(set(self.layout.columns))
+        if rows := [entry.row for entry in self.untagged if entry.row in locked]:
+            self.untagged = [entry for entry in self.untagged if entry.row not in locked]
+            self.notes.append(
+                f"{len(rows)} row(s) are not filled, since their tags are in a merged cell or come "
+                f"from a formula: {some(rows)}."
+            )
+
+    @property
+    def suffix(self) -> str:
+        """Of the new table. We cannot write the older workbook formats, or OpenDocument."""
+        return ".csv" if self._format in READ_ONLY_WORKBOOKS else self.sheet.path.suffix
 
     def _usual_columns(self) -> dict[str, int]:
         """The column that each tag is usually written in."""
@@ -45,89 +65,97 @@ class Catalogue:
                     uses[name_key(tag)][column] += 1
         return {tag: columns.most_common(1)[0][0] for tag, columns in uses.items()}
 
-    def homeless(self, vocabulary: list[str]) -> list[str]:
-        """The tags that a table with a column for each tag has no column for."""
-        return [
-            tag
-            for tag in vocabulary
-            if self.layout.kind == "grades" and name_key(tag) not in self._homes
-        ]
-
-    def _changes(self, tags: list[str]) -> list[Changes]:
-        """One for the track's row, and one more for each row to be added."""
-        first = next(iter(self.layout.columns))
-        if self.layout.kind == "rows":
-            return [{first: tag} for tag in tags]
+    def check_vocabulary(self, vocabulary: list[str]) -> list[str]:
+        """Raise if the table's encoding cannot hold a tag. Warn of tags that have no column."""
         if self.layout.kind == "grades":
-            chosen = {self._homes.get(name_key(tag)) for tag in tags}
-            return [{column: int(column in chosen) for column in self.layout.columns}]
+            missing = [tag for tag in vocabulary if name_key(tag) not in self._usual_column]
+            note = f"The table has no column for these tags, so it gets none: {some(missing)}."
+            return [note] if missing else []
+        for tag in vocabulary:
+            try:
+                tag.encode(self.sheet.encoding or "utf-8")
+            except UnicodeError:
+                raise SmlentfError(
+                    f"{self.sheet.path}: its encoding, {self.sheet.encoding}, cannot hold the tag "
+                    f"{tag!r}; save the table as UTF-8."
+                ) from None
+        return []
+
+    def is_earlier_copy(self, path: Path, vocabulary: list[str]) -> bool:
+        """Whether a file is this table, filled in, perhaps from before the table last changed.
+
+        A filled table has no mark. It has the header and mostly the tracks and tags of this one,
+        and differs from a mere backup in that its blanks were filled, with tags that we know.
+        """
+        try:
+            other = Table(path.absolute(), self._settings)
+            theirs = _tags_by_track(list(other.entries([])))
+        except SmlentfError:
+            return False
+        ours = _tags_by_track(self.entries)
+        agreeing = [track for track in theirs if ours.get(track) in (set(), theirs[track])]
+        filled = {tag for track in agreeing if not ours[track] for tag in theirs[track]}
+        return (
+            other.sheet.header == self.sheet.header
+            and 2 * len(agreeing) > len(theirs)
+            and filled <= set(vocabulary).union(*ours.values())
+            and (bool(filled) or all(theirs.values()) or theirs.items() <= ours.items())
+        )
+
+    def _changes(self, row: Row, tags: list[str]) -> list[Change]:
+        layout, first = self.layout, next(iter(self.layout.columns))
+        if layout.kind == "rows":
+            return [{first: tag} for tag in tags]
+        if layout.kind == "grades":
+            chosen = {self._usual_column.get(name_key(tag)) for tag in tags}
+            columns = (at for at in layout.columns if at in chosen or not row.cell(at))
+            return [{column: int(column in chosen) for column in columns}]
+        if self._spreads:
+            return [dict(enumerate(tags, first))]
         lists = defaultdict(list)
         for tag in tags:
-            lists[self._homes.get(name_key(tag), first)].append(tag)
-        return [lists]
+            lists[self._usual_column.get(name_key(tag), first)].append(tag)
+        if self._format == ".parquet":
+            return [lists]
+        return [{column: layout.joined(column, names) for column, names in lists.items()}]
 
-    def _in_cell(self, column: int, value: Any) -> Any:
-        return f"{self.layout.columns[column]} ".join(value) if isinstance(value, list) else value
+    @cached_property
+    def _spreads(self) -> bool:
+        """Whether the other rows have a field for each tag."""
+        return self.layout.ragged and any(map(self.sheet.surplus, self.sheet.body()))
 
     def write(self, path: Path, tags_by_row: dict[int, list[str]]) -> None:
-        changes = {row: self._changes(tags) for row, tags in tags_by_row.items() if tags}
-        suffix = self.sheet.path.suffix.lower()
-        write = (
-            self._write_workbook
-            if suffix in WORKBOOKS
-            else self._write_parquet
-            if suffix == ".parquet"
-            else self._write_text
-        )
-        write(path, changes)
+        changes = {
+            row.number: self._changes(row, tags)
+            for row in self.sheet.rows
+            if (tags := tags_by_row.get(row.number))
+        }
+        if self._format in XLSX:
+            self._write_workbook(path, changes)
+        elif self._format in READ_ONLY_WORKBOOKS:
+            write_csv(path, self._changed_rows(changes), mark=True)
+        elif self._format == ".parquet":
+            self._write_parquet(path, changes)
+        else:
+            delimited.write_changed(self.sheet, path, changes)
 
-    def _write_text(self, path: Path, changes: dict[int, list[Changes]]) -> None:
-        spread = self.layout.ragged and any(map(self.sheet.surplus, self.sheet.body()))
+    def _changed_rows(self, changes: Changes) -> Iterator[list[Any]]:
+        for row in self.sheet.rows:
+            for change in changes.get(row.number, [{}]):
+                cells = dict(enumerate(row.cells)) | change
+                yield [cells.get(at, "") for at in range(max(cells, default=-1) + 1)]
 
-        def changed(row: Row, change: Changes) -> list[Any]:
-            cells: list[Any] = row.cells + [""] * (max(change, default=-1) + 1 - len(row.cells))
-            for column, value in change.items():
-                cells[column : None if spread else column + 1] = (
-                    value if spread else [self._in_cell(column, value)]
-                )
-            return cells
-
-        original = self.sheet.path.read_bytes()
-        write_csv(
-            path,
-            (
-                changed(row, change)
-                for row in self.sheet.rows
-                for change in changes.get(row.number, [{}])
-            ),
-            delimiter=self.sheet.delimiter,
-            line_end="\r\n" if b"\r\n" in original else "\n",
-            mark=original.startswith(codecs.BOM_UTF8),
-        )
-
-    def _write_workbook(self, path: Path, changes: dict[int, list[Changes]]) -> None:
+    def _write_workbook(self, path: Path, changes: Changes) -> None:
         """Added rows go at the end, since inserting would break the formulas below."""
-        import openpyxl
-
-        book = openpyxl.load_workbook(
-            self.sheet.path, keep_vba=self.sheet.path.suffix.lower() == ".xlsm"
-        )
-        page, last = book[self.sheet.name], self.sheet.rows[-1].number
-        for number, (own, *added) in changes.items():
+        cells = {number: own for number, (own, *_) in changes.items()}
+        last = max(row.number for row in self.sheet.rows if any(row.cells))
+        for number, (_, *added) in changes.items():
             copied = {at: cell for at, cell in enumerate(self.sheet.rows[number - 1].cells) if cell}
-            for row, change in [
-                (number, own),
-                *enumerate((copied | more for more in added), last + 1),
-            ]:
-                for column, value in change.items():
-                    cell = page.cell(row, column + 1, self._in_cell(column, value))
-                    if isinstance(cell.value, str):  # Never a formula, even after it is edited.
-                        cell.data_type, cell.quotePrefix = "s", cell.value[0] in "=+-@"
+            cells |= {row: copied | change for row, change in enumerate(added, last + 1)}
             last += len(added)
-        with atomic(path) as partial:
-            book.save(partial)
+        self._worksheet.save(path, cells)
 
-    def _write_parquet(self, path: Path, changes: dict[int, list[Changes]]) -> None:
+    def _write_parquet(self, path: Path, changes: Changes) -> None:
         import pyarrow as pa
         from pyarrow import parquet
 
@@ -140,14 +168,20 @@ class Catalogue:
             is_list = pa.types.is_nested(kind)
             values = table[column].to_pylist()
             if all(value is None or value != value for value in values) and not is_list:
-                kind, values = (
-                    pa.int8() if self.layout.kind == "grades" else pa.string(),
-                    [None] * len(values),
-                )
+                kind = pa.int8() if self.layout.kind == "grades" else pa.string()
+                values = [None] * len(values)
             for at, (_, change) in enumerate(rows):
-                if column in change:
-                    new = change[column] if is_list else self._in_cell(column, change[column])
+                if (new := change.get(column)) is not None:
+                    if isinstance(new, list) and not is_list:
+                        new = self.layout.joined(column, new)
                     values[at] = pa.scalar(new).cast(kind).as_py()
             table = table.set_column(column, field.name, pa.array(values, kind))
         with atomic(path) as partial:
             parquet.write_table(table, partial)
+
+
+def _tags_by_track(entries: list[Track]) -> dict[str, set[str]]:
+    tags: defaultdict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        tags[entry.id] |= entry.weights.keys()
+    return dict(tags)

@@ -1,6 +1,6 @@
-"""A user's audio files: finding them, and their features."""
+"""The features of a user's audio files."""
 
-import os
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -16,62 +16,33 @@ from smlentf.settings import Settings
 from smlentf.steps import Step
 from smlentf.tagging.model import Model
 
-AUDIO_SUFFIXES = tuple(
-    f".{name}"
-    for name in "aac aif aifc aiff ape caf flac m4a mka mp3 oga ogg opus wav wave wma wv".split()
-)
+log = logging.getLogger(__name__)
 _TRACKS_AT_ONCE = 256
 Failures = list[tuple[str, str]]
 """Files that cannot be used, each with its cause."""
 
 
-def find_audio(sources: Iterable[Path], failures: Failures) -> list[Track]:
-    """The files that are named, and the audio files in the folders, without hidden ones."""
-
-    def unreadable(error: OSError) -> None:
-        failures.append(
-            (error.filename, f"cannot be listed ({error.strerror}); check its permissions")
-        )
-
-    paths: list[Path] = []
-    for source in sources:
-        if not os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a name too long)
-            paths.append(source)
-            continue
-        found, visited = [], set()
-        for folder, inner, names in os.walk(source, onerror=unreadable, followlinks=True):
-            real = Path(folder).resolve()
-            inner[:] = (
-                []
-                if real in visited
-                else sorted(name for name in inner if not name.startswith("."))
-            )
-            if real not in visited:
-                found += [
-                    Path(folder, name)
-                    for name in names
-                    if name.lower().endswith(AUDIO_SUFFIXES) and not name.startswith("._")
-                ]
-            visited.add(real)
-        if not found:
-            failures.append((str(source), "holds no audio files; name another folder"))
-        paths += sorted(found)
-    return [Track(str(path), str(path.absolute())) for path in dict.fromkeys(paths)]
+def _analysed(step: Step, tracks: Sequence[Track], cores: int) -> Iterator[Views | str]:
+    paths = [track.path for track in tracks]
+    for found, track in zip(
+        for_each(partial(cached_features, step), paths, cores, "Listening"), tracks
+    ):
+        if not isinstance(found, str) and found.warning:
+            log.warning("%s: %s.", track.path, found.warning)
+        yield found if isinstance(found, str) else found.views
 
 
 def _features(
     step: Step, tracks: Sequence[Track], settings: Settings, cores: int, folder: Path
 ) -> Iterable[Views | str]:
     if step.name != "precomputed":
-        return for_each(
-            partial(cached_features, step), [track.path for track in tracks], cores, "Listening"
-        )
+        return _analysed(step, tracks, cores)
     if not settings["precomputed"]:
         raise SmlentfError(
             "This model reads embeddings, not audio; "
             "give their table with --config precomputed=FILE."
         )
-    return look_up(Path(settings["precomputed"]), tracks, folder)
+    return look_up(Path(settings["precomputed"]), tracks, folder, settings["path_prefixes"])
 
 
 def training_features(

@@ -1,5 +1,6 @@
 """A trained tagger."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from smlentf.ranking import best_first, ranked_by
 from smlentf.steps import Step
 from smlentf.systems import System
 
+log = logging.getLogger(__name__)
 _EVIDENCE = 3
 # The metrics in a model's `quality`, and the settings with which its table was read.
 QUALITY_METRICS = ("roc_auc", "average_precision", "precision", "recall")
@@ -157,10 +159,12 @@ class Model:
 
 
 def named_features(step: Step, audio: str | Path | Array, sample_rate: int | None) -> Views:
-    """One recording's features, with its name in any error."""
+    """One recording's features, with its name in any error or warning."""
+    name = audio if isinstance(audio, str | Path) else "The array"
     try:
-        return extract(step, audio, sample_rate)
+        views, warning = extract(step, audio, sample_rate)
     except AudioError as cause:
-        raise AudioError(
-            f"{audio if isinstance(audio, str | Path) else 'The array'}: {cause}."
-        ) from None
+        raise AudioError(f"{name}: {cause}.") from None
+    if warning:
+        log.warning("%s: %s.", name, warning)
+    return views

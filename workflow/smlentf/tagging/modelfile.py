@@ -65,6 +65,13 @@ def save_model(model: Model, path: Path) -> None:
                 npy.write_array(member, arrays[name], (1, 0), allow_pickle=False)
 
 
+def is_model(path: Path) -> bool:
+    """By the name of its first member, so that one which was cut short is still known."""
+    with path.open("rb") as file:
+        start = file.read(30 + len(_HEADER))
+    return start.startswith(b"PK\3\4") and start[30:] == _HEADER.encode()
+
+
 def _read_array(member: IO[bytes], size: int) -> Array:
     npy.read_magic(member)
     shape, _, kind = npy.read_array_header_1_0(member)

@@ -12,6 +12,7 @@ from smlentf.arrays import Array, Views, count
 from smlentf.collection.tracks import name_key
 from smlentf.errors import SmlentfError, did_you_mean, some
 from smlentf.files import write_text
+from smlentf.guard import starts_with
 from smlentf.tagging.model import Model
 
 log = logging.getLogger(__name__)
@@ -35,8 +36,8 @@ def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
     raise SmlentfError(f"The model has no tag {wanted!r}.{advice}")
 
 
-def relevance(model: Model, views: Views, tags: Sequence[int], example: Views | None) -> Array:
-    """The chance that a track has all the tags, times its likeness to the example.
+def relevance(model: Model, views: Views, tags: Sequence[int], examples: Sequence[Views]) -> Array:
+    """The chance that a track has all the tags, times its mean likeness to the examples.
 
     A system with no probabilities adds its scores instead.
     """
@@ -44,11 +45,14 @@ def relevance(model: Model, views: Views, tags: Sequence[int], example: Views | 
     if tags:
         scores = model.scores(views)
         parts = scores.get("probability", scores["score"])[:, list(tags)]
-    if example:
-        parts = np.column_stack(
-            [parts, likeness(model.system.annotator, model.state, views, example)]
-        )
+    if examples:
+        alike = [likeness(model.system.annotator, model.state, views, each) for each in examples]
+        parts = np.column_stack([parts, np.mean(alike, axis=0)])
     return parts.prod(axis=1) if model.header["probabilities"] else parts.sum(axis=1)
+
+
+def _entry(file: str) -> list[str]:
+    return [f"#EXTINF:-1,{Path(file).stem}", file]
 
 
 def write_playlist(path: Path, files: Sequence[str]) -> None:
@@ -60,5 +64,14 @@ def write_playlist(path: Path, files: Sequence[str]) -> None:
                 "%r is not in the playlist, which cannot hold a line break in a name.", file
             )
         else:
-            lines += [f"#EXTINF:-1,{Path(file).stem}", file]
+            lines += _entry(file)
     write_text(path, "\n".join(lines) + "\n")
+
+
+def is_our_playlist(path: Path) -> bool:
+    """Whether it has exactly the form that `write_playlist` gives."""
+    if not starts_with("#EXTM3U\n")(path):
+        return False
+    lines = path.read_bytes().decode("utf-8", "surrogateescape").split("\n")
+    files = [file for file in lines[2::2] if Path(file).is_absolute()]
+    return lines[1:] == [*(line for file in files for line in _entry(file)), ""]

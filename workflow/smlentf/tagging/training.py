@@ -19,7 +19,7 @@ from smlentf.evaluation.metrics import tag_metrics
 from smlentf.graph.labels import build_graph
 from smlentf.progress import progress
 from smlentf.selection import model_dimension
-from smlentf.settings import Settings, defaults
+from smlentf.settings import TAGS_PER_TRACK, Settings
 from smlentf.systems import System
 from smlentf.tagging.model import QUALITY_METRICS, TABLE_SETTINGS, Model
 
@@ -66,9 +66,8 @@ def _quality(held_out: list[FoldScores], k: int, usual_tags: int) -> list[dict[s
 
 def _usual_tags(labels: Labels, settings: Settings) -> int:
     """As many as the user's own tracks have, unless the user has said otherwise."""
-    wanted = int(settings["tags_per_track"])
     typical = max(1, round(float(labels.matrix.sum(axis=1).mean())))
-    return min(wanted, typical) if wanted == defaults()["tags_per_track"] else wanted
+    return settings["tags_per_track"] or min(TAGS_PER_TRACK, typical)
 
 
 def train_model(

@@ -1,0 +1,75 @@
+"""Paths as tables and other machines write them, and the files that they name here."""
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+_AUDIO_SUFFIXES = tuple(
+    f".{name}"
+    for name in (
+        "aa3 aac ac3 adts aif aifc aiff alac amr ape au caf dff dsf dts eac3 ec3 flac m4a m4b m4p "
+        "m4r mka mp+ mp1 mp2 mp3 mp4 mpa mpc mpga oga ogg oma opus ra rf64 shn snd spx tak tta "
+        "w64 wav wave weba webm wma wv"
+    ).split()
+)
+_URL = re.compile(r"file:(?://(?:localhost)?(?=/)|//(?=[a-z]:))?(?=/|[a-z]:)", re.IGNORECASE)
+_DRIVE = re.compile(r"[A-Za-z]:/")
+
+
+def is_audio(name: str) -> bool:
+    return name.lower().endswith(_AUDIO_SUFFIXES)
+
+
+def _plain(written: str) -> str:
+    """A file:// URL as a path. A URL parser would cut it at a `#`, which players leave raw."""
+    if not (scheme := _URL.match(written)):
+        return written
+    path = unquote(written[scheme.end() :], errors="surrogateescape")
+    return path[1:] if _DRIVE.match(path, 1) else path
+
+
+def path_id(written: str) -> str:
+    """The same for a path as Windows, macOS, Linux and a URL write it."""
+    return posixpath.normpath(unicodedata.normalize("NFC", _plain(written)).replace("\\", "/"))
+
+
+def _is_windows(path: str) -> bool:
+    """Whether it starts with a drive or a server's name."""
+    return bool(_DRIVE.match(path)) or path.startswith("//")
+
+
+def _mapped(path: str, prefixes: Mapping[str, str]) -> str:
+    """The longest prefix that matches whole names wins. Windows ignores letter case."""
+    for old in sorted(prefixes, key=len, reverse=True):
+        prefix = path_id(old).rstrip("/") + "/"
+        start = path[: len(prefix)]
+        if start == prefix or (_is_windows(prefix) and start.lower() == prefix.lower()):
+            return posixpath.join(prefixes[old], path[len(prefix) :])
+    return path
+
+
+def _as_stored(path: str) -> str | None:
+    """The path on disk, where each name may have its accents in either Unicode form."""
+    if os.path.lexists(path):
+        return path
+    parent, name = posixpath.split(path)
+    if path.isascii() or not name or not (stored := _as_stored(parent)):
+        return None
+    # A no-break space comes from pasting.
+    forms = name, unicodedata.normalize("NFD", name), name.replace("\xa0", " ")
+    return next(filter(os.path.lexists, (posixpath.join(stored, form) for form in forms)), None)
+
+
+def locate(folder: Path, written: str, prefixes: Mapping[str, str]) -> str:
+    """The file that a cell names. A relative path starts in `folder`."""
+    path = _mapped(path_id(written), prefixes)
+    if not _DRIVE.match(path):
+        path = posixpath.join(folder, path)  # pathlib is slow at 30,000 rows.
+    if path.isascii() and "\\" not in written:
+        return path
+    literal = posixpath.join(folder, written)  # A name may hold a backslash here.
+    return _as_stored(path) or (literal if os.path.lexists(literal) else path)
