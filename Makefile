@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-newest test-oldest lint format benchmark scale test-cluster wheel
+.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale test-cluster wheel
 
 demo: install
 	$(BIN)/snakemake --cores $(CORES)
@@ -43,6 +43,9 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow/rules
+
+schema: install
+	$(BIN)/python -c 'import sys, yaml; from smlentf.systems.configure import schema; yaml.safe_dump(schema(), sys.stdout, sort_keys=False, default_flow_style=None, width=200)' > workflow/schemas/config.schema.yaml
 
 format: install
 	$(BIN)/ruff check --fix-only

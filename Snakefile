@@ -15,7 +15,7 @@ include: "workflow/rules/common.smk"
 
 
 # Snakemake keeps its locks and its record of what is up to date in the working folder.
-workdir: settings["results"]
+workdir: settings.results
 
 
 rule all:

@@ -16,7 +16,7 @@ min_tag_tracks: 1  # Leave out tags with fewer tracks than this.
 top_tags: null  # Keep only this many of the commonest tags.
 skip_bad_tracks: false  # Leave out and list tracks that cannot be analysed, and go on.
 folds: 10  # Grouped by artist. A `fold` or `split` column is used instead, if there is one.
-seed: 0
+seed: 0  # For the folds and every random start.
 
 # ---- What to compare (docs/systems.md) ----
 systems: [smlentf, mle, frequent, random, upper-bound]  # Or all; or with an annotator: smlentf+kernel.
@@ -27,12 +27,12 @@ model_system: null  # For the target `model`. null: cortical if it is in `system
 # ---- Features (docs/method.md) ----
 tracks_per_job: auto  # auto: 1; about 100 on a cluster, past 2,000 tracks, and for MFCCs.
 excerpt_seconds: null  # Analyse only the middle of each track. null: all of it.
-cochlea_low: 200  # Hz.
-cochlea_high: 3200  # Hz.
-filters_per_octave: 24
+cochlea_low: 200  # The lowest filter, in Hz.
+cochlea_high: 3200  # The highest filter, in Hz.
+filters_per_octave: 24  # In the cochlea.
 hair_cell: true  # false: a linear cochlea.
-integration_ms: 2
-rates: [2, 4, 8, 16, 32, 64, 128, 256]  # Hz.
+integration_ms: 2  # The time constant of each channel's envelope.
+rates: [2, 4, 8, 16, 32, 64, 128, 256]  # Of modulation, in Hz.
 exponent: 0.5  # Applied to the modulation energies.
 precomputed: null  # A table of embeddings, for the system `precomputed`.
 
@@ -41,7 +41,7 @@ beta: 0.5  # The weight of the l1 graph in M.
 l1_solver: active-set  # Or cvxpy, the slow reference. For the graph and for annotation.
 lambda: 0.5  # The weight of the label term.
 solver: hals  # Or projected-gradient, the paper's.
-max_sweeps: 400
+max_sweeps: 400  # The solver stops there.
 tolerance: 1.0e-5  # Epsilon of equation (7).
 mle_directions: 200  # MLE looks among this many leading singular directions.
 
@@ -49,10 +49,10 @@ mle_directions: 200  # MLE looks among this many leading singular directions.
 projection: transpose  # D = P'Y. Or pinv: D = pinv(P) Y.
 label_smoothing: true  # Kernel annotator: let related tags lend each other strength.
 kernel_landmarks: 3000  # Kernel annotator: past this many training tracks, the kernel is low-rank.
-codebook_size: 500  # cba.
-mixture_components: 16  # mixhier.
-boosting_rounds: 200  # autotag.
+codebook_size: 500  # cba: the number of codewords.
+mixture_components: 16  # mixhier: Gaussians for each tag.
+boosting_rounds: 200  # autotag: stumps for each tag.
 
 # ---- Evaluation ----
-tags_per_track: null  # null: 10. For a model, as many as your tracks have, up to 10.
+tags_per_track: 10  # Unless you give it, a model gives no more than your tracks have.
 ranking: distinctive  # Or likely. `smlentf tag` defaults to likely.

@@ -13,15 +13,15 @@ from unittest.mock import patch
 import numpy as np
 
 from smlentf.annotation import kernel, similarity
-from smlentf.annotation.scores import NO_K
-from smlentf.arrays import Views
-from smlentf.collection.dataset import Dataset
-from smlentf.collection.tracks import RARE
-from smlentf.evaluation.metrics import evaluate_fold, tag_metrics
-from smlentf.features.store import read_features
-from smlentf.settings import resolve
-from smlentf.systems import system
-from smlentf.tagging.training import held_out_scores
+from smlentf.core.arrays import Views
+from smlentf.core.tracks import RARE
+from smlentf.experiment.crossvalidation import cross_validate
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.metrics import evaluate_fold, tag_metrics
+from smlentf.experiment.scores import NO_K
+from smlentf.io.feature_tables import read_features
+from smlentf.systems.configure import resolve
+from smlentf.systems.system import system
 
 _GROUPS = {
     "ripples": ("slow_ripples", "fast_ripples", "ripple_variation"),
@@ -60,16 +60,13 @@ def main(folder: Path) -> None:
     ):
         settings = resolve(changes)
         with change:
-            folds = [
-                held_out_scores(system("cortical", settings), views, data, fold, NO_K)
-                for fold in range(data.test_fold.max() + 1)
-            ]
-        by_fold = [evaluate_fold(fold, NO_K, settings["ranking"], top) for fold in folds]
+            folds = cross_validate(system("cortical", settings), views, data, NO_K)
+        by_fold = [evaluate_fold(fold, NO_K, settings.ranking, top) for fold in folds]
         numbers = [
             np.mean([fold[metric] for fold in by_fold])
             for metric in ("f1", "roc_auc", "average_precision", "track_precision")
         ]
-        by_tag = tag_metrics(folds, NO_K, settings["ranking"], top)
+        by_tag = tag_metrics(folds, NO_K, settings.ranking, top)
         rare = (by_tag["training_examples"] >= 0.5) & (by_tag["training_examples"] < 2 * RARE)
         numbers += (
             [by_tag[metric][rare].mean() for metric in ("roc_auc", "recall")] if rare.any() else []

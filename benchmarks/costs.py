@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,12 +10,19 @@ import numpy as np
 
 from common import Ratio, agree, python_cost, seconds
 from smlentf import extract_features, train
+from smlentf.io.cache import cache_folder
 
 _EXTRACT = """
 import pathlib, smlentf, sys
 for path in pathlib.Path(sys.argv[1]).iterdir():
     smlentf.extract_features(path)
 """
+
+
+def _empty_store(cache: Path) -> dict[str, str]:
+    """An environment whose cache has the compiled kernels, and no features."""
+    shutil.copytree(cache_folder("kernels"), cache / "kernels")
+    return {**os.environ, "SMLENTF_CACHE": str(cache)}
 
 
 def features(clips: list[str]) -> Iterator[Ratio]:
@@ -35,14 +43,8 @@ def tagging(table: str, clips: list[str], scratch: Path) -> Iterator[Ratio]:
     for number, clip in enumerate(clips):
         (folder / f"{number}{Path(clip).suffix}").symlink_to(clip)
     train(table).save(model)
-    cache = scratch / "cache"  # With compiled kernels, and no features.
-    environment = {**os.environ, "SMLENTF_CACHE": str(cache)}
-    python_cost(
-        "-c",
-        "import smlentf, sys; smlentf.extract_features(sys.argv[1])",
-        clips[0],
-        env=environment,
-    )
+    extract_features(clips[0])  # Compiles the cochlea, if training found its features stored.
+    environment = _empty_store(scratch / "cache")
     bare = python_cost("-c", _EXTRACT, folder, env=environment)
     first, again = (
         python_cost("-m", "smlentf", "tag", folder, "--model", model, "--cores", 1, env=environment)
@@ -59,7 +61,8 @@ def tagging(table: str, clips: list[str], scratch: Path) -> Iterator[Ratio]:
 
 def workflow(table: str, scratch: Path) -> Iterator[Ratio]:
     run = "-m", "smlentf", "run", table, "--out", scratch / "run", "--config", "tracks_per_job=100"
-    whole, idle = python_cost(*run, cwd=scratch), python_cost(*run, cwd=scratch)
+    environment = _empty_store(scratch / "workflow-cache")
+    whole, idle = (python_cost(*run, cwd=scratch, env=environment) for _ in range(2))
     single = python_cost(Path(__file__).with_name("one_process.py"), table, scratch / "single.json")
     rows = (line.split(",") for line in (scratch / "run/summary.csv").read_text().splitlines()[1:])
     found, expected = (

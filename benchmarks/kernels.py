@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from common import TOP, Ratio, agree, seconds
-from smlentf.arrays import Array, unit_rows
+from smlentf.core.arrays import Array, unit_rows
 from smlentf.embedding import hals, projected_gradient
 from smlentf.embedding.objective import Problem, initial_factors
 from smlentf.features.cochlea import spectrogram

@@ -10,43 +10,36 @@ from pathlib import Path
 
 import numpy as np
 
-from smlentf.annotation.stage import fit_annotator, predict
-from smlentf.arrays import stack, take
-from smlentf.collection.dataset import Dataset
-from smlentf.collection.folds import identical_files, make_folds
-from smlentf.embedding.stage import fit_embedding
-from smlentf.evaluation.metrics import fold_metrics
-from smlentf.features.stage import extract
-from smlentf.graph.labels import build_graph
-from smlentf.plan import Plan
-from smlentf.settings import resolve
-from smlentf.systems import graph_settings
+from smlentf.core.arrays import stack, take
+from smlentf.experiment.crossvalidation import score_fold
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import make_folds
+from smlentf.experiment.metrics import evaluate_fold
+from smlentf.graph.labels import graph_of
+from smlentf.library.analysis import analyse
+from smlentf.pipeline.plan import Plan
+from smlentf.systems.builtin.features import Modulations
+from smlentf.systems.configure import resolve
+from smlentf.systems.fitting import fit_embedding
 
 
 def main(table: str, out: str) -> None:
     plan = Plan(settings := resolve({"collection": table}))
-    tracks = plan.collection.tracks
-    folds = make_folds(
-        plan.collection, settings["folds"], settings["seed"], identical_files(tracks)
-    )
+    folds, part = make_folds(plan.collection, settings), Modulations.configured(settings)
     data = Dataset.of(plan.collection, folds.test_fold, folds.groups)
-    views = stack([extract(plan.features("modulations"), track.path).views for track in tracks])
+    views = stack([analyse([part], track.path)[0].views for track in plan.collection.tracks])
     f1 = defaultdict(list)
     for fold in plan.folds:
-        train, test = data.split(fold)
-        labels, training = data.labels.take(train), take(views, train)
-        graph = build_graph(labels.seen()[0].matrix, **graph_settings(settings))
+        train, _ = data.split(fold)
+        graph = graph_of(data.labels.take(train), settings.beta, settings.l1_solver)
         for system in plan.embeddings.values():
-            for k in plan.dimensions(system.name):
-                embedding = fit_embedding(system.embedding, training, graph, k)
-                state = fit_annotator(system.annotator, training, labels, embedding)
-                scores = predict(system.annotator, state, take(views, test))["score"]
-                metrics = fold_metrics(
-                    scores,
-                    data.labels.matrix[test],
-                    labels.matrix.mean(axis=0),
-                    plan.tags_per_track,
-                )
+            bases = {
+                k: fit_embedding(system.embedding, take(views, train), graph, k)["basis"]
+                for k in plan.dimensions(system.name)
+            }
+            scores = score_fold(system, views, data, fold, bases)
+            for k in bases:
+                metrics = evaluate_fold(scores, k, settings.ranking, settings.tags_per_track)
                 f1[f"{system.name} {k}"].append(metrics["f1"])
     Path(out).write_text(json.dumps({name: np.mean(values) for name, values in f1.items()}))
 

@@ -12,20 +12,20 @@ from typing import Any
 import numpy as np
 
 import smlentf
-from smlentf.annotation.scores import FoldScores
-from smlentf.arrays import Array, Views, flat, unit_rows
-from smlentf.collection.dataset import Dataset
-from smlentf.collection.folds import make_folds
-from smlentf.collection.sources import load_collection
-from smlentf.collection.spreadsheet import write_csv
-from smlentf.collection.tracks import Collection, Track
-from smlentf.features.store import write_features
-from smlentf.plan import spec
-from smlentf.ranking import roc_auc
-from smlentf.settings import resolve
-from smlentf.systems import system
+from smlentf.core.arrays import Array, Views, flat, unit_rows
+from smlentf.core.ranking import roc_auc
+from smlentf.core.tracks import Collection, Track
+from smlentf.datasets.sources import load_collection
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import draw_folds
+from smlentf.experiment.scores import FoldScores
+from smlentf.io.feature_tables import write_features
+from smlentf.io.tables.escaping import write_csv
+from smlentf.pipeline import handover
+from smlentf.pipeline.plan import spec
+from smlentf.systems.configure import resolve
 
-_ENTRY = Path(smlentf.__file__).parent / "jobs/__main__.py"
+_ENTRY = Path(smlentf.__file__).parent / "pipeline/jobs/__main__.py"
 _K, _CAUSES = 150, 200
 
 
@@ -77,7 +77,7 @@ def _features(tags: Array) -> tuple[Views, Views]:
 
 
 def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator[tuple[Any, ...]]:
-    folds = make_folds(collection, 10, 0, [])
+    folds = draw_folds(collection, 10, 0, [])
     data = Dataset.of(collection, folds.test_fold, folds.groups)
     data.save(folder / "data")
     for name, views in zip(("modulations", "cortical"), _features(data.labels.matrix)):
@@ -90,48 +90,44 @@ def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator
         len(np.unique(data.labels.matrix[train], axis=0)),
     )
 
-    def job(stage: str, name: str, files: str, **arguments: Any) -> tuple[Any, ...]:
-        words = f"{name} --log log --dataset data {files}".split()
+    def job(stage: str, module: str, files: str, **arguments: Any) -> tuple[Any, ...]:
+        words = f"{module} --log log --dataset data {files}".split()
         cost = common.python_cost(
-            "-P", _ENTRY, *words, input=spec(name, fold=0, **arguments), cwd=folder
+            "-P", _ENTRY, *words, input=spec(module, fold=0, **arguments), cwd=folder
         )
         area = None
-        if name == "annotate":
+        if module == "annotate":
             scores = FoldScores.load(folder / "scores")
-            area = float(
-                np.nanmean(roc_auc(next(iter(scores.by_k.values()))["score"], scores.truth))
-            )
+            area = float(np.nanmean(roc_auc(next(iter(scores.by_k.values())).score, scores.truth)))
         return stage, *sizes, round(cost.cpu, 1), round(cost.megabytes), area
 
-    paper = system("smlentf", resolve({}))
-    yield job("graph", "graph", "--graph graph", settings=paper.graph)
+    handover.publish(paper := resolve({"results": folder}))
+    yield job("graph", "graph", "--graph graph", **paper.pick("beta", "l1_solver"))
     yield job(
         "smlentf",
         "embed",
         "--features modulations --graph graph --embedding basis",
-        step=paper.embedding,
+        name="smlentf",
         k=_K,
     )
     yield job(
         "annotation",
         "annotate",
         "--features modulations --embeddings basis --scores scores",
-        step=paper.annotator,
+        name="smlentf",
         dimensions=[_K],
-        answers="",
     )
     for stage, settings in [
         ("cortical", {}),
         ("cortical, exact kernel", {"kernel_landmarks": 20_000}),
     ][: 1 + exact_too]:
-        step = system("cortical", resolve(settings)).annotator
+        handover.publish(resolve({"results": folder, **settings}))
         yield job(
             stage,
             "annotate",
             "--features cortical --embeddings --scores scores",
-            step=step,
+            name="cortical",
             dimensions=[],
-            answers="",
         )
 
 

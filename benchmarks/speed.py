@@ -13,12 +13,12 @@ import numpy as np
 import costs
 import kernels
 from smlentf import extract_features
-from smlentf.arrays import Array
-from smlentf.collection.sources import load_collection
-from smlentf.collection.spreadsheet import write_csv
-from smlentf.collection.synthesis import write_demo
-from smlentf.features.audio import open_audio
-from smlentf.settings import resolve
+from smlentf.core.arrays import Array
+from smlentf.datasets.sources import load_collection
+from smlentf.datasets.synthesis import write_demo
+from smlentf.io.audio.sound import open_audio
+from smlentf.io.tables.escaping import write_csv
+from smlentf.systems.configure import resolve
 
 _TRACKS, _TAGS, _CLIPS = 450, 174, 100
 _PARTS = ("cochlea", "l1", "factorization", "features", "tagging", "workflow")

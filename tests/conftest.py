@@ -41,7 +41,7 @@ def once(tmp_path_factory):
 @pytest.fixture(scope="session")
 def music(once):
     """32 synthetic pieces by 8 bands, and their tracks.csv. Not to be changed."""
-    from smlentf.collection.synthesis import write_demo
+    from smlentf.datasets.synthesis import write_demo
 
     return once("music", lambda folder: write_demo(folder, seed=0, count=32))
 

@@ -8,8 +8,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from smlentf.collection.sources import load_collection
-from smlentf.settings import resolve
+from smlentf.datasets.sources import load_collection
+from smlentf.systems.configure import resolve
 
 TOP = Path(__file__).parents[1]
 SMALL = ("folds=2", "dimensions=6", "tags_per_track=4", "max_sweeps=40", "tracks_per_job=32")

@@ -3,13 +3,14 @@ import pytest
 from scipy.special import expit
 from sklearn.kernel_ridge import KernelRidge
 
-from smlentf.annotation import autotag, cba, kernel, mixhier, stage
+from smlentf.annotation import autotag, cba, kernel, mixhier
 from smlentf.annotation.calibration import fit_curves
 from smlentf.annotation.similarity import kernel as similarity
-from smlentf.arrays import Labels, take
-from smlentf.ranking import roc_auc
-from smlentf.settings import resolve
-from smlentf.systems import system
+from smlentf.core.arrays import Labels, take
+from smlentf.core.ranking import roc_auc
+from smlentf.systems import fitting
+from smlentf.systems.configure import resolve
+from smlentf.systems.system import system
 
 
 def world(tracks=240, tags=30, seed=0):
@@ -24,16 +25,16 @@ def world(tracks=240, tags=30, seed=0):
     return views, Labels(matrix, matrix.astype(np.float32), np.arange(tracks) // 3)
 
 
-def scores_of(name, views, labels, training=160, embedding=None, **settings):
-    step = system(name, resolve(settings)).annotator
-    state = stage.fit_annotator(
-        step, take(views, slice(training)), labels.take(np.arange(training)), embedding
+def scores_of(name, views, labels, training=160, basis=None, **settings):
+    chosen = system(name, resolve(settings))
+    state = fitting.fit_system(
+        chosen, take(views, slice(training)), labels.take(np.arange(training)), basis
     )
-    return stage.predict(step, state, take(views, slice(training, None)))
+    return fitting.predict(chosen.annotator, state, take(views, slice(training, None)))
 
 
 def area(scores, labels):
-    return np.nanmean(roc_auc(scores["score"], labels.matrix[-len(scores["score"]) :]))
+    return np.nanmean(roc_auc(scores.score, labels.matrix[-len(scores.score) :]))
 
 
 def test_closed_form_leave_out_equals_refitting():
@@ -62,7 +63,7 @@ def test_smoothing_helps_related_tags_and_probabilities_beat_the_prior():
     assert area(smooth, labels) > area(plain, labels) + 0.005 > 0.7
     truth = labels.matrix[160:]
     assert (
-        np.square(smooth["probability"] - truth).mean()
+        np.square(smooth.probability - truth).mean()
         < 0.8 * np.square(labels.matrix[:160].mean(axis=0) - truth).mean()
     )
 
@@ -88,8 +89,8 @@ def test_graded_weights_are_used():
 def test_a_track_is_scored_alike_whatever_is_scored_with_it():
     views, labels = world()
     np.testing.assert_allclose(
-        scores_of("cortical", take(views, slice(161)), labels)["score"][0],
-        scores_of("cortical", views, labels)["score"][0],
+        scores_of("cortical", take(views, slice(161)), labels).score[0],
+        scores_of("cortical", views, labels).score[0],
         atol=1e-6,
     )
 
@@ -99,8 +100,8 @@ def test_tags_that_all_or_no_tracks_have_and_constant_features():
     labels.matrix[:, 0], labels.matrix[:, 1] = True, False
     views["flat"] = np.ones((240, 3))
     scores = scores_of("cortical", views, Labels(labels.matrix, labels.matrix * 1.0, np.zeros(240)))
-    assert scores["probability"][:, 0].min() > 0.95 and not scores["probability"][:, 1].any()
-    assert np.isneginf(scores["score"][:, 1]).all() and np.isfinite(scores["score"][:, 2:]).all()
+    assert scores.probability[:, 0].min() > 0.95 and not scores.probability[:, 1].any()
+    assert np.isneginf(scores.score[:, 1]).all() and np.isfinite(scores.score[:, 2:]).all()
 
 
 def test_calibration_finds_known_curves():
@@ -121,8 +122,8 @@ def test_sparse_coding_carries_a_training_tracks_tags_even_with_a_repeated_compo
     basis[:, 7], basis[:, 6] = basis[:, 0], 0
     _, labels = world(40, 4)
     views = {"m": np.concatenate([tensor, 3 * tensor[:5]])}
-    scores = scores_of("smlentf", views, labels, 40, {"basis": basis}, projection=projection)
-    np.testing.assert_allclose(np.maximum(scores["score"], 0), labels.matrix[:5], atol=1e-7)
+    scores = scores_of("smlentf", views, labels, 40, basis, projection=projection)
+    np.testing.assert_allclose(np.maximum(scores.score, 0), labels.matrix[:5], atol=1e-7)
 
 
 def test_cbas_likelihood_rises_towards_the_planted_averages():

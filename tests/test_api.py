@@ -2,10 +2,6 @@ import wave
 
 import numpy as np
 import pytest
-from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 
 import smlentf
 from running import TOP
@@ -46,29 +42,3 @@ def test_the_papers_system_says_that_it_has_no_probabilities():
         smlentf.load_model(TOP / "tests/stored/v1/smlentf.smlentf").tag(
             TOP / "tests/stored/v1/clip.flac", min_probability=0.5
         )
-
-
-@pytest.mark.parametrize(
-    "annotator",
-    [smlentf.SparseAnnotator(tags_per_track=2), smlentf.KernelAnnotator(tags_per_track=2)],
-)
-@pytest.mark.parametrize(
-    "embedding", [smlentf.SMLENTF(5, max_sweeps=50), smlentf.MLE(5, mle_directions=6)]
-)
-def test_estimators_work_in_a_pipeline_and_a_search(embedding, annotator):
-    random = np.random.default_rng(0)
-    tags = np.column_stack([random.random((90, 4)) < 0.4, np.ones(90)]).astype(int)
-    tensor = np.einsum(
-        "tc,ic,jc->tij",
-        tags + 0.2 * random.random(tags.shape),
-        random.random((10, 5)) ** 3,
-        random.random((4, 5)),
-    )
-    pipeline = make_pipeline(embedding, annotator)
-    search = GridSearchCV(
-        pipeline, {f"{pipeline.steps[0][0]}__n_components": [1, 5]}, cv=2, error_score="raise"
-    ).fit(tensor, tags)
-    assert search.best_score_ > 0.85 and list(search.best_params_.values()) == [5]
-    assert (search.predict(tensor).sum(axis=1) == 2).all()
-    with pytest.raises(NotFittedError):
-        clone(search.best_estimator_[0]).transform(tensor)

@@ -11,8 +11,8 @@ from openpyxl.styles import Font
 from pyarrow import parquet
 
 from running import read_rows, rows_of, smlentf, write_rows
-from smlentf.settings import resolve
-from smlentf.tagging.catalogue import Catalogue
+from smlentf.io.tables.fill import Catalogue
+from smlentf.systems.configure import resolve
 
 
 def filled(path, **settings):

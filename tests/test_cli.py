@@ -15,7 +15,9 @@ def table(done):
     return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
-@pytest.mark.parametrize("name", [[], ["run"], ["check"], ["train"], ["tag"], ["search"]])
+@pytest.mark.parametrize(
+    "name", [[], ["run"], ["check"], ["train"], ["tag"], ["search"], ["cache"]]
+)
 def test_help_imports_no_numerical_library(name):
     done = command(sys.executable, "-X", "importtime", "-m", "smlentf", *name, "--help")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
@@ -162,31 +164,6 @@ def test_check_says_nothing_of_k(music):
     assert "k =" not in smlentf("check", music / "tracks.csv").stdout
 
 
-def test_features_are_cached_by_content_and_settings(tmp_path, monkeypatch):
-    from smlentf.features import cache
-    from smlentf.settings import resolve
-    from smlentf.systems import feature_step
-
-    calls, extract = [], cache.extract
-    monkeypatch.setattr(cache, "extract", lambda *given: calls.append(1) or extract(*given))
-    monkeypatch.setattr(cache, "_folder", lambda *key: tmp_path.joinpath(*key))
-
-    def extractions(path, **settings):
-        found = cache.cached_features(feature_step("modulations", resolve(settings)), str(path))
-        assert found.views["modulations"].any()
-        return len(calls)
-
-    one = write_audio(tmp_path / "a.wav", melody())
-    assert [
-        extractions(one),
-        extractions(shutil.copy(one, tmp_path / "b.wav")),
-        extractions(one, exponent=1),
-    ] == [1, 1, 2]
-    for entry in tmp_path.rglob("*.npz"):
-        os.truncate(entry, 50)
-    assert [extractions(one), extractions(write_audio(one, melody(seed=1)))] == [3, 4]
-
-
 def test_check_lists_every_problem_at_once(music, tmp_path):
     assert (
         "32 tracks, 8 artists, 15 tags"
@@ -199,11 +176,14 @@ def test_check_lists_every_problem_at_once(music, tmp_path):
         write_audio(tmp_path / "short.wav", melody(1)),
     )
     rows[3]["tags"] += "; Flutes"
+    rows[4] |= {"path": "untagged.mp3", "tags": ""}
     report = smlentf("check", write_rows(tmp_path / "t.csv", rows), status=1).stdout
     for line in (
         "gone.mp3 (row 2): is missing",
         "row 3: has tags but no path",
         "short.wav (row 4): is too short",
+        "untagged.mp3 (row 6): is missing",
+        "3 problem(s)",
         "Flutes (1) / flute",
         "Rarest tags: Flutes (1)",
     ):

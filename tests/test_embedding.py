@@ -5,7 +5,7 @@ import pytest
 from scipy import linalg
 from scipy.optimize import linear_sum_assignment, nnls
 
-from smlentf.arrays import flat
+from smlentf.core.arrays import flat
 from smlentf.embedding import hals, linear, smlentf
 from smlentf.embedding.objective import Problem, initial_factors, khatri_rao, project
 from smlentf.graph.labels import build_graph
@@ -74,11 +74,25 @@ def test_a_solver_lowers_the_true_objective_to_a_stationary_point(solver, shape)
         state["tracks"].astype(float),
     ]
     history = state["objective"]
-    assert np.all(np.diff(history) <= 1e-9) and history[-1] < 0.9 * history[0]
+    assert history[-1] < 0.9 * history[0]
     assert history[-1] == pytest.approx(Problem(tensor, graph, 0.5).value(factors), rel=1e-4)
     assert state["converged"] and state["gradient_ratio"] <= 1e-3
     for mode in factors[:-1]:
         np.testing.assert_allclose(project(mode, bounded=True), mode, atol=1e-6)
+
+
+@pytest.mark.parametrize("solver", smlentf.SOLVERS)
+def test_every_sweep_lowers_the_objective_and_reports_it_truly(solver):
+    """Measured on the factors, since HALS reports the least value so far."""
+    tensor, graph = labelled((30, 6, 4))
+    start = initial_factors(tensor, 5, 0)
+    values = [plain_objective(tensor, graph, 0.5, start)]
+    sweeps = smlentf.SOLVERS[solver](Problem(tensor, graph, 0.5), start, 1e-9)
+    for factors, reported in islice(sweeps, 60):
+        values.append(plain_objective(tensor, graph, 0.5, [each.astype(float) for each in factors]))
+        assert reported == pytest.approx(values[-1], rel=1e-4)
+    steps = np.diff(values)
+    assert steps.max() < 1e-5 * values[-1] and np.mean(steps < 0) > 0.7
 
 
 def test_a_capped_run_says_that_it_did_not_converge():

@@ -127,7 +127,7 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path, name):
 
 
 def test_a_recording_past_the_limit_is_cut_there(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("smlentf.features.audio.MAX_SECONDS", 5)
+    monkeypatch.setattr("smlentf.io.audio.sound.MAX_SECONDS", 5)
     found = extract_features(write_audio(tmp_path / "a.wav", melody(9), codec="pcm_f32le"))
     for name, view in extract_features(melody(9)[:80_000], 16_000).items():
         np.testing.assert_array_equal(found[name], view)

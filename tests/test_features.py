@@ -4,7 +4,7 @@ from scipy import signal
 
 from smlentf import extract_features
 from smlentf.features import cochlea, partials
-from smlentf.features.modulations import modulation_energy
+from smlentf.features.modulations import energies
 from sounds import melody, tone
 
 PAPER = {"low": 200, "high": 3200, "per_octave": 24, "integration_ms": 2}
@@ -14,6 +14,11 @@ RATES = [2, 4, 8, 16, 32, 64, 128, 256]
 def spectrogram(samples, block=10**9, **settings):
     blocks = (samples[at : at + block] for at in range(0, len(samples), block))
     return np.vstack(list(cochlea.spectrogram(blocks, **{**PAPER, **settings})))
+
+
+def modulation_energy(blocks, rates):
+    sums, frames = zip(*energies(blocks, rates))
+    return np.sum(sums, axis=0) / sum(frames)
 
 
 def modulations(samples, **settings):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from smlentf import SmlentfError
-from smlentf.collection.dataset import Dataset
-from smlentf.collection.folds import identical_files, make_folds
-from smlentf.collection.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Track
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import draw_folds, identical_files
 
 
 def collection(artists, **more):
@@ -22,7 +22,7 @@ def collection(artists, **more):
 def test_an_artist_stays_in_one_fold_however_it_is_spelt():
     artists = [spell(f"Band {n % 10}") for n in range(10) for spell in (str, str.upper, str.lower)]
     one, again, other = (
-        make_folds(collection(artists), 5, seed, []).test_fold for seed in (0, 0, 1)
+        draw_folds(collection(artists), 5, seed, []).test_fold for seed in (0, 0, 1)
     )
     assert np.ptp(one.reshape(10, 3), axis=1).max() == 0 and set(one) == set(range(5))
     assert (one == again).all() and (one != other).any()
@@ -33,12 +33,12 @@ def test_an_artist_stays_in_one_fold_however_it_is_spelt():
     [("aabbcc", 3, "only 3 artists"), ("aaaaaa", 5, "only one artist"), ([""] * 6, 5, "")],
 )
 def test_few_artists(artists, count, note):
-    folds = make_folds(collection(artists), 5, 0, [])
+    folds = draw_folds(collection(artists), 5, 0, [])
     assert folds.count == count and note in "".join(folds.notes)
 
 
 def test_a_guest_artist_leaves_every_fold_enough_to_train_on():
-    folds = make_folds(collection("a" * 47 + "bbc"), 10, 0, [])
+    folds = draw_folds(collection("a" * 47 + "bbc"), 10, 0, [])
     assert folds.fewest_training >= 40 and "47 of the 50" in folds.notes[0]
     assert folds.test_fold[47] == folds.test_fold[48]
 
@@ -51,8 +51,8 @@ def test_identical_files_stay_together_or_get_a_warning(tmp_path):
     copies = identical_files(ours.tracks)
     assert copies == [[0, 7]]
     for seed in range(5):
-        assert len(set(make_folds(ours, 3, seed, copies).test_fold[[0, 1, 6, 7]])) == 1
-    theirs = make_folds(collection("aabbccdd", fold="11112222"), 3, 0, copies)
+        assert len(set(draw_folds(ours, 3, seed, copies).test_fold[[0, 1, 6, 7]])) == 1
+    theirs = draw_folds(collection("aabbccdd", fold="11112222"), 3, 0, copies)
     assert theirs.test_fold.tolist() == [0] * 4 + [1] * 4 and "both sides" in theirs.notes[0]
 
 
@@ -60,7 +60,7 @@ def test_a_split_is_used_as_given_and_validation_is_not_used():
     given = replace(
         collection("abcd", fold=["train", "test", "validation", "train"]), has_split=True
     )
-    folds = make_folds(given, 10, 0, [])
+    folds = draw_folds(given, 10, 0, [])
     train, test = Dataset.of(given, folds.test_fold, folds.groups).split(0)
     assert (folds.count, folds.fewest_training, train.tolist(), test.tolist()) == (
         1,
@@ -69,4 +69,4 @@ def test_a_split_is_used_as_given_and_validation_is_not_used():
         [1],
     )
     with pytest.raises(SmlentfError, match="needs train and test"):
-        make_folds(replace(collection("ab", fold=["train"] * 2), has_split=True), 10, 0, [])
+        draw_folds(replace(collection("ab", fold=["train"] * 2), has_split=True), 10, 0, [])

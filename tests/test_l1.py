@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from smlentf.arrays import unit_rows
+from smlentf.core.arrays import unit_rows
 from smlentf.graph import l1
 from smlentf.graph.labels import build_graph
 

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from smlentf.annotation.scores import FoldScores
-from smlentf.evaluation.metrics import METRICS, fold_metrics, tag_metrics, top_tags
-from smlentf.evaluation.suggestions import suggest
-from smlentf.evaluation.summary import compare, summarise
-from smlentf.ranking import average_precision, percentiles, roc_auc
+from smlentf.core.arrays import Scores
+from smlentf.core.ranking import average_precision, percentiles, roc_auc
+from smlentf.experiment.metrics import METRICS, fold_metrics, tag_metrics, top_tags
+from smlentf.experiment.scores import FoldScores
+from smlentf.experiment.suggestions import suggest
+from smlentf.experiment.summary import compare, summarise
 
 
 def test_a_hand_worked_fold():
@@ -86,7 +87,7 @@ def test_a_paired_interval_is_the_corrected_t_interval():
     assert row.high - row.low == pytest.approx((plain.high - plain.low) * np.sqrt(1 + 4 / 3))
 
 
-def test_pooling_does_not_make_a_deaf_system_look_worse_than_chance():
+def test_pooling_does_not_make_a_baseline_look_worse_than_chance():
     folds = [
         FoldScores(
             list("abcd"),
@@ -94,7 +95,7 @@ def test_pooling_does_not_make_a_deaf_system_look_worse_than_chance():
             np.arange(4)[:, None] < tested,
             np.array([4 - tested]),
             4,
-            {0: {"score": np.full((4, 1), 4.0 - tested)}},
+            {0: Scores(np.full((4, 1), 4.0 - tested))},
         )
         for tested in (1, 3)
     ]
@@ -111,7 +112,7 @@ def test_suggestions_find_planted_mistakes():
         truth,
         np.array([9]),
         20,
-        {0: {"score": probability, "probability": probability}},
+        {0: Scores(probability, probability)},
     )
     assert [row[:3] for row in suggest([fold], 0)] == [
         ("38", "t", "probably missing"),

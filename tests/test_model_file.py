@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 import zipfile
 
 import numpy as np
@@ -10,7 +11,8 @@ from hypothesis import strategies as st
 
 from running import TOP
 from smlentf import SmlentfError, extract_features, load_model
-from smlentf.features.store import read_features
+from smlentf.io.feature_tables import read_features
+from smlentf.tagging.model import TagOptions
 
 STORED = TOP / "tests/stored/v1"
 SMALLEST = STORED / "smlentf.smlentf"
@@ -54,6 +56,31 @@ def test_a_newer_version_asks_for_an_upgrade(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "header",
+    [
+        {"system": "this"},
+        {"system": "this:s", "plugins": ["this"]},
+        {"settings": {"solver": "this"}},
+    ],
+)
+def test_a_model_cannot_name_code_to_import(tmp_path, header):
+    with pytest.raises(SmlentfError, match="m: "):
+        load_model(rewritten(tmp_path / "m", header))
+    assert "this" not in sys.modules
+
+
+def test_a_model_of_another_version_of_a_part_is_refused(tmp_path):
+    with pytest.raises(SmlentfError, match="version 2 of the features modulations.*train it again"):
+        load_model(rewritten(tmp_path / "m", {"part_versions": {"features/modulations": 2}}))
+
+
+@pytest.mark.parametrize("system", ["cortical", "smlentf"])
+def test_a_version_1_model_is_saved_again_whole(tmp_path, system):
+    load_model(STORED / f"{system}.smlentf").save(tmp_path / "m")
+    assert (tmp_path / "m").read_bytes() == (STORED / f"{system}.smlentf").read_bytes()
+
+
+@pytest.mark.parametrize(
     "content",
     [
         None,
@@ -76,7 +103,7 @@ def loads_whole_or_is_refused(path, same):
     else:
         features = {"modulations": np.linspace(1, 2, 768).reshape(1, 96, 8)}
         found, expected = (
-            each.tag_features(features, "all", explain=True)[0]
+            each.tag_features(features, TagOptions("all", explain=True))[0]
             for each in (model, load_model(SMALLEST))
         )
         assert found == expected if same else len(found) == len(expected)
@@ -112,6 +139,9 @@ anything = st.recursive(
             "tracks",
             "probabilities",
             "usual_tags",
+            "quality",
+            "plugins",
+            "part_versions",
         ]
     ),
     anything,

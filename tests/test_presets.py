@@ -11,9 +11,9 @@ import pytest
 from running import SMALL, collection_of, read_rows, smlentf
 from smlentf import SmlentfError
 from smlentf.annotation.human import consensus, read_votes
-from smlentf.collection.dataset import Dataset
-from smlentf.collection.download import fetch
-from smlentf.collection.folds import make_folds
+from smlentf.datasets.download import fetch
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import draw_folds
 from smlentf.graph.labels import build_graph
 
 
@@ -196,7 +196,7 @@ def test_cal500s_labels_alone_give_the_published_controls(real_data, tmp_path):
 
 def test_the_answers_give_cal500s_labels_back_and_the_graph_builds(real_data):
     collection = collection_of(real_data / "cal500")
-    folds = make_folds(collection, 10, 0, [])
+    folds = draw_folds(collection, 10, 0, [])
     data, votes = (
         Dataset.of(collection, folds.test_fold, folds.groups),
         read_votes(collection.answers, collection.vocabulary),

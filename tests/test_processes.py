@@ -13,7 +13,7 @@ import pytest
 
 from running import SMALL, command, jobs, read_rows, smlentf
 from smlentf import SmlentfError
-from smlentf.arrays import load_arrays, save_arrays
+from smlentf.io.npz import load_arrays, save_arrays
 from sounds import melody, write_audio
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -85,7 +85,7 @@ def test_damaged_kernels_are_compiled_again(music, model_file, tmp_path):
         return smlentf("tag", music / "piece-000.wav", "--model", model_file, env=environment)
 
     before = tags().stdout
-    shutil.rmtree(tmp_path / "features")
+    shutil.rmtree(tmp_path / "store")
     assert [os.truncate(path, 0) for path in tmp_path.rglob("*.nb?")]
     assert tags().stdout == before
 

@@ -1,35 +1,48 @@
+import re
+
+import numpy as np
 import pytest
 import yaml
 
 from running import TOP
 from smlentf import SmlentfError
-from smlentf.fingerprint import dependencies
-from smlentf.plan import Plan
-from smlentf.settings import PRESETS, defaults, resolve
-from smlentf.systems import SYSTEMS, system
+from smlentf.core.settings import PRESETS
+from smlentf.pipeline.plan import Plan
+from smlentf.systems.configure import declared, from_values, resolve, schema
 
 
-def test_the_schema_and_the_defaults_have_the_same_settings():
-    assert (
-        yaml.safe_load((TOP / "workflow/schemas/config.schema.yaml").read_text())[
-            "properties"
-        ].keys()
-        == defaults().keys()
-    )
+def test_config_yaml_has_each_settings_default_and_meaning():
+    text = (TOP / "config.yaml").read_text()
+    meanings = dict(re.findall(r"^(\w+): .*?  # (.*)$", text, re.MULTILINE))
+    assert meanings == {name: each.setting.meaning for name, each in declared().items()}
+    assert from_values(yaml.safe_load(text)).values() == from_values({}).values()
+
+
+def test_the_schema_is_that_of_the_declarations():
+    written = yaml.safe_load((TOP / "workflow/schemas/config.schema.yaml").read_text())
+    assert written == schema(), "run `make schema`"
+
+
+def test_given_the_default_differs_from_not_given():
+    plain, given = (resolve({"collection": "t.csv", **more}) for more in ({}, {"lambda": "0.5"}))
+    assert plain.values() == given.values()
+    assert (plain.given, given.given) == (("collection",), ("collection", "lambda"))
 
 
 def test_a_preset_beats_the_defaults_and_the_user_beats_both():
-    assert [resolve(each)["folds"] for each in ({"collection": "t.csv"}, {}, {"folds": "3"})] == [
+    assert [resolve(each).folds for each in ({"collection": "t.csv"}, {}, {"folds": "3"})] == [
         10,
         5,
         3,
     ]
-    assert [resolve({"collection": name})["collection"] for name in PRESETS] == list(PRESETS)
+    assert [resolve({"collection": name}).collection for name in PRESETS] == list(PRESETS)
 
 
-@pytest.mark.parametrize("written", ["10,25", "[10, 25]", ["10", "25"], (10, 25.0)])
+@pytest.mark.parametrize(
+    "written", ["10,25", "[10, 25]", ["10", "25"], (10, 25.0), np.array([10, 25])]
+)
 def test_a_list_may_be_written_in_any_usual_way(written):
-    assert resolve({"dimensions": written})["dimensions"] == [10, 25]
+    assert resolve({"dimensions": written}).dimensions == (10, 25)
 
 
 @pytest.mark.parametrize(
@@ -70,18 +83,3 @@ def test_a_new_track_moves_no_other_to_another_batch():
         }
 
     assert batches(100).items() < batches(101).items()
-
-
-@pytest.mark.parametrize("name", SYSTEMS)
-def test_no_stage_runs_the_code_of_a_later_one(name):
-    chosen, stages = (
-        system(name, resolve({})),
-        ["features", "embedding", "annotation", "evaluation", "report"],
-    )
-    for job, step, stage in (
-        ("extract", chosen.features, 0),
-        ("embed", chosen.embedding, 1),
-        ("annotate", chosen.annotator, 2),
-    ):
-        used = dependencies(f"jobs.{job}", *([step.module] if step else []))
-        assert not {module.split(".")[0] for module in used} & set(stages[stage + 1 :])

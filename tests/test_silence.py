@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from smlentf import extract_features
-from smlentf.features.audio import open_array
+from smlentf.io.audio.sound import open_array
 from sounds import melody, tone
 
 MUSIC = melody(8) + 0.01 * np.random.default_rng(0).normal(size=128_000)

@@ -13,10 +13,10 @@ from pyarrow import parquet
 
 from running import collection_of
 from smlentf import SmlentfError
-from smlentf.collection.check import likely_synonyms
-from smlentf.collection.sheet import read_sheet
-from smlentf.collection.spreadsheet import escaped, write_csv
-from smlentf.collection.tracks import name_key, tidy
+from smlentf.core.tracks import name_key, tidy
+from smlentf.io.tables.escaping import escaped, write_csv
+from smlentf.io.tables.formats import read_sheet
+from smlentf.tagging.synonyms import likely_synonyms
 
 CLEAN = "path,tags\na/1.mp3,rock; loud\n007,jazz\nNA,jazz; 1e5\né.mp3,rock; None\n"
 EXPECTED = {

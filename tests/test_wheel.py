@@ -22,7 +22,7 @@ def test_the_wheel_works_outside_the_checkout(music, tmp_path):
     # Borrow the dependencies. A folder added this way does not bring its link to the checkout.
     (packages,) = tmp_path.glob("env/lib/*/site-packages")
     (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
-    where = command(python, "-c", "import smlentf.settings as s; print(s.ROOT)").stdout
+    where = command(python, "-c", "import smlentf.systems.configure as s; print(s.ROOT)").stdout
     assert where.startswith(str(packages)) and (packages / "smlentf/py.typed").exists()
 
     command(

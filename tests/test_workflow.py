@@ -7,7 +7,7 @@ import pytest
 
 from running import SMALL, TOP, jobs, read_rows, rows_of, smlentf, snakemake, write_rows
 from smlentf import extract_features, train
-from smlentf.annotation.scores import FoldScores
+from smlentf.experiment.scores import FoldScores
 from sounds import melody, write_audio
 
 
@@ -61,7 +61,7 @@ def test_a_model_of_a_folds_training_tracks_gives_that_folds_scores(
     )
     model = train(table, system=system, **dict(pair.split("=") for pair in SMALL))
     (scores,) = fold.by_k.values()
-    for track, expected in zip(fold.tracks, scores["score"]):
+    for track, expected in zip(fold.tracks, scores.score):
         found = {
             tag.name: tag.score
             for tag in model.tag(music / track, top="all", ranking="distinctive")

@@ -17,10 +17,10 @@ rule annotate:
         spec=lambda w: spec(
             "annotate",
             plan.systems[w.system].annotator,
-            step=plan.systems[w.system].annotator,
+            name=w.system,
             fold=int(w.fold),
             dimensions=plan.dimensions(w.system),
-            answers=plan.collection.answers,
+            depends_on=settings.projection if plan.systems[w.system].embedding else None,
         ),
     shell:
         "job {params.spec:q} annotate --log {log} --dataset {input.dataset}"

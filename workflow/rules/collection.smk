@@ -14,7 +14,7 @@ rule render_demo:
         mem_mb=scaled(400),
         runtime=scaled(5, 2),
     params:
-        spec=lambda w: spec("render", seed=settings["seed"], count=settings["demo_tracks"]),
+        spec=lambda w: spec("render", seed=settings.seed, count=settings.demo_tracks),
     shell:
         "job {params.spec:q} render --log {log} --table {output}"
 
@@ -25,7 +25,7 @@ rule dataset:
         demo=DEMO,
         bad=expand(
             "work/screen/{features}.json",
-            features=plan.feature_sets if settings["skip_bad_tracks"] else [],
+            features=plan.feature_sets if settings.skip_bad_tracks else [],
         ),
     output:
         dataset="work/dataset.parquet",
@@ -41,10 +41,7 @@ rule dataset:
     params:
         spec=lambda w: spec(
             "dataset",
-            source=plan.source,
-            folds=settings["folds"],
-            planned=len(plan.folds),
-            depends_on=[plan.content, plan.stamps(plan.collection.tracks)],
+            depends_on=[plan.content, settings.folds, plan.stamps(plan.collection.tracks)],
         ),
     shell:
         "job {params.spec:q} dataset --log {log} --bad {input.bad}"

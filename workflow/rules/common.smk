@@ -1,17 +1,12 @@
 # Checks before any work, and what the rules share.
-import json
 import shlex
 
-from snakemake.settings.types import DeploymentMethod
-
 import smlentf
-from smlentf import folder
-from smlentf.errors import SmlentfError, describe
-from smlentf.files import stamp
-from smlentf.fingerprint import templates_digest
-from smlentf.plan import Plan, spec
-from smlentf.settings import resolve
-from smlentf.systems import graph_settings
+from smlentf.core.errors import SmlentfError, describe
+from smlentf.pipeline import folder, handover, host
+from smlentf.pipeline.fingerprint import templates_digest
+from smlentf.pipeline.plan import Plan, spec
+from smlentf.systems.configure import resolve
 
 
 def stop(error):
@@ -19,20 +14,31 @@ def stop(error):
     sys.exit(1)
 
 
+def settings_in_force():
+    """Under `smlentf run`, and where a cluster job reads this file again, they are resolved."""
+    if (resolved := handover.published()) is None:
+        return resolve(config)
+    if config and host.is_main_process(workflow):  # From a profile. The command's own win.
+        return resolve({**config, **resolved.pick(*resolved.given, "results")})
+    return resolved
+
+
 try:
-    inherited = config.get("inherited", "x")[1:]
-    plan = Plan(resolve(json.loads(bytes.fromhex(inherited)) if inherited else config))
+    plan = Plan(settings_in_force())
     settings = plan.settings
-    # Cluster jobs read this file again. They get the settings in hexadecimal, since on the way
-    # there a shell would expand any dollar sign in a path.
-    workflow.config_settings.config_args = [f"inherited=x{json.dumps(settings).encode().hex()}"]
-    if workflow.is_main_process:
+    if host.is_main_process(workflow):
         for note in plan.review():
             print(f"Warning: {note}", file=sys.stderr)
-        folder_lock = folder.lock(Path(settings["results"]))
+        folder_lock = folder.lock(settings.results_folder)
         folder.remove_cut_files(settings)
+        handover.publish(settings)
 except (SmlentfError, OSError) as error:
     stop(error)
+
+
+envvars:
+    handover.VARIABLE,
+
 
 ENVIRONMENT = str(BASE / "envs/smlentf.yaml")
 TRACKS = len(plan.collection.tracks)
@@ -45,13 +51,12 @@ DRAWN = [
 METRICS = multiext("metrics/", "folds.parquet", "tags.parquet", "reliability.parquet", "about.json")
 DEMO = ["demo/tracks.csv"] if plan.is_demo else []
 
-# `job SPEC MODULE --log FILE ...` runs smlentf/jobs/MODULE.py. One thread a job keeps the numbers
-# the same on any number of cores.
-in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+# `job SPEC MODULE --log FILE ...` runs smlentf/pipeline/jobs/MODULE.py. One thread a job keeps the
+# numbers the same on any number of cores.
 entry = [
-    "python" if in_conda else sys.executable,
+    "python" if host.uses_conda(workflow) else sys.executable,
     "-P",
-    str(Path(smlentf.__file__).parent / "jobs/__main__.py"),
+    str(Path(smlentf.__file__).parent / "pipeline/jobs/__main__.py"),
 ]
 command = shlex.join(entry).replace("{", "{{").replace("}", "}}")
 shell.executable("bash")
@@ -65,7 +70,7 @@ wildcard_constraints:
     fold=r"\d+",
     k=r"\d+",
     batch=r"\d+-[0-9a-f]+",
-    features="[a-z]+",
+    features="[^/]+",
     system="[^/]+",
     embedding="[^/]+",
 
@@ -86,27 +91,33 @@ def by_input(base, per_megabyte):
 
 def by_audio(base, per_megabyte):
     """The same, by the size of a batch's audio."""
+    return lambda w, attempt: round(
+        (base + per_megabyte * plan.audio_megabytes(w.features, w.batch)) * 2 ** (attempt - 1)
+    )
+
+
+def by_batch(base, per_track):
+    """The same, by the number of a batch's tracks."""
     return lambda wildcards, attempt: round(
-        (base + per_megabyte * plan.megabytes(plan.batch(wildcards.batch))) * 2 ** (attempt - 1)
+        (base + per_track * len(plan.batch(wildcards.batch))) * 2 ** (attempt - 1)
     )
 
 
 def shards(wildcards):
-    batches = plan.batches(wildcards.features, workflow.non_local_exec or workflow.remote_exec)
+    batches = plan.batches(wildcards.features, host.uses_cluster(workflow))
     return [f"work/shards/{wildcards.features}/{batch}.npz" for batch in batches]
 
 
 def features_of(system):
-    name = system.features and system.features.name
     return {
-        "features": [f"features/{name}.parquet"] if name else [],
-        "passed": [f"work/screen/{name}.passed"] if name else [],
+        "features": [f"features/{part.name}.parquet" for part in system.features],
+        "passed": [f"work/screen/{part.name}.passed" for part in system.features],
     }
 
 
 def embeddings_of(name, fold):
-    embedding = plan.systems[name].embedding
-    return [f"work/embeddings/{embedding.name}/fold{fold}-k{k}.npz" for k in plan.dimensions(name)]
+    embedding = plan.systems[name].embedding_name
+    return [f"work/embeddings/{embedding}/fold{fold}-k{k}.npz" for k in plan.dimensions(name)]
 
 
 def model_system():
@@ -121,11 +132,8 @@ def unless_stored(wildcards):
 
 
 onstart:
-    if workflow.local_exec:
-        # With its limit on the rate of jobs, Snakemake starts one more endless timer for each job
-        # that ends, and on a long run these took a fifth of a core.
-        workflow.scheduler.job_rate_limiter = None
-    if any(job.name != "figures" for job in workflow.dag.needrun_jobs()):
+    host.lift_job_rate_limit(workflow)
+    if host.rules_to_run(workflow) - {"figures"}:
         try:
             folder.begin(settings)
         except (SmlentfError, OSError) as error:
@@ -133,7 +141,7 @@ onstart:
 
 
 onsuccess:
-    print(f"The results are in {settings['results']}", file=sys.stderr)
+    print(f"The results are in {settings.results_folder}", file=sys.stderr)
 
 
 onerror:

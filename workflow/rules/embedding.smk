@@ -4,7 +4,7 @@ rule embed:
         unpack(lambda w: features_of(plan.embeddings[w.embedding])),
         dataset="work/dataset.parquet",
         graph=lambda w: (
-            [f"work/graphs/fold{w.fold}.npz"] if plan.embeddings[w.embedding].graph else []
+            [f"work/graphs/fold{w.fold}.npz"] if plan.embeddings[w.embedding].uses_graph else []
         ),
     output:
         "work/embeddings/{embedding}/fold{fold}-k{k}.npz",
@@ -19,7 +19,7 @@ rule embed:
         spec=lambda w: spec(
             "embed",
             plan.embeddings[w.embedding].embedding,
-            step=plan.embeddings[w.embedding].embedding,
+            name=w.embedding,
             fold=int(w.fold),
             k=int(w.k),
         ),

@@ -21,9 +21,8 @@ rule evaluate:
     params:
         spec=lambda w: spec(
             "evaluate",
-            ranking=settings["ranking"],
-            tags_per_track=plan.tags_per_track,
-            context=plan.context,
+            audio_systems=plan.audio_systems,
+            depends_on=settings.pick("ranking", "tags_per_track", "lambda"),
         ),
     shell:
         "job {params.spec:q} evaluate --log {log} --about {input.about} --scores {input.scores}"

@@ -2,9 +2,6 @@ localrules:
     screen,
 
 
-ruleorder: precomputed > gather
-
-
 rule extract:
     """One feature set, for one track or one batch."""
     input:
@@ -16,16 +13,10 @@ rule extract:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=scaled(800),
+        mem_mb=by_batch(800, 0.08),
         runtime=by_audio(10, 0.05),
     params:
-        spec=lambda w: spec(
-            "extract",
-            plan.features(w.features),
-            step=plan.features(w.features),
-            paths={track.id: track.path for track in plan.batch(w.batch)},
-            depends_on=plan.stamps(plan.batch(w.batch)),
-        ),
+        spec=lambda w: plan.extraction(w.features, w.batch),
     shell:
         "job {params.spec:q} extract --log {log} --shard {output}"
 
@@ -51,29 +42,6 @@ rule gather:
         " --features {output.features} --bad {output.bad}"
 
 
-rule precomputed:
-    """The user's own embeddings."""
-    output:
-        features="features/precomputed.parquet",
-        bad="work/screen/precomputed.json",
-    log:
-        "logs/precomputed.log",
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=scaled(600, 80),
-        runtime=scaled(5, 0.5),
-    params:
-        spec=lambda w: spec(
-            "precomputed",
-            source=plan.source,
-            table=settings["precomputed"],
-            depends_on=[plan.content, stamp(settings["precomputed"] or "")],
-        ),
-    shell:
-        "job {params.spec:q} precomputed --log {log} --features {output.features} --bad {output.bad}"
-
-
 rule screen:
     """Stop here, naming every bad track, unless they are to be skipped."""
     input:
@@ -88,6 +56,6 @@ rule screen:
         mem_mb=scaled(300),
         runtime=scaled(5),
     params:
-        spec=lambda w: spec("screen", skip=settings["skip_bad_tracks"]),
+        spec=lambda w: spec("screen", skip=settings.skip_bad_tracks),
     shell:
         "job {params.spec:q} screen --log {log} --bad {input} --passed {output}"

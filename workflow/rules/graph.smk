@@ -12,6 +12,6 @@ rule graph:
         mem_mb=scaled(700, 30),
         runtime=scaled(10, 2),
     params:
-        spec=lambda w: spec("graph", fold=int(w.fold), settings=graph_settings(settings)),
+        spec=lambda w: spec("graph", fold=int(w.fold), **settings.pick("beta", "l1_solver")),
     shell:
         "job {params.spec:q} graph --log {log} --dataset {input} --graph {output}"

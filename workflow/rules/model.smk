@@ -14,10 +14,9 @@ rule model:
     params:
         spec=lambda w: spec(
             "model",
-            *model_system().steps,
-            system=model_system().name,
-            settings=plan.reported_settings,
-            depends_on=plan.content,
+            *model_system().parts,
+            name=model_system().name,
+            depends_on=[plan.content, plan.result_settings, "tags_per_track" in settings.given],
         ),
     shell:
         "job {params.spec:q} model --log {log} --features {input.features} --model {output}"

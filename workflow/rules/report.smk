@@ -57,11 +57,9 @@ rule report:
     params:
         spec=lambda w: spec(
             "report",
-            settings={**plan.reported_settings, "tags_per_track": plan.tags_per_track},
-            modulations=plan.features("modulations"),
             factorized=plan.factorized,
             dimensions=plan.dimensions(plan.factorized) if plan.factorized else [],
-            depends_on=templates_digest(),
+            depends_on=[templates_digest(), plan.result_settings],
         ),
     shell:
         "job {params.spec:q} report --log {log} --embeddings {input.embeddings} --report {output}"

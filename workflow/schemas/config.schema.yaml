@@ -1,49 +1,105 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: The settings of smlentf. config.yaml explains each one.
+description: The built-in settings of smlentf. `make schema` writes this file.
 type: object
-additionalProperties: false
 properties:
-  collection: {type: string, minLength: 1}
-  results: {type: [string, "null"]}
-  data_dir: {type: [string, "null"]}
-  download_url: {type: [string, "null"], pattern: "^https?://"}
-  demo_tracks: {type: integer, minimum: 6, maximum: 10000}
-  tag_columns: {type: array, items: {type: string}}
-  tag_separator: {type: string, minLength: 1}
-  tag_threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
-  encoding: {type: [string, "null"]}
-  path_prefixes: {type: object, additionalProperties: {type: string, minLength: 1}}
-  min_tag_tracks: {type: integer, minimum: 1}
-  top_tags: {type: [integer, "null"], minimum: 2}
-  skip_bad_tracks: {type: boolean}
-  folds: {type: integer, minimum: 2, maximum: 100}
-  seed: {type: integer, minimum: 0, maximum: 4294967295}
-  systems: {type: array, minItems: 1, items: {type: string}}
-  dimensions: {type: array, minItems: 1, items: {type: integer, minimum: 1}}
-  lambda_sweep: {type: array, items: {type: number, minimum: 0, maximum: 100000}}
-  model_system: {type: [string, "null"]}
-  tracks_per_job: {type: [integer, string], minimum: 1, pattern: "^auto$"}
-  excerpt_seconds: {type: [number, "null"], minimum: 3}
-  cochlea_low: {type: number, minimum: 30}
-  cochlea_high: {type: number, maximum: 7000}
-  filters_per_octave: {type: integer, minimum: 2, maximum: 48}
-  hair_cell: {type: boolean}
-  integration_ms: {type: number, minimum: 1, maximum: 64}
-  rates: {type: array, minItems: 1, maxItems: 64, items: {type: number, minimum: 0.1, maximum: 256}}
-  exponent: {type: number, exclusiveMinimum: 0, maximum: 2}
-  precomputed: {type: [string, "null"]}
-  beta: {type: number, minimum: 0, maximum: 100000}
-  l1_solver: {type: string, enum: [active-set, cvxpy]}
-  lambda: {type: number, minimum: 0, maximum: 100000}
-  solver: {type: string, enum: [hals, projected-gradient]}
-  max_sweeps: {type: integer, minimum: 1}
-  tolerance: {type: number, minimum: 0}
-  mle_directions: {type: integer, minimum: 1}
-  projection: {type: string, enum: [transpose, pinv]}
-  label_smoothing: {type: boolean}
-  kernel_landmarks: {type: integer, minimum: 10, maximum: 20000}
-  codebook_size: {type: integer, minimum: 2}
-  mixture_components: {type: integer, minimum: 1}
-  boosting_rounds: {type: integer, minimum: 1}
-  tags_per_track: {type: [integer, "null"], minimum: 1}
-  ranking: {type: string, enum: [distinctive, likely]}
+  collection: {description: 'A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.', type: string, minLength: 1}
+  results:
+    description: 'The output folder. null: results/<the collection''s name>.'
+    type: [string, 'null']
+  data_dir:
+    description: 'A preset''s local copy. null: download it (CAL500 only).'
+    type: [string, 'null']
+  download_url:
+    description: Where a preset's archives are, such as a mirror.
+    type: [string, 'null']
+    pattern: ^https?://
+  demo_tracks: {description: The size of the synthetic demo., type: integer, minimum: 6, maximum: 10000}
+  tag_columns:
+    description: 'The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column.'
+    type: array
+    items: {type: string}
+  tag_separator: {description: 'Between tags in a cell. auto: ";", or else the one that the column holds.', type: string, minLength: 1}
+  tag_threshold: {description: A graded tag counts as true from this weight up., type: number, exclusiveMinimum: 0, maximum: 1}
+  encoding:
+    description: 'Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.'
+    type: [string, 'null']
+  path_prefixes:
+    description: 'Where another machine''s paths are here, such as {''C:\Music'': /mnt/music}.'
+    type: object
+    additionalProperties: {type: string, minLength: 1}
+  min_tag_tracks: {description: Leave out tags with fewer tracks than this., type: integer, minimum: 1}
+  top_tags:
+    description: Keep only this many of the commonest tags.
+    type: [integer, 'null']
+    minimum: 2
+  skip_bad_tracks: {description: 'Leave out and list tracks that cannot be analysed, and go on.', type: boolean}
+  folds: {description: 'Grouped by artist. A `fold` or `split` column is used instead, if there is one.', type: integer, minimum: 2, maximum: 100}
+  seed: {description: For the folds and every random start., type: integer, minimum: 0, maximum: 4294967295}
+  systems:
+    description: 'Or all; or with an annotator: smlentf+kernel.'
+    type: array
+    minItems: 1
+    items: {type: string}
+  dimensions:
+    description: The values of k.
+    type: array
+    minItems: 1
+    items: {type: integer, minimum: 1}
+  lambda_sweep:
+    description: More values of lambda; each adds a system such as smlentf@5.
+    type: array
+    items: {type: number, minimum: 0, maximum: 100000}
+  model_system:
+    description: 'For the target `model`. null: cortical if it is in `systems`, else the first.'
+    type: [string, 'null']
+  tracks_per_job:
+    description: 'auto: 1; about 100 on a cluster, past 2,000 tracks, and for MFCCs.'
+    type: [integer, string]
+    minimum: 1
+    pattern: ^(auto)$
+  excerpt_seconds:
+    description: 'Analyse only the middle of each track. null: all of it.'
+    type: [number, 'null']
+    minimum: 3
+  beta: {description: The weight of the l1 graph in M., type: number, minimum: 0, maximum: 100000}
+  l1_solver:
+    description: Or cvxpy, the slow reference. For the graph and for annotation.
+    type: string
+    enum: [active-set, cvxpy]
+  projection:
+    description: 'D = P''Y. Or pinv: D = pinv(P) Y.'
+    type: string
+    enum: [transpose, pinv]
+  tags_per_track: {description: 'Unless you give it, a model gives no more than your tracks have.', type: integer, minimum: 1}
+  ranking:
+    description: Or likely. `smlentf tag` defaults to likely.
+    type: string
+    enum: [distinctive, likely]
+  cochlea_low: {description: 'The lowest filter, in Hz.', type: number, minimum: 30}
+  cochlea_high: {description: 'The highest filter, in Hz.', type: number, maximum: 7000}
+  filters_per_octave: {description: In the cochlea., type: integer, minimum: 2, maximum: 48}
+  hair_cell: {description: 'false: a linear cochlea.', type: boolean}
+  integration_ms: {description: The time constant of each channel's envelope., type: number, minimum: 1, maximum: 64}
+  rates:
+    description: Of modulation, in Hz.
+    type: array
+    minItems: 1
+    maxItems: 64
+    items: {type: number, minimum: 0.1, maximum: 256}
+  exponent: {description: Applied to the modulation energies., type: number, exclusiveMinimum: 0, maximum: 2}
+  precomputed:
+    description: A table of embeddings, for the system `precomputed`.
+    type: [string, 'null']
+  solver:
+    description: Or projected-gradient, the paper's.
+    type: string
+    enum: [hals, projected-gradient]
+  max_sweeps: {description: The solver stops there., type: integer, minimum: 1}
+  tolerance: {description: Epsilon of equation (7)., type: number, minimum: 0}
+  lambda: {description: The weight of the label term., type: number, minimum: 0, maximum: 100000}
+  mle_directions: {description: MLE looks among this many leading singular directions., type: integer, minimum: 1}
+  label_smoothing: {description: 'Kernel annotator: let related tags lend each other strength.', type: boolean}
+  kernel_landmarks: {description: 'Kernel annotator: past this many training tracks, the kernel is low-rank.', type: integer, minimum: 10, maximum: 20000}
+  codebook_size: {description: 'cba: the number of codewords.', type: integer, minimum: 2}
+  mixture_components: {description: 'mixhier: Gaussians for each tag.', type: integer, minimum: 1}
+  boosting_rounds: {description: 'autotag: stumps for each tag.', type: integer, minimum: 1}

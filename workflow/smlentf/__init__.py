@@ -5,19 +5,27 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from smlentf.api import extract_features, train
-    from smlentf.errors import AudioError, SmlentfError
+    from smlentf.core.arrays import Scores, Segment
+    from smlentf.core.errors import AudioError, SmlentfError
     from smlentf.estimators import MLE, SMLENTF, KernelAnnotator, SparseAnnotator
+    from smlentf.systems.parts import Annotator, Embedding, FeatureSet, Recipe
+    from smlentf.tagging.loading import load_model
     from smlentf.tagging.model import Evidence, Model, Tag
-    from smlentf.tagging.modelfile import load_model
 
 __version__ = "0.1.0"
 __all__ = [
     "MLE",
     "SMLENTF",
+    "Annotator",
     "AudioError",
+    "Embedding",
     "Evidence",
+    "FeatureSet",
     "KernelAnnotator",
     "Model",
+    "Recipe",
+    "Scores",
+    "Segment",
     "SmlentfError",
     "SparseAnnotator",
     "Tag",
@@ -25,18 +33,20 @@ __all__ = [
     "load_model",
     "train",
 ]
-_HOMES = {
+_MODULES = {
     "api": ("extract_features", "train"),
-    "errors": ("AudioError", "SmlentfError"),
+    "core.arrays": ("Scores", "Segment"),
+    "core.errors": ("AudioError", "SmlentfError"),
     "estimators": ("MLE", "SMLENTF", "KernelAnnotator", "SparseAnnotator"),
+    "systems.parts": ("Annotator", "Embedding", "FeatureSet", "Recipe"),
+    "tagging.loading": ("load_model",),
     "tagging.model": ("Evidence", "Model", "Tag"),
-    "tagging.modelfile": ("load_model",),
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `smlentf --help` and short jobs start quickly."""
-    for module, names in _HOMES.items():
+    for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"smlentf.{module}"), name)
     raise AttributeError(f"module 'smlentf' has no attribute {name!r}")

@@ -1,4 +1,4 @@
-from smlentf.cli.app import main
+from smlentf.cli.main import main
 
 if __name__ == "__main__":
     main()

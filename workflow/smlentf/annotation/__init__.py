@@ -1,1 +1,1 @@
-"""Features to tag scores. An annotator is a module with `fit` and `predict`."""
+"""Features to tag scores."""

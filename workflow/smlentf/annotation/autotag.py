@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from smlentf.arrays import Array, Labels, State, Views
-from smlentf.jit import kernel
-from smlentf.progress import progress
+from smlentf._native.jit import kernel
+from smlentf.core.arrays import Array, Labels, Scores, State, Views
+from smlentf.core.progress import progress
 
 BINS = 32
 
@@ -65,10 +65,10 @@ def fit(views: Views, labels: Labels, *, boosting_rounds: int) -> State:
     return {"edges": edges, "votes": np.stack(votes, axis=2)}
 
 
-def predict(state: State, views: Views) -> dict[str, Array]:
+def predict(state: State, views: Views) -> Scores:
     """The mean margin over a track's segments."""
     binned = _binned(state["edges"], views["segments"])
     margins = np.zeros((len(binned), state["votes"].shape[2]))
     for votes, column in zip(state["votes"], binned.T):
         margins += votes[column]
-    return {"score": margins.reshape(*views["segments"].shape[:2], -1).mean(axis=1)}
+    return Scores(margins.reshape(*views["segments"].shape[:2], -1).mean(axis=1))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from smlentf.arrays import Array
+from smlentf.core.arrays import Array
 
 _SLOPE_PRECISION = 8.0  # A tag's slope is believed to lie within about 0.35 of the common one.
 _OFFSET_PRECISION = 0.1

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.metrics import pairwise_distances_argmin
 
-from smlentf.arrays import Array, Labels, State, Views
+from smlentf.core.arrays import Array, Labels, Scores, State, Views
 
 _CODEBOOK_FRAMES = 100_000
 _MAX_STEPS, _TOLERANCE = 100, 1e-3
@@ -49,6 +49,6 @@ def fit(views: Views, labels: Labels, *, codebook_size: int, seed: int) -> State
     return state | {"frequency": labels.matrix.mean(axis=0)}
 
 
-def predict(state: State, views: Views) -> dict[str, Array]:
+def predict(state: State, views: Views) -> Scores:
     probability = _shares(state, views["frames"]) @ state["beta"]
-    return {"score": probability - _DIVERSITY * state["frequency"], "probability": probability}
+    return Scores(probability - _DIVERSITY * state["frequency"], probability)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from smlentf.annotation.controls import Question, dice
-from smlentf.arrays import Array
+from smlentf.annotation.controls import track_rng
+from smlentf.core.arrays import Answer, Array, Question
 
 log = logging.getLogger(__name__)
 _VOTES = {
@@ -54,7 +54,7 @@ def consensus(votes: Array) -> tuple[Array, Array]:
     )
 
 
-def answer(name: str, question: Question, *, seed: int) -> dict[str, Array]:
+def one_listener(question: Question, seed: int) -> Answer:
     """Scores that put a random listener's tags first, in random order, and the truth for them."""
     by_song = read_votes(question.answers, question.vocabulary)
     scores, truth = np.zeros(question.truth.shape), np.zeros_like(question.truth)
@@ -62,10 +62,10 @@ def answer(name: str, question: Question, *, seed: int) -> dict[str, Array]:
     for row, song in enumerate(question.tracks):
         votes = by_song.get(song.casefold(), np.empty(0))
         if len(votes) >= _FEWEST_LISTENERS:
-            random = dice(seed, song)
-            listener = random.integers(len(votes))
-            scores[row] = votes[listener] + random.random(votes.shape[1])
+            rng = track_rng(seed, song)
+            listener = rng.integers(len(votes))
+            scores[row] = votes[listener] + rng.random(votes.shape[1])
             truth[row], answered[row] = consensus(np.delete(votes, listener, axis=0))[0], True
             agreeing += int(np.sum(consensus(votes)[0] == question.truth[row]))
     log.info("The answers give back %d of %d official labels.", agreeing, truth[answered].size)
-    return {"score": scores, "truth": truth, "answered": answered}
+    return Answer(question.tracks[answered], truth[answered], [scores[answered]])

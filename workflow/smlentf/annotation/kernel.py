@@ -12,9 +12,9 @@ from scipy.special import expit
 
 from smlentf.annotation.calibration import fit_curves
 from smlentf.annotation.similarity import fit_space, kernel, place
-from smlentf.arrays import Array, Labels, State, Views, count, prefixed, section, take
-from smlentf.progress import progress
-from smlentf.ranking import average_precision, roc_auc
+from smlentf.core.arrays import Array, Labels, Scores, State, Views, count, prefixed, section, take
+from smlentf.core.progress import progress
+from smlentf.core.ranking import average_precision, roc_auc
 
 log = logging.getLogger(__name__)
 _RIDGES = (0.125, 0.25, 0.5, 1.0, 2.0)
@@ -141,10 +141,10 @@ def _to_landmarks(state: State, views: Views) -> Array:
     return kernel(place(section("space", state), views), state["landmarks"]) + _INTERCEPT
 
 
-def predict(state: State, views: Views) -> dict[str, Array]:
+def predict(state: State, views: Views) -> Scores:
     """`score` is in standard deviations of the tag's held-out scores: how distinctive it is."""
     scores = _to_landmarks(state, views) @ state["coefficients"]
-    return {"score": scores, "probability": expit(state["slopes"] * scores + state["offsets"])}
+    return Scores(scores, expit(state["slopes"] * scores + state["offsets"]))
 
 
 def explain(state: State, views: Views) -> Array:

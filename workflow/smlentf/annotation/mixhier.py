@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from smlentf.arrays import Array, Labels, State, Views
-from smlentf.progress import progress
+from smlentf.core.arrays import Array, Labels, Scores, State, Views
+from smlentf.core.progress import progress
 
 _MAX_STEPS, _TOLERANCE = 50, 1e-5
 
@@ -77,7 +77,7 @@ def fit(views: Views, labels: Labels, *, mixture_components: int, seed: int) -> 
     return {name: np.array(arrays) for name, arrays in zip(Mixture._fields, zip(*mixtures))}
 
 
-def predict(state: State, views: Views) -> dict[str, Array]:
+def predict(state: State, views: Views) -> Scores:
     """The semantic multinomial: Bayes' rule on the mean log-likelihood of a track's frames."""
     tags, components, dimensions = state["means"].shape
     means, variances = (state[name].reshape(-1, dimensions) for name in ("means", "variances"))
@@ -90,4 +90,4 @@ def predict(state: State, views: Views) -> dict[str, Array]:
         peak = joint.max(axis=2, keepdims=True)
         rest = np.exp(np.maximum(joint - peak, -60), dtype=np.float32).sum(axis=2)
         likelihoods.append((peak[..., 0] + np.log(rest)).mean(axis=0))
-    return {"score": softmax(likelihoods, axis=1)}
+    return Scores(softmax(likelihoods, axis=1))

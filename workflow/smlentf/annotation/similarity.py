@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smlentf.arrays import Array, State, Views, flat
+from smlentf.core.arrays import Array, State, Views, flat
 
 _CLIP = 3.0  # Standard deviations.
 _WHITENING = 0.15  # 0.5 would be full whitening.

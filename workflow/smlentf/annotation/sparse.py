@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smlentf.arrays import Array, Labels, State, Views, flat, unit_rows
+from smlentf.core.arrays import Array, Labels, Scores, State, Views, flat, unit_rows
 from smlentf.graph.l1 import sparse_codes
 
 
@@ -14,9 +14,9 @@ def fit(views: Views, labels: Labels, *, l1_solver: str) -> State:
     return {"atoms": _unit_vectors(views), "tags": labels.matrix, "solver": np.array(l1_solver)}
 
 
-def predict(state: State, views: Views) -> dict[str, Array]:
+def predict(state: State, views: Views) -> Scores:
     codes = sparse_codes(state["atoms"], _unit_vectors(views), str(state["solver"]))
-    return {"score": codes @ state["tags"].astype(float)}
+    return Scores(codes @ state["tags"].astype(float))
 
 
 def explain(state: State, views: Views) -> Array:

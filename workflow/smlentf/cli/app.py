@@ -1,11 +1,5 @@
-"""The commands and their options. Each command's work is in the module of its name."""
+"""The commands. Each calls `tagging`, and prints with the module of its name."""
 
-import gc
-import io
-import logging
-import os
-import re
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from smlentf import __version__
-from smlentf.errors import SmlentfError, describe, printable
+from smlentf.core.errors import SmlentfError
 
 app = typer.Typer(
     add_completion=False,
@@ -77,15 +71,18 @@ def check(
 ) -> None:
     """Find every problem in a table and its files, or in a folder, before a long run."""
     from smlentf.cli import check, common
+    from smlentf.io.paths import is_audio
+    from smlentf.tagging.check import check_audio, check_collection
 
-    raise typer.Exit(
-        check.run(
-            sources,
-            common.settings(config, configfile, collection=sources[0]),
-            thorough,
-            common.cores(cores),
-        )
-    )
+    settings = common.settings(sources[0], config, configfile)
+    is_table = not Path(sources[0]).is_dir() and not is_audio(sources[0])
+    if len(sources) == 1 and (is_table or settings.preset):
+        collection, found = check_collection(settings, thorough, common.cores(cores))
+        check.show(collection, found)
+    else:
+        scan, found = check_audio(list(map(Path, sources)), thorough, common.cores(cores))
+        check.show(scan, found)
+    raise typer.Exit(int(bool(found.problems)))
 
 
 @app.command()
@@ -108,18 +105,20 @@ def train(
     force: Force = False,
 ) -> None:
     """Learn your tags from a table, and say which of them to trust."""
-    from smlentf.cli import common, train
+    from smlentf.cli import common
+    from smlentf.cli.train import show
+    from smlentf.tagging.train import TrainingFiles, train
 
-    train.run(
-        common.settings(config, configfile, collection=tracks),
+    files = TrainingFiles(model, quality, suggestions)
+    training = train(
+        common.settings(tracks, config, configfile),
         system,
-        model,
-        suggestions,
-        quality,
-        configfile,
-        force,
         common.cores(cores),
+        files,
+        protected_paths=[configfile] if configfile else [],
+        force=force,
     )
+    show(training, files)
 
 
 @app.command()
@@ -157,22 +156,26 @@ def tag(
     force: Force = False,
 ) -> None:
     """Tag audio files, folders, or the untagged rows of a table."""
-    from smlentf.cli import common, tag
+    from smlentf.cli import common
+    from smlentf.cli.tag import show, show_filling
+    from smlentf.io.tables.formats import SUFFIXES
+    from smlentf.systems.configure import parse_pairs
+    from smlentf.tagging.fill import fill
+    from smlentf.tagging.model import TagOptions
+    from smlentf.tagging.tag import Tagger
 
-    raise typer.Exit(
-        tag.run(
-            sources,
-            model,
-            common.count(top),
-            min_probability,
-            output,
-            explain,
-            out,
-            force,
-            config or [],
-            common.cores(cores),
+    tagger = Tagger(model, parse_pairs(config or []), common.cores(cores))
+    options = TagOptions(common.count(top), min_probability, tagger.settings.ranking, explain)
+    tagger.model.check_options(options)
+    if len(sources) == 1 and sources[0].suffix.lower() in SUFFIXES and not sources[0].is_dir():
+        show_filling(fill(tagger, sources[0], out, options, force), output, explain)
+    elif out:
+        raise SmlentfError(
+            "--out is for filling a table; for files and folders, redirect --format csv."
         )
-    )
+    else:
+        show(tagger.tag(tagger.find(sources), options), output, explain)
+    raise typer.Exit(common.report_failures(tagger.failures))
 
 
 @app.command()
@@ -198,22 +201,39 @@ def search(
     force: Force = False,
 ) -> None:
     """Rank a folder's tracks for some tags, or by likeness to a track."""
-    from smlentf.cli import common, search
+    from smlentf.cli import common
+    from smlentf.cli.search import show
+    from smlentf.systems.configure import parse_pairs
+    from smlentf.tagging.search import search
+    from smlentf.tagging.tag import Tagger
 
-    raise typer.Exit(
-        search.run(
-            tags or [],
-            like or [],
-            model,
-            folders,
-            common.count(top),
-            playlist,
-            force,
-            output,
-            config or [],
-            common.cores(cores),
-        )
-    )
+    if not tags and not like:
+        raise SmlentfError("Name a tag to search for, or a track with --like.")
+    count = common.count(top)
+    tagger = Tagger(model, parse_pairs(config or []), common.cores(cores))
+    most = count if isinstance(count, int) else None
+    show(search(tagger, folders, tags or [], like or [], most, playlist, force), output)
+    raise typer.Exit(common.report_failures(tagger.failures))
+
+
+@app.command()
+def cache(
+    prune: Annotated[
+        bool,
+        Option(
+            "--prune", help="Remove the features of earlier versions and of files that are gone."
+        ),
+    ] = False,
+) -> None:
+    """Show the size of the stored features, and of the rest of the cache."""
+    from smlentf.cli.cache import show
+    from smlentf.library import upkeep
+
+    before = None
+    if prune:
+        before = upkeep.usage()
+        upkeep.prune()
+    show(upkeep.usage(), before)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -230,45 +250,6 @@ def run(
     force: Force = False,
 ) -> None:
     """Cross-validate: figures, tables and a report. Arguments after -- go to Snakemake."""
-    from smlentf.cli import launcher
+    from smlentf.pipeline import launcher
 
     launcher.run(tracks, out, cores, config or [], configfile, force, context.args)
-
-
-def spread_config(arguments: list[str]) -> list[str]:
-    """Let one --config take several pairs, as Snakemake's does."""
-    spread: list[str] = []
-    for at, argument in enumerate(arguments):
-        if argument == "--":
-            return spread + arguments[at:]
-        if spread[-2:-1] == ["--config"] and re.match(r"[\w-]+=", argument) and argument[0] != "-":
-            spread.append("--config")
-        spread.append(argument)
-    return spread
-
-
-def _safe(message: str) -> str:
-    return "\n".join(map(printable, message.split("\n")))
-
-
-class _Plain(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        message = _safe(record.getMessage())
-        return f"Warning: {message}" if record.levelno >= logging.WARNING else message
-
-
-def main() -> None:
-    gc.set_threshold(200_000)  # Collecting while the libraries load only slows the start.
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"  # The cores are shared out by track or by job.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
-    handler = logging.StreamHandler()
-    handler.setFormatter(_Plain())
-    logging.getLogger("smlentf").addHandler(handler)
-    for name in ("progress", "cli", "collection"):
-        logging.getLogger(f"smlentf.{name}").setLevel(logging.INFO)
-    try:
-        app(spread_config(sys.argv[1:]), prog_name="smlentf")
-    except (SmlentfError, OSError, MemoryError) as error:
-        sys.exit(f"Error: {_safe(describe(error))}")

@@ -1,25 +1,22 @@
 """What the commands share."""
 
-import logging
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from smlentf.collection.scan import Scan, scan_sources
-from smlentf.errors import SmlentfError, printable
-from smlentf.parallel import all_cores
-from smlentf.settings import Settings, parse_pairs, read_file, resolve
-
-log = logging.getLogger(__name__)
+from smlentf.core.errors import SmlentfError, printable
+from smlentf.core.parallel import all_cores
+from smlentf.core.settings import Settings
+from smlentf.systems.configure import parse_pairs, read_file, resolve
 
 
-def settings(pairs: list[str] | None, file: Path | None, **fixed: Any) -> Settings:
-    return resolve({**(read_file(file) if file else {}), **parse_pairs(pairs or []), **fixed})
+def settings(collection: str, pairs: list[str] | None, file: Path | None) -> Settings:
+    from_file = read_file(file) if file else {}
+    return resolve({**from_file, **parse_pairs(pairs or []), "collection": collection})
 
 
 def cores(asked: int | None) -> int:
@@ -32,13 +29,6 @@ def count(top: str | None) -> int | str | None:
     if not top or not top.isdecimal() or not int(top):
         raise SmlentfError(f"--top {top}: give a number from 1 up, or all.")
     return int(top)
-
-
-def find_audio(sources: list[Path]) -> Scan:
-    scan = scan_sources(sources)
-    if scan.summary:
-        log.info("%s", scan.summary)
-    return scan
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -1,1 +1,1 @@
-"""Features to k dimensions. An embedding is a module with `fit(tensor, graph, k, ...)`."""
+"""Features to k dimensions."""

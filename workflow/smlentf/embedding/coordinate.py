@@ -5,9 +5,9 @@ Matrices that are added by rows come from `simd.padded`; k is the number of rows
 
 import numpy as np
 
-from smlentf.arrays import Array
-from smlentf.jit import helper, kernel
-from smlentf.simd import add_row, combine
+from smlentf._native.jit import helper, kernel
+from smlentf._native.simd import add_row, combine
+from smlentf.core.arrays import Array
 
 _MATRIX = "f4[:, ::1]"
 _GRAPH = "i8[::1], f4[::1], i8[::1], i8[::1]"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from smlentf.arrays import Array
+from smlentf._native.simd import padded
+from smlentf.core.arrays import Array
 from smlentf.embedding.coordinate import update_mode, update_tracks
 from smlentf.embedding.objective import Problem, contract, gram_of_others
-from smlentf.simd import padded
 
 _MODE_PASSES = 6
 _TRACK_PASSES = 1

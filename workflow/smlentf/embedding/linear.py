@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from smlentf.arrays import Array, State, flat
+from smlentf.core.arrays import Array, State, flat
 from smlentf.graph.labels import LabelGraph
 
 

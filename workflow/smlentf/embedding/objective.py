@@ -14,7 +14,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from smlentf.arrays import Array, flat
+from smlentf.core.arrays import Array, flat
 from smlentf.graph.labels import LabelGraph
 
 

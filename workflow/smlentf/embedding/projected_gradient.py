@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from smlentf.arrays import Array
+from smlentf.core.arrays import Array
 from smlentf.embedding.objective import Problem, contract, gram_of_others, project, projected_norm
 
 _TRIALS = 20

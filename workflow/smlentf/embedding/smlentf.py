@@ -5,11 +5,11 @@ from itertools import islice
 
 import numpy as np
 
-from smlentf.arrays import Array, State
+from smlentf.core.arrays import Array, State
+from smlentf.core.progress import progress
 from smlentf.embedding import hals, projected_gradient
 from smlentf.embedding.objective import Problem, initial_factors, khatri_rao
 from smlentf.graph.labels import LabelGraph
-from smlentf.progress import progress
 
 log = logging.getLogger(__name__)
 SOLVERS = {"hals": hals.sweeps, "projected-gradient": projected_gradient.sweeps}

@@ -1,1 +1,1 @@
-"""Audio to features. A feature set is a module with `extract(audio, **settings)`."""
+"""Audio to the features of timed segments, and those to the features of a track."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from smlentf.arrays import Array
-from smlentf.features.resample import SAMPLE_RATE
-from smlentf.jit import helper, kernel
+from smlentf._native.jit import helper, kernel
+from smlentf.core.arrays import Array
+from smlentf.io.audio.resample import SAMPLE_RATE
 
 FRAME_RATE = 1000
 HOP = SAMPLE_RATE // FRAME_RATE
@@ -28,6 +28,16 @@ _SIGMOID_WIDTH = 0.1
 _MEMBRANE_MS = 0.5
 # Keeps the states out of the denormal range in digital silence, where arithmetic is slow.
 _DITHER = (1e-12 * np.cos(np.arange(1024.0) ** 2)).astype(np.float32)
+
+
+class Cochlea(TypedDict):
+    """The keyword arguments of `spectrogram`."""
+
+    low: float
+    high: float
+    per_octave: float
+    hair_cell: bool
+    integration_ms: float
 
 
 def centre_frequencies(low: float, high: float, per_octave: float) -> Array:

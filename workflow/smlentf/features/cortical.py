@@ -1,11 +1,13 @@
-"""The features of the `cortical` system: ten views, averaged over half-minute segments."""
+"""The features of the `cortical` system: ten views, of half-minute segments."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from smlentf.arrays import Array, Views
+from smlentf.core.arrays import Array, Segment, Views
 from smlentf.features import envelopes, partials
-from smlentf.features.audio import Audio
 from smlentf.features.cochlea import FRAME_RATE, spectrogram
+from smlentf.io.audio.sound import Audio
 
 _SEGMENT_SECONDS = 30
 
@@ -37,12 +39,9 @@ def _views(signal: Array) -> Views:
     }
 
 
-def extract(audio: Audio) -> Views:
-    sums: Views = {}
-    total = 0.0
-    for segment in audio.segments(_SEGMENT_SECONDS):
-        weight = float(segment.std())  # A quiet ending says less about a track than its body.
-        total += weight
-        for name, view in _views(segment / np.float32(weight)).items():
-            sums[name] = sums.get(name, 0) + weight * view.ravel().astype(float)
-    return {name: (view / total).astype(np.float32) for name, view in sums.items()}
+def segments(audio: Audio) -> Iterator[Segment]:
+    for start, end, signal in audio.pieces(_SEGMENT_SECONDS):
+        weight = float(signal.std())  # A quiet ending says less about a track than its body.
+        views = _views(signal / np.float32(weight))
+        flat = {name: view.ravel().astype(np.float32) for name, view in views.items()}
+        yield Segment(start, end, flat, weight)

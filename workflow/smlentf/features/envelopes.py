@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import fft
 
-from smlentf.arrays import Array, Views
+from smlentf.core.arrays import Array, Views
 
 FRAME_RATE = 100
 CHANNELS = 96

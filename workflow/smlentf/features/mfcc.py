@@ -1,14 +1,14 @@
 """librosa's MFCCs: the frames, and their statistics for the `mfcc` yardstick."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
 
-from smlentf.arrays import Array, Views
-from smlentf.features.audio import Audio
-from smlentf.features.resample import SAMPLE_RATE
-from smlentf.jit import compiling
+from smlentf._native.jit import compiling
+from smlentf.core.arrays import Array, Segment, Views, weighted_mean
+from smlentf.io.audio.resample import SAMPLE_RATE
+from smlentf.io.audio.sound import Audio
 
 SEGMENT_SECONDS = 30
 HOP = 256
@@ -32,13 +32,16 @@ def cepstra(signal: Array, coefficients: int) -> Array:
     return np.vstack([static, delta(static), delta(static, order=2)]).T
 
 
-def extract(audio: Audio) -> Views:
-    """The mean and standard deviation of 20 MFCCs, and the deviations of their derivatives."""
-    sums, frames = np.zeros((2, 60)), 0
-    for segment in audio.segments(SEGMENT_SECONDS):
-        rows = cepstra(segment, 20).astype(float)
-        sums += rows.sum(axis=0), np.square(rows).sum(axis=0)
-        frames += len(rows)
-    mean, square = sums / frames
-    deviation = np.sqrt(np.maximum(square - mean**2, 0))
-    return {"mfcc": np.concatenate([mean[:20], deviation]).astype(np.float32)}
+def segments(audio: Audio) -> Iterator[Segment]:
+    """The first two moments of 20 MFCCs and of their derivatives."""
+    for start, end, signal in audio.pieces(SEGMENT_SECONDS):
+        rows = cepstra(signal, 20).astype(float)
+        moments = {"mean": rows.mean(axis=0), "square": np.square(rows).mean(axis=0)}
+        yield Segment(start, end, moments, len(rows))
+
+
+def pool(segments: Sequence[Segment]) -> Views:
+    """The mean and standard deviation of the MFCCs, and the deviations of their derivatives."""
+    moments = weighted_mean(segments)
+    deviation = np.sqrt(np.maximum(moments["square"] - moments["mean"] ** 2, 0))
+    return {"mfcc": np.concatenate([moments["mean"][:20], deviation])}

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from smlentf.arrays import Array, Views
-from smlentf.features.audio import Audio
-from smlentf.features.cochlea import FRAME_RATE, spectrogram
+from smlentf.core.arrays import Array, Segment, Views
+from smlentf.features.cochlea import FRAME_RATE, HOP, Cochlea, spectrogram
+from smlentf.io.audio.sound import Audio
 
 _WAVELET_WIDTH = 0.64
 
@@ -22,7 +22,7 @@ def rate_weights(frames: int, rates: Sequence[float] | Array, frame_rate: float)
     return np.where(gain > 1e-12, gain, 0).astype(np.float32)
 
 
-def _segments(blocks: Iterable[Array], frames: int) -> Iterator[Array]:
+def _cut(blocks: Iterable[Array], frames: int) -> Iterator[Array]:
     """Blocks of any size, cut again into (channels, frames) segments; the last may be shorter."""
     segment, filled = None, 0
     for block in blocks:
@@ -39,39 +39,29 @@ def _segments(blocks: Iterable[Array], frames: int) -> Iterator[Array]:
         yield segment[:, :filled]
 
 
-def modulation_energy(blocks: Iterable[Array], rates: Sequence[float]) -> Array:
-    """Mean wavelet energy (channels, rates) of a spectrogram, by Welch's method."""
+def energies(blocks: Iterable[Array], rates: Sequence[float]) -> Iterator[tuple[Array, int]]:
+    """For each of Welch's segments of a spectrogram, its summed wavelet energy and its frames.
+
+    The energy is (channels, rates).
+    """
     frames = 2**15 if min(rates) < 1 else 2**13
     weights = np.repeat(rate_weights(frames, rates, FRAME_RATE), 2, axis=0)
-    energy, total = np.zeros(()), 0
-    for segment in _segments(blocks, frames):
+    for segment in _cut(blocks, frames):
         segment -= segment.mean(axis=1, keepdims=True)
         parts = np.fft.rfft(segment, frames, norm="ortho").view(np.float32)
-        energy = energy + np.square(parts, out=parts) @ weights
-        total += segment.shape[1]
-    return energy / total
+        yield np.square(parts, out=parts) @ weights, segment.shape[1]
 
 
-def extract(
-    audio: Audio,
-    *,
-    cochlea_low: float,
-    cochlea_high: float,
-    filters_per_octave: int,
-    hair_cell: bool,
-    integration_ms: float,
-    rates: Sequence[float],
-    exponent: float,
-) -> Views:
+def segments(audio: Audio, cochlea: Cochlea, rates: Sequence[float]) -> Iterator[Segment]:
+    offset = 0
+    for energy, frames in energies(spectrogram(audio.blocks(), **cochlea), rates):
+        yield Segment(*audio.times(offset, frames * HOP), {"energy": energy}, frames)
+        offset += frames * HOP
+
+
+def pool(segments: Sequence[Segment], exponent: float) -> Views:
     """A (channels, rates) matrix of unit Frobenius norm: 96 x 8 at the paper's settings."""
-    envelopes = spectrogram(
-        audio.blocks(),
-        low=cochlea_low,
-        high=cochlea_high,
-        per_octave=filters_per_octave,
-        hair_cell=hair_cell,
-        integration_ms=integration_ms,
-    )
-    energy = modulation_energy(envelopes, rates)
+    total = np.sum([segment.views["energy"] for segment in segments], axis=0, dtype=float)
+    energy = total / sum(segment.weight for segment in segments)
     matrix = (energy / energy.max()) ** exponent
-    return {"modulations": (matrix / np.linalg.norm(matrix)).astype(np.float32)}
+    return {"modulations": matrix / np.linalg.norm(matrix)}

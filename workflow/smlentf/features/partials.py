@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from smlentf.arrays import Array, Views
+from smlentf.core.arrays import Array, Views
 from smlentf.features.envelopes import TINY, pooled
-from smlentf.features.resample import SAMPLE_RATE
+from smlentf.io.audio.resample import SAMPLE_RATE
 
 _OCTAVES = (3, 13, 26, 51, 102, 205, 448)  # Bins of a 1024-point spectrum: 50 Hz to 7 kHz.
 _INTERVAL_PAIRS = [(a, b) for a in range(1, 5) for b in range(a, 6) if a + 2 * b <= 12]

@@ -9,9 +9,9 @@ L Q, with `factor` L lower triangular and `basis` Q orthonormal.
 
 import numpy as np
 
-from smlentf.arrays import Array
-from smlentf.jit import helper, kernel
-from smlentf.simd import add_row, combine, dot_rows, padded
+from smlentf._native.jit import helper, kernel
+from smlentf._native.simd import add_row, combine, dot_rows, padded
+from smlentf.core.arrays import Array
 
 _RESIDUAL, _DUAL, _FIT, _ROTATED = range(4)  # Rows of `work`.
 _PULL, _TIGHT, _ERROR, _FREE, _AT_MOST, _AT_LEAST, _DIRECTION = range(7)  # Rows of `rough`.

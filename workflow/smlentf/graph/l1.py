@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from smlentf.arrays import Array
-from smlentf.errors import SmlentfError
+from smlentf.core.arrays import Array
+from smlentf.core.errors import SmlentfError
+from smlentf.core.progress import progress
 from smlentf.graph.active_set import Pursuit
-from smlentf.progress import progress
 
 _DIRECT_ATOMS = 1500  # Past this many, solve on a working set.
 _CANDIDATES = 300

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from smlentf.arrays import Array, State, unit_rows
+from smlentf.core.arrays import Array, Labels, State, unit_rows
 
 log = logging.getLogger(__name__)
 _DENSE_TRACKS = 600  # In a collection this small, W2 is hardly sparse and a dense M is faster.
@@ -86,3 +86,8 @@ def build_graph(tag_matrix: Array, *, beta: float, l1_solver: str) -> LabelGraph
     return LabelGraph(
         tag_set.ravel(), cohesion, sparse.csc_array(np.sqrt(beta / 2) * (own - codes))
     )
+
+
+def graph_of(labels: Labels, beta: float, l1_solver: str) -> LabelGraph:
+    """Of training tracks, without the tags that none of them has."""
+    return build_graph(labels.seen()[0].matrix, beta=beta, l1_solver=l1_solver)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from smlentf.annotation.scores import NO_K
-from smlentf.evaluation.results import Results
-from smlentf.evaluation.summary import at_best_k, by_examples
+from smlentf.experiment.results import Results
+from smlentf.experiment.scores import NO_K
+from smlentf.experiment.summary import at_best_k, by_examples
 from smlentf.report.style import legend_below, look, panels
 
 Drawn = tuple[Figure, pd.DataFrame] | None
@@ -35,7 +35,7 @@ def _band(axes: Any, x: Any, rows: pd.DataFrame, metric: str, style: dict[str, A
 
 def _finish(figure: Figure, results: Results) -> Figure:
     legend_below(figure)
-    if results.about["preset"] == "demo":
+    if results.about.preset == "demo":
         figure.suptitle("Synthetic demo: not real music", fontsize=9, color="#666666")
     return figure
 
@@ -109,7 +109,7 @@ def reliability(results: Results) -> Drawn:
     panel.legend(
         loc="center left",
         bbox_to_anchor=(1.02, 0.5),
-        title="Synthetic demo" if results.about["preset"] == "demo" else None,
+        title="Synthetic demo" if results.about.preset == "demo" else None,
     )
     return figure, table.join(briers, on="system")
 
@@ -123,7 +123,7 @@ def lambda_sweep(results: Results) -> Drawn:
     }
     if not weights:
         return None
-    weights = {"smlentf": results.about["lambda"], **weights}
+    weights = {"smlentf": results.about.label_weight, **weights}
     metrics = ["f1", "roc_auc", "average_precision"]
     folds = results.folds.assign(weight=results.folds.system.map(weights))
     groups = folds.groupby(["weight", "fold"])[metrics].mean().groupby("weight")

@@ -6,13 +6,13 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from smlentf.arrays import Array, State
-from smlentf.features.audio import open_audio
+from smlentf.core.arrays import Array, State
 from smlentf.features.cochlea import centre_frequencies, spectrogram
 from smlentf.features.envelopes import pooled
-from smlentf.features.stage import extract
+from smlentf.io.audio.sound import open_audio
+from smlentf.library.store import stored_analyses
 from smlentf.report.style import panels
-from smlentf.steps import Step
+from smlentf.systems.builtin.features import Modulations
 
 _SECONDS_SHOWN = 10
 
@@ -23,17 +23,15 @@ def _image(panel: Any, values: Array, **options: Any) -> None:
     )
 
 
-def _frequency_axis(panel: Any, settings: dict[str, Any]) -> None:
-    centres = centre_frequencies(
-        settings["cochlea_low"], settings["cochlea_high"], settings["filters_per_octave"]
-    )
-    octaves = range(0, len(centres), settings["filters_per_octave"])
+def _frequency_axis(panel: Any, part: Modulations) -> None:
+    centres = centre_frequencies(part.cochlea_low, part.cochlea_high, part.filters_per_octave)
+    octaves = range(0, len(centres), part.filters_per_octave)
     panel.set_yticks([at - 0.5 for at in octaves], [f"{centres[at]:.0f}" for at in octaves])
     panel.set_ylabel("Frequency (Hz)")
 
 
-def _rate_ticks(settings: dict[str, Any]) -> tuple[range, list[str]]:
-    return range(len(settings["rates"])), [f"{rate:g}" for rate in settings["rates"]]
+def _rate_ticks(part: Modulations) -> tuple[range, list[str]]:
+    return range(len(part.rates)), [f"{rate:g}" for rate in part.rates]
 
 
 def convergence(embeddings: dict[int, State]) -> Figure:
@@ -58,37 +56,32 @@ def convergence(embeddings: dict[int, State]) -> Figure:
     return figure
 
 
-def factors(state: State, settings: dict[str, Any]) -> Figure:
+def factors(state: State, part: Modulations) -> Figure:
     frequency, rate = state["mode_0"], state["mode_1"]
     order = np.argsort(frequency.argmax(axis=0), kind="stable")
     figure, axes = panels(2, 2.7)
     for panel, factor, title in zip(axes, (frequency, rate), ("Frequency factors", "Rate factors")):
         _image(panel, factor[:, order] / factor[:, order].max(axis=0))
         panel.set(title=title, xlabel="Component, in order of peak frequency")
-    _frequency_axis(axes[0], settings)
-    axes[1].set_yticks(*_rate_ticks(settings))
+    _frequency_axis(axes[0], part)
+    axes[1].set_yticks(*_rate_ticks(part))
     axes[1].set_ylabel("Rate (Hz)")
     return figure
 
 
-def example(path: str, step: Step) -> Figure:
-    settings = step.settings
+def example(path: str, part: Modulations) -> Figure | None:
+    """None if there is no audio, as in a run on precomputed features."""
+    if isinstance(found := stored_analyses([part], path), str):
+        return None
     with open_audio(path, _SECONDS_SHOWN) as audio:
-        blocks = spectrogram(
-            audio.blocks(),
-            low=settings["cochlea_low"],
-            high=settings["cochlea_high"],
-            per_octave=settings["filters_per_octave"],
-            hair_cell=settings["hair_cell"],
-            integration_ms=settings["integration_ms"],
-        )
+        blocks = spectrogram(audio.blocks(), **part.cochlea)
         levels = pooled(np.vstack(list(blocks)), 20).T
     figure = Figure((7, 1.9), layout="constrained")
     left, right = figure.subplots(1, 2, width_ratios=(5, 2), sharey=True)
     _image(left, np.sqrt(levels), extent=(0, levels.shape[1] / 50, -0.5, len(levels) - 0.5))
-    _image(right, extract(step, path).views["modulations"])
-    _frequency_axis(left, settings)
+    _image(right, found[0].views["modulations"])
+    _frequency_axis(left, part)
     left.set_xlabel("Time in the middle of the track (s)")
-    right.set_xticks(*_rate_ticks(settings), fontsize=8)
+    right.set_xticks(*_rate_ticks(part), fontsize=8)
     right.set_xlabel("Modulation rate (Hz)")
     return figure

@@ -2,19 +2,20 @@
 
 import base64
 import platform
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from smlentf import __version__
-from smlentf.evaluation.results import Results
+from smlentf.experiment.results import Results
 from smlentf.report import figures, tables
-from smlentf.report.style import label, svg
+from smlentf.report.style import svg
 from smlentf.report.verdict import verdict
+from smlentf.systems.system import label
 
 _LIBRARIES = ("numpy", "scipy", "numba", "av", "scikit-learn", "librosa", "pandas", "matplotlib")
 
@@ -27,12 +28,25 @@ class Example:
     predicted: dict[str, list[str]]  # By system.
 
 
+@dataclass(frozen=True)
+class Learned:
+    """The factorization of the first fold."""
+
+    system: str
+    k: int
+    convergence: Figure
+    factors: Figure
+
+
 def _data_url(figure: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg(figure)).decode()
 
 
 def render(
-    results: Results, settings: dict[str, Any], learned: dict[str, Any], examples: list[Example]
+    results: Results,
+    settings: Mapping[str, object],
+    learned: Learned | None,
+    examples: list[Example],
 ) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),

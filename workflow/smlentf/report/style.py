@@ -7,7 +7,8 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from smlentf.files import atomic
+from smlentf.io.files import atomic
+from smlentf.systems.system import label
 
 mpl.rcParams.update(
     {
@@ -28,44 +29,30 @@ mpl.rcParams.update(
     }
 )
 WIDTH = 7.0  # Inches: two columns of a paper.
-# Label, colour (Okabe and Ito's, then Tol's, which the colour-blind can tell apart) and marker.
+# Colour (Okabe and Ito's, then Tol's, which the colour-blind can tell apart) and marker.
 _SYSTEMS = {
-    "smlentf": ("SMLENTF", "#0072B2", "o"),
-    "mle": ("MLE", "#D55E00", "s"),
-    "ntf": ("NTF", "#56B4E9", "^"),
-    "pca": ("PCA", "#E69F00", "v"),
-    "cortical": ("Cortical", "#009E73", "D"),
-    "mfcc": ("MFCC", "#CC79A7", "P"),
-    "precomputed": ("Precomputed", "#332288", "X"),
-    "cba": ("CBA", "#882255", "<"),
-    "mixhier": ("MixHier", "#999933", ">"),
-    "autotag": ("Autotag", "#44AA99", "p"),
-    "human": ("Human", "#000000", "*"),
-    "frequent": ("Frequent tags", "#555555", ""),
-    "random": ("Random", "#aaaaaa", ""),
-    "upper-bound": ("Upper bound", "#000000", ""),
+    "smlentf": ("#0072B2", "o"),
+    "mle": ("#D55E00", "s"),
+    "ntf": ("#56B4E9", "^"),
+    "pca": ("#E69F00", "v"),
+    "cortical": ("#009E73", "D"),
+    "mfcc": ("#CC79A7", "P"),
+    "precomputed": ("#332288", "X"),
+    "cba": ("#882255", "<"),
+    "mixhier": ("#999933", ">"),
+    "autotag": ("#44AA99", "p"),
+    "human": ("#000000", "*"),
+    "frequent": ("#555555", ""),
+    "random": ("#aaaaaa", ""),
+    "upper-bound": ("#000000", ""),
 }
 _SPARE = ("#661100", "#AA4499", "#117733", "#6699CC", "#888888", "#DDCC77")
-
-
-def label(system: str) -> str:
-    name, plus, annotator = system.partition("+")
-    base, at, weight = name.partition("@")
-    return (
-        _SYSTEMS.get(base, (base,))[0]
-        + (f" (lambda {weight})" if at else "")
-        + (f" + {annotator}" if plus else "")
-    )
 
 
 def look(system: str, among: list[str]) -> dict[str, Any]:
     """Keyword arguments for a system's line."""
     others = [name for name in among if name not in _SYSTEMS]
-    _, colour, marker = _SYSTEMS.get(system) or (
-        "",
-        _SPARE[others.index(system) % len(_SPARE)],
-        "h",
-    )
+    colour, marker = _SYSTEMS.get(system) or (_SPARE[others.index(system) % len(_SPARE)], "h")
     return {
         "label": label(system),
         "color": colour,

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from smlentf.annotation.scores import NO_K
-from smlentf.evaluation.results import Results
-from smlentf.evaluation.summary import best_rows
-from smlentf.report.style import label
+from smlentf.experiment.results import Results
+from smlentf.experiment.scores import NO_K
+from smlentf.experiment.summary import best_rows
+from smlentf.systems.system import label
 
 _HEADINGS = {
     "precision": "Precision",
@@ -118,13 +118,11 @@ class Table:
 def _table(results: Results, rows: pd.DataFrame, published: pd.DataFrame, subject: str) -> Table:
     about = results.about
     spread = (
-        f"means over {about['folds']} folds, with standard errors"
-        if about["folds"] > 1
-        else "one split"
+        f"means over {about.folds} folds, with standard errors" if about.folds > 1 else "one split"
     )
     caption = (
-        f"{subject} on {about['name']} ({about['tracks']} tracks, {about['tags']} tags, "
-        f"{about['tags_per_track']} predicted a track): {spread}. "
+        f"{subject} on {about.name} ({about.tracks} tracks, {about.tags} tags, "
+        f"{about.tags_per_track} predicted a track): {spread}. "
         "Precision gives a tag that is never predicted its training frequency; "
         "Precision (predicted) leaves it out."
     )
@@ -133,7 +131,7 @@ def _table(results: Results, rows: pd.DataFrame, published: pd.DataFrame, subjec
             " Each k was chosen by F1 on the test folds, as in the paper, which flatters those "
             "rows."
         )
-    if about["preset"] == "cal500":
+    if about.preset == "cal500":
         order = list(dict.fromkeys([*rows.system, *published.system]))
         rows = rows.merge(published, how="outer").set_index("system").loc[order].reset_index()
         rows = rows.assign(

@@ -1,8 +1,8 @@
 """A run's findings in a few sentences."""
 
-from smlentf.evaluation.results import Results
-from smlentf.evaluation.summary import compare
-from smlentf.report.style import label
+from smlentf.experiment.results import Results
+from smlentf.experiment.summary import compare
+from smlentf.systems.system import label
 
 
 def verdict(results: Results) -> list[str]:
@@ -30,7 +30,7 @@ def verdict(results: Results) -> list[str]:
         return None
 
     lines: list[str | None] = []
-    if about["preset"] == "demo":
+    if about.preset == "demo":
         lines.append(
             "This collection is synthetic. "
             "Its figures show that the workflow runs, and say nothing about real music."
@@ -40,12 +40,12 @@ def verdict(results: Results) -> list[str]:
             *filter(None, lines),
             "No system that listens was run, so these results describe the labels alone.",
         ]
-    best, deaf = leaders.iloc[0], results.summary.set_index("system").loc["frequent"]
+    best, baseline = leaders.iloc[0], results.summary.set_index("system").loc["frequent"]
     lines.append(
         f"{label(best.system)} ranks tracks best, with ROC-AUC {best.roc_auc:.3f} and F1 "
         f"{best.f1:.3f}; {best.track_precision:.0%} of the tags it gives are right. "
-        f"Giving every track the commonest tags has F1 {deaf.f1:.3f}, with "
-        f"{deaf.track_precision:.0%} right."
+        f"Giving every track the commonest tags has F1 {baseline.f1:.3f}, with "
+        f"{baseline.track_precision:.0%} right."
     )
     rivals = [(best.system, second) for second in leaders.system[1:2]] + [
         ("smlentf", other) for other in ("frequent", "ntf", "mle")

@@ -1,25 +1,26 @@
 """A trained tagger."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
-from smlentf.annotation import stage
-from smlentf.arrays import Array, State, Views, stack
-from smlentf.errors import AudioError, SmlentfError
-from smlentf.features.stage import extract
-from smlentf.ranking import best_first, ranked_by
-from smlentf.steps import Step
-from smlentf.systems import System
+from smlentf.core.arrays import Array, Scores, State, Views, prefixed, stack
+from smlentf.core.errors import AudioError, SmlentfError
+from smlentf.core.ranking import best_first
+from smlentf.library.analysis import analyse
+from smlentf.systems import fitting
+from smlentf.systems.parts import FeatureSet
+from smlentf.systems.system import System, joined_views
+from smlentf.tagging.header import Header
+from smlentf.tagging.modelfile import write_model
 
 log = logging.getLogger(__name__)
 _EVIDENCE = 3
-# The metrics in a model's `quality`, and the settings with which its table was read.
-QUALITY_METRICS = ("roc_auc", "average_precision", "precision", "recall")
-TABLE_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold")
 
 
 class Evidence(NamedTuple):
@@ -40,6 +41,15 @@ class Tag(NamedTuple):
     because: tuple[Evidence, ...] = ()
 
 
+class TagOptions(NamedTuple):
+    """Which tags a track gets. `Model.tag` has the same arguments."""
+
+    top: int | str | None = None
+    min_probability: float | None = None
+    ranking: str = "likely"
+    explain: bool = False
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
     """Made by `train` or `load_model`. Public: `vocabulary`, `quality`, `tag` and `save`."""
@@ -47,43 +57,40 @@ class Model:
     system: System
     state: State
     training_tags: Array  # (training tracks, tags)
-    header: dict[str, Any]  # As docs/model-format.md describes it.
+    header: Header
 
     def __repr__(self) -> str:
         return f"<Model {self.system.name}: {len(self.vocabulary)} tags>"
 
     @property
     def vocabulary(self) -> list[str]:
-        return list(self.header["vocabulary"])
+        return list(self.header.vocabulary)
 
     @property
     def quality(self) -> list[dict[str, Any]]:
         """Each tag's held-out quality."""
-        return list(self.header["quality"])
+        return [msgspec.structs.asdict(row) for row in self.header.quality]
 
-    @property
-    def features(self) -> Step:
-        assert self.system.features is not None
-        return self.system.features
+    def scores(self, views: Views) -> Scores:
+        return fitting.predict(self.system.annotator, self.state, views)
 
-    def scores(self, views: Views) -> dict[str, Array]:
-        return stage.predict(self.system.annotator, self.state, views)
+    def likeness(self, views: Views, example: Views) -> Array:
+        return fitting.likeness(self.system.annotator, self.state, views, example)
 
-    def check_options(
-        self, top: int | str | None, min_probability: float | None, ranking: str, explain: bool
-    ) -> None:
+    def check_options(self, options: TagOptions) -> None:
+        top, min_probability, ranking, explain = options
         if top not in (None, "all") and not (isinstance(top, int) and top > 0):
             raise SmlentfError(
                 f"The number of tags cannot be {top!r}; give a number from 1 up, or all."
             )
         if ranking not in ("likely", "distinctive"):
             raise SmlentfError(f"There is no ranking {ranking!r}; choose likely or distinctive.")
-        if min_probability is not None and not self.header["probabilities"]:
+        if min_probability is not None and not self.header.probabilities:
             raise SmlentfError(
                 f"The system {self.system.name} gives no probabilities; "
                 "limit the number of tags instead, or train cortical or smlentf+kernel."
             )
-        if explain and not hasattr(self.system.annotator.load(), "explain"):
+        if explain and not self.system.annotator.explains:
             raise SmlentfError(
                 f"The system {self.system.name} keeps no training tracks to explain with; "
                 "train cortical."
@@ -93,27 +100,21 @@ class Model:
         carried = weights * self.training_tags[:, tag]
         rows = [row for row in best_first(carried)[:_EVIDENCE] if carried[row] > 0]
         return tuple(
-            Evidence._make([*self.header["tracks"][row], float(carried[row])]) for row in rows
+            Evidence._make([*self.header.tracks[row], float(carried[row])]) for row in rows
         )
 
-    def tag_features(
-        self,
-        views: Views,
-        top: int | str | None = None,
-        min_probability: float | None = None,
-        ranking: str = "likely",
-        explain: bool = False,
-    ) -> list[list[Tag]]:
-        self.check_options(top, min_probability, ranking, explain)
+    def tag_features(self, views: Views, options: TagOptions) -> list[list[Tag]]:
+        self.check_options(options)
+        top, min_probability, ranking, explain = options
         if top is None:
-            top = self.header["usual_tags"] if min_probability is None else "all"
+            top = self.header.usual_tags if min_probability is None else "all"
         scores, names = self.scores(views), self.vocabulary
-        values, probabilities = ranked_by(scores, ranking), scores.get("probability")
-        weights = stage.explain(self.system.annotator, self.state, views) if explain else None
+        values, probabilities = scores.ranked_by(ranking), scores.probability
+        weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
         tagged = []
         for row, order in enumerate(best_first(values)):
-            if min_probability is not None:
-                order = order[scores["probability"][row, order] >= min_probability]
+            if min_probability is not None and probabilities is not None:
+                order = order[probabilities[row, order] >= min_probability]
             tagged.append(
                 [
                     Tag(
@@ -126,6 +127,17 @@ class Model:
                 ]
             )
         return tagged
+
+    def _views(self, audio: str | Path | Array, sample_rate: int | None) -> Views:
+        parts = [part for part in self.system.features if isinstance(part, FeatureSet)]
+        if len(parts) == len(self.system.features):
+            return named_features(parts, audio, sample_rate)
+        if len(self.header.views) > 1:
+            raise SmlentfError("This model also reads a table of embeddings; use `smlentf tag`.")
+        ((name, shape),) = self.header.views.items()
+        if list(np.shape(np.asarray(audio))) != shape:
+            raise SmlentfError(f"This model takes an embedding of {shape[0]} numbers, not audio.")
+        return {name: np.asarray(audio, np.float32)}
 
     def tag(
         self,
@@ -141,30 +153,23 @@ class Model:
 
         A model of precomputed features takes one embedding in place of the audio.
         """
-        if self.system.needs_audio:
-            views = named_features(self.features, audio, sample_rate)
-        elif list(np.asarray(audio).shape) == self.header["views"]["embedding"]:
-            views = {"embedding": np.asarray(audio, np.float32)}
-        else:
-            raise SmlentfError(
-                f"This model takes an embedding of {self.header['views']['embedding'][0]} numbers, "
-                "not audio."
-            )
-        return self.tag_features(stack([views]), top, min_probability, ranking, explain)[0]
+        views = stack([self._views(audio, sample_rate)])
+        return self.tag_features(views, TagOptions(top, min_probability, ranking, explain))[0]
 
     def save(self, path: str | Path) -> None:
-        from smlentf.tagging.modelfile import save_model
+        arrays = {"training_tags": self.training_tags, **prefixed("state", self.state)}
+        write_model(Path(path), self.header, arrays)
 
-        save_model(self, Path(path))
 
-
-def named_features(step: Step, audio: str | Path | Array, sample_rate: int | None) -> Views:
+def named_features(
+    parts: Sequence[FeatureSet], audio: str | Path | Array, sample_rate: int | None
+) -> Views:
     """One recording's features, with its name in any error or warning."""
     name = audio if isinstance(audio, str | Path) else "The array"
     try:
-        views, warning = extract(step, audio, sample_rate)
+        analyses = analyse(parts, audio, sample_rate)
     except AudioError as cause:
         raise AudioError(f"{name}: {cause}.") from None
-    if warning:
+    if warning := analyses[0].warning:
         log.warning("%s: %s.", name, warning)
-    return views
+    return joined_views(parts, [each.views for each in analyses])

@@ -1,21 +1,25 @@
 """Rank tracks for some tags, or by likeness to a track."""
 
-import logging
+import os
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.annotation.stage import likeness
-from smlentf.arrays import Array, Views, count
-from smlentf.collection.tracks import name_key
-from smlentf.errors import SmlentfError, did_you_mean, some
-from smlentf.files import write_text
-from smlentf.guard import starts_with
+from smlentf.core.arrays import Array, Views, count
+from smlentf.core.errors import SmlentfError, did_you_mean, some
+from smlentf.core.tracks import Track, name_key
+from smlentf.io.guard import Output, guard
+from smlentf.io.playlist import is_our_playlist, write_playlist
 from smlentf.tagging.model import Model
+from smlentf.tagging.tag import Tagger
 
-log = logging.getLogger(__name__)
+
+class Match(NamedTuple):
+    track: Track
+    score: float
 
 
 def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
@@ -43,35 +47,42 @@ def relevance(model: Model, views: Views, tags: Sequence[int], examples: Sequenc
     """
     parts = np.empty((count(views), 0))
     if tags:
-        scores = model.scores(views)
-        parts = scores.get("probability", scores["score"])[:, list(tags)]
+        parts = model.scores(views).ranked_by("likely")[:, list(tags)]
     if examples:
-        alike = [likeness(model.system.annotator, model.state, views, each) for each in examples]
+        alike = [model.likeness(views, example) for example in examples]
         parts = np.column_stack([parts, np.mean(alike, axis=0)])
-    return parts.prod(axis=1) if model.header["probabilities"] else parts.sum(axis=1)
+    return parts.prod(axis=1) if model.header.probabilities else parts.sum(axis=1)
 
 
-def _entry(file: str) -> list[str]:
-    return [f"#EXTINF:-1,{Path(file).stem}", file]
-
-
-def write_playlist(path: Path, files: Sequence[str]) -> None:
-    """Extended M3U in UTF-8, with absolute paths so that it can be moved."""
-    lines = ["#EXTM3U"]
-    for file in files:
-        if len(file.splitlines()) > 1:
-            log.warning(
-                "%r is not in the playlist, which cannot hold a line break in a name.", file
-            )
-        else:
-            lines += _entry(file)
-    write_text(path, "\n".join(lines) + "\n")
-
-
-def is_our_playlist(path: Path) -> bool:
-    """Whether it has exactly the form that `write_playlist` gives."""
-    if not starts_with("#EXTM3U\n")(path):
-        return False
-    lines = path.read_bytes().decode("utf-8", "surrogateescape").split("\n")
-    files = [file for file in lines[2::2] if Path(file).is_absolute()]
-    return lines[1:] == [*(line for file in files for line in _entry(file)), ""]
+def search(
+    tagger: Tagger,
+    sources: Sequence[Path],
+    tags: Sequence[str],
+    like: Sequence[Path],
+    top: int | None,
+    playlist: Path | None = None,
+    force: bool = False,
+) -> list[Match]:
+    """The best `top` tracks, or all. There are none if an example cannot be used."""
+    wanted = [find_tag(tagger.model.vocabulary, tag) for tag in tags]
+    tracks = tagger.find(sources)
+    inputs = [*tagger.protected_paths, *map(str, like), *(track.path for track in tracks)]
+    guard([Output(playlist, "a playlist", is_our_playlist)], inputs, force)
+    examples = [
+        views
+        for path in like
+        for _, views in tagger.batches([Track(str(path), str(path.absolute()))])
+    ]
+    if len(examples) < len(like):
+        return []
+    if own := {os.path.realpath(path) for path in like}:
+        tracks = [track for track in tracks if os.path.realpath(track.path) not in own]
+    matches = [
+        match
+        for batch, views in tagger.batches(tracks)
+        for match in map(Match, batch, relevance(tagger.model, views, wanted, examples).tolist())
+    ]
+    best = sorted(matches, key=lambda match: -match.score)[:top]
+    if playlist and best:
+        write_playlist(playlist, [match.track.path for match in best])
+    return best

@@ -1,0 +1,80 @@
+"""Imports point from the doors to the stages to `io` and `core`, and never back."""
+
+import ast
+import graphlib
+import re
+
+import pytest
+
+from running import TOP
+from smlentf.pipeline.fingerprint import dependencies, imported_modules
+
+PACKAGE = TOP / "workflow/smlentf"
+LAYERS = (
+    "core io _native datasets features graph embedding annotation systems library experiment "
+    "tagging report pipeline estimators api cli __main__"
+).split()
+IMPORTS = {
+    ".".join(path.relative_to(PACKAGE).with_suffix("").parts): imported_modules(
+        ast.parse(path.read_bytes())
+    )
+    for path in PACKAGE.rglob("*.py")
+    if path != PACKAGE / "__init__.py"
+}
+
+
+def layer(module):
+    return module.partition(".")[0]
+
+
+def test_a_module_imports_only_from_its_own_layer_and_those_below():
+    assert sum(map(len, IMPORTS.values())) > 300
+    assert not [
+        (module, imported)
+        for module, imports in IMPORTS.items()
+        for imported in imports
+        if LAYERS.index(layer(imported)) > LAYERS.index(layer(module))
+    ]
+
+
+def test_no_modules_import_each_other():
+    assert len(list(graphlib.TopologicalSorter(IMPORTS).static_order())) == len(IMPORTS)
+
+
+def test_every_form_of_import_is_found():
+    code = """
+import smlentf.core.limits as limits
+from smlentf.io import (
+    files,  # smlentf.io.guard
+)
+text = "from smlentf.io.npz import load_arrays"
+class Part:
+    def fit(self):
+        try:
+            from smlentf.graph.l1 import sparse_codes
+        finally:
+            pass
+"""
+    assert imported_modules(ast.parse(code)) == {"core.limits", "io.files", "graph.l1"}
+
+
+@pytest.mark.parametrize(
+    ("job", "stages"),
+    [
+        ("extract", {"features", "graph", "embedding", "annotation", "report"}),
+        ("embed", {"features", "embedding", "annotation", "report"}),
+        ("annotate", {"features", "embedding", "annotation", "report"}),
+    ],
+)
+def test_a_job_reaches_a_stage_only_through_the_part_that_it_runs(job, stages):
+    assert not set(map(layer, dependencies([f"pipeline.jobs.{job}"]))) & stages
+
+
+def test_the_developers_page_has_every_layer_in_order_and_every_job():
+    page = (TOP / "docs/development.md").read_text()
+    assert re.findall(r"^\| `(\w+)(?:/|\.py)` \|", page, re.MULTILINE) == LAYERS[:-1]
+    rules = "".join(path.read_text() for path in TOP.glob("workflow/rules/*.smk"))
+    for rule in re.findall(r"^rule (\w+):", rules, re.MULTILINE):
+        assert re.search(rf"^\| `{rule}`", page, re.MULTILINE), rule
+    for name in re.findall(r"`((?:\w+/)+\w+\.py)`", page):
+        assert (PACKAGE / name).exists() or (TOP / name).exists(), name

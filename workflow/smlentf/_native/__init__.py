@@ -1,0 +1,1 @@
+"""The compile cache, and vector operations for the kernels."""

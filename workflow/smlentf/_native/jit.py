@@ -1,0 +1,71 @@
+"""Compile each numba kernel once, however many jobs start together."""
+
+import inspect
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+
+from smlentf.io.cache import cache_folder, is_sealed, seal
+from smlentf.io.files import digest, stamp
+
+# Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract", "reassoc", "nsz", "arcp"},
+    "error_model": "numpy",
+    "nogil": True,
+}
+helper = numba.njit(inline="always", **_OPTIONS)
+"""Marks a function that only kernels call."""
+
+
+@contextmanager
+def compiling(name: str, source: str) -> Iterator[None]:
+    """Give numba a writable cache for `source`, and hold a lock until the cache is filled.
+
+    Parallel first writes to numba's cache can crash it, and so can a read-only folder or a
+    damaged file.
+    """
+    processor = llvm.get_host_cpu_features().flatten()
+    shared = [stamp(Path(__file__).with_name(name)) for name in ("jit.py", "simd.py")]
+    key = digest(source, stamp(source), shared, numba.__version__, sys.version, processor)
+    folder = cache_folder("kernels", f"{name}-{key}")
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+    try:
+        if is_sealed(folder):
+            yield
+        else:
+            from filelock import FileLock
+
+            with FileLock(folder.with_name(f"{folder.name}.lock")):
+                if not is_sealed(folder):  # Another job may have filled it meanwhile.
+                    shutil.rmtree(folder, ignore_errors=True)
+                yield
+                seal(folder)
+    finally:
+        config.CACHE_DIR = previous
+
+
+def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile a function for these signatures at its first call."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @cache
+        def compiled() -> Any:
+            with compiling(function.__name__.strip("_"), inspect.getfile(function)):
+                return numba.njit(list(signatures), cache=True, **_OPTIONS)(function)
+
+        @wraps(function)
+        def call(*arguments: Any) -> Any:
+            return compiled()(*arguments)
+
+        return call
+
+    return decorate

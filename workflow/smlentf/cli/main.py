@@ -1,0 +1,50 @@
+"""The entry point: threads, messages and errors, around the commands."""
+
+import gc
+import io
+import logging
+import os
+import re
+import sys
+
+from smlentf.cli.app import app
+from smlentf.core.errors import SmlentfError, describe, printable
+
+
+def spread_config(arguments: list[str]) -> list[str]:
+    """Let one --config take several pairs, as Snakemake's does."""
+    spread: list[str] = []
+    for at, argument in enumerate(arguments):
+        if argument == "--":
+            return spread + arguments[at:]
+        if spread[-2:-1] == ["--config"] and re.match(r"[\w-]+=", argument) and argument[0] != "-":
+            spread.append("--config")
+        spread.append(argument)
+    return spread
+
+
+def _safe(message: str) -> str:
+    return "\n".join(map(printable, message.split("\n")))
+
+
+class _Plain(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        message = _safe(record.getMessage())
+        return f"Warning: {message}" if record.levelno >= logging.WARNING else message
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # Collecting while the libraries load only slows the start.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[name] = "1"  # The cores are shared out by track or by job.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Plain())
+    logging.getLogger("smlentf").addHandler(handler)
+    for name in ("core.progress", "cli", "datasets", "tagging"):
+        logging.getLogger(f"smlentf.{name}").setLevel(logging.INFO)
+    try:
+        app(spread_config(sys.argv[1:]), prog_name="smlentf")
+    except (SmlentfError, OSError, MemoryError) as error:
+        sys.exit(f"Error: {_safe(describe(error))}")

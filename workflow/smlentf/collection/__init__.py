@@ -1,1 +1,0 @@
-"""Tables of tagged tracks, their folds, and the known collections."""

@@ -1,0 +1,1 @@
+"""What every layer shares: tracks, arrays, settings, errors and limits."""

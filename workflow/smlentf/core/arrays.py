@@ -1,0 +1,110 @@
+"""The few array types that every stage shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Views = dict[str, Array]
+"""Features by name. In a collection, each view has one row a track."""
+State = dict[str, Array]
+"""All that a fitted stage has learned. Plain arrays, so that a model file needs no pickle."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What is known of the training tracks."""
+
+    matrix: Array  # (tracks, tags), true where the track has the tag
+    weights: Array  # (tracks, tags), graded from 0 to 1; the matrix, if there are no grades
+    groups: Array  # (tracks,), equal for tracks that must be left out together
+
+    def take(self, rows: Array) -> "Labels":
+        return Labels(self.matrix[rows], self.weights[rows], self.groups[rows])
+
+    def seen(self) -> tuple["Labels", Array]:
+        """Without the tags that no track has, so that a test fold's words leave no trace."""
+        seen = self.matrix.sum(axis=0) > 0
+        return Labels(self.matrix[:, seen], self.weights[:, seen], self.groups), seen
+
+
+class Segment(NamedTuple):
+    """The features of one stretch of a track."""
+
+    start: float  # In seconds of the recording, with its silences.
+    end: float
+    views: Views
+    weight: float = 1.0  # How much it counts when segments are pooled.
+
+
+class Scores(NamedTuple):
+    score: Array  # (tracks, tags); higher for a tag that suits the track better
+    probability: Array | None = None
+
+    def ranked_by(self, ranking: str) -> Array:
+        """What orders a track's tags. A system with no probabilities has only one ranking."""
+        if ranking == "likely" and self.probability is not None:
+            return self.probability
+        return self.score
+
+
+class Question(NamedTuple):
+    """A test fold, as it is put to a control."""
+
+    tracks: Array
+    vocabulary: list[str]
+    frequency: Array  # (tags,), in the training tracks
+    truth: Array  # (tracks, tags); only for the controls that are defined by it
+    answers: str  # The folder of each listener's answers, if there is one.
+
+
+class Answer(NamedTuple):
+    """A control's scores for the tracks that it can answer for, and the truth to judge them by."""
+
+    tracks: Array
+    truth: Array
+    draws: Sequence[Array]  # Each is (tracks, tags). Its metrics are their mean.
+
+
+def take(views: Views, rows: Array | slice | int) -> Views:
+    return {name: view[rows] for name, view in views.items()}
+
+
+def stack(tracks: list[Views]) -> Views:
+    return {name: np.stack([track[name] for track in tracks]) for name in tracks[0]}
+
+
+def count(views: Views) -> int:
+    return len(next(iter(views.values())))
+
+
+def flat(array: Array) -> Array:
+    """One row a track; the last axis varies fastest. The package unfolds in no other order."""
+    return array.reshape(len(array), -1)
+
+
+def unit_rows(matrix: Array) -> Array:
+    """Rows scaled to norm 1. A row of zeros stays zero."""
+    norms = np.linalg.norm(matrix, axis=1, keepdims=True)
+    return matrix / np.where(norms > 0, norms, 1)
+
+
+def prefixed(prefix: str, state: State) -> State:
+    return {f"{prefix}/{name}": array for name, array in state.items()}
+
+
+def section(prefix: str, state: State) -> State:
+    """The inverse of `prefixed`."""
+    start = f"{prefix}/"
+    return {name[len(start) :]: array for name, array in state.items() if name.startswith(start)}
+
+
+def weighted_mean(segments: Sequence[Segment]) -> Views:
+    weights = np.array([segment.weight for segment in segments], float)
+    return {
+        name: np.average([each.views[name] for each in segments], axis=0, weights=weights)
+        for name in segments[0].views
+    }

@@ -1,0 +1,81 @@
+"""One function over many files, on several cores, with a progress bar."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+from smlentf.core.errors import SmlentfError
+from smlentf.core.progress import progress
+
+Result = TypeVar("Result")
+_FILES_PER_WORKER = 4  # With fewer, starting a process costs more than it saves.
+_WAITING_PER_WORKER = 32  # Enough that one long track does not leave the other workers idle.
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _end_with_parent() -> None:
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _submit(
+    pool: ProcessPoolExecutor, function: Callable[[str], Result], path: str
+) -> Future[Result]:
+    """A worker that this starts inherits the blocked signal, so only the parent hears Ctrl-C."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        return pool.submit(function, path)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _in_workers(
+    function: Callable[[str], Result], paths: Sequence[str], workers: int
+) -> Iterator[Result]:
+    """Only a few files are under way at a time, so that results cannot pile up."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for path in paths:
+            waiting.append(_submit(pool, function, path))
+            if len(waiting) > _WAITING_PER_WORKER * workers:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    except BrokenProcessPool:
+        raise SmlentfError(
+            "A worker process was killed, perhaps for lack of memory; "
+            "run the command again with --cores 1."
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def for_each(
+    function: Callable[[str], Result], paths: Sequence[str], cores: int, doing: str
+) -> Iterator[Result]:
+    """Results in the order of `paths`. Without a terminal, progress goes to the log."""
+    workers = min(cores, len(paths) // _FILES_PER_WORKER)
+    results = _in_workers(function, paths, workers) if workers > 1 else map(function, paths)
+    if sys.stderr.isatty():
+        yield from track(results, doing, len(paths), console=Console(stderr=True), transient=True)
+    else:
+        yield from progress(results, len(paths), doing)

@@ -1,0 +1,50 @@
+"""Orders and their quality. Scores and truth are (tracks, tags); NaN means undefined."""
+
+import numpy as np
+
+from smlentf.core.arrays import Array
+
+
+def best_first(scores: Array) -> Array:
+    """Each row's columns, from the best down. Ties go to the tag that comes first by name."""
+    return np.argsort(-scores, axis=-1, kind="stable")
+
+
+def _sorted_with_ties(scores: Array, truth: Array) -> tuple[Array, Array, Array]:
+    """Per tag, best first: the truth, and the first and last position of each track's tie."""
+    order = best_first(scores.T)
+    values = np.take_along_axis(scores.T, order, axis=1)
+    positions = np.arange(len(scores))
+    differs = np.pad(values[:, 1:] != values[:, :-1], ((0, 0), (1, 1)), constant_values=True)
+    first = np.maximum.accumulate(np.where(differs[:, :-1], positions, 0), axis=1)
+    last = np.minimum.accumulate(np.where(differs[:, 1:], positions, len(scores))[:, ::-1], axis=1)
+    return np.take_along_axis(truth.T, order, axis=1), first, last[:, ::-1]
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def percentiles(scores: Array) -> Array:
+    """Each score's rank among its tag's scores, from 0 to 1, with ties sharing the middle."""
+    _, first, last = _sorted_with_ties(scores, scores)
+    ranks = np.empty(first.shape)
+    np.put_along_axis(
+        ranks, best_first(scores.T), 1 - (first + last + 1) / (2 * len(scores)), axis=1
+    )
+    return ranks.T
+
+
+def roc_auc(scores: Array, truth: Array) -> Array:
+    """Per tag; undefined unless some tracks have it and some do not."""
+    hits, first, last = _sorted_with_ties(scores, truth)
+    positives = hits.sum(axis=1)
+    above = (hits * (first + last)).sum(axis=1) / 2 - positives * (positives - 1) / 2
+    return 1 - ratio(above, positives * (len(scores) - positives))
+
+
+def average_precision(scores: Array, truth: Array) -> Array:
+    """Per tag; undefined if no track has it."""
+    hits, _, last = _sorted_with_ties(scores, truth)
+    precision = np.take_along_axis(hits.cumsum(axis=1), last, axis=1) / (last + 1)
+    return ratio((hits * precision).sum(axis=1), hits.sum(axis=1))

@@ -1,0 +1,173 @@
+"""How a setting is declared, and the settings that belong to no single part of a system."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+PRESETS = ("demo", "cal500", "magnatagatune", "mtg-jamendo")
+Ranking = Literal["distinctive", "likely"]
+L1Solver = Literal["active-set", "cvxpy"]
+Projection = Literal["transpose", "pinv"]
+
+
+class Setting:
+    """Annotates a field with its meaning, and with limits in the words of JSON Schema.
+
+    A `local` setting describes this machine, so it is kept out of models. A `path` is local too,
+    and is made absolute.
+    """
+
+    def __init__(
+        self, meaning: str, *, local: bool = False, path: bool = False, **limits: float | str
+    ) -> None:
+        self.meaning, self.local, self.path, self.limits = meaning, local or path, path, limits
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    """The settings in force. `systems.configure.resolve` makes them."""
+
+    collection: Annotated[
+        str,
+        Setting(
+            "A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.",
+            local=True,
+            minLength=1,
+        ),
+    ] = "demo"
+    results: Annotated[
+        str | None, Setting("The output folder. null: results/<the collection's name>.", path=True)
+    ] = None
+    data_dir: Annotated[
+        str | None, Setting("A preset's local copy. null: download it (CAL500 only).", path=True)
+    ] = None
+    download_url: Annotated[
+        str | None,
+        Setting("Where a preset's archives are, such as a mirror.", pattern="^https?://"),
+    ] = None
+    demo_tracks: Annotated[
+        int, Setting("The size of the synthetic demo.", minimum=6, maximum=10_000)
+    ] = 100
+    tag_columns: Annotated[
+        tuple[str, ...],
+        Setting("The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column."),
+    ] = ()
+    tag_separator: Annotated[
+        str,
+        Setting(
+            'Between tags in a cell. auto: ";", or else the one that the column holds.', minLength=1
+        ),
+    ] = "auto"
+    tag_threshold: Annotated[
+        float,
+        Setting("A graded tag counts as true from this weight up.", exclusiveMinimum=0, maximum=1),
+    ] = 0.5
+    encoding: Annotated[
+        str | None,
+        Setting(
+            "Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.",
+            local=True,
+        ),
+    ] = None
+    path_prefixes: Annotated[
+        dict[str, str],
+        Setting(
+            r"Where another machine's paths are here, such as {'C:\Music': /mnt/music}.",
+            path=True,
+            minLength=1,
+        ),
+    ] = {}
+    min_tag_tracks: Annotated[
+        int, Setting("Leave out tags with fewer tracks than this.", minimum=1)
+    ] = 1
+    top_tags: Annotated[
+        int | None, Setting("Keep only this many of the commonest tags.", minimum=2)
+    ] = None
+    skip_bad_tracks: Annotated[
+        bool, Setting("Leave out and list tracks that cannot be analysed, and go on.")
+    ] = False
+    folds: Annotated[
+        int,
+        Setting(
+            "Grouped by artist. A `fold` or `split` column is used instead, if there is one.",
+            minimum=2,
+            maximum=100,
+        ),
+    ] = 10
+    seed: Annotated[
+        int, Setting("For the folds and every random start.", minimum=0, maximum=2**32 - 1)
+    ] = 0
+
+    systems: Annotated[
+        tuple[str, ...], Setting("Or all; or with an annotator: smlentf+kernel.", minItems=1)
+    ] = ("smlentf", "mle", "frequent", "random", "upper-bound")
+    dimensions: Annotated[tuple[int, ...], Setting("The values of k.", minItems=1, minimum=1)] = (
+        10,
+        25,
+        50,
+        75,
+        100,
+        125,
+        150,
+        175,
+    )
+    lambda_sweep: Annotated[
+        tuple[float, ...],
+        Setting(
+            "More values of lambda; each adds a system such as smlentf@5.",
+            minimum=0,
+            maximum=100_000,
+        ),
+    ] = ()
+    model_system: Annotated[
+        str | None,
+        Setting("For the target `model`. null: cortical if it is in `systems`, else the first."),
+    ] = None
+
+    tracks_per_job: Annotated[
+        int | Literal["auto"],
+        Setting("auto: 1; about 100 on a cluster, past 2,000 tracks, and for MFCCs.", minimum=1),
+    ] = "auto"
+    excerpt_seconds: Annotated[
+        float | None, Setting("Analyse only the middle of each track. null: all of it.", minimum=3)
+    ] = None
+    beta: Annotated[
+        float, Setting("The weight of the l1 graph in M.", minimum=0, maximum=100_000)
+    ] = 0.5
+    l1_solver: Annotated[
+        L1Solver, Setting("Or cvxpy, the slow reference. For the graph and for annotation.")
+    ] = "active-set"
+    projection: Annotated[Projection, Setting("D = P'Y. Or pinv: D = pinv(P) Y.")] = "transpose"
+    tags_per_track: Annotated[
+        int, Setting("Unless you give it, a model gives no more than your tracks have.", minimum=1)
+    ] = 10
+    ranking: Annotated[Ranking, Setting("Or likely. `smlentf tag` defaults to likely.")] = (
+        "distinctive"
+    )
+
+    of_parts: dict[str, Any] = {}  # The values of the settings that parts declare, by name.
+    given: tuple[str, ...] = ()  # The settings that the user or a preset named.
+
+    def values(self) -> dict[str, Any]:
+        """Every setting by its name, in types that JSON can hold."""
+        values: dict[str, Any] = msgspec.to_builtins(self)
+        del values["given"]
+        of_parts: dict[str, Any] = values.pop("of_parts")
+        return values | of_parts
+
+    def pick(self, *names: str) -> dict[str, Any]:
+        values = self.values()
+        return {name: values[name] for name in names}
+
+    @property
+    def preset(self) -> str:
+        """Empty for a user's own table."""
+        return self.collection if self.collection in PRESETS else ""
+
+    @property
+    def results_folder(self) -> Path:
+        return Path(self.results or f"results/{Path(self.collection).stem}").absolute()
+
+
+TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold")
+"""How a table's tags are read. A model keeps them, to fill the same table later."""

@@ -1,0 +1,71 @@
+"""CAL500 (Turnbull, Barrington, Torres and Lanckriet, 2007), as its makers lay it out."""
+
+from pathlib import Path
+
+from smlentf.core.errors import SmlentfError
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import Collection, Track, assemble
+from smlentf.datasets.public import keep_heard
+from smlentf.io.cache import cache_folder
+from smlentf.io.files import digest
+
+ARCHIVES = {"labels": "CAL500_noAudioFeatures.tar.gz", "audio": "CAL500_32kps.tar"}
+LICENCE = (
+    "CAL500 is copyright 2007, University of California, San Diego. "
+    "It may be copied for non-profit "
+    "education and research only, by permission of the Computer Audition Laboratory, and with "
+    "credit "
+    "to Turnbull, Barrington, Torres and Lanckriet. Its README has the full terms."
+)
+
+
+def download_folder(settings: Settings) -> Path:
+    return cache_folder("downloads", f"cal500-{digest(settings.download_url)}")
+
+
+def _matrix(path: Path, rows: int, columns: int) -> list[list[float]]:
+    try:
+        matrix = [
+            [float(cell) for cell in line.split(",")] for line in path.read_text("utf-8").split()
+        ]
+    except ValueError:
+        matrix = []
+    if len(matrix) != rows or any(len(row) != columns for row in matrix):
+        raise SmlentfError(
+            f"{path}: is not {rows} rows of {columns} numbers, one row a song; unpack it again."
+        )
+    return matrix
+
+
+def read(settings: Settings) -> Collection:
+    root = Path(settings.data_dir or download_folder(settings))
+    names = sorted(root.rglob("songNames.txt"))
+    downloaded = all((root / part).is_dir() for part in ARCHIVES)
+    if not names or not (settings.data_dir or downloaded):
+        raise SmlentfError(
+            f"{root}: holds no whole copy of CAL500 (with songNames.txt). Set data_dir to yours, "
+            "or leave it out and let `smlentf run cal500` or `smlentf check cal500` download one."
+        )
+    folder = names[0].parent
+    songs, vocabulary = (
+        path.read_text("utf-8").split() for path in (names[0], folder / "vocab.txt")
+    )
+    hard, soft = (
+        _matrix(folder / f"{kind}Annotations.txt", len(songs), len(vocabulary))
+        for kind in ("hard", "soft")
+    )
+    audio = {
+        path.stem.casefold(): str(path)
+        for path in sorted(root.rglob("*"))
+        if path.suffix.lower() == ".mp3"
+    }
+    entries = []
+    for song, truths, grades in zip(songs, hard, soft):
+        tags = frozenset(tag for tag, true in zip(vocabulary, truths) if true)
+        weights = dict.fromkeys(tags, 1.0) | {
+            tag: grade for tag, grade in zip(vocabulary, grades) if grade > 0
+        }
+        entries.append(Track(song, audio.get(song.casefold(), ""), tags, weights))
+    answers = folder / "annotations"
+    collection = Collection("CAL500", [], [], answers=str(answers) if answers.is_dir() else "")
+    return assemble(collection, keep_heard(collection, entries, root), settings)

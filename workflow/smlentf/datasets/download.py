@@ -1,0 +1,92 @@
+"""Download and unpack an archive, so that a part of one is never taken for the whole."""
+
+import gzip
+import shutil
+import tarfile
+import zlib
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import pooch
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import DownloadColumn, Progress
+
+from smlentf.core.errors import SmlentfError
+from smlentf.core.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
+from smlentf.io.cache import is_sealed, seal
+
+_TOO_LARGE = f"it is past the limit of {MAX_ARCHIVE_BYTES >> 30} GiB or {MAX_ARCHIVE_FILES:,} files"
+
+
+class _Bar:
+    """Shows pooch's progress with Rich."""
+
+    def __init__(self, progress: Progress, name: str) -> None:
+        self.progress, self.task = progress, progress.add_task(name, total=None)
+        self.total = self.received = 0
+
+    def update(self, size: int) -> None:
+        self.received += size
+        if max(self.total, self.received) > MAX_ARCHIVE_BYTES:
+            raise ValueError(_TOO_LARGE)
+        self.progress.update(self.task, total=self.total or None, completed=self.received)
+
+    def reset(self) -> None:
+        self.received = 0
+
+    def close(self) -> None:
+        self.progress.refresh()
+
+
+def _extract(stream: IO[bytes] | gzip.GzipFile, folder: Path) -> None:
+    """Only plain files, and only inside the folder."""
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        size = 0
+        for files, member in enumerate(archive, 1):
+            size += member.size
+            name = PurePosixPath(member.name)
+            if size > MAX_ARCHIVE_BYTES or files > MAX_ARCHIVE_FILES:
+                raise ValueError(_TOO_LARGE)
+            if name.is_absolute() or ".." in name.parts or not (member.isfile() or member.isdir()):
+                raise ValueError(f"its member {member.name!r} is a link or points outside it")
+            if source := archive.extractfile(member):
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("wb") as target:
+                    shutil.copyfileobj(source, target)
+        # tarfile takes a missing or damaged header for the end. A true end is blocks of zeros,
+        # and reading on to it also makes gzip test its checksum.
+        stream.seek(archive.offset)
+        rest = stream.read(2**24)
+        if len(rest) < tarfile.BLOCKSIZE or any(rest):
+            raise ValueError("it is cut short or damaged")
+
+
+def fetch(url: str, folder: Path) -> None:
+    """Unpack the archive at `url` as `folder`, which exists only once it is whole."""
+    with FileLock(folder.with_name(f"{folder.name}.lock")):
+        if is_sealed(folder):
+            return
+        for abandoned in folder.parent.glob(f".{folder.name}-*"):
+            shutil.rmtree(abandoned)
+        with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as work:
+            archive, unpacked = Path(work, "archive"), Path(work, "unpacked")
+            unpacked.mkdir()
+            try:
+                columns = *Progress.get_default_columns(), DownloadColumn()
+                with Progress(*columns, console=Console(stderr=True)) as progress:
+                    bar: Any = _Bar(progress, url.rpartition("/")[2])
+                    pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=60)(
+                        url, archive, None
+                    )
+                with gzip.open(archive) if url.endswith(".gz") else archive.open("rb") as stream:
+                    _extract(stream, unpacked)
+            except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
+                raise SmlentfError(
+                    f"{url}: the download failed, and nothing of it was kept ({error}). Run the "
+                    "command again, or set download_url to a mirror or data_dir to a local copy."
+                ) from None
+            seal(unpacked)
+            shutil.rmtree(folder, ignore_errors=True)  # A damaged copy.
+            unpacked.rename(folder)

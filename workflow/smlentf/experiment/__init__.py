@@ -1,0 +1,1 @@
+"""Folds, cross-validation, metrics and comparisons."""

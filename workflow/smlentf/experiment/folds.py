@@ -1,0 +1,156 @@
+"""Folds that keep an artist's tracks, and copies of one file, on one side."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import GroupKFold
+
+from smlentf.core.arrays import Array
+from smlentf.core.errors import SmlentfError, some
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import Collection, Track, name_key
+from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
+from smlentf.io.files import stamp
+from smlentf.library.index import bytes_hash
+
+_SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
+_LARGEST_SHARE = 2 / 3
+
+
+@dataclass(frozen=True)
+class Folds:
+    test_fold: Array  # (tracks,): the fold that tests each track, or TRAIN_ONLY or UNUSED
+    groups: Array  # (tracks,)
+    notes: list[str]
+
+    @property
+    def count(self) -> int:
+        return int(self.test_fold.max()) + 1
+
+    @property
+    def fewest_training(self) -> int:
+        used = self.test_fold[self.test_fold != UNUSED]
+        return len(used) - int(np.bincount(used[used >= 0]).max())
+
+
+def _sharing(keys: Iterable[object]) -> list[list[int]]:
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        if key:
+            rows[key].append(row)
+    return [members for members in rows.values() if len(members) > 1]
+
+
+def identical_files(tracks: Sequence[Track]) -> list[list[int]]:
+    """Sets of tracks whose files have the same bytes. Only files of equal size are read."""
+
+    def content(row: int) -> str | None:
+        try:
+            return bytes_hash(tracks[row].path)
+        except OSError:  # Reported when the track is decoded.
+            return None
+
+    sizes = ((stamp(track.path) or (0,))[0] if track.path else 0 for track in tracks)
+    return [
+        [alike[at] for at in same]
+        for alike in _sharing(sizes)
+        for same in _sharing(map(content, alike))
+    ]
+
+
+def _groups(tracks: Sequence[Track], copies: list[list[int]], apart: Array) -> Array:
+    """Numbered in order of artist, then of id, so that the table's order cannot matter.
+
+    `apart` is true for the tracks whose artist is not to hold them together.
+    """
+    keys = [
+        (name_key(track.artist), "") if track.artist and not alone else ("", track.id)
+        for track, alone in zip(tracks, apart)
+    ]
+    number = {key: at for at, key in enumerate(sorted(set(keys)))}
+    codes = np.array([number[key] for key in keys])
+    links = np.array(
+        [(codes[same[0]], codes[row]) for same in copies for row in same], int
+    ).reshape(-1, 2)
+    joined = coo_array((np.ones(len(links)), tuple(links.T)), shape=(len(number),) * 2)
+    return connected_components(joined, directed=False)[1][codes]
+
+
+def _balanced_groups(tracks: Sequence[Track], copies: list[list[int]]) -> tuple[Array, list[str]]:
+    """By artist, unless leaving one out would leave too little to train on; and a warning."""
+    groups = _groups(tracks, copies, np.zeros(len(tracks), bool))
+    largest = groups == np.bincount(groups).argmax()
+    if largest.mean() <= _LARGEST_SHARE:
+        return groups, []
+    if largest.all():
+        cause = "There is only one artist, so the folds are"
+    else:
+        cause = f"One artist has {largest.sum()} of the {len(tracks)} tracks, so those are"
+    note = f"{cause} drawn by track. Expect less than the figures say on other artists."
+    return _groups(tracks, copies, largest), [note]
+
+
+def _given(collection: Collection) -> Array:
+    names = sorted({track.fold for track in collection.tracks}, key=lambda name: (len(name), name))
+    if not {"train", "test"} <= set(names) if collection.has_split else not 2 <= len(names) <= 100:
+        need = (
+            "`split` needs train and test tracks"
+            if collection.has_split
+            else "`fold` needs 2 to 100 different values"
+        )
+        raise SmlentfError(f"{collection.source}: the column {need}; correct it or remove it.")
+    number = _SPLIT if collection.has_split else {name: at for at, name in enumerate(names)}
+    return np.array([number[track.fold] for track in collection.tracks])
+
+
+def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[int]]) -> Folds:
+    """`copies` holds sets of row numbers."""
+    tracks, notes = collection.tracks, []
+    groups, unbalanced = _balanced_groups(tracks, copies)
+    named = [" = ".join(tracks[row].id for row in same) for same in copies]
+    if any(track.fold for track in tracks):
+        test_fold = _given(collection)
+        if apart := [
+            name for name, same in zip(named, copies) if len(set(test_fold[same]) - {UNUSED}) > 1
+        ]:
+            notes.append(
+                f"{len(apart)} set(s) of identical files lie on both sides of your own folds, "
+                f"which flatters every system: {some(apart, 3)}."
+            )
+        return Folds(test_fold, groups, notes)
+    if copies:
+        notes.append(
+            f"{len(copies)} set(s) of identical files, each kept in one fold: {some(named, 3)}."
+        )
+    notes += unbalanced
+    available = int(groups.max()) + 1
+    if available == 1:
+        raise SmlentfError(f"{collection.source}: every track is the same file; correct the paths.")
+    if available < folds:
+        notes.append(
+            f"There are only {available} artists or separate tracks, so {available} folds are "
+            f"used, not {folds}."
+        )
+    test_fold = np.empty(len(tracks), int)
+    splitter = GroupKFold(min(folds, available), shuffle=True, random_state=seed)
+    for fold, (_, test) in enumerate(splitter.split(groups, groups=groups)):
+        test_fold[test] = fold
+    return Folds(test_fold, groups, notes)
+
+
+def planned_folds(collection: Collection, settings: Settings) -> Folds:
+    """Before any file is read. Unreadable or duplicate files may change them."""
+    return draw_folds(collection, settings.folds, settings.seed, [])
+
+
+def make_folds(collection: Collection, settings: Settings, at_most: int | None = None) -> Folds:
+    """The folds of the workflow, of `train` and of `check`."""
+    copies = identical_files(collection.tracks)
+    folds = draw_folds(collection, settings.folds, settings.seed, copies)
+    if at_most and folds.count > at_most:
+        return draw_folds(collection, at_most, settings.seed, copies)
+    return folds

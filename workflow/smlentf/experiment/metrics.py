@@ -1,0 +1,122 @@
+"""The metrics of one fold, and of each tag over all folds. NaN means undefined."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from smlentf.core.arrays import Array
+from smlentf.core.ranking import average_precision, best_first, ratio, roc_auc
+from smlentf.experiment.scores import FoldScores
+
+METRICS = (
+    "precision",
+    "precision_predicted",
+    "recall",
+    "f1",
+    "roc_auc",
+    "average_precision",
+    "track_precision",
+)
+_RELIABILITY_EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+
+def top_tags(scores: Array, count: int) -> Array:
+    """True for each track's `count` best tags; never for one that was not in training."""
+    chosen = np.zeros(scores.shape, bool)
+    np.put_along_axis(chosen, best_first(scores)[:, :count], True, axis=1)
+    return chosen & (scores > -np.inf)
+
+
+def _mean(values: Array) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else np.nan
+
+
+def fold_metrics(
+    scores: Array, truth: Array, frequency: Array, tags_per_track: int
+) -> dict[str, float]:
+    """`frequency` (tags,) is of the training tracks: the precision of a tag never predicted."""
+    predicted = top_tags(scores, tags_per_track)
+    hits = predicted & truth
+    precisions, recalls = ratio(hits.sum(0), predicted.sum(0)), ratio(hits.sum(0), truth.sum(0))
+    areas = roc_auc(scores, truth)
+    precision, recall = _mean(np.where(np.isnan(precisions), frequency, precisions)), _mean(recalls)
+    return {
+        "precision": precision,
+        "precision_predicted": _mean(precisions),
+        "recall": recall,
+        "f1": 2 * precision * recall / (precision + recall) if precision + recall else 0.0,
+        "roc_auc": _mean(areas),
+        "average_precision": _mean(average_precision(scores, truth)),
+        "track_precision": _mean(ratio(hits.sum(1), predicted.sum(1))),
+        "tags_never_predicted": int(np.isnan(precisions).sum()),
+        "tags_absent": int(np.isnan(recalls).sum()),
+        "tags_with_one_class": int(np.isnan(areas).sum()),
+    }
+
+
+def evaluate_fold(fold: FoldScores, k: int, ranking: str, tags_per_track: int) -> dict[str, float]:
+    scores, frequency = fold.by_k[k], fold.training_counts / fold.training_tracks
+    draws = [scores.ranked_by(ranking), *fold.further_draws]
+    each = [fold_metrics(draw, fold.truth, frequency, tags_per_track) for draw in draws]
+    metrics = {name: float(np.mean([draw[name] for draw in each])) for name in each[0]}
+    probability = np.nan if scores.probability is None else scores.probability
+    metrics["brier"] = float(np.square(probability - fold.truth).mean())
+    metrics["brier_prior"] = float(np.square(frequency - fold.truth).mean())
+    return metrics
+
+
+def pooled(folds: Sequence[FoldScores], k: int) -> tuple[Array, Array]:
+    """Every test track's out-of-fold scores, and its truth.
+
+    Where a fold gives all its tracks one score for a tag, they get the tag's median. That score
+    can only reflect the training frequency, which is lowest just where the tag is being tested.
+    """
+    parts = [fold.by_k[k].score for fold in folds]
+    flat = np.vstack(
+        [(part == part[0]).all(axis=0) & np.full(part.shape, len(part) > 1) for part in parts]
+    )
+    scores = np.ma.masked_where(flat | np.isinf(np.vstack(parts)), np.vstack(parts))
+    middle = np.ma.filled(np.ma.median(scores, axis=0), 0)
+    return np.where(scores.mask, middle, scores.data), np.vstack([fold.truth for fold in folds])
+
+
+def pooled_probability(folds: Sequence[FoldScores], k: int) -> Array | None:
+    parts = [each for fold in folds if (each := fold.by_k[k].probability) is not None]
+    return np.vstack(parts) if parts else None
+
+
+def tag_metrics(
+    folds: Sequence[FoldScores], k: int, ranking: str, tags_per_track: int
+) -> dict[str, Array]:
+    scores, truth = pooled(folds, k)
+    predicted = np.vstack(
+        [top_tags(fold.by_k[k].ranked_by(ranking), tags_per_track) for fold in folds]
+    )
+    hits = (predicted & truth).sum(axis=0)
+    trained_with = np.sum([fold.truth.sum(axis=0) * fold.training_counts for fold in folds], axis=0)
+    return {
+        "tag": np.array(folds[0].vocabulary, object),
+        "tracks": truth.sum(axis=0),
+        "training_examples": ratio(trained_with, truth.sum(axis=0)),
+        "precision": ratio(hits, predicted.sum(axis=0)),
+        "recall": ratio(hits, truth.sum(axis=0)),
+        "roc_auc": roc_auc(scores, truth),
+        "average_precision": average_precision(scores, truth),
+    }
+
+
+def reliability(folds: Sequence[FoldScores], k: int) -> dict[str, Array]:
+    """In bins of predicted probability, the share of (track, tag) pairs that are true."""
+    if (probability := pooled_probability(folds, k)) is None:
+        predicted = truth = np.empty(0)
+    else:
+        predicted, truth = probability.ravel(), np.vstack([fold.truth for fold in folds]).ravel()
+    _, bins, pairs = np.unique(
+        np.digitize(predicted, _RELIABILITY_EDGES), return_inverse=True, return_counts=True
+    )
+    return {
+        "predicted": np.bincount(bins, predicted) / pairs,
+        "observed": np.bincount(bins, truth) / pairs,
+        "pairs": pairs,
+    }

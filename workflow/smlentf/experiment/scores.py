@@ -1,0 +1,80 @@
+"""Per-track scores of one system in one fold, and their Parquet table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from smlentf.core.arrays import Array, Scores
+from smlentf.io.parquet import read_columns, read_note, write_columns
+
+NO_K = 0  # For a system with no embedding.
+
+
+@dataclass(frozen=True)
+class FoldScores:
+    tracks: list[str]
+    vocabulary: list[str]
+    truth: Array  # (tracks, tags)
+    training_counts: Array  # (tags,)
+    training_tracks: int
+    by_k: dict[int, Scores]
+    further_draws: Sequence[Array] = ()  # Of a control that is judged by the mean of several.
+
+    def _numbers(self) -> dict[str, list[Array]]:
+        """The table's columns of numbers, each as one (tracks, tags) array for each k."""
+        scores = self.by_k.values()
+        columns = {"score": [each.score for each in scores]}
+        if probabilities := [each.probability for each in scores if each.probability is not None]:
+            columns["probability"] = probabilities
+        return columns | {f"draw_{at}": [draw] for at, draw in enumerate(self.further_draws, 2)}
+
+    def save(self, path: Path) -> None:
+        """One row for each k, track and tag."""
+        ks, tracks, tags = len(self.by_k), len(self.tracks), len(self.vocabulary)
+        numbers = self._numbers()
+
+        def names(indices: Array, texts: Sequence[str]) -> pa.Array:
+            return pa.DictionaryArray.from_arrays(
+                indices.astype(np.int32), pa.array(texts, pa.string())
+            )
+
+        columns = {
+            "k": np.repeat(np.array(list(self.by_k), np.int32), tracks * tags),
+            "track": names(np.tile(np.repeat(np.arange(tracks), tags), ks), self.tracks),
+            "tag": names(np.tile(np.arange(tags), ks * tracks), self.vocabulary),
+            "truth": np.tile(self.truth.ravel(), ks),
+            **{name: np.ravel(arrays) for name, arrays in numbers.items()},
+        }
+        note = {
+            "k": list(self.by_k),
+            "kinds": list(numbers),
+            "tracks": self.tracks,
+            "vocabulary": self.vocabulary,
+            "training_counts": self.training_counts.tolist(),
+            "training_tracks": self.training_tracks,
+        }
+        write_columns(path, columns, note)
+
+    @classmethod
+    def load(cls, path: Path) -> "FoldScores":
+        note = read_note(path)
+        shape = len(note["k"]), len(note["tracks"]), len(note["vocabulary"])
+        columns = {
+            name: column.reshape(shape)
+            for name, column in read_columns(path, ["truth", *note["kinds"]]).items()
+        }
+        probabilities = columns.get("probability", [None] * len(note["k"]))
+        by_k = dict(zip(note["k"], map(Scores, columns["score"], probabilities)))
+        counts = np.array(note["training_counts"])
+        return cls(
+            note["tracks"],
+            note["vocabulary"],
+            columns["truth"][0],
+            counts,
+            note["training_tracks"],
+            by_k,
+            [columns[name][0] for name in note["kinds"] if name.startswith("draw_")],
+        )

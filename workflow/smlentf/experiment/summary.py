@@ -1,0 +1,92 @@
+"""Fold metrics to means, standard errors and paired differences."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from smlentf.experiment.metrics import METRICS
+from smlentf.experiment.scores import NO_K
+
+EXAMPLE_BANDS = {"1-4": 5, "5-9": 10, "10-19": 20, "20-49": 50, "50-199": 200, "200+": np.inf}
+_COMPARED = ["f1", "roc_auc", "average_precision"]
+
+
+def summarise(folds: pd.DataFrame) -> pd.DataFrame:
+    """A row for each system and k, with each metric and its standard error."""
+    groups = folds.groupby(["system", "k"], sort=False)[list(METRICS)]
+    table = groups.mean().join(groups.sem().add_suffix("_se"))
+    return table[[name + suffix for name in METRICS for suffix in ("", "_se")]].reset_index()
+
+
+def best_rows(summary: pd.DataFrame) -> pd.DataFrame:
+    """Each system at the k of its best F1. That choice uses the test folds, as the paper's did."""
+    return summary.loc[summary.f1.fillna(0).groupby(summary.system, sort=False).idxmax()]
+
+
+def at_best_k(table: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
+    return best_rows(summary)[["system", "k"]].merge(table)
+
+
+def paired_interval(differences: pd.Series) -> tuple[float, float, float]:
+    """The mean difference and its 95% interval.
+
+    Folds share training tracks, so the variance has Nadeau and Bengio's (2003) correction.
+    """
+    folds, mean = differences.count(), differences.mean()
+    if folds < 2:
+        return mean, np.nan, np.nan
+    margin = stdtrit(folds - 1, 0.975) * np.sqrt(differences.var() * (1 / folds + 1 / (folds - 1)))
+    return mean, mean - margin, mean + margin
+
+
+def _differences(folds: pd.DataFrame) -> Iterator[tuple[str, str, str, pd.DataFrame]]:
+    best = best_rows(summarise(folds)).set_index("system").k
+    by_system = {
+        str(name): rows.set_index(["k", "fold"])[_COMPARED]
+        for name, rows in folds.groupby("system", sort=False)
+    }
+    for one, other in combinations((name for name in by_system if name != "human"), 2):
+        if NO_K in (best[one], best[other]):
+            k = "best" if best[one] or best[other] else ""
+            yield one, other, k, by_system[one].loc[best[one]] - by_system[other].loc[best[other]]
+            continue
+        difference = (by_system[one] - by_system[other]).dropna(how="all")
+        yield one, other, "all", difference.groupby("fold").mean()
+        for shared, rows in difference.groupby("k"):
+            yield one, other, str(shared), rows
+
+
+def compare(folds: pd.DataFrame) -> pd.DataFrame:
+    """Every pair of systems on the same folds. `human` has another truth, and is left out."""
+    rows = [
+        (one, other, k, metric, *paired_interval(difference[metric]))
+        for one, other, k, difference in _differences(folds)
+        for metric in _COMPARED
+    ]
+    return pd.DataFrame(
+        rows, columns=["system", "against", "k", "metric", "difference", "low", "high"]
+    )
+
+
+def by_examples(tags: pd.DataFrame) -> pd.DataFrame:
+    """Per-tag quality, in bands of the number of training examples."""
+    bands = pd.cut(
+        tags.training_examples,
+        [0.5, *EXAMPLE_BANDS.values()],
+        right=False,
+        labels=list(EXAMPLE_BANDS),
+    )
+    order = pd.Categorical(tags.system, tags.system.unique())
+    table = tags.assign(system=order, examples=bands).groupby(["system", "examples"], observed=True)
+    return table.agg(
+        tags=("tag", "size"),
+        roc_auc=("roc_auc", "mean"),
+        roc_auc_se=("roc_auc", "sem"),
+        average_precision=("average_precision", "mean"),
+        average_precision_se=("average_precision", "sem"),
+        recall=("recall", "mean"),
+        recall_se=("recall", "sem"),
+    ).reset_index()

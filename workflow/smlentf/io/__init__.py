@@ -1,0 +1,1 @@
+"""Reading and writing: tables, audio, playlists and our own files."""

@@ -1,0 +1,1 @@
+"""Audio files to a checked mono signal."""

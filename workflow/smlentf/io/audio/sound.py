@@ -1,0 +1,182 @@
+"""A recording's sound: mono, 16 kHz, without silence, at zero mean and unit variance."""
+
+import gc
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+import av
+import numpy as np
+
+from smlentf.core.arrays import Array
+from smlentf.core.errors import AudioError
+from smlentf.core.limits import MAX_SECONDS, MIN_SECONDS
+from smlentf.io.audio.container import why_undecodable
+from smlentf.io.audio.decode import Decoder
+from smlentf.io.audio.resample import SAMPLE_RATE, Polarity, resampled
+from smlentf.io.audio.silence import sounding_spans
+
+_BLOCK = 2**15
+_IN_MEMORY = 4 * 2**20  # About a minute; a longer signal waits in a temporary file.
+_FILE_FLOOR = 10 ** (-90 / 20)  # Of full scale: the dither of a silent CD track is below it.
+_ARRAY_FLOOR = 1e-7  # An array has no full scale.
+
+
+def _stored(spool: IO[bytes], offset: int, samples: int) -> Array:
+    spool.seek(4 * offset)
+    return np.frombuffer(spool.read(4 * samples), np.float32)
+
+
+@dataclass(frozen=True)
+class Audio:
+    """Offsets count the samples that are analysed. `seconds_at` gives their place in the file."""
+
+    spool: IO[bytes]
+    spans: Array  # (spans, 2): where the sound starts and stops in the recording, in samples
+    start: int  # Of the excerpt, in the joined spans.
+    samples: int
+    mean: float = 0.0
+    deviation: float = 1.0
+    warning: str = ""  # What is wrong with a file that could still be analysed.
+
+    @cached_property
+    def _ends(self) -> Array:
+        return np.cumsum(self.spans[:, 1] - self.spans[:, 0]) - self.start
+
+    def _locate(self, offset: int) -> tuple[int, int]:
+        """The recording's sample at an offset, and how many follow it before the next silence."""
+        span = np.searchsorted(self._ends, offset, side="right")
+        left = int(self._ends[span]) - offset
+        return int(self.spans[span, 1]) - left, left
+
+    def seconds_at(self, offset: int) -> float:
+        return self._locate(offset)[0] / SAMPLE_RATE
+
+    def read(self, offset: int, samples: int) -> Array:
+        parts, stop = [], offset + samples
+        while offset < stop:
+            position, left = self._locate(offset)
+            parts.append(_stored(self.spool, position, min(left, stop - offset)))
+            offset += len(parts[-1])
+        return (np.concatenate(parts) - np.float32(self.mean)) / np.float32(self.deviation)
+
+    def blocks(self, size: int = _BLOCK) -> Iterator[Array]:
+        for offset in range(0, self.samples, size):
+            yield self.read(offset, min(size, self.samples - offset))
+
+    def times(self, offset: int, samples: int) -> tuple[float, float]:
+        """When a stretch starts and ends in the recording, in seconds."""
+        return self.seconds_at(offset), self.seconds_at(offset + samples - 1) + 1 / SAMPLE_RATE
+
+    def piece_count(self, seconds: float) -> int:
+        return max(1, round(self.samples / (seconds * SAMPLE_RATE)))
+
+    def pieces(self, seconds: float) -> Iterator[tuple[float, float, Array]]:
+        """The signal in equal parts of about `seconds`: the start, end and samples of each."""
+        length = self.samples // self.piece_count(seconds)
+        for offset in range(0, length * self.piece_count(seconds), length):
+            yield *self.times(offset, length), self.read(offset, length)
+
+
+def _spool(blocks: Iterable[Array], spool: IO[bytes]) -> str:
+    """Store the signal, since its silences and variance must be known before it is analysed.
+
+    Returns a warning, or nothing.
+    """
+    spool.truncate(spool.seek(0))
+    room, warning = MAX_SECONDS * SAMPLE_RATE, ""
+    for block in blocks:
+        if not np.isfinite(block).all():
+            block = np.nan_to_num(block, posinf=0, neginf=0)
+            warning = "holds NaN or infinite samples, which are read as zeros"
+        spool.write(block[:room].tobytes())
+        if (room := room - len(block)) < 0:
+            return f"is longer than the limit of {MAX_SECONDS // 3600} hours, and is cut there"
+    return warning
+
+
+def _measure(spool: IO[bytes], floor: float, excerpt_seconds: float | None, warning: str) -> Audio:
+    """Raises AudioError unless the spool holds enough sound."""
+    samples, fewest = spool.tell() // 4, (MIN_SECONDS - 0.01) * SAMPLE_RATE
+    spans = sounding_spans(partial(_stored, spool), samples, floor)
+    sound = int(np.sum(spans[:, 1] - spans[:, 0]))
+    if sound < fewest:
+        need = f"a track needs {MIN_SECONDS} s or more"
+        if not samples:
+            cause = "holds no audio (zero samples can be decoded); replace the file"
+        elif samples < fewest:
+            cause = f"is too short ({samples / SAMPLE_RATE:.2f} s); {need}"
+        elif sound:
+            cause = f"is silent but for {sound / SAMPLE_RATE:.2f} s; {need}"
+        else:
+            cause = "is silent (digital silence); replace the file or leave it out"
+        raise AudioError(f"{warning}; what can be read {cause}" if warning else cause)
+    kept = min(sound, round(excerpt_seconds * SAMPLE_RATE)) if excerpt_seconds else sound
+    raw = Audio(spool, spans, (sound - kept) // 2, kept, warning=warning)
+    mean = sum(block.sum(dtype=float) for block in raw.blocks()) / kept
+    squares = sum(np.square(block.astype(float) - mean).sum() for block in raw.blocks())
+    return replace(raw, mean=mean, deviation=math.sqrt(squares / kept))
+
+
+@contextmanager
+def _new_spool() -> Iterator[IO[bytes]]:
+    # PyAV's filter graphs are reference cycles that each hold a megabyte which Python does not
+    # count. Free the previous recording's now, while they are young and cheap to find.
+    gc.collect(1)
+    with SpooledTemporaryFile(_IN_MEMORY) as spool:
+        yield spool
+
+
+@contextmanager
+def open_audio(
+    path: str | Path, excerpt_seconds: float | None = None, opening_seconds: float = math.inf
+) -> Iterator[Audio]:
+    """Raises AudioError with the bare cause. `opening_seconds` decodes only the start."""
+    with _new_spool() as spool:
+        for invert in (False, True):
+            decoder, polarity = Decoder(Path(path), opening_seconds), Polarity()
+            try:
+                warning = _spool(resampled(decoder.frames(), polarity, invert), spool)
+            except (av.FFmpegError, ValueError):  # Frames that the resampler cannot take.
+                raise AudioError(why_undecodable(Path(path))) from None
+            if not polarity.opposed:
+                break
+        yield _measure(spool, _FILE_FLOOR, excerpt_seconds, warning or decoder.warning)
+
+
+def _mono(samples: Array) -> Array:
+    if samples.ndim == 1 or not samples.size:
+        return samples.ravel()
+    channels, polarity = np.moveaxis(samples, int(np.argmin(samples.shape)), 0), Polarity()
+    if len(channels) == 2:
+        polarity.add(channels)
+    return (channels[0] - channels[1]) / 2 if polarity.opposed else channels.mean(axis=0)
+
+
+@contextmanager
+def open_array(
+    samples: Array, sample_rate: int, excerpt_seconds: float | None = None
+) -> Iterator[Audio]:
+    """`samples` is mono, or has two axes, of which the shorter is the channels."""
+    samples = np.asarray(samples, np.float32)
+    if samples.ndim not in (1, 2) or not 1000 <= sample_rate <= 768_000:
+        raise AudioError("must have one or two axes, and a sample rate in Hz such as 44100")
+    if not np.isfinite(samples).all():
+        raise AudioError("holds NaN or infinite samples; replace them")
+    mono = _mono(samples)
+
+    def frames() -> Iterator[av.AudioFrame]:
+        for start in range(0, len(mono), _BLOCK):
+            block = np.ascontiguousarray(mono[None, start : start + _BLOCK])
+            frame = av.AudioFrame.from_ndarray(block, format="flt", layout="mono")
+            frame.sample_rate = int(sample_rate)
+            yield frame
+
+    with _new_spool() as spool:
+        warning = _spool(resampled(frames(), Polarity()), spool)
+        yield _measure(spool, _ARRAY_FLOOR, excerpt_seconds, warning)

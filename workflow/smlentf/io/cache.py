@@ -1,0 +1,52 @@
+"""The cache folder, and checksums for what is kept in it."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from smlentf.io.files import file_digest, write_text
+
+_SEAL = "checksums.json"
+
+
+def is_writable(folder: Path) -> bool:
+    """Makes the folder if it is not there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
+
+
+def cache_folder(*parts: str) -> Path:
+    """A writable folder in the user's cache, or in the temporary one if that is read-only."""
+    preferred = Path(os.environ.get("SMLENTF_CACHE") or user_cache_path("smlentf"), *parts)
+    if is_writable(preferred):
+        return preferred
+    private = Path(tempfile.gettempdir(), f"smlentf-{os.getuid()}")
+    private.mkdir(mode=0o700, exist_ok=True)
+    if private.lstat().st_uid != os.getuid():  # Compiled code is loaded from it.
+        raise PermissionError(13, "Owned by another user; set SMLENTF_CACHE", str(private))
+    spare = private.joinpath(*parts)
+    spare.mkdir(parents=True, exist_ok=True)
+    return spare
+
+
+def seal(folder: Path) -> None:
+    """Mark a folder of the cache as whole, with a checksum of each file."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != _SEAL)
+    digests = {str(path.relative_to(folder)): file_digest(path) for path in files}
+    write_text(folder / _SEAL, json.dumps(digests))
+
+
+def is_sealed(folder: Path) -> bool:
+    """Whether the folder was sealed, and its files are still as they were."""
+    try:
+        digests = json.loads((folder / _SEAL).read_bytes())
+        return all(file_digest(folder / name) == known for name, known in digests.items())
+    except (OSError, ValueError, AttributeError):
+        return False

@@ -1,0 +1,56 @@
+"""Atomic writes, and digests."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+
+@contextmanager
+def atomic(path: str | Path, sync: bool = True) -> Iterator[Path]:
+    """Yield a path to write to, which replaces `path` only once it is whole.
+
+    A link stays a link, and a file keeps its permissions.
+    """
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        yield partial
+        if sync:
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+        with suppress(FileNotFoundError, PermissionError):
+            partial.chmod(target.stat().st_mode & 0o7777)
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_bytes(text.encode("utf-8", "surrogateescape"))
+
+
+def digest(*values: Any) -> str:
+    """A short hash of values that JSON can hold."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def file_digest(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def stamp(path: str | Path) -> tuple[int, int] | None:
+    """Size and modification time: how we notice that a user's file changed."""
+    try:
+        status = Path(path).stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,80 @@
+"""The audio files in folders, and a count of what else is there."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from smlentf.core.tracks import Track
+from smlentf.io.paths import is_audio
+
+_BINS = re.compile(r"\$?recycle(r|d|\.bin)|[#@]recycle|\.trash.*|\.recycle", re.IGNORECASE)
+_SYSTEM = {"@eaDir", "#snapshot", "__MACOSX", "lost+found", "System Volume Information"}
+# As programs name their folders. `...And So On` and `.38 Special` are music.
+_HIDDEN = re.compile(r"\.[A-Za-z_@]\S*")
+_MOST_KINDS = 12
+
+
+@dataclass
+class Scan:
+    tracks: list[Track] = field(default_factory=list)
+    failures: list[tuple[str, str]] = field(default_factory=list)  # A folder, and the cause.
+    passed_over: Counter[str] = field(default_factory=Counter)  # By kind.
+
+    @property
+    def summary(self) -> str:
+        """What was passed over, or nothing."""
+        kinds = sorted(self.passed_over.items(), key=lambda kind: (-kind[1], kind[0]))
+        parts = [f"{count} {kind}" for kind, count in kinds[:_MOST_KINDS]]
+        if rest := sum(count for _, count in kinds[_MOST_KINDS:]):
+            parts.append(f"{rest} of other kinds")
+        return f"Passed over: {', '.join(parts)}." if parts else ""
+
+
+def _folder_kind(name: str) -> str | None:
+    """For a folder that is not entered."""
+    if _BINS.fullmatch(name):
+        return "recycle bin(s)"
+    return "hidden or system folder(s)" if name in _SYSTEM or _HIDDEN.fullmatch(name) else None
+
+
+def _file_kind(name: str) -> str | None:
+    """For a file that is not taken."""
+    if name.startswith("._"):
+        return "macOS ._ file(s)"
+    if is_audio(name):
+        return None
+    suffix = Path(name).suffix.lower()
+    return f"{suffix} file(s)" if re.fullmatch(r"\.[a-z0-9]{1,8}", suffix) else "other file(s)"
+
+
+def _walk(top: Path, scan: Scan) -> Iterator[Path]:
+    def unreadable(error: OSError) -> None:
+        cause = f"cannot be listed ({error.strerror}); check its permissions"
+        scan.failures.append((error.filename, cause))
+
+    visited = set()
+    for folder, inner, names in os.walk(top, onerror=unreadable, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            inner.clear()
+            continue
+        visited.add(real)
+        scan.passed_over.update(filter(None, [*map(_folder_kind, inner), *map(_file_kind, names)]))
+        inner[:] = sorted(name for name in inner if not _folder_kind(name))
+        yield from (Path(folder, name) for name in names if not _file_kind(name))
+
+
+def scan_sources(sources: Iterable[Path]) -> Scan:
+    """The files that are named, and the audio files in the folders that are named."""
+    scan, paths = Scan(), []
+    for source in sources:
+        if not os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a name too long)
+            paths.append(source)
+        elif found := sorted(_walk(source, scan)):
+            paths += found
+        else:
+            scan.failures.append((str(source), "holds no audio files; name another folder"))
+    scan.tracks = [Track(str(path), str(path.absolute())) for path in dict.fromkeys(paths)]
+    return scan

@@ -1,0 +1,1 @@
+"""Tables of tracks: cells, then the layout of their tags, then tracks."""

@@ -1,0 +1,1 @@
+"""What is kept about a user's audio between commands."""

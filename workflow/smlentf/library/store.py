@@ -1,0 +1,63 @@
+"""The feature store: one file for each audio stream, feature set, version and settings."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from smlentf.core.arrays import Segment, prefixed, section, stack, take
+from smlentf.core.errors import AudioError, DamagedError
+from smlentf.io.files import digest, stamp
+from smlentf.io.npz import load_arrays, save_arrays
+from smlentf.library.analysis import SIGNAL_VERSION, Analysis, analyse
+from smlentf.library.index import audio_hash, store_folder
+from smlentf.systems.parts import FeatureSet
+
+
+def version_name(part: type[FeatureSet] | FeatureSet) -> str:
+    return f"v{part.version}.{SIGNAL_VERSION}"
+
+
+def _place(part: FeatureSet, audio: str) -> Path:
+    folder = store_folder("features") / part.name / version_name(part) / digest(part.values())
+    return folder / audio[:2] / f"{audio}.npz"
+
+
+def _load(place: Path) -> Analysis | None:
+    try:
+        arrays = load_arrays(place)
+    except (OSError, DamagedError):
+        return None
+    views = section("segments", arrays)
+    segments = [
+        Segment(start, end, take(views, at), weight)
+        for at, (start, end, weight) in enumerate(arrays["times"].tolist())
+    ]
+    return Analysis(section("views", arrays), segments, str(arrays["warning"]))
+
+
+def _save(place: Path, analysis: Analysis) -> None:
+    arrays = {
+        "warning": np.array(analysis.warning),
+        "times": np.array([(each.start, each.end, each.weight) for each in analysis.segments]),
+        **prefixed("views", analysis.views),
+        **prefixed("segments", stack([each.views for each in analysis.segments])),
+    }
+    with suppress(OSError):  # A store that cannot be written only costs time.
+        save_arrays(place, arrays)
+
+
+def stored_analyses(parts: Sequence[FeatureSet], path: str) -> list[Analysis] | str:
+    """A file's features from each set, or why it has none. Only what is missing is analysed."""
+    try:
+        before, audio = stamp(path), audio_hash(path)
+        found = {part.name: _load(_place(part, audio)) for part in parts}
+        missing = [part for part in parts if found[part.name] is None]
+        for part, analysis in zip(missing, analyse(missing, path) if missing else []):
+            found[part.name] = analysis
+            if stamp(path) == before:  # A file that is still being written has other audio by now.
+                _save(_place(part, audio), analysis)
+    except AudioError as cause:
+        return str(cause)
+    return [analysis for analysis in found.values() if analysis is not None]

@@ -1,0 +1,82 @@
+"""A hash of the code behind a job. Snakemake does not notice when an imported module changes."""
+
+import ast
+import inspect
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from smlentf.io.files import digest, file_digest
+from smlentf.systems.parts import FeatureSet, Part
+
+_PACKAGE = Path(__file__).parents[1]
+# These name every stage. A job depends only on the classes of the parts that it runs.
+_BUILT_IN = "systems.builtin"
+
+
+def _file(module: str) -> Path:
+    return _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+
+
+@cache
+def _tree(path: Path) -> ast.Module:
+    return ast.parse(path.read_bytes())
+
+
+def imported_modules(tree: ast.AST) -> set[str]:
+    """The package's own modules that some code imports anywhere, named without `smlentf.`."""
+    names = set()
+    waiting = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            names |= {node.module or "", *(f"{node.module}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            waiting += node.orelse
+        else:
+            children = ast.iter_child_nodes(node)
+            waiting += [child for child in children if not isinstance(child, ast.expr)]
+    own = (name.removeprefix("smlentf.") for name in names if name.startswith("smlentf."))
+    return {name for name in own if _file(name).is_file()}
+
+
+def dependencies(modules: Iterable[str]) -> set[str]:
+    """These modules, and all that they import from the package."""
+    found, waiting = set(), set(modules)
+    while waiting:
+        module = waiting.pop()
+        if not module.startswith(_BUILT_IN):
+            found.add(module)
+            waiting |= imported_modules(_tree(_file(module))) - found
+    return found
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    return digest([file_digest(_file(module)) for module in sorted(dependencies(modules))])
+
+
+@cache
+def _class_digest(part: type[Part]) -> str:
+    """Of a built-in class and the stages that it imports; or of a plug-in's whole module."""
+    path = Path(inspect.getfile(part))
+    if not part.__module__.startswith(f"smlentf.{_BUILT_IN}"):
+        return file_digest(path)
+    names = {base.__name__ for base in part.__mro__}
+    classes = [
+        node for node in _tree(path).body if isinstance(node, ast.ClassDef) and node.name in names
+    ]
+    modules = sorted(module for node in classes for module in imported_modules(node))
+    return digest([ast.unparse(node) for node in classes], code_digest(*modules))
+
+
+def part_digest(part: Part) -> str:
+    """A feature set goes by its version and not by its code, as it does in the store."""
+    code = "" if isinstance(part, FeatureSet) else _class_digest(type(part))
+    return digest(part.name, part.version, part.values(), code)
+
+
+def templates_digest() -> str:
+    return digest([file_digest(path) for path in sorted(_PACKAGE.glob("report/templates/*"))])

@@ -1,0 +1,32 @@
+"""One system's scores for one test fold, at every k."""
+
+from pathlib import Path
+
+from smlentf.core.arrays import Array
+from smlentf.core.settings import Settings
+from smlentf.experiment.crossvalidation import score_fold
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.scores import NO_K
+from smlentf.io.npz import load_arrays
+from smlentf.pipeline.jobs.inputs import read_views
+from smlentf.systems.system import system
+
+
+def run(
+    *,
+    settings: Settings,
+    name: str,
+    fold: int,
+    dimensions: list[int],
+    dataset: Path,
+    features: list[Path],
+    embeddings: list[Path],
+    scores: Path,
+) -> None:
+    chosen, data = system(name, settings), Dataset.load(dataset)
+    bases: dict[int, Array | None] = {
+        k: load_arrays(path)["basis"] for k, path in zip(dimensions, embeddings)
+    }
+    score_fold(
+        chosen, read_views(chosen, features, data.tracks), data, fold, bases or {NO_K: None}
+    ).save(scores)

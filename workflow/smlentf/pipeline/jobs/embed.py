@@ -1,0 +1,29 @@
+"""One system's embedding of one fold's training tracks, at one k."""
+
+from pathlib import Path
+
+from smlentf.core.settings import Settings
+from smlentf.experiment.dataset import Dataset
+from smlentf.graph.labels import LabelGraph
+from smlentf.io.npz import load_arrays, save_arrays
+from smlentf.pipeline.jobs.inputs import read_views
+from smlentf.systems.fitting import fit_embedding
+from smlentf.systems.system import system
+
+
+def run(
+    *,
+    settings: Settings,
+    name: str,
+    fold: int,
+    k: int,
+    dataset: Path,
+    features: list[Path],
+    graph: Path | None,
+    embedding: Path,
+) -> None:
+    chosen, data = system(name, settings), Dataset.load(dataset)
+    assert chosen.embedding is not None
+    views = read_views(chosen, features, data.tracks[data.split(fold)[0]])
+    label_graph = LabelGraph.from_state(load_arrays(graph)) if graph else None
+    save_arrays(embedding, fit_embedding(chosen.embedding, views, label_graph, k))

@@ -1,0 +1,13 @@
+"""What several jobs read."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from smlentf.core.arrays import Array, Views
+from smlentf.io.feature_tables import read_features
+from smlentf.systems.system import System, joined_views
+
+
+def read_views(system: System, tables: Sequence[Path], tracks: Sequence[str] | Array) -> Views:
+    """`tables` has one for each of the system's feature sets."""
+    return joined_views(system.features, [read_features(table, tracks) for table in tables])

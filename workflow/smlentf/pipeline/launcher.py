@@ -1,0 +1,84 @@
+"""smlentf run: hand over to Snakemake, on the workflow inside the package."""
+
+import os
+import shutil
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from smlentf.core.errors import SmlentfError
+from smlentf.core.parallel import all_cores
+from smlentf.datasets.prepare import download_if_needed
+from smlentf.io.cache import cache_folder, is_writable
+from smlentf.pipeline import folder, handover
+from smlentf.pipeline.plan import Plan
+from smlentf.systems.configure import ROOT, parse_pairs, read_file, resolve
+
+
+def _take(arguments: list[str], *flags: str) -> tuple[list[str], list[str]]:
+    """The values of an option of Snakemake's, and the arguments without it.
+
+    A value is a KEY=VALUE pair or a file's name; anything else after it is a target.
+    """
+    values, rest, taking = [], [], False
+    for argument in arguments:
+        is_value = not argument.startswith("-") and ("=" in argument or "." in argument)
+        if taking and is_value:
+            values.append(argument)
+        elif not (taking := argument in flags):
+            rest.append(argument)
+    return values, rest
+
+
+def _profile(name: str) -> str:
+    """The user's own folder, or else one that ships with the package, such as `slurm`."""
+    places = Path(name).absolute(), ROOT / "profiles" / Path(name).name
+    return next((str(place) for place in places if place.exists()), name)
+
+
+def _command(cores: int | None, extra: list[str]) -> list[str]:
+    extra = [
+        _profile(value) if flag == "--profile" else value for flag, value in pairwise(["", *extra])
+    ]
+    # This machine's cores must not cap a cluster's jobs.
+    elsewhere = any(argument.startswith(("--profile", "--executor")) for argument in extra)
+    limit = [] if elsewhere and not cores else ["--cores", str(cores or all_cores())]
+    snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", str(ROOT / "Snakefile")]
+    return [*snakemake, *limit, *extra, "--rerun-incomplete"]
+
+
+def run(
+    tracks: str,
+    out: Path | None,
+    cores: int | None,
+    pairs: list[str],
+    configfile: Path | None,
+    force: bool,
+    extra: list[str],
+) -> None:
+    """`extra` goes to Snakemake, but for the settings in it."""
+    more_files, extra = _take(extra, "--configfile", "--configfiles")
+    more_pairs, extra = _take(extra, "--config", "-C")
+    files = [str(configfile), *more_files] if configfile else more_files
+    given = {name: value for file in files for name, value in read_file(file).items()}
+    given |= parse_pairs([*pairs, *more_pairs]) | {"collection": tracks}
+    settings = resolve({**given, "results": out} if out else given)
+    if "figures" not in extra:
+        folder.check(settings, files, force)
+    download_if_needed(settings)
+    Plan(settings)  # A bad table is reported before any folder is made.
+    command, results = _command(cores, extra), settings.results_folder
+    results.mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(results).free < 2**20:  # Snakemake would end in a traceback.
+        raise SmlentfError(f"{results}: the disk is full; free some space and run again.")
+    handover.publish(settings)
+    if force:
+        os.environ[folder.FORCE] = "1"
+    if not is_writable(user_cache_path("snakemake")):  # Snakemake has no other place for it.
+        os.environ["XDG_CACHE_HOME"] = str(cache_folder("xdg"))
+    os.chdir(results)  # Snakemake leaves logs where it starts.
+    sys.stderr.flush()
+    # Becoming Snakemake leaves no parent to be killed apart from it.
+    os.execv(sys.executable, command)

@@ -1,0 +1,128 @@
+"""The built-in annotators."""
+
+from typing import Annotated
+
+from smlentf.core.arrays import Array, Labels, Scores, State, Views
+from smlentf.core.settings import L1Solver, Setting
+from smlentf.systems.parts import Annotator
+
+
+class Sparse(Annotator, frozen=True):
+    name, label = "sparse", "sparse"
+    explains = True
+
+    l1_solver: L1Solver
+
+    def fit(self, views: Views, labels: Labels) -> State:
+        from smlentf.annotation import sparse
+
+        return sparse.fit(views, labels, l1_solver=self.l1_solver)
+
+    def predict(self, state: State, views: Views) -> Scores:
+        from smlentf.annotation import sparse
+
+        return sparse.predict(state, views)
+
+    def explain(self, state: State, views: Views) -> Array:
+        from smlentf.annotation import sparse
+
+        return sparse.explain(state, views)
+
+
+class Kernel(Annotator, frozen=True):
+    name, label = "kernel", "kernel"
+    explains = True
+
+    seed: int
+    label_smoothing: Annotated[
+        bool, Setting("Kernel annotator: let related tags lend each other strength.")
+    ] = True
+    kernel_landmarks: Annotated[
+        int,
+        Setting(
+            "Kernel annotator: past this many training tracks, the kernel is low-rank.",
+            minimum=10,
+            maximum=20_000,
+        ),
+    ] = 3000
+
+    def fit(self, views: Views, labels: Labels) -> State:
+        from smlentf.annotation import kernel
+
+        return kernel.fit(
+            views,
+            labels,
+            label_smoothing=self.label_smoothing,
+            kernel_landmarks=self.kernel_landmarks,
+            seed=self.seed,
+        )
+
+    def predict(self, state: State, views: Views) -> Scores:
+        from smlentf.annotation import kernel
+
+        return kernel.predict(state, views)
+
+    def explain(self, state: State, views: Views) -> Array:
+        from smlentf.annotation import kernel
+
+        return kernel.explain(state, views)
+
+    def likeness(self, state: State, views: Views, example: Views) -> Array:
+        from smlentf.annotation import kernel
+
+        return kernel.likeness(state, views, example)
+
+
+class Cba(Annotator, frozen=True):
+    name, label = "cba", "CBA"
+    reads_any_features = False
+
+    seed: int
+    codebook_size: Annotated[int, Setting("cba: the number of codewords.", minimum=2)] = 500
+
+    def fit(self, views: Views, labels: Labels) -> State:
+        from smlentf.annotation import cba
+
+        return cba.fit(views, labels, codebook_size=self.codebook_size, seed=self.seed)
+
+    def predict(self, state: State, views: Views) -> Scores:
+        from smlentf.annotation import cba
+
+        return cba.predict(state, views)
+
+
+class MixHier(Annotator, frozen=True):
+    name, label = "mixhier", "MixHier"
+    reads_any_features = False
+
+    seed: int
+    mixture_components: Annotated[int, Setting("mixhier: Gaussians for each tag.", minimum=1)] = 16
+
+    def fit(self, views: Views, labels: Labels) -> State:
+        from smlentf.annotation import mixhier
+
+        return mixhier.fit(
+            views, labels, mixture_components=self.mixture_components, seed=self.seed
+        )
+
+    def predict(self, state: State, views: Views) -> Scores:
+        from smlentf.annotation import mixhier
+
+        return mixhier.predict(state, views)
+
+
+class Autotag(Annotator, frozen=True):
+    name, label = "autotag", "Autotag"
+    reads_any_features = False
+
+    boosting_rounds: Annotated[int, Setting("autotag: stumps for each tag.", minimum=1)] = 200
+
+    def fit(self, views: Views, labels: Labels) -> State:
+        from smlentf.annotation import autotag
+
+        return autotag.fit(views, labels, boosting_rounds=self.boosting_rounds)
+
+    def predict(self, state: State, views: Views) -> Scores:
+        from smlentf.annotation import autotag
+
+        return autotag.predict(state, views)

@@ -1,0 +1,114 @@
+"""The built-in feature sets. tests/test_frozen_features.py holds each to its version."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from smlentf.core.arrays import Segment, Views
+from smlentf.core.settings import Setting
+from smlentf.core.tracks import Track
+from smlentf.systems.parts import FeatureSet, FeatureTable
+
+if TYPE_CHECKING:
+    from smlentf.features.cochlea import Cochlea
+    from smlentf.io.audio.sound import Audio
+
+
+class Modulations(FeatureSet, frozen=True):
+    name, label = "modulations", "temporal modulations"
+
+    cochlea_low: Annotated[float, Setting("The lowest filter, in Hz.", minimum=30)] = 200.0
+    cochlea_high: Annotated[float, Setting("The highest filter, in Hz.", maximum=7000)] = 3200.0
+    filters_per_octave: Annotated[int, Setting("In the cochlea.", minimum=2, maximum=48)] = 24
+    hair_cell: Annotated[bool, Setting("false: a linear cochlea.")] = True
+    integration_ms: Annotated[
+        float, Setting("The time constant of each channel's envelope.", minimum=1, maximum=64)
+    ] = 2.0
+    rates: Annotated[
+        tuple[float, ...],
+        Setting("Of modulation, in Hz.", minItems=1, maxItems=64, minimum=0.1, maximum=256),
+    ] = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0)
+    exponent: Annotated[
+        float, Setting("Applied to the modulation energies.", exclusiveMinimum=0, maximum=2)
+    ] = 0.5
+
+    @property
+    def cochlea(self) -> "Cochlea":
+        return {
+            "low": self.cochlea_low,
+            "high": self.cochlea_high,
+            "per_octave": self.filters_per_octave,
+            "hair_cell": self.hair_cell,
+            "integration_ms": self.integration_ms,
+        }
+
+    def segments(self, audio: "Audio") -> Iterable[Segment]:
+        from smlentf.features import modulations
+
+        return modulations.segments(audio, self.cochlea, self.rates)
+
+    def pool(self, segments: Sequence[Segment]) -> Views:
+        from smlentf.features import modulations
+
+        return modulations.pool(segments, self.exponent)
+
+    def size(self) -> int:
+        octaves = math.log2(self.cochlea_high / self.cochlea_low)
+        return round(octaves * self.filters_per_octave) * len(self.rates)
+
+
+class Cortical(FeatureSet, frozen=True):
+    name, label = "cortical", "cortical views"
+
+    def segments(self, audio: "Audio") -> Iterable[Segment]:
+        from smlentf.features import cortical
+
+        return cortical.segments(audio)
+
+
+class Mfcc(FeatureSet, frozen=True):
+    name, label = "mfcc", "MFCC statistics"
+    slow_to_start = True  # Importing librosa costs as much as twenty clips.
+
+    def segments(self, audio: "Audio") -> Iterable[Segment]:
+        from smlentf.features import mfcc
+
+        return mfcc.segments(audio)
+
+    def pool(self, segments: Sequence[Segment]) -> Views:
+        from smlentf.features import mfcc
+
+        return mfcc.pool(segments)
+
+
+class Frames(FeatureSet, frozen=True):
+    name, label = "frames", "delta-MFCC frames"
+    slow_to_start = True
+
+    def segments(self, audio: "Audio") -> Iterable[Segment]:
+        from smlentf.features import frames
+
+        return frames.segments(audio)
+
+    def pool(self, segments: Sequence[Segment]) -> Views:
+        from smlentf.features import frames
+
+        return frames.pool(segments)
+
+
+class Precomputed(FeatureTable, frozen=True):
+    name, label = "precomputed", "precomputed embeddings"
+
+    path_prefixes: dict[str, str]
+    precomputed: Annotated[
+        str | None, Setting("A table of embeddings, for the system `precomputed`.", path=True)
+    ] = None
+
+    def lacks(self) -> str | None:
+        return None if self.precomputed else "a table of embeddings: set precomputed=FILE"
+
+    def look_up(self, tracks: Sequence[Track], folder: Path) -> list[Views | str]:
+        from smlentf.io.tables.embeddings import look_up
+
+        return look_up(Path(self.precomputed or ""), tracks, folder, self.path_prefixes)

@@ -1,0 +1,149 @@
+"""The settings in force: config.yaml's, then a preset's, then the user's."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from smlentf.core.declarations import Declaration, checked, declarations
+from smlentf.core.errors import SmlentfError
+from smlentf.core.settings import PRESETS, Settings
+from smlentf.systems import registry
+
+Values = Mapping[str, Any]
+"""Settings by name as a user wrote them, before they are checked."""
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+"""The folder of the Snakefile: inside an installed package, or the top of a checkout."""
+
+# A file that only the local copy of that collection has.
+_MARKS = {
+    "cal500": "songNames.txt",
+    "magnatagatune": "annotations_final.csv",
+    "mtg-jamendo": "data/splits",
+}
+
+
+@cache
+def _declared(with_plugins: bool) -> dict[str, Declaration]:
+    found: dict[str, Declaration] = {}
+    for owner in (Settings, *registry.part_classes(with_plugins)):
+        for name, declaration in declarations(owner).items():
+            found.setdefault(name, declaration)
+    return found
+
+
+def declared(names: Iterable[str] = ()) -> dict[str, Declaration]:
+    """The built-in settings; and the plug-ins' too, if any of `names` is not built in."""
+    return _declared(with_plugins=not _declared(False).keys() >= set(names))
+
+
+def _defaults() -> dict[str, Any]:
+    """As YAML and JSON would give them."""
+    defaults = {name: each.default for name, each in declared().items()}
+    return {
+        name: list(value) if type(value) is tuple else value for name, value in defaults.items()
+    }
+
+
+def _absolute(value: str | dict[str, str] | None) -> str | dict[str, Any] | None:
+    if isinstance(value, dict):
+        return {key: _absolute(path) for key, path in value.items()}
+    return value and str(Path(value).expanduser().absolute())
+
+
+def _check_together(values: Values) -> None:
+    if values["cochlea_high"] < 2 * values["cochlea_low"]:
+        raise SmlentfError("Bad setting cochlea_high: make it at least twice cochlea_low.")
+    try:
+        "".encode(values["encoding"] or "utf-8")
+    except LookupError:
+        raise SmlentfError(
+            f"Bad setting encoding: {values['encoding']!r} is not known; name one such as cp1251."
+        ) from None
+
+
+def from_values(given: Values) -> Settings:
+    """These values over the declared defaults, with absolute paths. No file is read."""
+    known = declared(given)
+    values = _defaults() | checked(given, known)
+    _check_together(values)
+    values |= {name: _absolute(values[name]) for name in values if known[name].setting.path}
+    if values["collection"] not in PRESETS:
+        values["collection"] = _absolute(values["collection"])
+    own = {name: values.pop(name) for name in declarations(Settings)}
+    return msgspec.convert({**own, "of_parts": values, "given": sorted(given)}, Settings)
+
+
+def read_file(path: str | Path) -> Values:
+    try:
+        values = yaml.safe_load(Path(path).read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise SmlentfError(f"{path}: not valid YAML; correct it. {error}") from None
+    if not isinstance(values, dict):
+        raise SmlentfError(f"{path}: write one `setting: value` on each line.")
+    return values
+
+
+@cache
+def _edited_defaults() -> Values:
+    """What a user has changed in config.yaml."""
+    defaults, written = _defaults(), read_file(ROOT / "config.yaml")
+    return {name: value for name, value in written.items() if (name, value) not in defaults.items()}
+
+
+def resolve(given: Values) -> Settings:
+    """A preset's folder may stand for its name."""
+    settings = from_values({**_edited_defaults(), **given})
+    for preset, mark in () if settings.preset else _MARKS.items():
+        if Path(settings.collection, mark).exists():
+            return resolve({**given, "collection": preset, "data_dir": settings.collection})
+    if settings.preset:
+        preset_values = read_file(ROOT / f"workflow/presets/{settings.preset}.yaml")
+        settings = from_values({**_edited_defaults(), **preset_values, **given})
+    return msgspec.structs.replace(settings, results=str(settings.results_folder))
+
+
+def part_files(settings: Settings) -> dict[str, str | None]:
+    """The settings of parts that name a file, with their values."""
+    known = declared(settings.of_parts)
+    return {name: value for name, value in settings.of_parts.items() if known[name].setting.path}
+
+
+def input_files(settings: Settings) -> list[str]:
+    return [settings.collection, *filter(None, part_files(settings).values())]
+
+
+def portable(values: Values) -> dict[str, Any]:
+    """Without the settings that describe this machine."""
+    known = declared(values)
+    local = {name for name in values if name in known and known[name].setting.local}
+    return {name: value for name, value in values.items() if name not in local}
+
+
+def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
+    parsed = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise SmlentfError(f"--config {pair}: write each setting as KEY=VALUE.")
+        parsed[key.strip()] = value
+    return parsed
+
+
+def schema() -> dict[str, Any]:
+    """What workflow/schemas/config.schema.yaml holds, for editors and other tools."""
+    properties = {
+        name: {"description": each.setting.meaning, **each.schema}
+        for name, each in declared().items()
+    }
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "description": "The built-in settings of smlentf. `make schema` writes this file.",
+        "type": "object",
+        "properties": properties,
+    }

@@ -1,0 +1,98 @@
+"""Fit and apply a system's stages, for the workflow's jobs and for trained models alike."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from smlentf.core.arrays import (
+    Array,
+    Labels,
+    Scores,
+    State,
+    Views,
+    count,
+    flat,
+    prefixed,
+    section,
+    take,
+)
+from smlentf.core.settings import Projection
+from smlentf.systems.parts import Annotator, Embedding
+from smlentf.systems.system import System
+
+if TYPE_CHECKING:
+    from smlentf.graph.labels import LabelGraph
+
+_TRACKS_AT_ONCE = 4096
+
+
+def _tensor(views: Views) -> Array:
+    """What an embedding reads: a lone view as it is, or several side by side."""
+    if len(views) == 1:
+        return next(iter(views.values()))
+    return np.hstack([flat(views[name]) for name in sorted(views)])
+
+
+def fit_embedding(embedding: Embedding, views: Views, graph: "LabelGraph | None", k: int) -> State:
+    state = embedding.fit(_tensor(views), graph, k)
+    state.pop("tracks", None)  # Only the basis is used, and this part grows with the collection.
+    return state
+
+
+def projector(basis: Array, projection: Projection) -> Array:
+    """(features, k): P, or pinv(P)'. Components can coincide, so P may be short of full rank."""
+    basis = basis.astype(float)
+    return np.linalg.pinv(basis, rtol=1e-6).T if projection == "pinv" else basis
+
+
+def _project(state: State, views: Views) -> Views:
+    if "projection" not in state:
+        return views
+    return {"embedding": flat(_tensor(views)).astype(float) @ state["projection"]}
+
+
+def fit_annotator(
+    annotator: Annotator, views: Views, labels: Labels, projection: Array | None = None
+) -> State:
+    """`projection` is from `projector`, if there is an embedding."""
+    state: State = {} if projection is None else {"projection": projection}
+    known, state["seen"] = labels.seen()
+    return state | prefixed("annotator", annotator.fit(_project(state, views), known))
+
+
+def fit_basis(system: System, views: Views, labels: Labels, k: int) -> Array | None:
+    """What the workflow's graph and embed jobs make. None for a system with no embedding."""
+    if system.embedding is None:
+        return None
+    from smlentf.graph.labels import graph_of  # Most jobs have no use for SciPy's sparse arrays.
+
+    graph = graph_of(labels, system.beta, system.l1_solver) if system.uses_graph else None
+    return fit_embedding(system.embedding, views, graph, k)["basis"]
+
+
+def fit_system(system: System, views: Views, labels: Labels, basis: Array | None) -> State:
+    projection = None if basis is None else projector(basis, system.projection)
+    return fit_annotator(system.annotator, views, labels, projection)
+
+
+def predict(annotator: Annotator, state: State, views: Views) -> Scores:
+    """Scores for every tag. One that no training track had ranks last, with probability 0."""
+    own, seen, tracks = section("annotator", state), state["seen"], count(views)
+    score, probability = np.full((tracks, len(seen)), -np.inf), None
+    for start in range(0, tracks, _TRACKS_AT_ONCE):
+        rows = slice(start, start + _TRACKS_AT_ONCE)
+        found = annotator.predict(own, _project(state, take(views, rows)))
+        score[rows, seen] = found.score
+        if found.probability is not None:
+            probability = np.zeros(score.shape) if probability is None else probability
+            probability[rows, seen] = found.probability
+    return Scores(score, probability)
+
+
+def explain(annotator: Annotator, state: State, views: Views) -> Array:
+    return annotator.explain(section("annotator", state), _project(state, views))
+
+
+def likeness(annotator: Annotator, state: State, views: Views, example: Views) -> Array:
+    own = section("annotator", state)
+    return annotator.likeness(own, _project(state, views), _project(state, example))

@@ -1,0 +1,42 @@
+"""What a model file says of itself. docs/model-format.md describes each field."""
+
+from typing import Annotated, Any
+
+import msgspec
+
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+QUALITY_METRICS = ("roc_auc", "average_precision", "precision", "recall")
+
+
+class TagQuality(msgspec.Struct, frozen=True):
+    """On held-out tracks. None means undefined."""
+
+    tag: str
+    tracks: int
+    roc_auc: float | None
+    average_precision: float | None
+    precision: float | None
+    recall: float | None
+
+
+class Provenance(msgspec.Struct, frozen=True):
+    smlentf: str
+    numpy: str
+    table: str
+    folds: int
+    seed: int
+
+
+class Header(msgspec.Struct, frozen=True, omit_defaults=True):
+    system: str
+    k: int
+    settings: dict[str, Any]
+    vocabulary: Annotated[list[str], msgspec.Meta(min_length=1)]
+    views: dict[str, list[Positive]]
+    tracks: list[tuple[str, str, str]]  # Id, artist and title.
+    probabilities: bool
+    usual_tags: Positive
+    quality: list[TagQuality]
+    provenance: Provenance
+    plugins: list[str] = []  # The packages that its system comes from. Only ever shown.
+    part_versions: dict[str, int] = {}  # By KIND/NAME, for the parts that are past version 1.

@@ -1,0 +1,78 @@
+"""From a model file to a model that is known to work here."""
+
+import math
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from smlentf.core.arrays import section
+from smlentf.core.errors import SmlentfError
+from smlentf.systems.configure import from_values, portable
+from smlentf.systems.system import System, system
+from smlentf.tagging.header import Header
+from smlentf.tagging.model import Model
+from smlentf.tagging.modelfile import RefusedError, read_model
+
+_MAX_FEATURES = 2**20
+
+
+def _system(path: Path, header: Header) -> System:
+    """Its name is only looked up among what is installed, so a file cannot name code to run."""
+    try:
+        found = system(header.system, from_values(portable(header.settings)))
+    except SmlentfError as error:
+        if not header.plugins:
+            raise
+        raise RefusedError(
+            f"{path}: needs the plug-in {', '.join(header.plugins)}; install it in the version "
+            f"that trained the model. {error}"
+        ) from None
+    for part in found.parts:
+        if (version := header.part_versions.get(f"{part.kind}/{part.name}", 1)) != part.version:
+            raise RefusedError(
+                f"{path}: was trained with version {version} of the {part.kind} {part.name}, and "
+                f"version {part.version} is installed; train it again."
+            )
+    return found
+
+
+def _try_out(model: Model) -> None:
+    """Parts that do not fit each other must fail here, and not in the middle of a folder."""
+    header = model.header
+    if model.training_tags.shape != (len(header.tracks), len(header.vocabulary)):
+        raise ValueError("its tracks and tags do not match")
+    if sum(map(math.prod, header.views.values())) > _MAX_FEATURES:
+        raise ValueError("its features are too large")
+    views = {name: np.ones((1, *shape), np.float32) for name, shape in header.views.items()}
+    scores = model.scores(views)
+    if (
+        scores.score.shape != (1, len(header.vocabulary))
+        or (scores.probability is not None) != header.probabilities
+        or not model.system.features
+    ):
+        raise ValueError("its arrays do not match its header")
+
+
+def _load(path: Path, file: IO[bytes]) -> Model:
+    header, arrays = read_model(path, file)
+    model = Model(_system(path, header), section("state", arrays), arrays["training_tags"], header)
+    _try_out(model)
+    return model
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model file. Nothing in it is executed."""
+    path = Path(path)
+    if not path.is_file():
+        raise SmlentfError(f"{path}: no such model file; make one with `smlentf train`.")
+    with path.open("rb") as file:
+        try:
+            return _load(path, file)
+        except (RefusedError, MemoryError):
+            raise
+        except Exception as error:  # zip, zlib, JSON and NumPy each have their own for damage.
+            cause = (str(error).splitlines() or [type(error).__name__])[0][:120]
+            raise SmlentfError(
+                f"{path}: is damaged or is not a model ({cause}); copy it again, or train it again."
+            ) from None

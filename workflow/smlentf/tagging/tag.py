@@ -1,0 +1,79 @@
+"""Apply a model to many tracks."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from smlentf.core.arrays import Views, stack
+from smlentf.core.errors import SmlentfError
+from smlentf.core.settings import TAG_SETTINGS
+from smlentf.core.tracks import Track
+from smlentf.io.scan import scan_sources
+from smlentf.library.features import features_of
+from smlentf.systems.configure import Values, input_files, part_files, portable, resolve
+from smlentf.systems.selection import lacking_table
+from smlentf.systems.system import system
+from smlentf.tagging.loading import load_model
+from smlentf.tagging.model import Tag, TagOptions
+
+log = logging.getLogger(__name__)
+_TRACKS_AT_ONCE = 256
+_ADJUSTABLE = (*TAG_SETTINGS, "encoding", "path_prefixes", "ranking")
+_OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
+
+
+class Tagged(NamedTuple):
+    track: Track
+    tags: list[Tag]
+
+
+class Tagger:
+    """A model with the settings of this machine. Files that it cannot use join `failures`."""
+
+    def __init__(self, model_file: Path, given: Values, cores: int) -> None:
+        self.model, self._cores = load_model(model_file), cores
+        header = self.model.header
+        self.settings = resolve({**portable(header.settings), "ranking": "likely", **given})
+        adjustable = [*_ADJUSTABLE, *part_files(self.settings)]
+        if fixed := [name for name in given if name not in adjustable]:
+            raise SmlentfError(
+                f"{fixed[0]} cannot be changed for a trained model; "
+                f"only {', '.join(adjustable)} can."
+            )
+        self._system = system(header.system, self.settings)
+        if need := lacking_table(self._system):
+            raise SmlentfError(f"{model_file}: this model needs {need}, with --config.")
+        self.protected_paths = [str(model_file), *input_files(self.settings)]
+        self.failures: list[tuple[str, str]] = []  # A file, and the cause.
+
+    def find(self, sources: Sequence[Path]) -> list[Track]:
+        """The files that are named, and the audio in the folders that are named."""
+        scan = scan_sources(sources)
+        if scan.summary:
+            log.info("%s", scan.summary)
+        self.failures += scan.failures
+        return scan.tracks
+
+    def _usable(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, Views]]:
+        found = features_of(self._system.features, tracks, Path.cwd(), self._cores)
+        for views, track in zip(found, tracks):
+            if isinstance(views, str):
+                self.failures.append((track.id, views))
+            elif {
+                name: list(view.shape) for name, view in views.items()
+            } != self.model.header.views:
+                self.failures.append((track.id, _OTHER_SIZE))
+            else:
+                yield track, views
+
+    def batches(self, tracks: Sequence[Track]) -> Iterator[tuple[list[Track], Views]]:
+        """The good tracks and their features, a few at a time."""
+        usable = self._usable(tracks)
+        while batch := list(islice(usable, _TRACKS_AT_ONCE)):
+            yield [track for track, _ in batch], stack([views for _, views in batch])
+
+    def tag(self, tracks: Sequence[Track], options: TagOptions) -> Iterator[Tagged]:
+        for batch, views in self.batches(tracks):
+            yield from map(Tagged, batch, self.model.tag_features(views, options))
