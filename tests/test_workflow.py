@@ -7,6 +7,7 @@ import pytest
 
 from running import SMALL, TOP, jobs, read_rows, rows_of, smlentf, snakemake, write_rows
 from smlentf import extract_features, train
+from smlentf.core.ranking import roc_auc
 from smlentf.experiment.scores import FoldScores
 from sounds import melody, write_audio
 
@@ -38,12 +39,7 @@ def test_a_run_writes_what_the_contract_names(finished):
         *(name + end for name in metrics for end in ("", "_se")),
     ]
     area = summary.set_index("system").roc_auc
-    assert (
-        area["frequent"] == 0.5
-        and area["upper-bound"] == 1
-        and area["cortical"] > 0.65
-        and area["smlentf"] > 0.5
-    )
+    assert area["frequent"] == 0.5 and area["upper-bound"] == 1 and area["cortical"] > 0.65
     assert "chosen by F1 on the test folds" in (finished / "table2.md").read_text()
 
 
@@ -222,24 +218,25 @@ def test_every_track_is_tested_when_a_copy_joins_the_only_two_artists(music, tmp
     assert f"over {len(folds)} folds" in (tmp_path / "r/table1.md").read_text()
 
 
-def test_the_demo_is_rendered_by_a_rule_and_called_synthetic(tmp_path):
-    done = snakemake(
-        "--config",
-        "results=r",
-        "demo_tracks=16",
-        *SMALL,
-        "systems=cba,mixhier,autotag,mfcc",
-        "codebook_size=20",
-        cwd=tmp_path,
-    )
-    assert jobs(done)["render_demo"] == 1
+def test_the_demo_is_rendered_by_a_rule_called_synthetic_and_learned_by_every_system(tmp_path):
+    systems = "systems=smlentf,mle,cba,mixhier,autotag,mfcc"
+    sizes = "demo_tracks=128", "tracks_per_job=64", "dimensions=20", "mle_directions=25"
+    config = "results=r", *SMALL, *sizes, systems, "codebook_size=20", "boosting_rounds=50"
+    assert jobs(snakemake("--config", *config, cwd=tmp_path))["render_demo"] == 1
     assert all(
         "synthetic" in (tmp_path / "r" / name).read_text() for name in ("table1.md", "report.html")
     )
-    assert (
-        pd.read_csv(tmp_path / "r/summary.csv").set_index("system").roc_auc.drop("frequent").min()
-        > 0.5
-    )
+    # The bar is what the same scores reach when each fold's tracks are shuffled.
+    random = np.random.default_rng(0)
+    area = pd.read_csv(tmp_path / "r/summary.csv").set_index("system").roc_auc.drop("frequent")
+    for system, found in area.items():
+        folds = [FoldScores.load(path) for path in sorted(tmp_path.glob(f"r/scores/{system}/*"))]
+        scored = [(next(iter(fold.by_k.values())).score, fold.truth) for fold in folds]
+        by_chance = [
+            np.mean([np.nanmean(roc_auc(random.permutation(one), truth)) for one, truth in scored])
+            for _ in range(200)
+        ]
+        assert found > max(by_chance) + 0.02, system
 
 
 def test_a_misspelt_setting_stops_bare_snakemake_before_any_work(tmp_path):
