@@ -42,8 +42,15 @@ def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None
 
 
 def _to_numpy(column: pa.Array) -> Array:
+    """Without `cast` or `flatten`, whose import is a twentieth of a short job."""
+    start, stop = column.offset, column.offset + len(column)
+    if pa.types.is_fixed_size_list(column.type):
+        return _to_numpy(
+            column.values[start * column.type.list_size : stop * column.type.list_size]
+        )
     if pa.types.is_boolean(column.type):
-        return np.from_dlpack(column.cast(pa.uint8())).astype(bool)
+        bits = np.unpackbits(np.frombuffer(column.buffers()[1], np.uint8), bitorder="little")
+        return bits[start:stop].view(bool)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
         return np.from_dlpack(column)
     return np.array(column.to_pylist(), object)
@@ -65,8 +72,7 @@ def read_columns(path: str | Path, names: Sequence[str] | None = None) -> dict[s
         shapes = json.loads(table.schema.metadata[b"smlentf.shapes"])
     columns = {}
     for name in table.column_names:
-        chunks = table[name].chunks
-        parts = [_to_numpy(chunk.flatten() if name in shapes else chunk) for chunk in chunks]
+        parts = [_to_numpy(chunk) for chunk in table[name].chunks]
         columns[name] = np.concatenate(parts or [np.empty(0)]).reshape(
             len(table), *shapes.get(name, ())
         )

@@ -13,18 +13,19 @@ def verdict(results: Results) -> list[str]:
         for first, second, sign in ((one, other, 1), (other, one, -1)):
             for row in pairs[(pairs.system == first) & (pairs.against == second)].itertuples():
                 low, high = sorted((sign * row.low, sign * row.high))
-                gap = f"{sign * row.difference:+.3f} ROC-AUC" + " (mean over k)" * (row.k == "all")
+                gap = f"{sign * row.difference:+.3f} ROC-AUC"
+                if row.k == "all":
+                    gap += " (mean over k)"
                 if low != low:
                     return (
                         f"{label(one)} against {label(other)}: {gap}; one split gives no interval."
                     )
-                finding = (
-                    "is better than"
-                    if low > 0
-                    else "is worse than"
-                    if high < 0
-                    else "cannot be told from"
-                )
+                if low > 0:
+                    finding = "is better than"
+                elif high < 0:
+                    finding = "is worse than"
+                else:
+                    finding = "cannot be told from"
                 interval = f"95% interval {low:+.3f} to {high:+.3f}"
                 return f"{label(one)} {finding} {label(other)}: {gap}, {interval}."
         return None

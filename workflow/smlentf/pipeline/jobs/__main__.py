@@ -44,7 +44,7 @@ def _start_log(path: Path) -> None:
 
 
 def main() -> int:
-    gc.set_threshold(200_000)  # Collecting while the libraries load is a sixth of a short job.
+    gc.set_threshold(1_000_000)  # Collecting while the libraries load is a sixth of a short job.
     # Import the package that this file is part of, and nothing else from the folder above it:
     # under conda, that folder may hold another environment's libraries.
     sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
