@@ -47,9 +47,12 @@ def test_features_go_by_audio_settings_and_version(analyses, tmp_path, monkeypat
     assert analyses(one) == 4
 
 
-@pytest.mark.parametrize("suffix", CODECS)
-def test_editing_tags_analyses_nothing_again(analyses, tmp_path, suffix):
-    path = write_audio(tmp_path / f"a.{suffix}", melody(rate=48_000), 48_000, "stereo")
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [*CODECS.items(), ("wma", "wmav2"), ("wv", "wavpack")]
+)
+def test_editing_tags_analyses_nothing_again(analyses, tmp_path, suffix, codec):
+    path, rate = tmp_path / f"a.{suffix}", 48_000
+    write_audio(path, melody(rate=rate), rate, "stereo", codec, bit_rate=128_000)
     assert analyses(path) == 1
     picture = b"\xff\xd8\xff\xe0\0\x10JFIF" + np.random.default_rng(0).bytes(80_000)
     tags = mediafile.MediaFile(path)

@@ -180,6 +180,8 @@ def test_folds_that_differ_in_their_last_digit_stay_apart(read):
         ("Path;Filename", "Café\\;é #+.mp3", ""),
         ("Filename;Path", "é #+.mp3;{here}/Café", ""),
         ("Path;Filename", "Café/é #+.mp3;é #+.mp3", ""),
+        ("Directory;File name", "Café;é #+.mp3", ""),
+        ("folder;path", "Rock;Café/é #+.mp3", ""),
         ("path", "Café/é #+.mp3", ""),
         ("path", "file://localhost{here}/Caf%C3%A9/%C3%A9%20#+.mp3", ""),
         ("path", "file://{here}/Café/é #+.mp3", ""),

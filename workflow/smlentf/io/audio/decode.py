@@ -23,18 +23,20 @@ _OPEN: dict[str, Any] = {
 }
 if int(av.__version__.partition(".")[0]) < 19:  # These refuse tags that are not UTF-8.
     _OPEN["metadata_errors"] = "ignore"
+# For the others, FFmpeg's length may be a guess from the size of the file, cover picture and all.
+_STATE_LENGTH = "aiff ape caf flac matroska mov mp3 mpc mpc8 ogg tak tta w64 wav wv".split()
 _ENCRYPTED = ("drms", "aavd", "enca")
 _ERRORS_IN_A_ROW = 20
 
 
 def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
-    """Where the header says that it ends, or 0 where FFmpeg only guesses from the bit rate."""
-    kind = container.format.name
-    if kind in ("aac", "ac3", "eac3", "dts", "amr") or (kind == "mp3" and not stream.start_time):
+    """Where the header says that it ends, or 0 if it does not say."""
+    kind = container.format.name.partition(",")[0]
+    if kind not in _STATE_LENGTH or (kind == "mp3" and not stream.start_time):
         return 0
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
-    alone = kind.startswith("matroska") and len(container.streams) == 1
+    alone = kind == "matroska" and len(container.streams) == 1
     return (container.duration or 0) / av.time_base if alone else 0
 
 

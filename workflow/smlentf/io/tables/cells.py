@@ -18,6 +18,7 @@ _ALIASES = {
     "path": ("path", "mp3 path", "file path", "filepath", *_FILE_NAMES, "location"),
     "track": ("track", "track id", "clip id"),
     "artist": ("artist", "artist id"),
+    "folder": ("folder", "directory"),
     "title": ("title", "name"),
     "fold": ("fold",),
     "split": ("split",),

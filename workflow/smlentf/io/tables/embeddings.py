@@ -28,7 +28,10 @@ def look_up(
     A path may be relative to this table, or to `folder`, where the table of tracks is.
     """
     sheet = read_sheet(table)
-    names, roles = Names(sheet), ("path", "track", "artist", "title", "tags", "fold", "split")
+    names, roles = (
+        Names(sheet),
+        ("path", "folder", "track", "artist", "title", "tags", "fold", "split"),
+    )
     described = {*map(sheet.column, roles), sheet.file_name_column()}
     columns = [
         at

@@ -27,10 +27,24 @@ class Names:
     def __init__(self, sheet: Sheet) -> None:
         self.path_column, self.id_column = sheet.column("path"), sheet.column("track")
         self._file_name = sheet.file_name_column()
+        self._folder = self.path_column
+        if self._file_name is None and self._needs_folder(sheet):
+            self._folder, self._file_name = sheet.column("folder"), self.path_column
         self.notes: list[str] = []
         if self._has_album_numbers(sheet):
             self.id_column = None
             self.notes.append("The column `track` repeats its numbers, so it is not used as an id.")
+
+    def _needs_folder(self, sheet: Sheet) -> bool:
+        """Whether the paths are bare names, of files that do not lie beside the table."""
+        if self.path_column is None or sheet.column("folder") is None:
+            return False
+        names = (row.cell(self.path_column) for row in sheet.body())
+        return not any(
+            "/" in path_id(name) or os.path.lexists(sheet.path.parent / name)
+            for name in names
+            if name
+        )
 
     def _has_album_numbers(self, sheet: Sheet) -> bool:
         column = self.id_column
@@ -42,10 +56,10 @@ class Names:
 
     def path(self, row: Row) -> str:
         """As it is written. Taggers export the folder and the file's name apart."""
-        path, name = row.cell(self.path_column), row.cell(self._file_name)
-        if is_audio(name) and not is_audio(path):
-            return f"{path}/{name}" if path else name
-        return path
+        folder, name = row.cell(self._folder), row.cell(self._file_name)
+        if is_audio(name) and not is_audio(folder):
+            return f"{folder}/{name}" if folder else name
+        return row.cell(self.path_column)
 
     def id(self, row: Row) -> str:
         return tidy(row.cell(self.id_column)) or path_id(self.path(row))
