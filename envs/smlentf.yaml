@@ -20,6 +20,7 @@ dependencies:
   - pyarrow=25.0.0
   - python-calamine=0.6.1
   - pyyaml=6.0.3
+  - rich=15.0.0
   - scikit-learn=1.9.1
   - scipy=1.17.1
   - threadpoolctl=3.7.0
