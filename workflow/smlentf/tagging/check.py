@@ -12,7 +12,6 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.datasets.prepare import prepared
 from smlentf.datasets.sources import read_collection
-from smlentf.experiment.folds import make_folds
 from smlentf.io.audio.sound import open_audio
 from smlentf.io.files import stamp
 from smlentf.io.scan import Scan, scan_sources
@@ -78,6 +77,8 @@ def _missing_rows(collection: Collection, settings: Settings) -> list[str]:
 
 
 def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Collection, Findings]:
+    from smlentf.experiment.folds import make_folds  # The workers need no scikit-learn.
+
     collection = read_collection(prepared(settings))
     found = Findings(list(collection.notes), list(collection.problems))
     bad_tracks = found.warnings if settings.skip_bad_tracks else found.problems
