@@ -45,7 +45,9 @@ def cross_validate(system: System, views: Views, data: Dataset, k: int) -> list[
     """Every fold, one after another, at one k."""
     scored = []
     for fold in progress(range(data.folds), data.folds, "held-out folds"):
-        train, _ = data.split(fold)
-        basis = fit_basis(system, take(views, train), data.labels.take(train), k)
+        basis = None
+        if system.embedding:
+            train, _ = data.split(fold)
+            basis = fit_basis(system, take(views, train), data.labels.take(train), k)
         scored.append(score_fold(system, views, data, fold, {k: basis}))
     return scored

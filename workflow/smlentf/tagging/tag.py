@@ -58,12 +58,11 @@ class Tagger:
 
     def _usable(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, Views]]:
         found = features_of(self._system.features, tracks, Path.cwd(), self._cores)
+        shapes = self.model.header.views
         for views, track in zip(found, tracks):
             if isinstance(views, str):
                 self.failures.append((track.id, views))
-            elif {
-                name: list(view.shape) for name, view in views.items()
-            } != self.model.header.views:
+            elif {name: list(view.shape) for name, view in views.items()} != shapes:
                 self.failures.append((track.id, _OTHER_SIZE))
             else:
                 yield track, views
