@@ -1,0 +1,79 @@
+"""The generic profile's status scripts, against stand-ins that print what each scheduler does."""
+
+import os
+import re
+
+import pytest
+
+from running import TOP, command
+
+PROFILE = TOP / "profiles/generic"
+
+
+@pytest.fixture
+def status(tmp_path):
+    def ask(scheduler, program, output="", error="", code=0):
+        (tmp_path / "out").write_text(output)
+        (tmp_path / "err").write_text(error)
+        scripts = {program: f"cat out; cat err >&2; exit {code}", "qdel": "echo $@ > deleted"}
+        for name, script in scripts.items():
+            (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+            (tmp_path / name).chmod(0o755)
+        path = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+        return command(PROFILE / f"status-{scheduler}.sh", 42, cwd=tmp_path, env=path).stdout
+
+    return lambda *arguments, **more: ask(*arguments, **more).removesuffix("\n")
+
+
+def test_the_profile_names_each_script():
+    named = re.findall(r"status-cmd: (.*)", (PROFILE / "config.yaml").read_text())
+    assert sorted(named) == sorted(path.name for path in PROFILE.glob("*.sh"))
+
+
+def test_pbs(status):
+    head = "Job id  Name  User  Time Use S Queue\n------  ----  ----  -------- - -----\n"
+    for states, expected in (("QRHWESTUBM", "running"), ("FCX", "success")):
+        for state in states:
+            assert status("pbs", "qstat", f"{head}42.head  C  F  00:00:01 {state} F\n") == expected
+    for gone in ("Unknown Job Id 42.head", "42.head Job has finished, use -x or -H"):
+        assert status("pbs", "qstat", error=f"qstat: {gone}", code=153) == "success"
+
+
+def test_sge(status, tmp_path):
+    def listing(job, state):
+        head = "job-ID prior name user state submit/start at queue slots\n---------\n"
+        return f"{head}    {job} 0.5 snakejob me {state} 01/02/2026 10:00:00 all.q@node 1\n"
+
+    for state in ("qw", "hqw", "r", "t", "Rr", "s", "S", "T", "dr"):
+        assert status("sge", "qstat", listing(42, state)) == "running"
+    assert status("sge", "qstat", listing(420, "Eqw")) == status("sge", "qstat") == "success"
+    assert not (tmp_path / "deleted").exists()
+    assert status("sge", "qstat", listing(42, "Eqw")) == "failed"
+    assert (tmp_path / "deleted").read_text() == "42\n"
+
+
+def test_lsf(status):
+    for state in ("PEND", "PROV", "RUN", "WAIT", "PSUSP", "USUSP", "SSUSP", "UNKWN"):
+        assert status("lsf", "bjobs", f"{state}\n") == "running"
+    assert status("lsf", "bjobs", "DONE\n") == "success"
+    assert status("lsf", "bjobs", "EXIT\n") == status("lsf", "bjobs", "ZOMBI\n") == "failed"
+    assert status("lsf", "bjobs", error="Job <42> is not found\n", code=255) == "success"
+
+
+def test_slurm(status):
+    for state in ("PENDING", "CONFIGURING", "RUNNING", "SUSPENDED", "COMPLETING", "REQUEUED"):
+        assert status("slurm", "squeue", f"{state}\n") == "running"
+    for state in ("FAILED", "CANCELLED", "TIMEOUT", "OUT_OF_MEMORY", "NODE_FAIL"):
+        assert status("slurm", "squeue", f"{state}\n") == "failed"
+    gone = "slurm_load_jobs error: Invalid job id specified\n"
+    assert status("slurm", "squeue", "COMPLETED\n") == "success"
+    assert status("slurm", "squeue", error=gone, code=1) == "success"
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "program"),
+    [("pbs", "qstat"), ("sge", "qstat"), ("lsf", "bjobs"), ("slurm", "squeue")],
+)
+def test_a_scheduler_that_does_not_answer_has_ended_no_job(status, scheduler, program):
+    assert status(scheduler, program, error="cannot connect to server\n", code=1) == "running"
+    assert status(scheduler, program, error=f"sh: {program}: not found\n", code=127) == "running"
