@@ -2,10 +2,10 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale test-cluster wheel
+.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale results test-cluster wheel
 
 demo: install
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
 
 install: .venv/installed
 
@@ -58,6 +58,10 @@ benchmark: install
 
 scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")
+
+# DATA is the folder of the real collections; see the script.
+results: install
+	$(BIN)/python benchmarks/results_page.py $(if $(DATA),"$(DATA)")
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;
 # without a second address there, the resolver takes IPv4 for absent.

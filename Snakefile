@@ -6,7 +6,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-BASE = Path(workflow.basedir)
+BASE = Path(workflow.snakefile).absolute().parent
 if (BASE / "workflow/smlentf").is_dir():  # A checkout runs its own code, whatever is installed.
     sys.path.insert(0, str(BASE / "workflow"))
 
@@ -14,17 +14,18 @@ if (BASE / "workflow/smlentf").is_dir():  # A checkout runs its own code, whatev
 include: "workflow/rules/common.smk"
 
 
-# Snakemake keeps its locks and its record of what is up to date in the working folder.
-workdir: settings.results
+report: "workflow/report/workflow.rst"
 
 
 rule all:
-    default_target: True
+    default_target: not this.is_module
     input:
-        "summary.csv",
-        DRAWN,
-        "report.html",
-        expand("features/{name}.parquet", name=plan.feature_sets),
+        announce_verdict,
+        at("summary.csv"),
+        at("report.html"),
+        PICTURES,
+        TABLES,
+        benchmarks,
 
 
 include: "workflow/rules/collection.smk"

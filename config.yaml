@@ -1,58 +1,66 @@
-# Every setting, at the paper's values. Later ones win: this file, the collection's preset,
-# your own file (--configfile), then --config KEY=VALUE. Paths are relative to where you run.
+# Every setting, at its default. Later ones win: this file, the collection's preset, your own
+# file (--configfile), then --config KEY=VALUE. Paths are relative to where you run.
+#
+# [paper] marks a value that the paper states. [ours] marks our choice, where the paper is silent
+# or we depart from it; so is grouping folds by artist. paper.yaml has the paper's own solvers.
 
 # ---- Collection (docs/input.md) ----
 collection: demo  # A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.
+collection_name: null  # For captions and the report. null: the table's folder and name.
 results: null  # The output folder. null: results/<the collection's name>.
 data_dir: null  # A preset's local copy. null: download it (CAL500 only).
 download_url: null  # Where a preset's archives are, such as a mirror.
 demo_tracks: 100  # The size of the synthetic demo.
 tag_columns: []  # The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column.
 tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
-tag_threshold: 0.5  # A graded tag counts as true from this weight up.
+tag_threshold: 0.5  # [ours] A graded tag counts as true from this weight up.
 encoding: null  # Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.
 path_prefixes: {}  # Where another machine's paths are here, such as {'C:\Music': /mnt/music}.
 min_tag_tracks: 1  # Leave out tags with fewer tracks than this.
 top_tags: null  # Keep only this many of the commonest tags.
 skip_bad_tracks: false  # Leave out and list tracks that cannot be analysed, and go on.
-folds: 10  # Grouped by artist. A `fold` or `split` column is used instead, if there is one.
-seed: 0  # For the folds and every random start.
+folds: 10  # [paper] Grouped by artist. A `fold` or `split` column is used instead, if there is one.
+seed: 0  # [ours] For the folds and every random start.
+repeats: 1  # [ours] Cross-validate again with seed + 1, seed + 2, ...
 
 # ---- What to compare (docs/systems.md) ----
 systems: [smlentf, mle, frequent, random, upper-bound]  # Or all; or with an annotator: smlentf+kernel.
-dimensions: [10, 25, 50, 75, 100, 125, 150, 175]  # The values of k.
+variants: {}  # Changed systems, such as {linear: {system: smlentf, hair_cell: false}}.
+dimensions: [10, 25, 50, 75, 100, 125, 150, 175]  # [ours] The values of k.
 lambda_sweep: []  # More values of lambda; each adds a system such as smlentf@5.
 model_system: null  # For the target `model`. null: cortical if it is in `systems`, else the first.
 
 # ---- Features (docs/method.md) ----
-tracks_per_job: auto  # auto: 1; about 100 on a cluster, past 2,000 tracks, and for MFCCs.
-excerpt_seconds: null  # Analyse only the middle of each track. null: all of it.
-cochlea_low: 200  # The lowest filter, in Hz.
-cochlea_high: 3200  # The highest filter, in Hz.
-filters_per_octave: 24  # In the cochlea.
-hair_cell: true  # false: a linear cochlea.
-integration_ms: 2  # The time constant of each channel's envelope.
-rates: [2, 4, 8, 16, 32, 64, 128, 256]  # Of modulation, in Hz.
-exponent: 0.5  # Applied to the modulation energies.
-precomputed: null  # A table of embeddings, for the system `precomputed`.
+tracks_per_job: auto  # auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.
+excerpt_seconds: null  # [ours] Analyse only the middle of each track. null: all of it.
+cochlea_low: 200  # [ours] The lowest filter, in Hz.
+cochlea_high: 3200  # [ours] The highest filter, in Hz.
+filters_per_octave: 24  # [paper] In the cochlea.
+hair_cell: true  # [ours] false: a linear cochlea.
+integration_ms: 2  # [ours] The time constant of each channel's envelope.
+rates: [2, 4, 8, 16, 32, 64, 128, 256]  # [paper] Of modulation, in Hz.
+exponent: 0.5  # [ours] Applied to the modulation energies.
+precomputed: null  # A table of embeddings, or several: {musicnn: a.csv, clap: b.csv}.
 
 # ---- Graph and embedding ----
-beta: 0.5  # The weight of the l1 graph in M.
-l1_solver: active-set  # Or cvxpy, the slow reference. For the graph and for annotation.
-lambda: 0.5  # The weight of the label term.
-solver: hals  # Or projected-gradient, the paper's.
-max_sweeps: 400  # The solver stops there.
-tolerance: 1.0e-5  # Epsilon of equation (7).
-mle_directions: 200  # MLE looks among this many leading singular directions.
+beta: 0.5  # [paper] The weight of the l1 graph in M.
+l1_solver: active-set  # [ours] Or cvxpy, the slow reference. For the graph and for annotation.
+lambda: 0.5  # [paper] The weight of the label term.
+solver: hals  # [ours] Or projected-gradient, the paper's.
+max_sweeps: 400  # [ours] The solver stops there.
+tolerance: 1.0e-5  # [paper] Epsilon of equation (7).
+mle_directions: auto  # [ours] Singular directions that MLE looks among. auto: chosen on the training tracks.
 
 # ---- Annotation ----
-projection: transpose  # D = P'Y. Or pinv: D = pinv(P) Y.
-label_smoothing: true  # Kernel annotator: let related tags lend each other strength.
-kernel_landmarks: 3000  # Kernel annotator: past this many training tracks, the kernel is low-rank.
-codebook_size: 500  # cba: the number of codewords.
-mixture_components: 16  # mixhier: Gaussians for each tag.
-boosting_rounds: 200  # autotag: stumps for each tag.
+projection: transpose  # [ours] D = P'Y. Or pinv: D = pinv(P) Y.
+label_smoothing: true  # [ours] Kernel annotator: let related tags lend each other strength.
+kernel_landmarks: 3000  # [ours] Kernel annotator: past this many training tracks, the kernel is low-rank.
+without_views: []  # [ours] Kernel annotator: views of the features to leave out.
+codebook_size: 500  # [ours] cba: the number of codewords.
+mixture_components: 16  # [ours] mixhier: Gaussians for each tag.
+boosting_rounds: 200  # [ours] autotag: stumps for each tag.
 
 # ---- Evaluation ----
-tags_per_track: 10  # Unless you give it, a model gives no more than your tracks have.
-ranking: distinctive  # Or likely. `smlentf tag` defaults to likely.
+tags_per_track: 10  # [paper] Unless you give it, a model gives no more than your tracks have.
+ranking: distinctive  # [ours] Or likely. `smlentf tag` defaults to likely.
+figure_precision: precision  # [ours] Figure 1's convention. Or precision_present, precision_predicted.

@@ -31,10 +31,11 @@ def main(table: str, out: str) -> None:
     f1 = defaultdict(list)
     for fold in plan.folds:
         train, _ = data.split(fold)
-        graph = graph_of(data.labels.take(train), settings.beta, settings.l1_solver)
+        labels = data.labels.take(train)
+        graph = graph_of(labels, settings.beta, settings.l1_solver)
         for system in plan.embeddings.values():
             bases = {
-                k: fit_embedding(system.embedding, take(views, train), graph, k)["basis"]
+                k: fit_embedding(system.embedding, take(views, train), labels, graph, k)["basis"]
                 for k in plan.dimensions(system.name)
             }
             scores = score_fold(system, views, data, fold, bases)

@@ -49,7 +49,8 @@ def snakemake(*arguments, top=TOP, **options):
 
 
 def jobs(done):
-    """How many jobs of each rule Snakemake ran, or would run."""
+    """How many jobs of each rule Snakemake ran, or would run, by its own log."""
+    assert "Building DAG" in done.stdout + done.stderr, "run it with --verbose"
     return Counter(re.findall(r"^(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
 
 

@@ -1,4 +1,5 @@
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +10,10 @@ from running import TOP
 
 def test_every_public_name_exists_and_is_documented():
     page = (TOP / "docs/python.md").read_text()
+    assert all(f"`{name}" in page for name in smlentf.__all__)
+    assert Path(smlentf.SNAKEFILE).is_file()
     assert all(
-        getattr(smlentf, name).__name__ == name and f"`{name}" in page for name in smlentf.__all__
+        getattr(smlentf, name).__name__ == name for name in {*smlentf.__all__} - {"SNAKEFILE"}
     )
 
 

@@ -51,7 +51,7 @@ def test_a_run_killed_at_each_stage_finishes_with_the_same_numbers(music, finish
             assert "another run is using" in smlentf(*arguments(music, out), status=1).stderr
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
-    assert set(jobs(smlentf(*arguments(music, out)))) <= {"draw", "report", "all"}
+    assert set(jobs(smlentf(*arguments(music, out), "--verbose"))) <= {"draw", "report", "all"}
     assert kept and kept == {path: path.stat().st_mtime_ns for path in kept}
     assert_same_numbers(out, finished)
 

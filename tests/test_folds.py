@@ -28,6 +28,21 @@ def test_an_artist_stays_in_one_fold_however_it_is_spelt():
     assert (one == again).all() and (one != other).any()
 
 
+def test_folds_are_as_equal_as_the_artists_allow():
+    sizes = [25, 20, 14, 12, 9, *[5] * 20, *[3] * 40, *[1] * 100]
+    artists = [f"artist {n}" for n, size in enumerate(sizes) for _ in range(size)]
+    for seed in range(5):
+        assert set(np.bincount(draw_folds(collection(artists), 10, seed, []).test_fold)) == {40}
+    lopsided = draw_folds(collection("a" * 12 + "bbccddee"), 3, 0, []).test_fold
+    assert sorted(np.bincount(lopsided)) == [4, 4, 12]
+
+
+@pytest.mark.parametrize(("artists", "warned"), [("abab", True), ("aabb", False)])
+def test_an_artist_on_both_sides_of_the_users_split_gets_a_warning(artists, warned):
+    given = replace(collection(artists, fold=["train"] * 2 + ["test"] * 2), has_split=True)
+    assert any("artist" in note for note in draw_folds(given, 10, 0, []).notes) == warned
+
+
 @pytest.mark.parametrize(
     ("artists", "count", "note"),
     [("aabbcc", 3, "only 3 artists"), ("aaaaaa", 5, "only one artist"), ([""] * 6, 5, "")],

@@ -2,7 +2,7 @@
 
 import re
 
-from running import TOP, snakemake
+from running import TOP, jobs, snakemake
 
 SNAKEFILE = """
 import threading
@@ -11,6 +11,9 @@ print("conda", host.uses_conda(workflow))
 
 def facts(wildcards):
     print("facts", host.is_main_process(workflow), host.uses_cluster(workflow))
+    print("runs", host.will_run_jobs(workflow), "reruns", host.reruns_on_changes(workflow))
+    if config.get("force"):
+        host.force(workflow, ["1.txt"])
     return []
 
 rule all:
@@ -23,7 +26,6 @@ rule one:
     shell: "touch {output}"
 
 onstart:
-    print("rules", *sorted(host.rules_to_run(workflow)))
     if config.get("lift"):
         host.lift_job_rate_limit(workflow)
 """
@@ -38,7 +40,7 @@ def test_the_rate_limit_leaves_timers_unless_it_is_lifted(tmp_path):
     """If the first half fails, Snakemake has mended it and `lift_job_rate_limit` can go."""
     assert re.search("timers [1-9]", printed(tmp_path, "--force-use-threads"))
     lifted = printed(tmp_path, "--force-use-threads", "--config", "lift=1")
-    assert "timers 0" in lifted and "rules all one" in lifted
+    assert "timers 0" in lifted
     assert "facts True False" in lifted and "conda False" in lifted
 
 
@@ -50,7 +52,27 @@ def test_a_cluster_and_its_jobs_are_told_apart(tmp_path):
     assert "conda True" in printed(tmp_path, "--list-rules", "--sdm", "conda")
 
 
+def test_a_run_is_told_from_a_look_and_one_job_can_be_forced(tmp_path):
+    assert "runs True reruns True" in printed(tmp_path, "--force-use-threads")
+    assert "runs False reruns False" in printed(tmp_path, "-n", "--rerun-triggers", "mtime")
+    assert "runs False" in printed(tmp_path, "--summary")
+    assert jobs(snakemake("-n", "--config", "force=1", top=tmp_path, cwd=tmp_path))["one"] == 1
+
+
+def test_a_module_and_its_prefix_are_known(tmp_path):
+    asks = "from smlentf.pipeline import host\nprint(host.is_module(workflow), repr(host.module_prefix(workflow)))\n"
+    (tmp_path / "inner.smk").write_text(asks + "rule a:\n    output: 'a'\n")
+    module = "module m:\n    snakefile: 'inner.smk'\n    prefix: 'sub'\nuse rule * from m\n"
+    (tmp_path / "Snakefile").write_text(asks + module)
+    said = snakemake("--list-rules", top=tmp_path, cwd=tmp_path).stdout
+    assert "False ''" in said and "True 'sub/'" in said
+
+
 def test_the_rules_ask_nothing_else_of_snakemakes_objects():
     files = [TOP / "Snakefile", *TOP.glob("workflow/rules/*.smk")]
-    used = {name for path in files for name in re.findall(r"\bworkflow\.(\w+)", path.read_text())}
-    assert used == {"basedir"}
+    used = {
+        name
+        for path in files
+        for name in re.findall(r"(?<![\w/])workflow\.(\w+)", path.read_text())
+    }
+    assert used == {"snakefile"}

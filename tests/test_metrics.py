@@ -7,11 +7,11 @@ from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from smlentf.core.arrays import Scores
-from smlentf.core.ranking import average_precision, percentiles, roc_auc
+from smlentf.core.ranking import average_precision, percentiles, precision_at, roc_auc
 from smlentf.experiment.metrics import METRICS, fold_metrics, tag_metrics, top_tags
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.suggestions import suggest
-from smlentf.experiment.summary import compare, summarise
+from smlentf.experiment.summary import compare, paired_interval, summarise
 
 
 def test_a_hand_worked_fold():
@@ -28,6 +28,10 @@ def test_a_hand_worked_fold():
             "roc_auc": (1 + 1 / 2 + 1) / 3,
             "average_precision": (1 + (1 + 2 / 3) / 2 + 1) / 3,
             "track_precision": 2 / 3,
+            "precision_present": (1 / 2 + 1 + 0.3) / 3,
+            "f1_predicted": 2 * 0.75 * 0.5 / (0.75 + 0.5),
+            "f1_present": 2 * 0.6 * 0.5 / (0.6 + 0.5),
+            "precision_at_10": (1 + 2 + 1) / 3 / 3,
             "tags_never_predicted": 2,
             "tags_absent": 1,
             "tags_with_one_class": 1,
@@ -62,10 +66,20 @@ def test_ties_go_to_the_first_tag_and_an_unseen_tag_is_never_predicted():
     ]
 
 
-def fold_table(**values):
+def test_precision_at_ten_counts_the_best_tracks_and_shares_out_a_tie():
+    scores = np.array([[*range(20, 12, -1), *[5] * 4, *[0] * 8]]).T
+    truth = np.zeros((20, 1), bool)
+    truth[[0, 3, 8, 15]] = (
+        True  # Two among the first eight, and one of four that tie for two places.
+    )
+    assert precision_at(10, scores, truth) == pytest.approx([(2 + 2 / 4) / 10])
+
+
+def fold_table(per_repeat=100, **values):
     return pd.DataFrame(
         [
             {"system": name, "k": 0, "fold": fold, **dict.fromkeys(METRICS, value)}
+            | {"repeat": fold // per_repeat, "test_set": fold}
             for name, each in values.items()
             for fold, value in enumerate(each)
         ]
@@ -85,6 +99,27 @@ def test_a_paired_interval_is_the_corrected_t_interval():
     plain = stats.ttest_rel(one, other).confidence_interval()
     assert row.difference == pytest.approx((one - other).mean())
     assert row.high - row.low == pytest.approx((plain.high - plain.low) * np.sqrt(1 + 4 / 3))
+
+
+def test_intervals_over_repeats_hold_their_level_though_the_data_is_shared():
+    """Each track has a fixed difference, whose true mean is 0. Repeats only regroup the tracks."""
+    random, missed, missed_if_plain = np.random.default_rng(0), 0, 0
+    for _ in range(300):
+        tracks = random.normal(size=100)
+        means = np.concatenate(
+            [random.permutation(tracks).reshape(10, 10).mean(1) for _ in "12345"]
+        )
+        _, low, high = paired_interval(pd.Series(means), 10)
+        missed += not low < 0 < high
+        missed_if_plain += stats.ttest_1samp(means, 0).pvalue < 0.05
+    assert missed / 300 < 0.06 and missed_if_plain / 300 > 0.25
+
+
+def test_repeats_on_the_same_test_sets_narrow_nothing():
+    one, other = [0.5, 0.7, 0.6, 0.9], [0.4, 0.62, 0.47, 0.8]
+    thrice = fold_table(4, a=one * 3, b=other * 3)
+    thrice["test_set"] %= 4
+    pd.testing.assert_frame_equal(compare(thrice), compare(fold_table(a=one, b=other)))
 
 
 def test_pooling_does_not_make_a_baseline_look_worse_than_chance():

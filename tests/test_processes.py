@@ -108,7 +108,7 @@ def test_a_run_makes_its_damaged_files_again(music, tmp_path):
     before, table = read_rows(out / "summary.csv"), out / "features/modulations.parquet"
     for path in (table, *out.glob("work/shards/*/*.npz")):
         os.truncate(path, 500)
-    assert jobs(smlentf(*run))["extract"] and read_rows(out / "summary.csv") == before
+    assert jobs(smlentf(*run, "--verbose"))["extract"] and read_rows(out / "summary.csv") == before
 
     content = bytearray(table.read_bytes())
     content[len(content) // 2] ^= 1

@@ -8,12 +8,12 @@ from running import TOP
 from smlentf import SmlentfError
 from smlentf.core.settings import PRESETS
 from smlentf.pipeline.plan import Plan
-from smlentf.systems.configure import declared, from_values, resolve, schema
+from smlentf.systems.configure import declared, from_values, read_file, resolve, schema
 
 
 def test_config_yaml_has_each_settings_default_and_meaning():
     text = (TOP / "config.yaml").read_text()
-    meanings = dict(re.findall(r"^(\w+): .*?  # (.*)$", text, re.MULTILINE))
+    meanings = dict(re.findall(r"^(\w+): .*?  # (?:\[\w+\] )?(.*)$", text, re.MULTILINE))
     assert meanings == {name: each.setting.meaning for name, each in declared().items()}
     assert from_values(yaml.safe_load(text)).values() == from_values({}).values()
 
@@ -73,13 +73,26 @@ def test_a_k_that_is_too_large_is_left_out_with_a_warning():
     ) == [10]
 
 
-def test_a_new_track_moves_no_other_to_another_batch():
-    def batches(tracks):
-        plan = Plan(resolve({"demo_tracks": tracks, "tracks_per_job": 10}))
+@pytest.mark.parametrize(("tracks", "per_job"), [(100, 10), (2000, "auto"), (3200, "auto")])
+def test_a_new_track_changes_few_batches(tracks, per_job):
+    def batches(count):
+        plan = Plan(resolve({"demo_tracks": count, "tracks_per_job": per_job}))
         return {
-            track.id: name
+            (name, *(track.id for track in plan.batched.tracks(name)))
             for name in plan.batches("modulations", False)
-            for track in plan.batch(name)
         }
 
-    assert batches(100).items() < batches(101).items()
+    before, after = batches(tracks), batches(tracks + 1)
+    assert sum(len(batch) - 1 for batch in after) == tracks + 1
+    assert sum(len(batch) - 1 for batch in after - before) <= tracks // 8
+
+
+def test_paper_yaml_holds_what_config_yaml_marks_as_the_papers_and_the_papers_solvers():
+    text = (TOP / "config.yaml").read_text()
+    marked = re.findall(r"^(\w+): .*  # \[paper\]", text, re.MULTILINE)
+    paper, default = resolve(read_file("paper.yaml")), resolve({"collection": "t.csv"})
+    assert len(marked) > 5 and paper.pick(*marked) == default.pick(*marked)
+    assert paper.pick("solver", "l1_solver") == {
+        "solver": "projected-gradient",
+        "l1_solver": "cvxpy",
+    }

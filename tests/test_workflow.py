@@ -32,6 +32,10 @@ def test_a_run_writes_what_the_contract_names(finished):
         "roc_auc",
         "average_precision",
         "track_precision",
+        "precision_present",
+        "f1_predicted",
+        "f1_present",
+        "precision_at_10",
     ]
     assert list(summary) == [
         "system",
@@ -40,7 +44,7 @@ def test_a_run_writes_what_the_contract_names(finished):
     ]
     area = summary.set_index("system").roc_auc
     assert area["frequent"] == 0.5 and area["upper-bound"] == 1 and area["cortical"] > 0.65
-    assert "chosen by F1 on the test folds" in (finished / "table2.md").read_text()
+    assert list(pd.read_csv(finished / "lambda_sweep.csv")["lambda"]) == [0.5, 5]
 
 
 def test_the_workflows_model_is_the_one_that_train_writes(finished, model_file):
@@ -117,8 +121,9 @@ def test_only_what_a_change_touches_is_run_again(music, tmp_path):
     write_rows(table, rows[::-1])
     assert not run()
     drawing = {"draw", "report", "all"}
-    annotating = {"annotate", "evaluate", *drawing}
-    assert set(run("tags_per_track=2")) == {"evaluate", *drawing}
+    annotating = {"annotate", "evaluate", "costs", *drawing}
+    assert set(run("tags_per_track=2")) == {"evaluate", "costs", *drawing}
+    assert set(run("figure_precision=precision_present")) == {"costs", *drawing}
     assert set(run("projection=pinv")) == annotating
     assert set(run("beta=1")) == {"graph", "embed", *annotating}
     for module, expected in (
@@ -185,7 +190,8 @@ def test_awkward_names_and_bad_tracks(music, tmp_path):
         all(f"{name}: {cause}" in last_words for name, cause in bad.items())
         and not (folder / "out/summary.csv").exists()
     )
-    assert "extract" not in jobs(smlentf(*run, "skip_bad_tracks=true"))
+    again = jobs(smlentf(*run, "skip_bad_tracks=true", "--verbose"))
+    assert "extract" not in again and "embed" in again
     assert [row["track"] for row in read_rows(folder / "out/left_out.csv")] == list(bad)
     assert all(name in (folder / "out/report.html").read_text() for name in bad)
     stored = (

@@ -56,6 +56,7 @@ def as_filled_in(name):
 def test_a_cluster_gives_the_local_numbers_though_a_job_is_cancelled(
     cluster, table, local, tmp_path, profile
 ):
+    shutil.copytree(TOP / "profiles" / profile, tmp_path, dirs_exist_ok=True)
     (tmp_path / "config.yaml").write_text(as_filled_in(profile))
     earlier = set(ask("squeue", "-h", "-t", "all", "-o", "%i").split())
     with ThreadPoolExecutor() as pool:
@@ -66,6 +67,7 @@ def test_a_cluster_gives_the_local_numbers_though_a_job_is_cancelled(
             "--out",
             tmp_path / "r",
             *CONFIG,
+            "--verbose",
             "--",
             "--profile",
             tmp_path,

@@ -1,4 +1,4 @@
-# The paper's protocol. The songs are by different artists, so the folds are drawn by song.
+# The paper's protocol: the folds are drawn by song, though three artists have two songs each.
 download_url: http://calab1.ucsd.edu/~datasets/cal500/cal500data/
 folds: 10
 tags_per_track: 10

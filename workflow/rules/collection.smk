@@ -1,48 +1,66 @@
-localrules:
-    render_demo,
-
-
 rule render_demo:
     """Render the synthetic collection."""
+    input:
+        when_stale("render_demo"),
     output:
-        "demo/tracks.csv",
+        at("demo/tracks.csv"),
     log:
-        "logs/render_demo.log",
+        at("logs/render_demo.log"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(400),
         runtime=scaled(5, 2),
     params:
-        spec=lambda w: spec("render", seed=settings.seed, count=settings.demo_tracks),
+        **job("render_demo"),
     shell:
-        "job {params.spec:q} render --log {log} --table {output}"
+        "{params.command} --log {log:q} --table {output:q}"
 
 
 rule dataset:
     """Fix the tracks, tags and folds. It waits for the features only if bad tracks are skipped."""
     input:
+        when_stale("dataset"),
         demo=DEMO,
         bad=expand(
-            "work/screen/{features}.json",
-            features=plan.feature_sets if settings.skip_bad_tracks else [],
+            at("work/screen/{features}.json"),
+            features=plan.feature_tables if settings.skip_bad_tracks else [],
         ),
     output:
-        dataset="work/dataset.parquet",
-        about="work/dataset.json",
-        left_out="left_out.csv",
+        dataset=at("work/dataset.parquet"),
+        about=at("work/dataset.json"),
+        left_out=at("left_out.csv"),
     log:
-        "logs/dataset.log",
+        at("logs/dataset.log"),
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(600, 30),
         runtime=scaled(10, 1),
     params:
-        spec=lambda w: spec(
-            "dataset",
-            depends_on=[plan.content, settings.folds, plan.stamps(plan.collection.tracks)],
-        ),
+        **job("dataset"),
     shell:
-        "job {params.spec:q} dataset --log {log} --bad {input.bad}"
-        " --dataset {output.dataset} --about {output.about} --left_out {output.left_out}"
+        "{params.command} --log {log:q} --bad {input.bad:q} --dataset {output.dataset:q}"
+        " --about {output.about:q} --left_out {output.left_out:q}"
+
+
+rule repeat:
+    """The same tracks, in the folds of the next seed."""
+    input:
+        when_stale("repeat"),
+        at("work/dataset.parquet"),
+    output:
+        at("work/repeats/{repeat}.parquet"),
+    log:
+        at("logs/repeat/{repeat}.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(600, 30),
+        runtime=scaled(10),
+    params:
+        **job("repeat"),
+    shell:
+        "{params.command} --log {log:q} --dataset {input:q} --repeated {output:q}"

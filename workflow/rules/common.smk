@@ -1,78 +1,91 @@
 # Checks before any work, and what the rules share.
-import shlex
+import os
 
-import smlentf
 from smlentf.core.errors import SmlentfError, describe
-from smlentf.pipeline import folder, handover, host
-from smlentf.pipeline.fingerprint import templates_digest
-from smlentf.pipeline.plan import Plan, spec
-from smlentf.systems.configure import resolve
+from smlentf.pipeline import display, folder, handover, host
+from smlentf.pipeline.run import Run
 
 
-def stop(error):
-    print(f"Error: {describe(error)}", file=sys.stderr)
-    sys.exit(1)
+def or_stop(function):
+    """Snakemake would wrap an error of ours in a traceback, even a SystemExit."""
+
+    def guarded(argument):
+        try:
+            return function(argument)
+        except (SmlentfError, OSError) as error:
+            print(f"Error: {describe(error)}", file=sys.stderr, flush=True)
+            os._exit(1)
+
+    return guarded
 
 
-def settings_in_force():
-    """Under `smlentf run`, and where a cluster job reads this file again, they are resolved."""
-    if (resolved := handover.published()) is None:
-        return resolve(config)
-    if config and host.is_main_process(workflow):  # From a profile. The command's own win.
-        return resolve({**config, **resolved.pick(*resolved.given, "results")})
-    return resolved
+this = or_stop(lambda values: Run(workflow, values))(config)
+plan, settings = this.plan, this.plan.settings
+
+if not this.is_module:
+
+    envvars:
+        handover.VARIABLE,
 
 
-try:
-    plan = Plan(settings_in_force())
-    settings = plan.settings
-    if host.is_main_process(workflow):
-        for note in plan.review():
-            print(f"Warning: {note}", file=sys.stderr)
-        folder_lock = folder.lock(settings.results_folder)
-        folder.remove_cut_files(settings)
-        handover.publish(settings)
-except (SmlentfError, OSError) as error:
-    stop(error)
+if this.must_change_folder:
+
+    workdir: str(this.folder)
 
 
-envvars:
-    handover.VARIABLE,
+def at(path):
+    """In the results folder."""
+    return this.prefix + path
 
 
 ENVIRONMENT = str(BASE / "envs/smlentf.yaml")
 TRACKS = len(plan.collection.tracks)
-DRAWN = [
-    *multiext("figure1", ".pdf", ".png", ".csv"),
-    *multiext("rare_tags", ".pdf", ".png", ".csv"),
-    *multiext("table1", ".csv", ".md", ".tex"),
-    *multiext("table2", ".csv", ".md", ".tex"),
+PICTURES = [at(f"{name}.png") for name in plan.figures]
+TABLES = [at(f"{name}.csv") for name in plan.tables]
+OTHER_FORMS = [
+    *(at(f"{name}.{suffix}") for name in plan.figures for suffix in ("pdf", "csv")),
+    *(at(f"{name}.{suffix}") for name in plan.tables for suffix in ("md", "tex")),
 ]
-METRICS = multiext("metrics/", "folds.parquet", "tags.parquet", "reliability.parquet", "about.json")
-DEMO = ["demo/tracks.csv"] if plan.is_demo else []
-
-# `job SPEC MODULE --log FILE ...` runs smlentf/pipeline/jobs/MODULE.py. One thread a job keeps the
-# numbers the same on any number of cores.
-entry = [
-    "python" if host.uses_conda(workflow) else sys.executable,
-    "-P",
-    str(Path(smlentf.__file__).parent / "pipeline/jobs/__main__.py"),
-]
-command = shlex.join(entry).replace("{", "{{").replace("}", "}}")
-shell.executable("bash")
-shell.prefix(
-    "set -euo pipefail; export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1; "
-    'job() {{ printf %s "$1" | ENTRY "${{@:2}}"; }}; '.replace("ENTRY", command)
+METRICS = expand(
+    at("metrics/{name}"),
+    name=["folds.parquet", "tags.parquet", "reliability.parquet", "about.json"],
 )
+DEMO = [at("demo/tracks.csv")] if plan.is_demo else []
 
 
 wildcard_constraints:
     fold=r"\d+",
+    repeat=r"\d+",
     k=r"\d+",
     batch=r"\d+-[0-9a-f]+",
     features="[^/]+",
+    graph="[^/]+",
     system="[^/]+",
     embedding="[^/]+",
+
+
+def job(rule):
+    """A rule's params: the command of its job, and what that depends on (pipeline/specs.py).
+
+    Snakemake does not follow a param that takes `output`, so paths in the command may change.
+    """
+    return {
+        "command": lambda wildcards, output: this.command(rule, wildcards),
+        "digest": lambda wildcards: this.spec(rule, wildcards).digest,
+    }
+
+
+def when_stale(rule):
+    """An input function that names no file, and has the job run if it is out of date."""
+
+    def check(wildcards):
+        this.begin()
+        this.spec(rule, wildcards)
+        outputs = [str(path).format(**wildcards) for path in getattr(rules, rule).output]
+        this.force_if_stale(rule, wildcards, outputs)
+        return []
+
+    return or_stop(check)
 
 
 def scaled(base, per_thousand_tracks=0):
@@ -99,51 +112,94 @@ def by_audio(base, per_megabyte):
 def by_batch(base, per_track):
     """The same, by the number of a batch's tracks."""
     return lambda wildcards, attempt: round(
-        (base + per_track * len(plan.batch(wildcards.batch))) * 2 ** (attempt - 1)
+        (base + per_track * len(plan.batched.tracks(wildcards.batch))) * 2 ** (attempt - 1)
     )
 
 
-def shards(wildcards):
-    batches = plan.batches(wildcards.features, host.uses_cluster(workflow))
-    return [f"work/shards/{wildcards.features}/{batch}.npz" for batch in batches]
+def batches(features):
+    return plan.batches(features, host.uses_cluster(workflow))
+
+
+def features_file(part):
+    return at(f"features/{plan.features_name(part)}.parquet")
 
 
 def features_of(system):
+    names = [plan.features_name(part) for part in system.features]
     return {
-        "features": [f"features/{part.name}.parquet" for part in system.features],
-        "passed": [f"work/screen/{part.name}.passed" for part in system.features],
+        "features": [features_file(part) for part in system.features],
+        "passed": [at(f"work/screen/{name}.passed") for name in names],
     }
 
 
+def dataset_of(wildcards):
+    repeat = int(wildcards.fold) // plan.folds_per_repeat
+    return at(f"work/repeats/{repeat}.parquet" if repeat else "work/dataset.parquet")
+
+
+def graph_of(wildcards):
+    system = plan.embeddings[wildcards.embedding]
+    path = at(f"work/graphs/{plan.graph_name(system)}/fold{wildcards.fold}.npz")
+    return [path] if system.uses_graph else []
+
+
+def embedding_jobs(name, fold):
+    system = plan.systems[name]
+    return [f"{plan.embedding_name(system)}/fold{fold}-k{k}" for k in plan.dimensions(name)]
+
+
 def embeddings_of(name, fold):
-    embedding = plan.systems[name].embedding_name
-    return [f"work/embeddings/{embedding}/fold{fold}-k{k}.npz" for k in plan.dimensions(name)]
+    return [at(f"work/embeddings/{job}.npz") for job in embedding_jobs(name, fold)]
 
 
-def model_system():
-    try:
-        return plan.model_system()
-    except SmlentfError as error:
-        stop(error)
+def scores_of(systems, folds):
+    return [at(f"scores/{name}/fold{fold}.parquet") for name in systems for fold in folds]
+
+
+def benchmarks(wildcards):
+    jobs = [f"extract/{name}/{batch}" for name in plan.feature_tables for batch in batches(name)]
+    for name, system in plan.systems.items():
+        graphs = [f"graph/{plan.graph_name(system)}"] if system.uses_graph else []
+        for fold in plan.folds:
+            jobs += [f"{folder}/fold{fold}" for folder in (*graphs, f"annotate/{name}")]
+            jobs += [f"embed/{job}" for job in embedding_jobs(name, fold)]
+    return [at(f"benchmarks/{job}.tsv") for job in dict.fromkeys(jobs)]
 
 
 def unless_stored(wildcards):
-    return [] if all(Path(path).exists() for path in METRICS) else METRICS
+    this.hold_folder()
+    stored = this.folder / "metrics"
+    return [] if all((stored / Path(path).name).exists() for path in METRICS) else METRICS
+
+
+def announce(has_verdict):
+    """For pipeline/display.py, which says at the end where to look."""
+    if display.VARIABLE in os.environ and host.will_run_jobs(workflow):
+        facts = {"results_folder": this.folder, "has_verdict": has_verdict}
+        logger.info(f"Results folder: {this.folder}", extra=facts)
+
+
+def announce_verdict(wildcards):
+    announce(has_verdict=True)
+    return []
+
+
+def reported(path, category):
+    """Marked for `snakemake --report`, with the caption of its name."""
+    name = Path(path).stem
+    caption = "sweep" if Path(path).parent.name == "sweeps" or name == "lambda_sweep" else name
+    return report(
+        path, caption=f"../report/{caption}.rst", category=category, labels={"name": name}
+    )
 
 
 onstart:
     host.lift_job_rate_limit(workflow)
-    if host.rules_to_run(workflow) - {"figures"}:
-        try:
-            folder.begin(settings)
-        except (SmlentfError, OSError) as error:
-            stop(error)
-
-
-onsuccess:
-    print(f"The results are in {settings.results_folder}", file=sys.stderr)
+    announce(has_verdict=False)
+    if host.uses_cluster(workflow):  # A copy of the generic profile may count on it.
+        Path("logs").mkdir(exist_ok=True)
 
 
 onerror:
-    if message := folder.job_errors(Path()):
+    if (message := folder.job_errors(this.folder)) and display.VARIABLE not in os.environ:
         print(f"\nError: {message}\n", file=sys.stderr)

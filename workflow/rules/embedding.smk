@@ -1,28 +1,23 @@
 rule embed:
     """Train one embedding on one fold at one k."""
     input:
+        when_stale("embed"),
         unpack(lambda w: features_of(plan.embeddings[w.embedding])),
-        dataset="work/dataset.parquet",
-        graph=lambda w: (
-            [f"work/graphs/fold{w.fold}.npz"] if plan.embeddings[w.embedding].uses_graph else []
-        ),
+        dataset=dataset_of,
+        graph=graph_of,
     output:
-        "work/embeddings/{embedding}/fold{fold}-k{k}.npz",
+        at("work/embeddings/{embedding}/fold{fold}-k{k}.npz"),
     log:
-        "logs/embed/{embedding}/fold{fold}-k{k}.log",
+        at("logs/embed/{embedding}/fold{fold}-k{k}.log"),
+    benchmark:
+        at("benchmarks/embed/{embedding}/fold{fold}-k{k}.tsv")
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(700, 50),
-        runtime=scaled(10, 1),
+        runtime=scaled(10, 3),
     params:
-        spec=lambda w: spec(
-            "embed",
-            plan.embeddings[w.embedding].embedding,
-            name=w.embedding,
-            fold=int(w.fold),
-            k=int(w.k),
-        ),
+        **job("embed"),
     shell:
-        "job {params.spec:q} embed --log {log} --dataset {input.dataset}"
-        " --features {input.features} --graph {input.graph} --embedding {output}"
+        "{params.command} --log {log:q} --dataset {input.dataset:q}"
+        " --features {input.features:q} --graph {input.graph:q} --embedding {output:q}"

@@ -1,28 +1,47 @@
 rule evaluate:
     """Metrics by fold and by tag, their summary, paired differences and suggestions."""
     input:
-        about="work/dataset.json",
-        scores=lambda w: expand(
-            "scores/{system}/fold{fold}.parquet", system=plan.systems, fold=plan.folds
-        ),
+        when_stale("evaluate"),
+        about=at("work/dataset.json"),
+        scores=lambda w: scores_of(plan.systems, plan.folds),
     output:
         METRICS,
-        "summary.csv",
-        "comparisons.csv",
-        "tags.csv",
-        "suggestions.csv",
+        reported(at("summary.csv"), "Tables"),
+        reported(at("comparisons.csv"), "Tables"),
+        at("tags.csv"),
+        at("suggestions.csv"),
     log:
-        "logs/evaluate.log",
+        at("logs/evaluate.log"),
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=scaled(700, 60),
-        runtime=scaled(10, 0.5),
+        mem_mb=scaled(700, 60 * settings.repeats),
+        runtime=scaled(10, 0.5 * settings.repeats),
     params:
-        spec=lambda w: spec(
-            "evaluate",
-            audio_systems=plan.audio_systems,
-            depends_on=settings.pick("ranking", "tags_per_track", "lambda"),
-        ),
+        **job("evaluate"),
     shell:
-        "job {params.spec:q} evaluate --log {log} --about {input.about} --scores {input.scores}"
+        "{params.command} --log {log:q} --about {input.about:q} --scores {input.scores:q}"
+
+
+rule costs:
+    """Each system's time and memory, from the jobs' benchmarks."""
+    input:
+        when_stale("costs"),
+        metrics=METRICS,
+        benchmarks=benchmarks,
+    output:
+        reported(at("costs.csv"), "Tables"),
+        at("costs.md"),
+        at("costs.tex"),
+    log:
+        at("logs/costs.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(600),
+        runtime=scaled(5),
+    params:
+        **job("costs"),
+    shell:
+        "{params.command} --log {log:q} --benchmarks {input.benchmarks:q}"

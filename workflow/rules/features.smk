@@ -1,61 +1,63 @@
-localrules:
-    screen,
-
-
 rule extract:
     """One feature set, for one track or one batch."""
     input:
+        when_stale("extract"),
         DEMO,
     output:
-        "work/shards/{features}/{batch}.npz",
+        at("work/shards/{features}/{batch}.npz"),
     log:
-        "logs/extract/{features}/{batch}.log",
+        at("logs/extract/{features}/{batch}.log"),
+    benchmark:
+        at("benchmarks/extract/{features}/{batch}.tsv")
     conda:
         ENVIRONMENT
     resources:
         mem_mb=by_batch(800, 0.08),
         runtime=by_audio(10, 0.05),
     params:
-        spec=lambda w: plan.extraction(w.features, w.batch),
+        **job("extract"),
     shell:
-        "job {params.spec:q} extract --log {log} --shard {output}"
+        "{params.command} --log {log:q} --shard {output:q}"
 
 
 rule gather:
     """One table for a feature set, so that no fold depends on every track."""
     input:
-        shards,
+        when_stale("gather"),
+        lambda w: [at(f"work/shards/{w.features}/{batch}.npz") for batch in batches(w.features)],
     output:
-        features="features/{features}.parquet",
-        bad="work/screen/{features}.json",
+        features=at("features/{features}.parquet"),
+        bad=at("work/screen/{features}.json"),
     log:
-        "logs/gather/{features}.log",
+        at("logs/gather/{features}.log"),
     conda:
         ENVIRONMENT
     resources:
         mem_mb=by_input(500, 5),
         runtime=scaled(5, 0.5),
     params:
-        spec=lambda w: spec("gather"),
+        **job("gather"),
     shell:
-        "job {params.spec:q} gather --log {log} --shards {input}"
-        " --features {output.features} --bad {output.bad}"
+        "{params.command} --log {log:q} --shards {input:q}"
+        " --features {output.features:q} --bad {output.bad:q}"
 
 
 rule screen:
     """Stop here, naming every bad track, unless they are to be skipped."""
     input:
-        "work/screen/{features}.json",
+        when_stale("screen"),
+        at("work/screen/{features}.json"),
     output:
-        "work/screen/{features}.passed",
+        at("work/screen/{features}.passed"),
     log:
-        "logs/screen/{features}.log",
+        at("logs/screen/{features}.log"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(300),
         runtime=scaled(5),
     params:
-        spec=lambda w: spec("screen", skip=settings.skip_bad_tracks),
+        **job("screen"),
     shell:
-        "job {params.spec:q} screen --log {log} --bad {input} --passed {output}"
+        "{params.command} --log {log:q} --bad {input:q} --passed {output:q}"

@@ -1,17 +1,20 @@
 rule graph:
     """The label graphs of one fold's training tracks."""
     input:
-        "work/dataset.parquet",
+        when_stale("graph"),
+        dataset_of,
     output:
-        "work/graphs/fold{fold}.npz",
+        at("work/graphs/{graph}/fold{fold}.npz"),
     log:
-        "logs/graph/fold{fold}.log",
+        at("logs/graph/{graph}/fold{fold}.log"),
+    benchmark:
+        at("benchmarks/graph/{graph}/fold{fold}.tsv")
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(700, 30),
         runtime=scaled(10, 2),
     params:
-        spec=lambda w: spec("graph", fold=int(w.fold), **settings.pick("beta", "l1_solver")),
+        **job("graph"),
     shell:
-        "job {params.spec:q} graph --log {log} --dataset {input} --graph {output}"
+        "{params.command} --log {log:q} --dataset {input:q} --graph {output:q}"

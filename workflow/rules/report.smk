@@ -1,65 +1,65 @@
-localrules:
-    draw,
-    figures,
-    report,
-
-
 rule draw:
-    """Figures and tables, from the metrics."""
+    """Figures, tables and the verdict, from the metrics."""
     input:
+        when_stale("draw"),
         METRICS,
     output:
-        DRAWN,
+        [reported(path, "Figures") for path in PICTURES],
+        [reported(path, "Tables") for path in TABLES],
+        reported(at("verdict.txt"), "Findings"),
+        OTHER_FORMS,
     log:
-        "logs/draw.log",
+        at("logs/draw.log"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(600),
         runtime=scaled(5),
     params:
-        spec=lambda w: spec("draw"),
+        **job("draw"),
     shell:
-        "job {params.spec:q} draw --log {log}"
+        "{params.command} --log {log:q}"
 
 
 rule figures:
     """Draw again from the stored metrics, whatever has changed since they were computed."""
     input:
-        unless_stored,
+        or_stop(unless_stored),
     log:
-        "logs/figures.log",
+        at("logs/figures.log"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(600),
         runtime=scaled(5),
     params:
-        spec=lambda w: spec("draw"),
+        **job("figures"),
     shell:
-        "job {params.spec:q} draw --log {log}"
+        "{params.command} --log {log:q}"
 
 
 rule report:
     """report.html."""
     input:
+        when_stale("report"),
         metrics=METRICS,
+        costs=at("costs.csv"),
+        scores=scores_of(plan.audio_systems or ["frequent"], [0]),
         embeddings=lambda w: embeddings_of(plan.factorized, 0) if plan.factorized else [],
     output:
-        "report.html",
+        reported(at("report.html"), "Findings"),
     log:
-        "logs/report.log",
+        at("logs/report.log"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(800, 20),
         runtime=scaled(10),
     params:
-        spec=lambda w: spec(
-            "report",
-            factorized=plan.factorized,
-            dimensions=plan.dimensions(plan.factorized) if plan.factorized else [],
-            depends_on=[templates_digest(), plan.result_settings],
-        ),
+        **job("report"),
     shell:
-        "job {params.spec:q} report --log {log} --embeddings {input.embeddings} --report {output}"
+        "{params.command} --log {log:q} --costs {input.costs:q} --scores {input.scores:q}"
+        " --embeddings {input.embeddings:q} --report {output:q}"

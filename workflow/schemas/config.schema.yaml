@@ -3,6 +3,10 @@ description: The built-in settings of smlentf. `make schema` writes this file.
 type: object
 properties:
   collection: {description: 'A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.', type: string, minLength: 1}
+  collection_name:
+    description: 'For captions and the report. null: the table''s folder and name.'
+    type: [string, 'null']
+    minLength: 1
   results:
     description: 'The output folder. null: results/<the collection''s name>.'
     type: [string, 'null']
@@ -35,11 +39,18 @@ properties:
   skip_bad_tracks: {description: 'Leave out and list tracks that cannot be analysed, and go on.', type: boolean}
   folds: {description: 'Grouped by artist. A `fold` or `split` column is used instead, if there is one.', type: integer, minimum: 2, maximum: 100}
   seed: {description: For the folds and every random start., type: integer, minimum: 0, maximum: 4294967295}
+  repeats: {description: 'Cross-validate again with seed + 1, seed + 2, ...', type: integer, minimum: 1, maximum: 100}
   systems:
     description: 'Or all; or with an annotator: smlentf+kernel.'
     type: array
     minItems: 1
     items: {type: string}
+  variants:
+    description: 'Changed systems, such as {linear: {system: smlentf, hair_cell: false}}.'
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: {}
   dimensions:
     description: The values of k.
     type: array
@@ -53,7 +64,7 @@ properties:
     description: 'For the target `model`. null: cortical if it is in `systems`, else the first.'
     type: [string, 'null']
   tracks_per_job:
-    description: 'auto: 1; about 100 on a cluster, past 2,000 tracks, and for MFCCs.'
+    description: 'auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.'
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$
@@ -75,6 +86,10 @@ properties:
     description: Or likely. `smlentf tag` defaults to likely.
     type: string
     enum: [distinctive, likely]
+  figure_precision:
+    description: Figure 1's convention. Or precision_present, precision_predicted.
+    type: string
+    enum: [precision, precision_present, precision_predicted]
   cochlea_low: {description: 'The lowest filter, in Hz.', type: number, minimum: 30}
   cochlea_high: {description: 'The highest filter, in Hz.', type: number, maximum: 7000}
   filters_per_octave: {description: In the cochlea., type: integer, minimum: 2, maximum: 48}
@@ -88,8 +103,9 @@ properties:
     items: {type: number, minimum: 0.1, maximum: 256}
   exponent: {description: Applied to the modulation energies., type: number, exclusiveMinimum: 0, maximum: 2}
   precomputed:
-    description: A table of embeddings, for the system `precomputed`.
-    type: [string, 'null']
+    description: 'A table of embeddings, or several: {musicnn: a.csv, clap: b.csv}.'
+    type: [string, object, 'null']
+    additionalProperties: {type: string}
   solver:
     description: Or projected-gradient, the paper's.
     type: string
@@ -97,9 +113,17 @@ properties:
   max_sweeps: {description: The solver stops there., type: integer, minimum: 1}
   tolerance: {description: Epsilon of equation (7)., type: number, minimum: 0}
   lambda: {description: The weight of the label term., type: number, minimum: 0, maximum: 100000}
-  mle_directions: {description: MLE looks among this many leading singular directions., type: integer, minimum: 1}
+  mle_directions:
+    description: 'Singular directions that MLE looks among. auto: chosen on the training tracks.'
+    type: [integer, string]
+    minimum: 1
+    pattern: ^(auto)$
   label_smoothing: {description: 'Kernel annotator: let related tags lend each other strength.', type: boolean}
   kernel_landmarks: {description: 'Kernel annotator: past this many training tracks, the kernel is low-rank.', type: integer, minimum: 10, maximum: 20000}
+  without_views:
+    description: 'Kernel annotator: views of the features to leave out.'
+    type: array
+    items: {type: string}
   codebook_size: {description: 'cba: the number of codewords.', type: integer, minimum: 2}
   mixture_components: {description: 'mixhier: Gaussians for each tag.', type: integer, minimum: 1}
   boosting_rounds: {description: 'autotag: stumps for each tag.', type: integer, minimum: 1}

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from smlentf.core.arrays import Scores, Segment
     from smlentf.core.errors import AudioError, SmlentfError
     from smlentf.estimators import MLE, SMLENTF, KernelAnnotator, SparseAnnotator
+    from smlentf.systems.configure import SNAKEFILE
     from smlentf.systems.parts import Annotator, Embedding, FeatureSet, Recipe
     from smlentf.tagging.loading import load_model
     from smlentf.tagging.model import Evidence, Model, Tag
@@ -16,6 +17,7 @@ __version__ = "0.1.0"
 __all__ = [
     "MLE",
     "SMLENTF",
+    "SNAKEFILE",
     "Annotator",
     "AudioError",
     "Embedding",
@@ -38,6 +40,7 @@ _MODULES = {
     "core.arrays": ("Scores", "Segment"),
     "core.errors": ("AudioError", "SmlentfError"),
     "estimators": ("MLE", "SMLENTF", "KernelAnnotator", "SparseAnnotator"),
+    "systems.configure": ("SNAKEFILE",),
     "systems.parts": ("Annotator", "Embedding", "FeatureSet", "Recipe"),
     "tagging.loading": ("load_model",),
     "tagging.model": ("Evidence", "Model", "Tag"),

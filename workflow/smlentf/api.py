@@ -33,7 +33,7 @@ def train(
     tracks: str | Path, *, system: str = "cortical", cores: int = 1, **settings: Any
 ) -> Model:
     """Train a tagger on a table of tracks, as `smlentf train` does."""
-    from smlentf.tagging import train  # It needs scikit-learn, which extracting does not.
+    from smlentf.tagging import train  # Extracting needs few of its imports.
 
     resolved = resolve({**settings, "collection": tracks})
     return train.train(resolved, system, cores, train.TrainingFiles()).model

@@ -14,6 +14,7 @@ import numba
 
 from smlentf.io.cache import cache_folder, is_sealed, seal
 from smlentf.io.files import digest, stamp
+from smlentf.io.locks import lock_beside
 
 # Sums may be reordered so that they vectorise. NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {
@@ -42,9 +43,7 @@ def compiling(name: str, source: str) -> Iterator[None]:
         if is_sealed(folder):
             yield
         else:
-            from filelock import FileLock
-
-            with FileLock(folder.with_name(f"{folder.name}.lock")):
+            with lock_beside(folder):
                 if not is_sealed(folder):  # Another job may have filled it meanwhile.
                     shutil.rmtree(folder, ignore_errors=True)
                 yield

@@ -22,6 +22,7 @@ _SMOOTHING = (1.0, 0.5, 0.0)
 _INTERCEPT = 10.0  # Added to the kernel, so that the mean of a tag is all but free of the ridge.
 _BLOCK = 2048
 _LARGEST_GROUP = 500
+_SAME_RECORDING = 0.98  # Of the kernel.
 
 
 def _targets(weights: Array) -> Array:
@@ -154,6 +155,11 @@ def explain(state: State, views: Views) -> Array:
     weights = np.zeros((count(views), len(state["landmark_rows"])))
     weights[:, state["landmark_rows"]] = np.linalg.solve(system, _to_landmarks(state, views).T).T
     return weights
+
+
+def remembers(state: State, views: Views) -> Array:
+    """Of landmarks only, if there are fewer of those than training tracks."""
+    return _to_landmarks(state, views).max(axis=1) - _INTERCEPT > _SAME_RECORDING
 
 
 def likeness(state: State, views: Views, example: Views) -> Array:

@@ -1,4 +1,9 @@
-"""The kernel between tracks: every view counts alike, whatever its size and units."""
+"""The kernel between tracks.
+
+Every feature set counts alike, and so does every view within a set, whatever its size and units.
+"""
+
+from collections import Counter
 
 import numpy as np
 
@@ -18,9 +23,17 @@ def _damped(state: State, name: str, rows: Array) -> Array:
     return rows - (rows @ directions.T * state[f"{name}/damping"]) @ directions
 
 
+def _shares(views: Views) -> dict[str, int]:
+    """What each view's squared distance is divided by. Fused views are named SET.VIEW."""
+    set_of = {name: name.partition(".")[0] if "." in name else "" for name in views}
+    sizes = Counter(set_of.values())
+    return {name: len(sizes) * sizes[set_of[name]] for name in views}
+
+
 def fit_space(views: Views) -> State:
     """Standardise each view, and damp its strongest directions so that they drown no others."""
     state: State = {}
+    shares = _shares(views)
     for name, view in views.items():
         rows = flat(view).astype(float)
         mean, deviation = rows.mean(axis=0), rows.std(axis=0)
@@ -33,7 +46,7 @@ def fit_space(views: Views) -> State:
         state[f"{name}/damping"] = 1 - (1 + relative) ** -_WHITENING
         mean_distance = 2 * _damped(state, name, rows).var(axis=0).sum()
         state[f"{name}/scale"] = np.array(
-            max(mean_distance * len(views), 1e-30) ** -0.5 if varies.any() else 0.0
+            max(mean_distance * shares[name], 1e-30) ** -0.5 if varies.any() else 0.0
         )
     return state
 

@@ -19,6 +19,10 @@ def predict(state: State, views: Views) -> Scores:
     return Scores(codes @ state["tags"].astype(float))
 
 
+def remembers(state: State, views: Views) -> Array:
+    return (_unit_vectors(views) @ state["atoms"].T).max(axis=1) > 1 - 1e-10
+
+
 def explain(state: State, views: Views) -> Array:
     """The coefficients b. A tag's score is their sum over the tracks that have it."""
     return sparse_codes(state["atoms"], _unit_vectors(views), str(state["solver"])).toarray()

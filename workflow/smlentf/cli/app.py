@@ -122,6 +122,25 @@ def train(
 
 
 @app.command()
+def evaluate(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="A table of tagged tracks, or a preset's name.")
+    ],
+    model: ModelFile,
+    output: Output = Format.table,
+    config: Config = None,
+    configfile: ConfigFile = None,
+    cores: Cores = None,
+) -> None:
+    """Measure a model on another collection, over the tags that both have."""
+    from smlentf.cli import common
+    from smlentf.cli.evaluate import show
+    from smlentf.tagging.evaluate import evaluate
+
+    show(evaluate(model, source, common.given(config, configfile), common.cores(cores)), output)
+
+
+@app.command()
 def tag(
     sources: Annotated[
         list[Path],
@@ -248,8 +267,11 @@ def run(
     config: Config = None,
     configfile: ConfigFile = None,
     force: Force = False,
+    verbose: Annotated[
+        bool, Option("--verbose", help="Show Snakemake's own log in place of the stages.")
+    ] = False,
 ) -> None:
     """Cross-validate: figures, tables and a report. Arguments after -- go to Snakemake."""
     from smlentf.pipeline import launcher
 
-    launcher.run(tracks, out, cores, config or [], configfile, force, context.args)
+    launcher.run(tracks, out, cores, config or [], configfile, force, verbose, context.args)

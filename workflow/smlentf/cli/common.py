@@ -11,12 +11,15 @@ from rich.text import Text
 from smlentf.core.errors import SmlentfError, printable
 from smlentf.core.parallel import all_cores
 from smlentf.core.settings import Settings
-from smlentf.systems.configure import parse_pairs, read_file, resolve
+from smlentf.systems.configure import Values, parse_pairs, read_file, resolve
+
+
+def given(pairs: list[str] | None, file: Path | None) -> Values:
+    return {**(read_file(file) if file else {}), **parse_pairs(pairs or [])}
 
 
 def settings(collection: str, pairs: list[str] | None, file: Path | None) -> Settings:
-    from_file = read_file(file) if file else {}
-    return resolve({**from_file, **parse_pairs(pairs or []), "collection": collection})
+    return resolve({**given(pairs, file), "collection": collection})
 
 
 def cores(asked: int | None) -> int:

@@ -52,6 +52,8 @@ def _schema(kind: Any, limits: Mapping[str, float | str]) -> Schema:
         counts = {name: limit for name, limit in limits.items() if name.endswith("Items")}
         rest = {name: limit for name, limit in limits.items() if name not in counts}
         return {"type": "array", **counts, "items": _schema(arguments[0], rest)}
+    if kind is Any:
+        return {}
     if origin is dict:
         return {"type": "object", "additionalProperties": _schema(arguments[1], limits)}
     if origin is Literal:
@@ -67,13 +69,17 @@ def _schema(kind: Any, limits: Mapping[str, float | str]) -> Schema:
     return {"type": _KINDS[kind], **limits}
 
 
-def _mapping(value: Any) -> Any:
-    """From `OLD=NEW,OLD=NEW`, from a list of such pairs, or from YAML's braces."""
+def _from_braces(value: Any) -> Any:
     import yaml
 
     if isinstance(value, str) and value.lstrip().startswith("{"):
         with suppress(yaml.YAMLError):
-            value = yaml.safe_load(value)
+            return yaml.safe_load(value)
+    return value
+
+
+def _text_mapping(value: Any) -> Any:
+    """From `OLD=NEW,OLD=NEW`, or from a list of such pairs."""
     if isinstance(value, str):
         value = re.split(r",(?=[^,]*=)", value) if value else []
     if isinstance(value, list) and all(isinstance(pair, str) and "=" in pair for pair in value):
@@ -83,6 +89,20 @@ def _mapping(value: Any) -> Any:
     return {} if value is None else value
 
 
+def _text_keys(value: Any) -> Any:
+    """YAML reads a key such as 5 as a number."""
+    if isinstance(value, dict):
+        return {str(key): _text_keys(item) for key, item in value.items()}
+    return value
+
+
+def _is_lone_path(value: Any) -> bool:
+    """For a setting that takes one file or several named ones. A file's name may hold `=` too."""
+    if not isinstance(value, str):
+        return not isinstance(value, dict | list)
+    return not re.match(r"\s*\{|[\w-]+=", value) or Path(value).exists()
+
+
 def _coerced(value: Any, schema: Schema) -> Any:
     """Command lines give text, and a lone value for a list; turn them into the schema's type."""
     kinds = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
@@ -90,8 +110,11 @@ def _coerced(value: Any, schema: Schema) -> Any:
         value = value.tolist()
     if isinstance(value, str) and "null" in kinds and value.lower() in ("", "null", "none"):
         return None
-    if "object" in kinds:
-        return _mapping(value)
+    if "object" in kinds and not ("string" in kinds and _is_lone_path(value)):
+        value = _from_braces(value)
+        if schema["additionalProperties"]["type"] == "string":
+            return _text_mapping(value)
+        return {} if value is None else _text_keys(value)
     if "array" in kinds:
         if isinstance(value, str):
             value = [item.strip(" '\"") for item in value.strip("[] ").split(",") if item.strip()]

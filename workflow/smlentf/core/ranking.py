@@ -43,6 +43,17 @@ def roc_auc(scores: Array, truth: Array) -> Array:
     return 1 - ratio(above, positives * (len(scores) - positives))
 
 
+def precision_at(count: int, scores: Array, truth: Array) -> Array:
+    """Per tag, the share of its best tracks that have it; undefined if no track has it.
+
+    Tracks that tie for the last places share them.
+    """
+    hits, first, last = _sorted_with_ties(scores, truth)
+    count = min(count, len(scores))
+    shares = np.clip((count - first) / (last - first + 1), 0, 1)
+    return ratio((hits * shares).sum(axis=1), np.where(hits.any(axis=1), count, 0))
+
+
 def average_precision(scores: Array, truth: Array) -> Array:
     """Per tag; undefined if no track has it."""
     hits, _, last = _sorted_with_ties(scores, truth)

@@ -1,5 +1,6 @@
 """How a setting is declared, and the settings that belong to no single part of a system."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,6 +10,7 @@ PRESETS = ("demo", "cal500", "magnatagatune", "mtg-jamendo")
 Ranking = Literal["distinctive", "likely"]
 L1Solver = Literal["active-set", "cvxpy"]
 Projection = Literal["transpose", "pinv"]
+Convention = Literal["precision", "precision_present", "precision_predicted"]
 
 
 class Setting:
@@ -35,6 +37,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             minLength=1,
         ),
     ] = "demo"
+    collection_name: Annotated[
+        str | None,
+        Setting("For captions and the report. null: the table's folder and name.", minLength=1),
+    ] = None
     results: Annotated[
         str | None, Setting("The output folder. null: results/<the collection's name>.", path=True)
     ] = None
@@ -97,10 +103,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     seed: Annotated[
         int, Setting("For the folds and every random start.", minimum=0, maximum=2**32 - 1)
     ] = 0
+    repeats: Annotated[
+        int, Setting("Cross-validate again with seed + 1, seed + 2, ...", minimum=1, maximum=100)
+    ] = 1
 
     systems: Annotated[
         tuple[str, ...], Setting("Or all; or with an annotator: smlentf+kernel.", minItems=1)
     ] = ("smlentf", "mle", "frequent", "random", "upper-bound")
+    variants: Annotated[
+        dict[str, dict[str, Any]],
+        Setting("Changed systems, such as {linear: {system: smlentf, hair_cell: false}}."),
+    ] = {}
     dimensions: Annotated[tuple[int, ...], Setting("The values of k.", minItems=1, minimum=1)] = (
         10,
         25,
@@ -126,7 +139,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     tracks_per_job: Annotated[
         int | Literal["auto"],
-        Setting("auto: 1; about 100 on a cluster, past 2,000 tracks, and for MFCCs.", minimum=1),
+        Setting(
+            "auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.", minimum=1
+        ),
     ] = "auto"
     excerpt_seconds: Annotated[
         float | None, Setting("Analyse only the middle of each track. null: all of it.", minimum=3)
@@ -144,6 +159,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ranking: Annotated[Ranking, Setting("Or likely. `smlentf tag` defaults to likely.")] = (
         "distinctive"
     )
+    figure_precision: Annotated[
+        Convention, Setting("Figure 1's convention. Or precision_present, precision_predicted.")
+    ] = "precision"
 
     of_parts: dict[str, Any] = {}  # The values of the settings that parts declare, by name.
     given: tuple[str, ...] = ()  # The settings that the user or a preset named.
@@ -158,6 +176,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def pick(self, *names: str) -> dict[str, Any]:
         values = self.values()
         return {name: values[name] for name in names}
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        """With some values replaced. They must have been checked."""
+        fields = msgspec.structs.asdict(self)
+        own = {name: value for name, value in values.items() if name in fields}
+        of_parts = self.of_parts | {name: values[name] for name in values.keys() - own.keys()}
+        given = sorted({*self.given, *values})
+        return msgspec.convert({**fields, **own, "of_parts": of_parts, "given": given}, Settings)
 
     @property
     def preset(self) -> str:

@@ -57,6 +57,11 @@ class Collection:
         return any(track.path for track in self.tracks)
 
     @property
+    def has_folds(self) -> bool:
+        """Whether the table gives the folds, or a split."""
+        return any(track.fold for track in self.tracks)
+
+    @property
     def folder(self) -> Path:
         """Where its relative paths start."""
         return Path(self.source).parent

@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 import pooch
-from filelock import FileLock
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES
 from smlentf.io.cache import is_sealed, seal
+from smlentf.io.locks import lock_beside
 
 _TOO_LARGE = f"it is past the limit of {MAX_ARCHIVE_BYTES >> 30} GiB or {MAX_ARCHIVE_FILES:,} files"
 
@@ -65,7 +65,7 @@ def _extract(stream: IO[bytes] | gzip.GzipFile, folder: Path) -> None:
 
 def fetch(url: str, folder: Path) -> None:
     """Unpack the archive at `url` as `folder`, which exists only once it is whole."""
-    with FileLock(folder.with_name(f"{folder.name}.lock")):
+    with lock_beside(folder):
         if is_sealed(folder):
             return
         for abandoned in folder.parent.glob(f".{folder.name}-*"):

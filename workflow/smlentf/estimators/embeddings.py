@@ -9,6 +9,7 @@ from smlentf.core.arrays import Array, flat
 from smlentf.embedding import linear, smlentf
 from smlentf.estimators.base import DEFAULTS, Estimator, labels_of
 from smlentf.graph.labels import LabelGraph, build_graph
+from smlentf.systems.directions import choose_directions
 from smlentf.systems.fitting import projector
 
 
@@ -100,7 +101,7 @@ class MLE(_Embedding):
         n_components: int = 150,
         *,
         beta: float = DEFAULTS["beta"],
-        mle_directions: int = DEFAULTS["mle_directions"],
+        mle_directions: int | str = DEFAULTS["mle_directions"],
     ) -> None:
         self.n_components = n_components
         self.beta = beta
@@ -109,7 +110,17 @@ class MLE(_Embedding):
     def fit(self, X: Any, y: Any) -> Self:
         tensor = self._checked(X, fitting=True)
         graph = self._graph(tensor, y)
-        state = linear.fit(tensor, graph, self.n_components, mle_directions=self.mle_directions)
+        directions = self.mle_directions
+        if directions == "auto":
+            directions = choose_directions(
+                tensor,
+                labels_of(tensor, y)[0],
+                self.n_components,
+                beta=self.beta,
+                l1_solver=DEFAULTS["l1_solver"],
+                seed=DEFAULTS["seed"],
+            )
+        state = linear.fit(tensor, graph, self.n_components, mle_directions=int(directions))
         self.components_ = state["basis"].T
         return self
 

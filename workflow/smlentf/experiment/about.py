@@ -30,10 +30,27 @@ class AboutCollection(msgspec.Struct, frozen=True):
             raise DamagedError(path) from None
 
 
+class Sweep(msgspec.Struct, frozen=True):
+    file: str  # Of its figure, without the suffix.
+    label: str
+    settings: list[str]  # Those that it sweeps.
+    points: dict[str, list[str]]  # Each system's values of them, as text.
+
+
 class About(AboutCollection, frozen=True):
     preset: str
     ranking: str
     tags_per_track: int
-    # The keys stay as they are, so that the stored metrics of earlier runs can be drawn again.
+    # The key stays as it is, so that the stored metrics of earlier runs can be drawn again.
     audio_systems: list[str] = msgspec.field(name="hearing")  # All but the controls.
-    label_weight: float = msgspec.field(name="lambda")
+    repeats: int = 1
+    labels: dict[str, str] = {}  # Of the systems.
+    bases: dict[str, str] = {}  # For each variant, the system that it changes.
+    sweeps: list[Sweep] = []
+    own_counts: dict[str, int] = {}  # For the systems with a `tags_per_track` of their own.
+
+    @property
+    def design(self) -> str:
+        """Such as "3 repeats of 10 folds"."""
+        folds = f"{self.folds} folds" if self.folds > 1 else "one split"
+        return f"{self.repeats} repeats of {folds}" if self.repeats > 1 else folds

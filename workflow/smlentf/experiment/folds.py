@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.model_selection import GroupKFold
 
 from smlentf.core.arrays import Array
+from smlentf.core.dealing import deal
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track, name_key
@@ -107,22 +107,41 @@ def _given(collection: Collection) -> Array:
     return np.array([number[track.fold] for track in collection.tracks])
 
 
+def _on_both_sides(rows: Sequence[int], test_fold: Array) -> bool:
+    return len(set(test_fold[rows]) - {UNUSED}) > 1
+
+
+def _leaks(tracks: Sequence[Track], test_fold: Array, copies: list[list[int]]) -> list[str]:
+    """Warnings about what a user's own folds fail to keep apart."""
+    by_artist = _sharing(name_key(track.artist) for track in tracks)
+    found = {
+        "set(s) of identical files": [
+            _named(tracks, same) for same in copies if _on_both_sides(same, test_fold)
+        ],
+        "artist(s)": [
+            tracks[rows[0]].artist for rows in by_artist if _on_both_sides(rows, test_fold)
+        ],
+    }
+    return [
+        f"{len(names)} {what} lie on both sides of your own folds, which flatters every system: "
+        f"{some(names, 3)}."
+        for what, names in found.items()
+        if names
+    ]
+
+
+def _named(tracks: Sequence[Track], same: list[int]) -> str:
+    return " = ".join(tracks[row].id for row in same)
+
+
 def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[int]]) -> Folds:
     """`copies` holds sets of row numbers."""
     tracks, notes = collection.tracks, []
     groups, unbalanced = _balanced_groups(tracks, copies)
-    named = [" = ".join(tracks[row].id for row in same) for same in copies]
-    if any(track.fold for track in tracks):
+    if collection.has_folds:
         test_fold = _given(collection)
-        if apart := [
-            name for name, same in zip(named, copies) if len(set(test_fold[same]) - {UNUSED}) > 1
-        ]:
-            notes.append(
-                f"{len(apart)} set(s) of identical files lie on both sides of your own folds, "
-                f"which flatters every system: {some(apart, 3)}."
-            )
-        return Folds(test_fold, groups, notes)
-    if copies:
+        return Folds(test_fold, groups, _leaks(tracks, test_fold, copies))
+    if named := [_named(tracks, same) for same in copies]:
         notes.append(
             f"{len(copies)} set(s) of identical files, each kept in one fold: {some(named, 3)}."
         )
@@ -135,11 +154,7 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
             f"There are only {available} artists or separate tracks, so {available} folds are "
             f"used, not {folds}."
         )
-    test_fold = np.empty(len(tracks), int)
-    splitter = GroupKFold(min(folds, available), shuffle=True, random_state=seed)
-    for fold, (_, test) in enumerate(splitter.split(groups, groups=groups)):
-        test_fold[test] = fold
-    return Folds(test_fold, groups, notes)
+    return Folds(deal(groups, min(folds, available), seed), groups, notes)
 
 
 def planned_folds(collection: Collection, settings: Settings) -> Folds:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from smlentf.core.arrays import Array
-from smlentf.core.ranking import average_precision, best_first, ratio, roc_auc
+from smlentf.core.ranking import average_precision, best_first, precision_at, ratio, roc_auc
 from smlentf.experiment.scores import FoldScores
 
+ADDED_METRICS = ("precision_present", "f1_predicted", "f1_present", "precision_at_10")
+"""In every CSV file, these come after the columns that earlier releases wrote."""
 METRICS = (
     "precision",
     "precision_predicted",
@@ -16,7 +18,21 @@ METRICS = (
     "roc_auc",
     "average_precision",
     "track_precision",
+    *ADDED_METRICS,
 )
+HEADINGS = {
+    "precision": "Precision",
+    "precision_present": "Precision (present)",
+    "precision_predicted": "Precision (predicted)",
+    "recall": "Recall",
+    "f1": "F1",
+    "f1_present": "F1 (present)",
+    "f1_predicted": "F1 (predicted)",
+    "roc_auc": "ROC-AUC",
+    "average_precision": "AP",
+    "precision_at_10": "P@10",
+    "track_precision": "Track precision",
+}
 _RELIABILITY_EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
@@ -32,6 +48,10 @@ def _mean(values: Array) -> float:
     return float(defined.mean()) if len(defined) else np.nan
 
 
+def _f1(precision: float, recall: float) -> float:
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
 def fold_metrics(
     scores: Array, truth: Array, frequency: Array, tags_per_track: int
 ) -> dict[str, float]:
@@ -40,15 +60,21 @@ def fold_metrics(
     hits = predicted & truth
     precisions, recalls = ratio(hits.sum(0), predicted.sum(0)), ratio(hits.sum(0), truth.sum(0))
     areas = roc_auc(scores, truth)
-    precision, recall = _mean(np.where(np.isnan(precisions), frequency, precisions)), _mean(recalls)
+    or_frequency = np.where(np.isnan(precisions), frequency, precisions)
+    precision, recall = _mean(or_frequency), _mean(recalls)
+    if_predicted, if_present = _mean(precisions), _mean(or_frequency[truth.any(axis=0)])
     return {
         "precision": precision,
-        "precision_predicted": _mean(precisions),
+        "precision_predicted": if_predicted,
         "recall": recall,
-        "f1": 2 * precision * recall / (precision + recall) if precision + recall else 0.0,
+        "f1": _f1(precision, recall),
         "roc_auc": _mean(areas),
         "average_precision": _mean(average_precision(scores, truth)),
         "track_precision": _mean(ratio(hits.sum(1), predicted.sum(1))),
+        "precision_present": if_present,
+        "f1_predicted": _f1(if_predicted, recall),
+        "f1_present": _f1(if_present, recall),
+        "precision_at_10": _mean(precision_at(10, scores, truth)),
         "tags_never_predicted": int(np.isnan(precisions).sum()),
         "tags_absent": int(np.isnan(recalls).sum()),
         "tags_with_one_class": int(np.isnan(areas).sum()),

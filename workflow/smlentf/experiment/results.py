@@ -4,14 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from smlentf.experiment.about import About
+from smlentf.experiment.metrics import METRICS
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import at_best_k, best_rows, summarise
+from smlentf.experiment.summary import at_best_k, best_rows, compare, summarise
 from smlentf.io.files import atomic
 from smlentf.io.parquet import checked
 from smlentf.io.tables.escaping import write_csv
+from smlentf.systems.system import label
 
 _TABLES = ("folds", "tags", "reliability")
 
@@ -33,6 +36,10 @@ class Results:
         return summarise(self.folds)
 
     @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        return compare(self.folds)
+
+    @cached_property
     def best_tags(self) -> pd.DataFrame:
         return at_best_k(self.tags, self.summary)
 
@@ -44,6 +51,13 @@ class Results:
             "roc_auc", ascending=False
         )
 
+    @cached_property
+    def with_several_k(self) -> list[str]:
+        return list(self.summary.system[self.summary.system.duplicated()].unique())
+
+    def label(self, system: str) -> str:
+        return self.about.labels.get(system) or label(system)
+
     def save(self, folder: Path) -> None:
         for name in _TABLES:
             with atomic(folder / f"metrics/{name}.parquet") as partial:
@@ -51,9 +65,17 @@ class Results:
         self.about.save(folder / "metrics/about.json")
 
     @classmethod
-    def load(cls, folder: Path) -> "Results":
+    def load(cls, folder: Path, name: str | None = None) -> "Results":
+        """`name` replaces the collection's. The demo's always says that it is synthetic."""
         folds, tags, reliability = (_read(folder / f"metrics/{name}.parquet") for name in _TABLES)
-        return cls(folds, tags, reliability, About.load(folder / "metrics/about.json"))
+        # An earlier release stored fewer columns.
+        absent = {"repeat": 0, "test_set": folds.fold, **dict.fromkeys(METRICS, float("nan"))}
+        folds = folds.assign(**{key: value for key, value in absent.items() if key not in folds})
+        about = About.load(folder / "metrics/about.json")
+        if name:
+            name = f"{name} (synthetic)" if about.preset == "demo" else name
+            about = msgspec.structs.replace(about, name=name)
+        return cls(folds, tags, reliability, about)
 
 
 def write_table(path: str | Path, table: pd.DataFrame) -> None:

@@ -11,13 +11,21 @@ from smlentf.experiment.metrics import METRICS
 from smlentf.experiment.scores import NO_K
 
 EXAMPLE_BANDS = {"1-4": 5, "5-9": 10, "10-19": 20, "20-49": 50, "50-199": 200, "200+": np.inf}
-_COMPARED = ["f1", "roc_auc", "average_precision"]
+COMPARED = ["f1", "roc_auc", "average_precision"]
+
+
+def standard_errors(folds: pd.DataFrame, by: list[str], metrics: list[str]) -> pd.DataFrame:
+    """Those of one cross-validation. Repeats test the same tracks, so they do not shrink it."""
+    groups = folds.groupby(by, sort=False)
+    per_repeat = groups[metrics].count().div(groups["repeat"].nunique(), axis=0)
+    errors = groups[metrics].std() / np.sqrt(per_repeat)
+    return errors.where(per_repeat > 1).add_suffix("_se")
 
 
 def summarise(folds: pd.DataFrame) -> pd.DataFrame:
     """A row for each system and k, with each metric and its standard error."""
-    groups = folds.groupby(["system", "k"], sort=False)[list(METRICS)]
-    table = groups.mean().join(groups.sem().add_suffix("_se"))
+    by, metrics = ["system", "k"], list(METRICS)
+    table = folds.groupby(by, sort=False)[metrics].mean().join(standard_errors(folds, by, metrics))
     return table[[name + suffix for name in METRICS for suffix in ("", "_se")]].reset_index()
 
 
@@ -30,45 +38,62 @@ def at_best_k(table: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     return best_rows(summary)[["system", "k"]].merge(table)
 
 
-def paired_interval(differences: pd.Series) -> tuple[float, float, float]:
-    """The mean difference and its 95% interval.
+def paired_interval(differences: pd.Series, folds: int) -> tuple[float, float, float]:
+    """The mean difference over distinct test sets, and its 95% interval.
 
-    Folds share training tracks, so the variance has Nadeau and Bengio's (2003) correction.
+    `folds` is their number in one repeat. Folds share training tracks, and repeats share test
+    tracks too, so the variance has Nadeau and Bengio's (2003) correction, as Bouckaert and Frank
+    (2004) apply it to repeated cross-validation.
     """
-    folds, mean = differences.count(), differences.mean()
-    if folds < 2:
+    tests, mean = differences.count(), differences.mean()
+    if min(tests, folds) < 2:
         return mean, np.nan, np.nan
-    margin = stdtrit(folds - 1, 0.975) * np.sqrt(differences.var() * (1 / folds + 1 / (folds - 1)))
+    variance = differences.var() * (1 / tests + 1 / (folds - 1))
+    margin = stdtrit(tests - 1, 0.975) * np.sqrt(variance)
     return mean, mean - margin, mean + margin
 
 
 def _differences(folds: pd.DataFrame) -> Iterator[tuple[str, str, str, pd.DataFrame]]:
+    """Repeats that test the very same tracks count as one, by their mean."""
     best = best_rows(summarise(folds)).set_index("system").k
     by_system = {
-        str(name): rows.set_index(["k", "fold"])[_COMPARED]
+        str(name): rows.groupby(["k", "test_set"])[COMPARED].mean()
         for name, rows in folds.groupby("system", sort=False)
     }
     for one, other in combinations((name for name in by_system if name != "human"), 2):
-        if NO_K in (best[one], best[other]):
+        difference = (by_system[one] - by_system[other]).dropna(how="all")
+        if NO_K in (best[one], best[other]) or difference.empty:
             k = "best" if best[one] or best[other] else ""
             yield one, other, k, by_system[one].loc[best[one]] - by_system[other].loc[best[other]]
             continue
-        difference = (by_system[one] - by_system[other]).dropna(how="all")
-        yield one, other, "all", difference.groupby("fold").mean()
+        yield one, other, "all", difference.groupby("test_set").mean()
         for shared, rows in difference.groupby("k"):
             yield one, other, str(shared), rows
 
 
 def compare(folds: pd.DataFrame) -> pd.DataFrame:
     """Every pair of systems on the same folds. `human` has another truth, and is left out."""
+    per_repeat = folds.groupby("repeat").fold.nunique().max()
     rows = [
-        (one, other, k, metric, *paired_interval(difference[metric]))
+        (one, other, k, metric, *paired_interval(difference[metric], per_repeat))
         for one, other, k, difference in _differences(folds)
-        for metric in _COMPARED
+        for metric in COMPARED
     ]
     return pd.DataFrame(
         rows, columns=["system", "against", "k", "metric", "difference", "low", "high"]
     )
+
+
+def between(comparisons: pd.DataFrame, one: str, other: str) -> pd.DataFrame:
+    """One system less another, by metric: as the mean over k, or else each at its best."""
+    overall = comparisons[comparisons.k.isin(["", "best", "all"])].set_index("metric")
+    rows = overall[(overall.system == one) & (overall.against == other)]
+    if rows.empty:
+        rows = overall[(overall.system == other) & (overall.against == one)]
+        rows = rows.assign(
+            system=one, against=other, difference=-rows.difference, low=-rows.high, high=-rows.low
+        )
+    return rows
 
 
 def by_examples(tags: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from smlentf.io.files import digest, file_digest
+from smlentf.io.files import digest, file_digest, stamp
+from smlentf.systems.configure import part_reads, portable
 from smlentf.systems.parts import FeatureSet, Part
 
 _PACKAGE = Path(__file__).parents[1]
@@ -73,9 +74,13 @@ def _class_digest(part: type[Part]) -> str:
 
 
 def part_digest(part: Part) -> str:
-    """A feature set goes by its version and not by its code, as it does in the store."""
+    """A feature set goes by its version and not by its code, as it does in the store.
+
+    A file goes by its size and time and not by its path, so that a project can be moved.
+    """
+    files = part_reads(part)
     code = "" if isinstance(part, FeatureSet) else _class_digest(type(part))
-    return digest(part.name, part.version, part.values(), code)
+    return digest(part.name, part.version, portable(part.values()), list(map(stamp, files)), code)
 
 
 def templates_digest() -> str:

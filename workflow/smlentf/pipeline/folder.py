@@ -3,57 +3,89 @@
 import os
 import shutil
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
+from typing import IO
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import PRESETS, Settings
 from smlentf.io.files import write_text
 from smlentf.io.guard import Output, guard, starts_with
+from smlentf.io.locks import take_lock
 from smlentf.systems import registry
 from smlentf.systems.configure import input_files
+from smlentf.systems.system import table_names
 
-_FIGURES = ("figure1", "rare_tags", "reliability", "lambda_sweep")
+_FIGURES = ("figure1", "rare_tags", "reliability", "lambda_sweep", "sweeps/*")
+_TABLES = ("table1", "table2", "variants", "costs")
 _RESULTS = (
     *(f"{name}.csv" for name in ("summary", "tags", "suggestions", "comparisons", "left_out")),
     *(f"{name}.{suffix}" for name in _FIGURES for suffix in ("csv", "pdf", "png")),
-    *(f"table{number}.{suffix}" for number in (1, 2) for suffix in ("csv", "md", "tex")),
+    *(f"{name}.{suffix}" for name in _TABLES for suffix in ("csv", "md", "tex")),
     *(f"metrics/{name}.parquet" for name in ("folds", "tags", "reliability")),
-    *("report.html", "model.smlentf", "metrics/about.json", "scores/*/fold*.parquet"),
+    *("report.html", "verdict.txt", "model.smlentf", "metrics/about.json"),
+    "scores/*/fold*.parquet",
 )
 _MARK = "work/collection.txt"
+SNAKEMAKE_REPORT = "snakemake-report.html"
 FORCE = "SMLENTF_FORCE"
 """The variable by which the launcher passes --force on."""
 
 
-def lock(folder: Path) -> BaseFileLock:
-    """Hold the folder until the result is dropped or the process ends, however it ends.
-
-    With this lock in hand, any lock of Snakemake's must be left from a run that was killed.
-    """
+def lock(folder: Path, warn: Callable[[str], None]) -> IO[bytes]:
+    """Hold the folder until the result is closed or the process ends, however it ends."""
     (folder / "work").mkdir(parents=True, exist_ok=True)
-    held = FileLock(folder / "work/lock", thread_local=False)
+    file = (folder / "work/lock").open("ab")
     try:
-        held.acquire(timeout=0)
-    except Timeout:
+        if not take_lock(file, wait=False):
+            warn(f"{folder}: this file system has no locks, so start no second run in this folder.")
+    except BlockingIOError:
         raise SmlentfError(
             f"{folder}: another run is using this folder; wait for it, or choose another."
         ) from None
-    shutil.rmtree(folder / ".snakemake/locks", ignore_errors=True)
-    return held
+    shutil.rmtree(folder / "work/errors", ignore_errors=True)
+    (folder / "work/errors").mkdir()
+    return file
 
 
-def _owner(settings: Settings) -> str:
-    """The collection's name. A path is relative, so that a project can be moved as a whole."""
-    folder, name = settings.results_folder, settings.collection
-    return name if name in PRESETS else os.path.relpath(Path(name).resolve(), folder.resolve())
+def _mark(settings: Settings) -> str:
+    """A preset's name; or the table's path, both from the folder and from the root."""
+    if settings.preset:
+        return settings.preset
+    table = Path(settings.collection).resolve()
+    return f"{os.path.relpath(table, settings.results_folder.resolve())}\0{table}"
+
+
+def _other_owner(settings: Settings) -> str | None:
+    """The collection whose results the folder holds, unless it is this one.
+
+    The table, the folder or both may have been moved.
+    """
+    folder = settings.results_folder.resolve()
+    if not (folder / _MARK).exists():
+        return None
+    mark = os.fsdecode((folder / _MARK).read_bytes())
+    if mark in PRESETS:
+        return None if mark == settings.preset else mark
+    table = Path(settings.collection).resolve()
+    places = [Path(os.path.normpath(folder / path)) for path in mark.split("\0")]
+    there = [place for place in places if place.exists()]
+    if not settings.preset and (table in places or (not there and table.name == places[0].name)):
+        return None
+    return str((there or places)[-1])
 
 
 def _result_patterns(settings: Settings) -> list[str]:
-    tables = [f"features/{name}.parquet" for name in registry.names("features")]
+    names = [*registry.names("features"), *table_names(settings)]
+    tables = [f"features/{name}{end}.parquet" for name in names for end in ("", "-" + "?" * 8)]
     return [*_RESULTS, *tables, *(["demo/*"] if settings.preset == "demo" else [])]
+
+
+def is_result(path: str) -> bool:
+    """Whether a path, taken from the results folder, would name one of its files."""
+    patterns = (*_RESULTS, "features/*.parquet", "work/*.parquet", "work/*.npz")
+    return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 
 def _holds_results(folder: Path) -> bool:
@@ -77,16 +109,10 @@ def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = F
         for path in sorted(folder.glob(pattern))
     ]
     guard(outputs, (*input_files(settings), *inputs), force)
-    mark = folder / _MARK
-    if (
-        not force
-        and mark.exists()
-        and (other := os.fsdecode(mark.read_bytes())) != _owner(settings)
-    ):
-        other = other if other in PRESETS else os.path.normpath(folder.resolve() / other)
+    if not force and (other := _other_owner(settings)):
         raise SmlentfError(
             f"{folder}: holds the results of {other}; choose another folder. "
-            f"If the table was only renamed, delete {mark}."
+            f"If the table was only renamed, delete {folder / _MARK}."
         )
 
 
@@ -98,25 +124,31 @@ def _is_cut(path: Path) -> bool:
         return file.read() != b"PAR1"
 
 
-def remove_cut_files(settings: Settings) -> None:
-    """So that Snakemake makes them again. Other damage is found by the job that reads it."""
+def _clear_damage(settings: Settings) -> None:
+    """So that Snakemake makes those files again. Other damage is found by the job that reads it."""
     folder = settings.results_folder
-    if (folder / _MARK).exists():
-        check(settings, force=True)  # An input is never removed.
-        made = ("work/shards/*/*.npz", "work/graphs/*.npz", "work/embeddings/*/*.npz")
-        tables = [pattern for pattern in _result_patterns(settings) if pattern.endswith(".parquet")]
-        for pattern in (*made, "work/dataset.parquet", *tables):
-            for path in filter(_is_cut, folder.glob(pattern)):
-                path.unlink()
+    made = (
+        *(f"work/{kind}/*/*.npz" for kind in ("shards", "graphs", "embeddings")),
+        *("work/dataset.parquet", "work/repeats/*.parquet"),
+        *(pattern for pattern in _result_patterns(settings) if pattern.endswith(".parquet")),
+    )
+    for pattern in made:
+        for path in filter(_is_cut, folder.glob(pattern)):
+            path.unlink()
+    report = folder / "report.html"  # `snakemake --report` takes that name too.
+    if report.is_file():
+        with report.open("rb") as file:
+            if b"<title>Snakemake Report</title>" in file.read(1000):
+                report.replace(folder / SNAKEMAKE_REPORT)
 
 
 def begin(settings: Settings) -> None:
+    """After `check`, and with the lock held."""
     folder = settings.results_folder
-    check(settings, force=FORCE in os.environ)
-    write_text(folder / _MARK, _owner(settings))
-    shutil.rmtree(folder / "work/errors", ignore_errors=True)
-    (folder / "work/errors").mkdir()
-    (folder / "logs").mkdir(exist_ok=True)  # A scheduler opens its log there before a job starts.
+    if (folder / _MARK).exists():
+        _clear_damage(settings)
+    write_text(folder / _MARK, _mark(settings))
+    (folder / "logs").mkdir(exist_ok=True)
     for abandoned in folder.rglob(".????????????????.partial"):
         abandoned.unlink(missing_ok=True)
 

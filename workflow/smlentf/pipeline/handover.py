@@ -1,34 +1,34 @@
-"""The file of resolved settings, by which the launcher, Snakemake and the jobs agree."""
+"""How the launcher and a cluster's jobs get the very settings that the run has resolved."""
 
 import json
 import os
+import zlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 import msgspec
 
 from smlentf.core.settings import Settings
-from smlentf.io.files import digest, write_text
 
 VARIABLE = "SMLENTF_SETTINGS"
-"""Holds the file's path, percent-encoded, since a scheduler's shell would expand a dollar sign."""
+"""Holds a Handover, packed so that a scheduler's shell finds nothing in it to expand."""
 
 
-def publish(settings: Settings) -> None:
-    """Write the file, and name it to this process's children.
+class Handover(msgspec.Struct, frozen=True):
+    settings: Settings
+    prefix: str | None  # Of the rules' paths. None if Snakemake must change to the results folder.
 
-    It is named by its content, so that a job left over from another run keeps its own settings.
-    """
-    values = msgspec.to_builtins(settings)
-    path = settings.results_folder / f"work/settings/{digest(values)}.json"
-    write_text(path, json.dumps(values, indent=1))
-    os.environ[VARIABLE] = quote(os.fsencode(path))
-    if cache := os.environ.get("SMLENTF_CACHE"):  # The children run in the results folder.
+
+def publish(handover: Handover) -> None:
+    """To this process's children."""
+    packed = zlib.compress(json.dumps(msgspec.to_builtins(handover)).encode())
+    os.environ[VARIABLE] = urlsafe_b64encode(packed).decode().rstrip("=")
+    if cache := os.environ.get("SMLENTF_CACHE"):  # They may run in another folder.
         os.environ["SMLENTF_CACHE"] = str(Path(cache).absolute())
 
 
-def published() -> Settings | None:
+def published() -> Handover | None:
     if VARIABLE not in os.environ:
         return None
-    path = Path(unquote(os.environ[VARIABLE], errors="surrogateescape"))
-    return msgspec.convert(json.loads(path.read_bytes()), Settings)
+    packed = urlsafe_b64decode(os.environ[VARIABLE] + "==")
+    return msgspec.convert(json.loads(zlib.decompress(packed)), Handover)

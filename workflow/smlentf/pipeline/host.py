@@ -3,12 +3,47 @@
 tests/test_host.py fails when a release of Snakemake changes any of it.
 """
 
+import sys
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
+
+
+def possible_targets() -> list[str]:
+    """Snakemake tells its targets only after the Snakefile, whose paths must match them."""
+    return [word for before, word in pairwise(sys.argv) if before != "--report"]
 
 
 def is_main_process(workflow: Any) -> bool:
     """False where a cluster job reads the Snakefile again."""
     return bool(workflow.is_main_process)
+
+
+def is_module(workflow: Any) -> bool:
+    """Whether another Snakefile is reading ours with `module`."""
+    return not workflow.modifier.is_main_snakefile()
+
+
+def module_prefix(workflow: Any) -> str:
+    """What the `prefix` of a module puts before each relative path."""
+    return str(workflow.modifier.path_modifier.replace_prefix("x")).removesuffix("x")
+
+
+def will_run_jobs(workflow: Any) -> bool:
+    """False for a dry run, a report or a listing. Known only once the Snakefile has been read."""
+    return (
+        is_main_process(workflow) and workflow.executor_plugin is not None and not workflow.dryrun
+    )
+
+
+def reruns_on_changes(workflow: Any) -> bool:
+    """False with `--rerun-triggers mtime`."""
+    return any(trigger.name == "PARAMS" for trigger in workflow.rerun_triggers)
+
+
+def force(workflow: Any, outputs: Iterable[str]) -> None:
+    """As `--forcerun` does. For an input function, which is called before that is looked at."""
+    workflow.dag.forcefiles.update(outputs)
 
 
 def uses_conda(workflow: Any) -> bool:
@@ -18,10 +53,6 @@ def uses_conda(workflow: Any) -> bool:
 def uses_cluster(workflow: Any) -> bool:
     """Known only once the Snakefile has been read, as in an input function."""
     return bool(workflow.remote_exec or workflow.non_local_exec)
-
-
-def rules_to_run(workflow: Any) -> set[str]:
-    return {job.name for job in workflow.dag.needrun_jobs()}
 
 
 def lift_job_rate_limit(workflow: Any) -> None:

@@ -1,72 +1,88 @@
 """What a run will do, worked out from the settings and the table before any job starts."""
 
-import hashlib
 import json
-import math
-import os
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
-
-import msgspec
+from typing import TYPE_CHECKING, Any
 
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track
-from smlentf.datasets.sources import SOURCE_SETTINGS, load_collection
+from smlentf.core.tracks import Collection
+from smlentf.datasets.sources import load_collection
+from smlentf.experiment.about import Sweep
 from smlentf.io.files import digest, stamp
-from smlentf.pipeline.fingerprint import code_digest, part_digest
-from smlentf.systems.configure import part_files
-from smlentf.systems.parts import FeatureSet, Part
-from smlentf.systems.selection import choose_dimensions, choose_systems, choose_trainable
-from smlentf.systems.system import System, features_named
+from smlentf.pipeline.batches import BATCH_SIZE, WHOLE, Batches
+from smlentf.systems.parts import Features, FeatureSet
+from smlentf.systems.selection import (
+    choose_dimensions,
+    choose_systems,
+    choose_trainable,
+    files_read,
+)
+from smlentf.systems.system import GRAPH_SETTINGS, System
+from smlentf.systems.variants import LAMBDA_SWEEP, variants_of
 
 if TYPE_CHECKING:
     from smlentf.experiment.folds import Folds
 
-_BATCH = 100
-_ONE_JOB_A_TRACK_UP_TO = 2000
-
-
-def spec(job: str, *parts: Part, depends_on: object = None, **arguments: object) -> str:
-    """A job's arguments, with a hash of its code, its parts and whatever else it depends on.
-
-    Snakemake reruns a job when this text changes, so `depends_on` must hold each setting that the
-    job reads for itself. Paths of audio go in here and not among a rule's inputs, where braces and
-    dollar signs would be taken for Snakemake's or the shell's.
-    """
-    hashed = digest(code_digest(f"pipeline.jobs.{job}"), list(map(part_digest, parts)), depends_on)
-    return json.dumps({**arguments, "depends_on": hashed}, sort_keys=True)
-
 
 class Plan:
+    """Systems share a feature table, a graph or an embedding if it has the same name for both.
+
+    That name is the part's own, with a hash of any settings in which it differs from the run's.
+    """
+
     def __init__(self, settings: Settings) -> None:
         self.is_demo = settings.preset == "demo"
         if self.is_demo:
-            settings = msgspec.structs.replace(settings, data_dir=f"{settings.results_folder}/demo")
+            settings = settings.changed({"data_dir": f"{settings.results_folder}/demo"})
         self.settings = settings
         self.collection: Collection = load_collection(settings)
         self.notes = list(self.collection.notes)
+        self.variants = variants_of(settings)
         self.systems = {
             each.name: each for each in choose_systems(self.collection, settings, self.notes.append)
         }
-        self.embeddings = {
-            each.embedding_name: each for each in self.systems.values() if each.embedding
+        self._values = json.loads(json.dumps(settings.values()))
+        used = list(self.systems.values())
+        if settings.model_system or (self.collection.has_audio and not self.audio_systems):
+            used.append(self.model_system())
+        self.features = {
+            self.features_name(part): (part, each) for each in used for part in each.features
         }
-        self.feature_sets = sorted(
-            {part.name for each in self.systems.values() for part in each.features}
-        )
-        self._batches: dict[int, dict[str, list[Track]]] = {}
+        self.embeddings = {self.embedding_name(each): each for each in used if each.embedding}
+        self.graphs = {self.graph_name(each): each for each in used if each.uses_graph}
+
+    def _shared_name(self, name: str, values: Mapping[str, Any], *others: str) -> str:
+        changes = {
+            key: value
+            for key, value in json.loads(json.dumps(values)).items()
+            if (key, value) not in self._values.items()
+        }
+        return f"{name}-{digest(changes, others)[:8]}" if changes or others else name
+
+    def features_name(self, part: Features) -> str:
+        return self._shared_name(part.name, part.values())
+
+    def graph_name(self, system: System) -> str:
+        return self._shared_name("labels", system.settings.pick(*GRAPH_SETTINGS))
+
+    def embedding_name(self, system: System) -> str:
+        assert system.embedding is not None
+        values, features = system.embedding.values(), list(map(self.features_name, system.features))
+        if system.uses_graph:
+            values |= system.settings.pick(*GRAPH_SETTINGS)
+        others = [] if features == ["modulations"] else features
+        return self._shared_name(system.embedding.name, values, *others)
 
     def review(self) -> list[str]:
         """Check all that a job need not check again, and return the warnings."""
-        if self.settings.model_system:
-            self.model_system()
-        used = {name for each in self.systems.values() for name in each.values()}
-        for name, file in part_files(self.settings).items():
-            if file and name in used and not stamp(file):
-                raise SmlentfError(f"{file}: no such file; correct the setting `{name}`.")
+        for each in self.systems.values():
+            for file in files_read(each):
+                if not stamp(file):
+                    raise SmlentfError(
+                        f"{file}: no such file, and {each.name} reads it; correct the setting."
+                    )
         if not self.is_demo and any(each.needs_audio for each in self.systems.values()):
             missing = [
                 track.path or track.id for track in self.collection.tracks if not stamp(track.path)
@@ -81,6 +97,8 @@ class Plan:
                 self.notes.append(f"{len(missing)} file(s) are missing: {some(missing, 3)}.")
         for name in self.systems:
             self.dimensions(name, self.notes.append)
+        if self.settings.repeats > 1 and self.collection.has_folds:
+            self.notes.append("The table gives the folds, so repeats change only random starts.")
         return list(dict.fromkeys(self.notes + self._folds.notes))
 
     @cached_property
@@ -90,13 +108,22 @@ class Plan:
         return planned_folds(self.collection, self.settings)
 
     @property
+    def folds_per_repeat(self) -> int:
+        return self._folds.count
+
+    @property
     def folds(self) -> range:
-        return range(self._folds.count)
+        """Numbered on from one repeat to the next."""
+        return range(self.folds_per_repeat * self.settings.repeats)
 
     def dimensions(self, name: str, warn: Callable[[str], None] = lambda _: None) -> list[int]:
-        return choose_dimensions(
-            self.systems[name], self._folds.fewest_training, self.settings, warn
-        )
+        return choose_dimensions(self.systems[name], self._folds.fewest_training, warn)
+
+    @property
+    def feature_tables(self) -> list[str]:
+        """Those that the compared systems read."""
+        parts = (part for each in self.systems.values() for part in each.features)
+        return sorted(set(map(self.features_name, parts)))
 
     @property
     def audio_systems(self) -> list[str]:
@@ -120,61 +147,56 @@ class Plan:
         return ""
 
     @property
-    def result_settings(self) -> dict[str, object]:
-        """All that can change a result."""
-        values = self.settings.values()
-        return {name: values[name] for name in values if name not in ("results", "tracks_per_job")}
+    def bases(self) -> dict[str, str]:
+        """For each variant that is run, the system that it changes."""
+        split = {name: name.partition("+") for name in self.systems}
+        return {
+            name: base if plus else self.variants[base].base
+            for name, (base, plus, _) in split.items()
+            if base in self.variants
+        }
+
+    @property
+    def sweeps(self) -> list[Sweep]:
+        found: dict[str, Sweep] = {}
+        for name in self.systems:
+            base, plus, annotator = name.partition("+")
+            if base in self.variants and (variant := self.variants[base]).sweep:
+                file = f"sweeps/{variant.sweep}{plus}{annotator}"
+                if variant.sweep == LAMBDA_SWEEP and not plus:
+                    file = "lambda_sweep"
+                empty = Sweep(file, variant.sweep_label + plus + annotator, list(variant.point), {})
+                found.setdefault(file, empty).points[name] = list(variant.point.values())
+        if "lambda_sweep" in found:
+            found["lambda_sweep"].points["smlentf"] = [f"{self._values['lambda']:.12g}"]
+        return list(found.values())
+
+    @property
+    def figures(self) -> list[str]:
+        """Those that the run draws, without their suffixes."""
+        likely = any(each.annotator.may_give_probabilities for each in self.systems.values())
+        optional = ["reliability"] if likely else []
+        return ["figure1", "rare_tags", *optional, *(sweep.file for sweep in self.sweeps)]
+
+    @property
+    def tables(self) -> list[str]:
+        return ["table1", "table2", *(["variants"] if self.bases else [])]
 
     @cached_property
-    def content(self) -> str:
-        """A hash of what the table says and how it is read, whatever the order of its rows."""
-        tracks = [
-            (t.id, t.path, sorted(t.tags), t.weights, t.artist, t.title, t.fold)
-            for t in self.collection.tracks
-        ]
-        left_out = sorted((track.id, cause) for track, cause in self.collection.left_out)
-        return digest(tracks, left_out, self.settings.pick(*SOURCE_SETTINGS))
+    def batched(self) -> Batches:
+        return Batches(self.collection.tracks)
 
-    def _batches_by_prefix(self, bits: int) -> dict[str, list[Track]]:
-        if bits not in self._batches:
-            batches = self._batches[bits] = defaultdict(list)
-            for track in self.collection.tracks:
-                number = int.from_bytes(hashlib.sha256(os.fsencode(track.id)).digest()[:8])
-                batches[f"{bits}-{number >> (64 - bits):x}"].append(track)
-        return self._batches[bits]
-
-    def batches(self, feature_set: str, on_cluster: bool) -> list[str]:
-        """Tracks share a batch if their hashes start alike, so a new track moves no other."""
-        part, size = features_named(feature_set, self.settings), self.settings.tracks_per_job
-        tracks = len(self.collection.tracks)
+    def batches(self, features: str, on_cluster: bool) -> list[str]:
+        (part, _), size = self.features[features], self.settings.tracks_per_job
         if not isinstance(part, FeatureSet):
-            size = tracks  # A table is read once.
-        elif size == "auto":
-            many = on_cluster or tracks > _ONE_JOB_A_TRACK_UP_TO or part.slow_to_start
-            size = _BATCH if many else 1
-        bits = 64 if size == 1 else max(0, math.ceil(math.log2(tracks / size)))
-        return sorted(self._batches_by_prefix(bits))
+            return [WHOLE]  # A table is read once.
+        if size == "auto" and not on_cluster and not part.slow_to_start:
+            return list(self.batched.single_while_few())
+        return list(self.batched.of_size(BATCH_SIZE if size == "auto" else size))
 
-    def batch(self, name: str) -> list[Track]:
-        return self._batches_by_prefix(int(name.partition("-")[0]))[name]
-
-    def extraction(self, feature_set: str, batch: str) -> str:
-        """The spec of one feature job."""
-        part, tracks = features_named(feature_set, self.settings), self.batch(batch)
-        if isinstance(part, FeatureSet):
-            paths = {track.id: track.path for track in tracks}
-            return spec(
-                "extract", part, name=part.name, paths=paths, depends_on=self.stamps(tracks)
-            )
-        files = [stamp(file or "") for file in part_files(self.settings).values()]
-        return spec("extract", part, name=part.name, depends_on=[self.content, files])
-
-    def stamps(self, tracks: list[Track]) -> list[tuple[int, int] | None]:
-        """The demo's files are a rule's output, and Snakemake follows those itself."""
-        return [] if self.is_demo else [stamp(track.path) for track in tracks if track.path]
-
-    def audio_megabytes(self, feature_set: str, batch: str) -> float:
+    def audio_megabytes(self, features: str, batch: str) -> float:
         """What one feature job may have to decode."""
-        if not isinstance(features_named(feature_set, self.settings), FeatureSet):
+        if not isinstance(self.features[features][0], FeatureSet):
             return 0
-        return sum(each[0] for each in self.stamps(self.batch(batch)) if each) / 2**20
+        stamps = (stamp(track.path) for track in self.batched.tracks(batch))
+        return sum(each[0] for each in stamps if each) / 2**20

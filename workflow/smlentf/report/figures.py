@@ -1,26 +1,28 @@
-"""The figures that are drawn from the metrics. Each comes with its data, or is None."""
+"""The figures that are drawn from the metrics. Each comes with its data."""
 
-import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from smlentf.experiment.about import Sweep
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import at_best_k, by_examples
+from smlentf.experiment.summary import COMPARED, at_best_k, by_examples, standard_errors
 from smlentf.report.style import legend_below, look, panels
 
-Drawn = tuple[Figure, pd.DataFrame] | None
+Drawn = tuple[Figure, pd.DataFrame]
 _TITLES = {
-    "precision": "Mean per-word precision",
+    "precision": "Mean per-word precision\n(all tags)",
+    "precision_present": "Mean per-word precision\n(tags present in the test fold)",
+    "precision_predicted": "Mean per-word precision\n(tags that are predicted)",
     "recall": "Mean per-word recall",
-    "f1": "F1",
+    **dict.fromkeys(("f1", "f1_present", "f1_predicted"), "F1"),
     "roc_auc": "ROC-AUC",
     "average_precision": "Average precision",
 }
+_MOST_VARIANTS = 4
 
 
 def _band(axes: Any, x: Any, rows: pd.DataFrame, metric: str, style: dict[str, Any]) -> None:
@@ -40,111 +42,133 @@ def _finish(figure: Figure, results: Results) -> Figure:
     return figure
 
 
-def figure1(results: Results) -> Drawn:
-    summary, metrics = results.summary, ("precision", "recall", "f1")
+def _looks(table: pd.DataFrame, results: Results) -> dict[str, dict[str, Any]]:
+    """For the systems to draw. Many variants would hide the rest, and have their own table."""
+    every, variants = list(results.summary.system.unique()), results.about.bases
+    shown = list(table.system.unique())
+    if len(variants) > _MOST_VARIANTS:
+        best = list(results.leaders.system[:1])
+        shown = [name for name in shown if name not in variants or name in best] or shown
+        every = shown
+    return {name: look(name, results.label(name), every) for name in shown}
+
+
+def figure1(results: Results, precision: str = "precision", all_levels: bool = False) -> Drawn:
+    """Systems with no k are level lines: `frequent` alone, or all but the upper bound."""
+    summary, metrics = results.summary, (precision, "recall", precision.replace("precision", "f1"))
     curves = summary.k != NO_K
-    rows = summary[curves | (summary.system == "frequent")] if curves.any() else summary
-    ks, systems = sorted(set(summary.k[curves])), list(rows.system.unique())
+    levels = summary.system != "upper-bound" if all_levels else summary.system == "frequent"
+    rows = summary[curves | levels] if curves.any() else summary
+    ks = sorted(set(summary.k[curves]))
     span = [ks[0] - 1, ks[0] + 1] if len(ks) == 1 else [ks[0], ks[-1]] if ks else [0, 1]
-    figure, axes = panels(3)
+    figure, axes = panels(3, 3.4 if all_levels else 2.75)
     for panel, metric in zip(axes, metrics):
-        for system in systems:
+        for system, style in _looks(rows, results).items():
             own = rows[rows.system == system]
             if own.k.iloc[0] == NO_K:
-                _band(panel, span, own.iloc[[0, 0]], metric, look(system, systems) | {"marker": ""})
+                level = style | {"marker": "", "linestyle": "--"}
+                _band(panel, span, own.iloc[[0, 0]], metric, level)
             else:
-                _band(panel, own.k, own, metric, look(system, systems))
+                _band(panel, own.k, own, metric, style)
         panel.set_xlabel("Dimension k" if ks else "No system here has a dimension k")
         if len(ks) <= 8:
             panel.set_xticks(ks, map(str, ks), fontsize=8)
-    return _finish(figure, results), rows[
-        ["system", "k", *(name + end for name in metrics for end in ("", "_se"))]
-    ]
+    columns = ["system", "k", *(name + end for name in metrics for end in ("", "_se"))]
+    return _finish(figure, results), rows[columns]
 
 
 def rare_tags(results: Results) -> Drawn:
     table = by_examples(results.best_tags)
     shown = table[table.system != "upper-bound"]  # It would flatten the others.
     bands = table.groupby("examples", observed=True).tags.max()
-    systems = list(shown.system.unique())
-    figure, axes = panels(2, 3.3)
+    figure, axes = panels(2, 3.1)
     for panel, metric in zip(axes, ("roc_auc", "average_precision")):
-        for system in systems:
+        for system, style in _looks(shown, results).items():
             own = shown[shown.system == system]
-            _band(panel, bands.index.get_indexer(own.examples), own, metric, look(system, systems))
+            _band(panel, bands.index.get_indexer(own.examples), own, metric, style)
         panel.set_xticks(range(len(bands)), [f"{band}\n({tags})" for band, tags in bands.items()])
         panel.set_xlabel("Training examples of the tag (number of tags)")
     return _finish(figure, results), table
 
 
+def _reliability_table(results: Results) -> pd.DataFrame:
+    folds = at_best_k(results.folds, results.summary)
+    briers = folds.groupby("system")[["brier", "brier_prior"]].mean()
+    return at_best_k(results.reliability, results.summary).join(briers, on="system")
+
+
 def reliability(results: Results) -> Drawn:
-    table = at_best_k(results.reliability, results.summary)
-    if table.empty:
-        return None
-    briers = (
-        at_best_k(results.folds, results.summary).groupby("system")[["brier", "brier_prior"]].mean()
-    )
-    systems = list(table.system.unique())
+    table = _reliability_table(results)
     figure, (panel,) = panels(1, 3.2)
-    panel.plot(
-        [0, 1],
-        [0, 1],
-        ":",
-        color="#555555",
-        label="Perfect calibration",
-    )
-    for system in systems:
-        own, style = table[table.system == system], look(system, systems)
+    lines = panel.plot([0, 1], [0, 1], ":", color="#555555", label="Perfect calibration")
+    for system, style in _looks(table, results).items():
+        own = table[table.system == system]
         error = np.sqrt(own.observed * (1 - own.observed) / own.pairs)
-        style["label"] += f" (Brier {briers.brier[system]:.4f})"
-        panel.errorbar(own.predicted, own.observed, error, elinewidth=0.6, **style)
-    prior = briers.brier_prior[systems[0]]
-    panel.plot([], [], " ", label=f"The tag prior has Brier {prior:.4f}")
+        style["label"] += f" (Brier {own.brier.iloc[0]:.4f})"
+        lines.append(panel.errorbar(own.predicted, own.observed, error, elinewidth=0.6, **style))
+    prior = table.brier_prior.iloc[0]
+    lines += panel.plot([], [], " ", label=f"The tag prior has Brier {prior:.4f}")
     panel.set(
-        xlabel="Predicted probability",
-        ylabel="Share that is true",
-        xlim=(0, 1),
-        ylim=(0, 1.02),
+        xlabel="Predicted probability", ylabel="Share that is true", xlim=(0, 1), ylim=(0, 1.02)
     )
     panel.legend(
+        lines,
+        [line.get_label() for line in lines],
         loc="center left",
         bbox_to_anchor=(1.02, 0.5),
         title="Synthetic demo" if results.about.preset == "demo" else None,
     )
-    return figure, table.join(briers, on="system")
+    return figure, table
 
 
-def lambda_sweep(results: Results) -> Drawn:
-    """Each fold's mean over k, so that no choice of k favours a value of lambda."""
-    weights = {
-        name: float(found[1])
-        for name in results.summary.system
-        if (found := re.fullmatch(r"smlentf@([^+]+)", name))
-    }
-    if not weights:
-        return None
-    weights = {"smlentf": results.about.label_weight, **weights}
-    metrics = ["f1", "roc_auc", "average_precision"]
-    folds = results.folds.assign(weight=results.folds.system.map(weights))
-    groups = folds.groupby(["weight", "fold"])[metrics].mean().groupby("weight")
-    table = groups.mean().join(groups.sem().add_suffix("_se")).rename_axis("lambda").reset_index()
+def no_probabilities(results: Results) -> Drawn:
+    """In place of `reliability`, when a plug-in's annotator turns out to give none."""
+    figure, (panel,) = panels(1, 1)
+    panel.text(0.5, 0.5, "No system in this run gives probabilities.", ha="center")
+    panel.set_axis_off()
+    return figure, _reliability_table(results)
+
+
+def _in_order(values: pd.Series) -> list[str]:
+    """Numbers from the least up, and other values as they were written."""
+    texts = values.drop_duplicates()
+    numbers = pd.to_numeric(texts, errors="coerce")
+    return list(texts if numbers.isna().any() else texts[numbers.sort_values().index])
+
+
+def sweep(results: Results, swept: Sweep) -> Drawn:
+    """Each fold's mean over k, so that no choice of k favours a value.
+
+    The first setting is on the axis, and each value of the others has a line.
+    """
+    first, *others = settings = swept.settings
+    points = pd.DataFrame(list(swept.points.values()), list(swept.points), settings)
+    folds = points.join(results.folds.set_index("system")[["repeat", "fold", *COMPARED]])
+    folds = folds.groupby([*settings, "repeat", "fold"], sort=False).mean().reset_index()
+    means = folds.groupby(settings, sort=False)[COMPARED].mean()
+    table = means.join(standard_errors(folds, settings, COMPARED)).reset_index()
+    ticks = _in_order(points[first])
+    table = table.sort_values(first, key=lambda values: values.map(ticks.index), kind="stable")
+    label = swept.label + (", mean over k" if set(swept.points) & {*results.with_several_k} else "")
+    names = [
+        ", ".join([label, *(f"{name} {row[name]}" for name in others)])
+        for _, row in table.iterrows()
+    ]
+    lines = table.groupby(pd.Series(names, table.index), sort=False)
     figure, axes = panels(3)
-    for panel, metric in zip(axes, metrics):
-        _band(
-            panel,
-            range(len(table)),
-            table,
-            metric,
-            look("smlentf", []) | {"label": "SMLENTF, mean over k"},
-        )
-        panel.set_xticks(range(len(table)), [f"{weight:g}" for weight in table["lambda"]])
-        panel.set_xlabel("λ")
+    for panel, metric in zip(axes, COMPARED):
+        for name, own in lines:
+            style = look(name, name, list(lines.groups))
+            _band(panel, own[first].map(ticks.index), own, metric, style)
+        slant = {"rotation": 35, "ha": "right"} if len("".join(ticks)) > 24 else {}
+        panel.set_xticks(range(len(ticks)), ticks, **slant)
+        panel.set_xlabel("λ" if first == "lambda" else first)
     return _finish(figure, results), table
 
 
-FIGURES: dict[str, Callable[[Results], Drawn]] = {
-    "figure1": figure1,
-    "rare_tags": rare_tags,
-    "reliability": reliability,
-    "lambda_sweep": lambda_sweep,
-}
+def draw(results: Results, precision: str) -> dict[str, Drawn]:
+    """Every figure that these results have, by the name of its files."""
+    drawn = {"figure1": figure1(results, precision), "rare_tags": rare_tags(results)}
+    if not results.reliability.empty:
+        drawn["reliability"] = reliability(results)
+    return drawn | {swept.file: sweep(results, swept) for swept in results.about.sweeps}

@@ -7,17 +7,19 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from smlentf import __version__
+from smlentf.experiment.metrics import HEADINGS
 from smlentf.experiment.results import Results
 from smlentf.report import figures, tables
 from smlentf.report.style import svg
 from smlentf.report.verdict import verdict
-from smlentf.systems.system import label
 
 _LIBRARIES = ("numpy", "scipy", "numba", "av", "scikit-learn", "librosa", "pandas", "matplotlib")
+_MOST_COLUMNS = 12
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ def render(
     settings: Mapping[str, object],
     learned: Learned | None,
     examples: list[Example],
+    costs: pd.DataFrame,
 ) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -57,18 +60,20 @@ def render(
     )
     environment.filters |= {
         "url": _data_url,
-        "label": label,
+        "label": results.label,
         "number": lambda value: "" if value != value else f"{value:.2f}",
     }
-    systems = list(results.leaders.system) or ["frequent"]
+    systems = list(results.leaders.system[:_MOST_COLUMNS]) or ["frequent"]
+    precision = str(settings["figure_precision"])
+    drawn = figures.draw(results, precision)
+    drawn["figure1"] = figures.figure1(results, precision, all_levels=True)
     by_system = results.best_tags.set_index(["system", "tag"])
     return environment.get_template("report.html").render(
         about=results.about,
         verdict=verdict(results),
-        figures={
-            name: drawn[0] for name, draw in figures.FIGURES.items() if (drawn := draw(results))
-        },
-        tables=[tables.table1(results), tables.table2(results)],
+        figures={name: figure for name, (figure, _) in drawn.items()},
+        precision=HEADINGS[precision],
+        tables=[*tables.make(results), tables.costs(results, costs)],
         systems=systems,
         tags=by_system.loc[systems[0]]
         .sort_values("tracks", ascending=False, kind="stable")

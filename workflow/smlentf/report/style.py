@@ -8,7 +8,6 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from smlentf.io.files import atomic
-from smlentf.systems.system import label
 
 mpl.rcParams.update(
     {
@@ -29,6 +28,7 @@ mpl.rcParams.update(
     }
 )
 WIDTH = 7.0  # Inches: two columns of a paper.
+LISTED = "system"  # Marks a line for the legend, which would skip a label that starts with "_".
 # Colour (Okabe and Ito's, then Tol's, which the colour-blind can tell apart) and marker.
 _SYSTEMS = {
     "smlentf": ("#0072B2", "o"),
@@ -49,12 +49,17 @@ _SYSTEMS = {
 _SPARE = ("#661100", "#AA4499", "#117733", "#6699CC", "#888888", "#DDCC77")
 
 
-def look(system: str, among: list[str]) -> dict[str, Any]:
+def look(system: str, label: str, among: list[str]) -> dict[str, Any]:
     """Keyword arguments for a system's line."""
     others = [name for name in among if name not in _SYSTEMS]
-    colour, marker = _SYSTEMS.get(system) or (_SPARE[others.index(system) % len(_SPARE)], "h")
+    if system in _SYSTEMS:
+        colour, marker = _SYSTEMS[system]
+    else:
+        turn, place = divmod(others.index(system), len(_SPARE))
+        colour, marker = _SPARE[place], "hd8H"[turn % 4]
     return {
-        "label": label(system),
+        "label": label,
+        "gid": LISTED,
         "color": colour,
         "marker": marker,
         "linestyle": "-" if marker else "--",
@@ -67,8 +72,12 @@ def panels(columns: int, height: float = 2.6) -> tuple[Figure, list[Any]]:
 
 
 def legend_below(figure: Figure) -> None:
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=min(len(labels), 5))
+    """The figure grows by the legend's rows, so that its panels keep their size."""
+    lines = [line for line in figure.axes[0].lines if line.get_gid() == LISTED]
+    labels = [str(line.get_label()) for line in lines]
+    columns = max(1, min(len(labels), 5, 110 // (max(map(len, labels), default=0) + 8)))
+    figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+    figure.set_figheight(figure.get_figheight() + 0.19 * ((len(labels) - 1) // columns))
 
 
 def save(figure: Figure, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from smlentf.core.declarations import Declaration, checked, declarations
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import PRESETS, Settings
 from smlentf.systems import registry
+from smlentf.systems.parts import FeatureTable, Part
 
 Values = Mapping[str, Any]
 """Settings by name as a user wrote them, before they are checked."""
@@ -19,6 +21,7 @@ Values = Mapping[str, Any]
 _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
 """The folder of the Snakefile: inside an installed package, or the top of a checkout."""
+SNAKEFILE = str(ROOT / "Snakefile")
 
 # A file that only the local copy of that collection has.
 _MARKS = {
@@ -56,7 +59,20 @@ def _absolute(value: str | dict[str, str] | None) -> str | dict[str, Any] | None
     return value and str(Path(value).expanduser().absolute())
 
 
-def _check_together(values: Values) -> None:
+def _with_absolute_paths(variant: Values) -> Values:
+    """Of a variant's settings, each of which may be a list to sweep."""
+    known = declared(variant.keys() - {"system", "label", "features"})
+
+    def absolute(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [absolute(name, each) for each in value]
+        return _absolute(checked({name: value}, known)[name])
+
+    paths = (name for name in variant if name in known and known[name].setting.path)
+    return {**variant, **{name: absolute(name, variant[name]) for name in paths}}
+
+
+def check_together(values: Values) -> None:
     if values["cochlea_high"] < 2 * values["cochlea_low"]:
         raise SmlentfError("Bad setting cochlea_high: make it at least twice cochlea_low.")
     try:
@@ -71,15 +87,21 @@ def from_values(given: Values) -> Settings:
     """These values over the declared defaults, with absolute paths. No file is read."""
     known = declared(given)
     values = _defaults() | checked(given, known)
-    _check_together(values)
+    check_together(values)
     values |= {name: _absolute(values[name]) for name in values if known[name].setting.path}
     if values["collection"] not in PRESETS:
         values["collection"] = _absolute(values["collection"])
+    values["variants"] = {
+        name: _with_absolute_paths(variant) for name, variant in values["variants"].items()
+    }
     own = {name: values.pop(name) for name in declarations(Settings)}
     return msgspec.convert({**own, "of_parts": values, "given": sorted(given)}, Settings)
 
 
 def read_file(path: str | Path) -> Values:
+    """`paper.yaml` is the one that ships, unless the user has a file of that name."""
+    if str(path) == "paper.yaml" and not Path(path).exists():
+        path = ROOT / path
     try:
         values = yaml.safe_load(Path(path).read_bytes()) or {}
     except yaml.YAMLError as error:
@@ -97,7 +119,7 @@ def _edited_defaults() -> Values:
 
 
 def resolve(given: Values) -> Settings:
-    """A preset's folder may stand for its name."""
+    """A preset's folder may stand for its name. Variants join `systems`, unless that is given."""
     settings = from_values({**_edited_defaults(), **given})
     for preset, mark in () if settings.preset else _MARKS.items():
         if Path(settings.collection, mark).exists():
@@ -105,17 +127,33 @@ def resolve(given: Values) -> Settings:
     if settings.preset:
         preset_values = read_file(ROOT / f"workflow/presets/{settings.preset}.yaml")
         settings = from_values({**_edited_defaults(), **preset_values, **given})
-    return msgspec.structs.replace(settings, results=str(settings.results_folder))
+    systems = settings.systems if "systems" in given else (*settings.systems, *settings.variants)
+    return msgspec.structs.replace(settings, results=str(settings.results_folder), systems=systems)
 
 
-def part_files(settings: Settings) -> dict[str, str | None]:
-    """The settings of parts that name a file, with their values."""
-    known = declared(settings.of_parts)
-    return {name: value for name, value in settings.of_parts.items() if known[name].setting.path}
+def _files(values: Values) -> dict[str, list[str]]:
+    known, files = declared(values), {}
+    for name, value in values.items():
+        if known[name].setting.path:
+            named = value.values() if isinstance(value, dict) else [value]
+            files[name] = [file for file in named if file]
+    return files
+
+
+def part_files(settings: Settings) -> dict[str, list[str]]:
+    """The settings of parts that name files, with those files."""
+    return _files(settings.of_parts)
+
+
+def part_reads(part: Part) -> list[str]:
+    """The files that a part reads, beside the audio."""
+    if isinstance(part, FeatureTable):
+        return [file] if (file := part.file()) else []
+    return list(chain.from_iterable(_files(part.values()).values()))
 
 
 def input_files(settings: Settings) -> list[str]:
-    return [settings.collection, *filter(None, part_files(settings).values())]
+    return [settings.collection, *chain.from_iterable(part_files(settings).values())]
 
 
 def portable(values: Values) -> dict[str, Any]:

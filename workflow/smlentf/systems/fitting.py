@@ -33,8 +33,11 @@ def _tensor(views: Views) -> Array:
     return np.hstack([flat(views[name]) for name in sorted(views)])
 
 
-def fit_embedding(embedding: Embedding, views: Views, graph: "LabelGraph | None", k: int) -> State:
-    state = embedding.fit(_tensor(views), graph, k)
+def fit_embedding(
+    embedding: Embedding, views: Views, labels: Labels, graph: "LabelGraph | None", k: int
+) -> State:
+    tensor = _tensor(views)
+    state = embedding.tuned(tensor, labels, k).fit(tensor, graph, k)
     state.pop("tracks", None)  # Only the basis is used, and this part grows with the collection.
     return state
 
@@ -66,12 +69,13 @@ def fit_basis(system: System, views: Views, labels: Labels, k: int) -> Array | N
         return None
     from smlentf.graph.labels import graph_of  # Most jobs have no use for SciPy's sparse arrays.
 
-    graph = graph_of(labels, system.beta, system.l1_solver) if system.uses_graph else None
-    return fit_embedding(system.embedding, views, graph, k)["basis"]
+    settings = system.settings
+    graph = graph_of(labels, settings.beta, settings.l1_solver) if system.uses_graph else None
+    return fit_embedding(system.embedding, views, labels, graph, k)["basis"]
 
 
 def fit_system(system: System, views: Views, labels: Labels, basis: Array | None) -> State:
-    projection = None if basis is None else projector(basis, system.projection)
+    projection = None if basis is None else projector(basis, system.settings.projection)
     return fit_annotator(system.annotator, views, labels, projection)
 
 
@@ -91,6 +95,10 @@ def predict(annotator: Annotator, state: State, views: Views) -> Scores:
 
 def explain(annotator: Annotator, state: State, views: Views) -> Array:
     return annotator.explain(section("annotator", state), _project(state, views))
+
+
+def remembers(annotator: Annotator, state: State, views: Views) -> Array | None:
+    return annotator.remembers(section("annotator", state), _project(state, views))
 
 
 def likeness(annotator: Annotator, state: State, views: Views, example: Views) -> Array:

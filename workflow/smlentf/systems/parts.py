@@ -73,6 +73,10 @@ class FeatureTable(Part, frozen=True):
 
     kind = "features"
 
+    def file(self) -> str | None:
+        """The one that it reads."""
+        raise NotImplementedError
+
     def lacks(self) -> str | None:
         """What it needs and has not been given."""
         raise NotImplementedError
@@ -91,6 +95,10 @@ class Embedding(Part, frozen=True):
     kind = "embedding"
     uses_graph: ClassVar[bool] = False
 
+    def tuned(self, tensor: Array, labels: Labels, k: int) -> Self:
+        """With any setting that it chooses on the training tracks. `fit` is called on that."""
+        return self
+
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         """`tensor` is (tracks, ...). The state must hold `basis`, (features, k)."""
         raise NotImplementedError
@@ -106,6 +114,7 @@ class Annotator(Part, frozen=True):
     kind = "annotator"
     reads_any_features: ClassVar[bool] = True  # Then `SYSTEM+NAME` can put it in another's place.
     explains: ClassVar[bool] = False
+    may_give_probabilities: ClassVar[bool] = True
 
     def fit(self, views: Views, labels: Labels) -> State:
         """Every tag in `labels` has at least one track."""
@@ -113,6 +122,10 @@ class Annotator(Part, frozen=True):
 
     def predict(self, state: State, views: Views) -> Scores:
         raise NotImplementedError
+
+    def remembers(self, state: State, views: Views) -> Array | None:
+        """True for each track that has a training track's features. None if it keeps none."""
+        return None
 
     def explain(self, state: State, views: Views) -> Array:
         """(tracks, training tracks): how much each counted. Needed if it `explains`."""
@@ -128,6 +141,7 @@ class Control(Annotator, frozen=True):
     """Stands in for an annotator, but hears nothing and learns nothing."""
 
     reads_any_features = False
+    may_give_probabilities = False
     needs_answers: ClassVar[bool] = False  # Each listener's, which only CAL500 has.
 
     def answer(self, question: Question) -> Answer:

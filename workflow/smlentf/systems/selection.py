@@ -1,14 +1,17 @@
 """Which of the requested systems and values of k a collection can support."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
-from smlentf.core.errors import SmlentfError
+from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.systems import registry
-from smlentf.systems.configure import part_files
+from smlentf.systems.configure import part_files, part_reads
 from smlentf.systems.parts import Control, FeatureSet, FeatureTable
-from smlentf.systems.system import System, system
+from smlentf.systems.system import System, table_names
+from smlentf.systems.variants import LAMBDA_SWEEP, Variant, system_named, variants_of
 
 Warn = Callable[[str], None]
 _PAPER_K = 150
@@ -30,14 +33,52 @@ def _lacks(candidate: System, collection: Collection) -> str | None:
     return lacking_table(candidate)
 
 
-def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> list[System]:
-    asked = [name for name in settings.systems if name != "all"]
-    names = [*(registry.names("system") if "all" in settings.systems else ()), *asked]
+def _requested(
+    settings: Settings, variants: Mapping[str, Variant], warn: Warn
+) -> tuple[list[str], list[str]]:
+    """Every name to try, with sweeps spelt out; and those that the user asked for by name."""
+
+    def points(name: str) -> list[str]:
+        base, plus, annotator = name.partition("+")
+        swept = (each for each in variants.values() if each.sweep == base)
+        own = [each.name + plus + annotator for each in swept if base in settings.variants]
+        return own or [name]
+
+    listed = [name for name in settings.systems if name != "all"]
+    every = []
+    if "all" in settings.systems:
+        every = [*registry.names("system"), *table_names(settings), *settings.variants]
+    asked = [point for name in listed for point in points(name)]
+    names = [*(point for name in every for point in points(name)), *asked]
     if settings.lambda_sweep:
-        names += ["smlentf", *(f"smlentf@{weight:g}" for weight in settings.lambda_sweep)]
+        names += [
+            "smlentf",
+            *(name for name, each in variants.items() if each.sweep == LAMBDA_SWEEP),
+        ]
+    used = {re.split("[@+]", name)[0] for name in (*names, *(v.base for v in variants.values()))}
+    if unused := [name for name in settings.variants if name not in used]:
+        warn(f"These variants are not in `systems`, so they are not run: {some(unused)}.")
+    return list(dict.fromkeys([*names, "frequent"])), asked  # Every figure shows `frequent`.
+
+
+def files_read(chosen: System) -> list[str]:
+    return [file for part in chosen.parts for file in part_reads(part)]
+
+
+def _idle_changes(chosen: System, variant: Variant) -> list[str]:
+    """The settings that a variant changes, and that its system does not use."""
+    used = {*chosen.values(), "features", "tags_per_track", "ranking"}
+    if chosen.embedding:
+        used.add("dimensions")
+    return [name for name in variant.changes if name not in used]
+
+
+def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> list[System]:
+    variants = variants_of(settings)
+    names, asked = _requested(settings, variants, warn)
     chosen, without_audio = [], []
-    for name in dict.fromkeys([*names, "frequent"]):  # Every figure shows `frequent`.
-        candidate = system(name, settings)
+    for name in names:
+        candidate = system_named(name, settings, variants)
         need = _lacks(candidate, collection)
         no_audio = candidate.needs_audio and not collection.has_audio
         if not need:
@@ -46,17 +87,19 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
             without_audio.append(name)
         elif name in asked:
             raise SmlentfError(f"The system {name} needs {need}.")
+        if name in variants and (idle := _idle_changes(candidate, variants[name])):
+            warn(f"The variant {name} sets {some(idle)}, which {candidate.recipe} does not use.")
     if without_audio:
         warn(f"There is no audio, so these systems are left out: {', '.join(without_audio)}.")
-    used = {name for each in chosen for name in each.values()}
-    for name, file in part_files(settings).items():
-        if file and name not in used:
-            warn(f"`{name}` names a file, but no system reads it; add one that does to `systems`.")
+    read = {file for each in chosen for file in files_read(each)}
+    for name, files in part_files(settings).items():
+        if unread := [Path(file).name for file in files if file not in read]:
+            warn(f"`{name}` names {some(unread)}, which none of `systems` reads.")
     return chosen
 
 
 def choose_trainable(name: str, collection: Collection, settings: Settings) -> System:
-    chosen = system(name, settings)
+    chosen = system_named(name, settings, variants_of(settings))
     if not chosen.features:
         raise SmlentfError(f"The system {name} hears nothing, so it makes no model; use cortical.")
     if need := _lacks(chosen, collection):
@@ -64,9 +107,7 @@ def choose_trainable(name: str, collection: Collection, settings: Settings) -> S
     return chosen
 
 
-def choose_dimensions(
-    chosen: System, training_tracks: int, settings: Settings, warn: Warn
-) -> list[int]:
+def choose_dimensions(chosen: System, training_tracks: int, warn: Warn) -> list[int]:
     """The dictionary must have more atoms than dimensions, and an embedding cannot add any."""
     if chosen.embedding is None:
         return []
@@ -78,17 +119,18 @@ def choose_dimensions(
     if own := chosen.embedding.most_dimensions():
         limits.append(own)
     most, reason = min(limits)
-    wanted = sorted(set(settings.dimensions))
+    wanted = sorted(set(chosen.settings.dimensions))
     if wanted[0] > most:
         raise SmlentfError(
-            f"Every value in `dimensions` is too large: {reason}. Set dimensions={most} or less."
+            f"Every value in `dimensions` is too large for {chosen.name}: {reason}. "
+            f"Set dimensions={most} or less."
         )
     if wanted[-1] > most:
         warn(f"k = {', '.join(str(k) for k in wanted if k > most)} left out: {reason}.")
     return [k for k in wanted if k <= most]
 
 
-def model_dimension(chosen: System, training_tracks: int, settings: Settings) -> int:
+def model_dimension(chosen: System, training_tracks: int) -> int:
     """Of the usable values of k, the nearest to the paper's best; 0 with no embedding."""
-    usable = choose_dimensions(chosen, training_tracks, settings, lambda _: None)
+    usable = choose_dimensions(chosen, training_tracks, lambda _: None)
     return min(usable, key=lambda k: abs(k - _PAPER_K), default=0)

@@ -4,19 +4,19 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import msgspec
-
 from smlentf.core.arrays import Views
 from smlentf.core.declarations import declarations
 from smlentf.core.errors import SmlentfError, did_you_mean
-from smlentf.core.settings import L1Solver, Projection, Settings
+from smlentf.core.settings import Settings
 from smlentf.systems import registry
+from smlentf.systems.builtin.features import named_table, table_files
 from smlentf.systems.parts import Annotator, Embedding, Features, FeatureSet, Part, Recipe
 
 _NAME = re.compile(
     rf"(?P<base>{registry.NAME})(?:@(?P<weight>\d+(?:\.\d+)?(?:e-\d+)?))?"
     rf"(?:\+(?P<annotator>{registry.NAME}))?"
 )
+GRAPH_SETTINGS = ("beta", "l1_solver")
 
 
 class System(NamedTuple):
@@ -24,9 +24,8 @@ class System(NamedTuple):
     features: tuple[Features, ...]  # None at all for a control.
     embedding: Embedding | None
     annotator: Annotator
-    projection: Projection
-    beta: float
-    l1_solver: L1Solver
+    recipe: str  # The name of the system that it is a variant of, or its own.
+    settings: Settings  # With a variant's changes.
 
     @property
     def parts(self) -> list[Part]:
@@ -41,17 +40,16 @@ class System(NamedTuple):
         return self.embedding is not None and self.embedding.uses_graph
 
     @property
-    def embedding_name(self) -> str:
-        """Systems that differ only in their annotator share their embeddings."""
-        return self.name.partition("+")[0]
+    def feature_names(self) -> list[str]:
+        return [part.name for part in self.features]
 
     def values(self) -> dict[str, Any]:
         """The settings that it uses, by name."""
         values = {name: value for part in self.parts for name, value in part.values().items()}
         if self.embedding:
-            values["projection"] = self.projection
+            values["projection"] = self.settings.projection
         if self.uses_graph:
-            values |= {"beta": self.beta, "l1_solver": self.l1_solver}
+            values |= self.settings.pick(*GRAPH_SETTINGS)
         return values
 
 
@@ -64,65 +62,75 @@ def joined_views(parts: Sequence[Features], views: Sequence[Views]) -> Views:
     }
 
 
-def _part_class(kind: str, name: str) -> Any:
+def table_names(settings: Settings) -> list[str]:
+    """The named tables of embeddings. Each is a feature set, and a system, of that name."""
+    named = table_files(settings.of_parts["precomputed"])
+    return [name for name in named if name != "precomputed"]
+
+
+def _find(kind: str, name: str, others: Sequence[str] = ()) -> Any:
+    """`others` are further names to suggest."""
     if (entry := registry.find(kind, name)) is None:
-        known = registry.names(kind)
+        known = [*registry.names(kind), *others]
         advice = did_you_mean(name, known) or f" Choose from {', '.join(known)}."
         raise SmlentfError(f"Unknown {kind} {name!r}.{advice}")
     return entry.item
 
 
 def features_named(name: str, settings: Settings) -> Features:
-    part: Features = _part_class("features", name).configured(settings)
-    return part
+    tables = table_names(settings)
+    owner = named_table(name) if name in tables else _find("features", name, tables)
+    return owner.configured(settings)
 
 
-def _recipe(name: str) -> tuple[Recipe, float | None]:
+def _recipe(name: str, settings: Settings) -> tuple[Recipe, float | None]:
     """With the annotator that the name asks for; and its value of lambda, if it has one."""
-    match = _NAME.fullmatch(name)
-    recipe: Recipe = _part_class("system", match["base"] if match else name)
+    match, tables = _NAME.fullmatch(name), table_names(settings)
+    base = match["base"] if match else name
+    if base in tables:
+        recipe = Recipe(base, base, (base,), "kernel")
+    else:
+        recipe = _find("system", base, [*tables, *settings.variants])
     assert match is not None  # No registered name fails to match.
     weight, annotator = match["weight"], match["annotator"]
-    has_lambda = recipe.embedding and "lambda" in declarations(
-        _part_class("embedding", recipe.embedding)
-    )
+    has_lambda = recipe.embedding and "lambda" in declarations(_find("embedding", recipe.embedding))
     swaps = (recipe.annotator, annotator) if annotator else ()
-    can_swap = all(_part_class("annotator", each).reads_any_features for each in swaps)
+    can_swap = all(_find("annotator", each).reads_any_features for each in swaps)
     if (weight and not has_lambda) or not can_swap:
         raise SmlentfError(f"Unknown system {name!r}: {recipe.name} has no such variant.")
-    return recipe._replace(annotator=annotator or recipe.annotator), float(
-        weight
-    ) if weight else None
+    swapped = recipe._replace(annotator=annotator or recipe.annotator)
+    return swapped, float(weight) if weight else None
 
 
-def system(name: str, settings: Settings) -> System:
-    """A system by name. `smlentf@5` sets lambda, and `smlentf+kernel` swaps the annotator."""
-    recipe, weight = _recipe(name)
+def system(name: str, settings: Settings, features: Sequence[str] | None = None) -> System:
+    """A registered system, with other feature sets if they are given.
+
+    `smlentf@5` sets lambda, and `smlentf+kernel` swaps the annotator.
+    """
+    recipe, weight = _recipe(name, settings)
     if weight is not None:
-        of_parts = {**settings.of_parts, "lambda": weight}
-        settings = msgspec.structs.replace(settings, of_parts=of_parts)
-    return System(
-        name,
-        tuple(features_named(each, settings) for each in recipe.features),
-        _part_class("embedding", recipe.embedding).configured(settings)
-        if recipe.embedding
-        else None,
-        _part_class("annotator", recipe.annotator).configured(settings),
-        settings.projection,
-        settings.beta,
-        settings.l1_solver,
-    )
+        settings = settings.changed({"lambda": weight})
+    annotator = _find("annotator", recipe.annotator).configured(settings)
+    features = recipe.features if features is None else tuple(features)
+    if features != recipe.features and not annotator.reads_any_features:
+        raise SmlentfError(f"The system {name} cannot read other features; vary cortical instead.")
+    embedding = None
+    if recipe.embedding:
+        embedding = _find("embedding", recipe.embedding).configured(settings)
+    parts = tuple(features_named(each, settings) for each in features)
+    return System(name, parts, embedding, annotator, name, settings)
 
 
 def packages(chosen: System) -> list[str]:
     """The plug-ins that it comes from."""
-    names = [("system", _recipe(chosen.name)[0].name), *((p.kind, p.name) for p in chosen.parts)]
+    recipe, _ = _recipe(chosen.recipe, chosen.settings)
+    names = [("system", recipe.name), *((part.kind, part.name) for part in chosen.parts)]
     entries = (registry.find(kind, name) for kind, name in names)
     return sorted({entry.package for entry in entries if entry and entry.package})
 
 
 def label(name: str) -> str:
-    """For figures. A system whose plug-in has since been removed goes by its name."""
+    """For figures. A table, or a system whose plug-in has been removed, goes by its name."""
     match = _NAME.fullmatch(name)
     if not match or not (entry := registry.find("system", match["base"])):
         return name

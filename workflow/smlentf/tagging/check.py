@@ -18,7 +18,7 @@ from smlentf.io.scan import Scan, scan_sources
 from smlentf.systems import registry
 from smlentf.systems.parts import FeatureTable
 from smlentf.systems.selection import choose_systems
-from smlentf.systems.system import features_named
+from smlentf.systems.system import features_named, table_names
 
 _WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
 _OPENING_SECONDS = 5
@@ -68,7 +68,7 @@ def _unusable_files(
 def _missing_rows(collection: Collection, settings: Settings) -> list[str]:
     """The tracks that a given table of features cannot serve, whether or not a system reads it."""
     lines = []
-    for name in registry.names("features", with_plugins=False):
+    for name in (*registry.names("features", with_plugins=False), *table_names(settings)):
         part = features_named(name, settings)
         if isinstance(part, FeatureTable) and not part.lacks():
             found = zip(collection.tracks, part.look_up(collection.tracks, collection.folder))
@@ -77,7 +77,7 @@ def _missing_rows(collection: Collection, settings: Settings) -> list[str]:
 
 
 def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Collection, Findings]:
-    from smlentf.experiment.folds import make_folds  # The workers need no scikit-learn.
+    from smlentf.experiment.folds import make_folds  # The workers need no SciPy.
 
     collection = read_collection(prepared(settings))
     found = Findings(list(collection.notes), list(collection.problems))

@@ -40,3 +40,7 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     provenance: Provenance
     plugins: list[str] = []  # The packages that its system comes from. Only ever shown.
     part_versions: dict[str, int] = {}  # By KIND/NAME, for the parts that are past version 1.
+    recipe: str = ""  # For a variant: the system that it changes.
+    features: list[str] = []  # For a variant: its feature sets.
+    tables: list[str] = []  # The named tables of embeddings that it reads.
+    recordings: list[str] = []  # Of the training tracks: the start of each audio stream's hash.

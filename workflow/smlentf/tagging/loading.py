@@ -8,6 +8,8 @@ import numpy as np
 
 from smlentf.core.arrays import section
 from smlentf.core.errors import SmlentfError
+from smlentf.core.settings import Settings
+from smlentf.systems.builtin.features import table_files
 from smlentf.systems.configure import from_values, portable
 from smlentf.systems.system import System, system
 from smlentf.tagging.header import Header
@@ -17,10 +19,22 @@ from smlentf.tagging.modelfile import RefusedError, read_model
 _MAX_FEATURES = 2**20
 
 
+def system_of(header: Header, settings: Settings) -> System:
+    """A lone table that is given with no name serves as the one that the model reads."""
+    given = settings.of_parts["precomputed"]
+    if header.tables:
+        files = table_files(given)
+        if isinstance(given, str) and len(header.tables) == 1:
+            files = {header.tables[0]: given}
+        settings = settings.changed({"precomputed": dict.fromkeys(header.tables, "") | files})
+    built = system(header.recipe or header.system, settings, header.features or None)
+    return built._replace(name=header.system)
+
+
 def _system(path: Path, header: Header) -> System:
     """Its name is only looked up among what is installed, so a file cannot name code to run."""
     try:
-        found = system(header.system, from_values(portable(header.settings)))
+        found = system_of(header, from_values(portable(header.settings)))
     except SmlentfError as error:
         if not header.plugins:
             raise

@@ -13,6 +13,7 @@ from smlentf.core.arrays import Array, Scores, State, Views, prefixed, stack
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.ranking import best_first
 from smlentf.library.analysis import analyse
+from smlentf.library.index import audio_hash
 from smlentf.systems import fitting
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System, joined_views
@@ -159,6 +160,14 @@ class Model:
     def save(self, path: str | Path) -> None:
         arrays = {"training_tags": self.training_tags, **prefixed("state", self.state)}
         write_model(Path(path), self.header, arrays)
+
+
+def recording(path: str) -> str:
+    """What a model keeps to know a training track's audio again. Empty if it cannot be read."""
+    try:
+        return audio_hash(path)[:16]
+    except AudioError:
+        return ""
 
 
 def named_features(

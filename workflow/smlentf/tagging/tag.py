@@ -14,8 +14,7 @@ from smlentf.io.scan import scan_sources
 from smlentf.library.features import features_of
 from smlentf.systems.configure import Values, input_files, part_files, portable, resolve
 from smlentf.systems.selection import lacking_table
-from smlentf.systems.system import system
-from smlentf.tagging.loading import load_model
+from smlentf.tagging.loading import load_model, system_of
 from smlentf.tagging.model import Tag, TagOptions
 
 log = logging.getLogger(__name__)
@@ -42,7 +41,7 @@ class Tagger:
                 f"{fixed[0]} cannot be changed for a trained model; "
                 f"only {', '.join(adjustable)} can."
             )
-        self._system = system(header.system, self.settings)
+        self._system = system_of(header, self.settings)
         if need := lacking_table(self._system):
             raise SmlentfError(f"{model_file}: this model needs {need}, with --config.")
         self.protected_paths = [str(model_file), *input_files(self.settings)]
@@ -56,8 +55,8 @@ class Tagger:
         self.failures += scan.failures
         return scan.tracks
 
-    def _usable(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, Views]]:
-        found = features_of(self._system.features, tracks, Path.cwd(), self._cores)
+    def _usable(self, tracks: Sequence[Track], folder: Path) -> Iterator[tuple[Track, Views]]:
+        found = features_of(self._system.features, tracks, folder, self._cores)
         shapes = self.model.header.views
         for views, track in zip(found, tracks):
             if isinstance(views, str):
@@ -67,9 +66,11 @@ class Tagger:
             else:
                 yield track, views
 
-    def batches(self, tracks: Sequence[Track]) -> Iterator[tuple[list[Track], Views]]:
-        """The good tracks and their features, a few at a time."""
-        usable = self._usable(tracks)
+    def batches(
+        self, tracks: Sequence[Track], folder: Path | None = None
+    ) -> Iterator[tuple[list[Track], Views]]:
+        """The good tracks and their features, a few at a time. Their table is in `folder`."""
+        usable = self._usable(tracks, folder or Path.cwd())
         while batch := list(islice(usable, _TRACKS_AT_ONCE)):
             yield [track for track, _ in batch], stack([views for _, views in batch])
 

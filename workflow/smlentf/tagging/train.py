@@ -28,9 +28,9 @@ from smlentf.library.features import features_of
 from smlentf.systems.configure import input_files, portable
 from smlentf.systems.fitting import fit_basis, fit_system
 from smlentf.systems.selection import choose_trainable, model_dimension
-from smlentf.systems.system import System, packages
+from smlentf.systems.system import System, packages, table_names
 from smlentf.tagging.header import QUALITY_METRICS, Header, Provenance, TagQuality
-from smlentf.tagging.model import Model
+from smlentf.tagging.model import Model, recording
 from smlentf.tagging.modelfile import is_model
 from smlentf.tagging.trust import rated
 
@@ -99,11 +99,13 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     for note in folds.notes:
         log.warning("%s", note)
     data = Dataset.of(collection, folds.test_fold, folds.groups)
-    k = model_dimension(system, folds.fewest_training, settings)
-    usual_tags = _usual_tags(data.labels, settings)
+    k = model_dimension(system, folds.fewest_training)
+    usual_tags = _usual_tags(data.labels, system.settings)
     with threadpool_limits(1):  # As in the workflow, so that the numbers are the same.
         held_out = cross_validate(system, views, data, k)
         state = fit_system(system, views, data.labels, fit_basis(system, views, data.labels, k))
+    is_variant = system.name != system.recipe
+    heard = collection.tracks if system.needs_audio else []
     header = Header(
         system=system.name,
         k=k,
@@ -119,6 +121,10 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         ),
         plugins=packages(system),
         part_versions={f"{p.kind}/{p.name}": p.version for p in system.parts if p.version != 1},
+        recipe=system.recipe if is_variant else "",
+        features=system.feature_names if is_variant else [],
+        tables=[name for name in table_names(system.settings) if name in system.feature_names],
+        recordings=sorted({recording(track.path) for track in heard} - {""}),
     )
     return Training(Model(system, state, data.labels.matrix, header), suggest(held_out, k))
 

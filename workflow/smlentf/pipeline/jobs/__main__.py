@@ -1,7 +1,6 @@
 """Run one job: python __main__.py MODULE --log FILE [--NAME FILE...]..., with JSON on stdin.
 
-The JSON and the files become the arguments of the module's `run`. If it takes `settings`, those
-come from the run's file of resolved settings.
+The JSON's `arguments`, and the files, become the arguments of the module's `run`.
 """
 
 import gc
@@ -30,12 +29,19 @@ def _files(arguments: list[str], annotations: dict[str, Any]) -> dict[str, Any]:
 
 
 def _start_log(path: Path) -> None:
-    """All goes to the log. Warnings and the progress of long loops also reach the terminal."""
-    terminal = logging.StreamHandler()
+    """All goes to the log. Warnings also reach the terminal, and so does a long loop's progress,
+    unless the run shows its own."""
+    terminal, quiet = logging.StreamHandler(), "SMLENTF_PROGRESS" in os.environ
     terminal.addFilter(
-        lambda record: record.levelno >= logging.WARNING or record.name == "smlentf.core.progress"
+        lambda record: (
+            record.levelno >= logging.WARNING
+            or (record.name == "smlentf.core.progress" and not quiet)
+        )
     )
-    terminal.setFormatter(logging.Formatter(f"{path.with_suffix('')}: %(message)s"))
+    start = f"{path.with_suffix('')}: ".replace("%", "%%")
+    if quiet:
+        start = "\r\x1b[KWarning: " if sys.stderr.isatty() else "Warning: "
+    terminal.setFormatter(logging.Formatter(f"{start}%(message)s"))
     file = logging.FileHandler(path, "w", "utf-8", errors="backslashreplace")
     logging.raiseExceptions = False  # A full disk must give one error, not one a line.
     logging.basicConfig(format="%(asctime)s %(message)s", handlers=[file, terminal])
@@ -43,8 +49,31 @@ def _start_log(path: Path) -> None:
     logging.captureWarnings(True)
 
 
+def _run(name: str, arguments: dict[str, Any], files: list[str]) -> None:
+    import msgspec
+
+    from smlentf.core.settings import Settings
+
+    run = import_module(f"smlentf.pipeline.jobs.{name}").run
+    for key, kind in run.__annotations__.items():
+        if kind is Settings:
+            arguments[key] = msgspec.convert(arguments[key], Settings)
+    run(**arguments, **_files(files, run.__annotations__))
+
+
+def _leave_error(message: str, errors: str | None) -> None:
+    """The workflow shows it at its end, after Snakemake's own lines."""
+    if errors:
+        with suppress(OSError):
+            Path(errors, os.urandom(8).hex()).write_text(message, "utf-8", "backslashreplace")
+            return
+    print(f"Error: {message}", file=sys.stderr)
+
+
 def main() -> int:
     gc.set_threshold(1_000_000)  # Collecting while the libraries load is a sixth of a short job.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[variable] = "1"  # So that the numbers are the same on any number of cores.
     # Import the package that this file is part of, and nothing else from the folder above it:
     # under conda, that folder may hold another environment's libraries.
     sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
@@ -52,28 +81,21 @@ def main() -> int:
     del sys.path[0]
     from smlentf.core.errors import DamagedError, SmlentfError, describe
 
-    name, _, log_path, *arguments = sys.argv[1:]
-    spec = json.load(sys.stdin)
-    del spec["depends_on"]
-    log = logging.getLogger("smlentf.pipeline.jobs")
+    name, _, log_path, *files = sys.argv[1:]
+    order = json.load(sys.stdin)
+    log, record = logging.getLogger("smlentf.pipeline.jobs"), Path(order["record"])
     try:
         _start_log(Path(log_path))
         log.info("Started %s", name)
-        run = import_module(f"smlentf.pipeline.jobs.{name}").run
-        if "settings" in run.__annotations__:
-            from smlentf.pipeline.handover import published
-
-            spec["settings"] = published()
-        run(**spec, **_files(arguments, run.__annotations__))
+        record.unlink(missing_ok=True)
+        _run(name, order["arguments"], files)
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.write_text(order["digest"])
     except (SmlentfError, OSError, MemoryError) as error:
         log.info("%s", message := describe(error))
         if isinstance(error, DamagedError):
             error.path.unlink(missing_ok=True)  # So that the next run makes it again.
-        try:  # The workflow shows it at its end, after Snakemake's own lines.
-            kept = Path("work/errors", log_path.replace("/", "-"))
-            kept.write_text(message, "utf-8", "backslashreplace")
-        except OSError:
-            print(message, file=sys.stderr)
+        _leave_error(message, order["errors"])
         return 1
     except Exception:
         log.error("%s", traceback.format_exc())

@@ -15,7 +15,8 @@ from smlentf.systems.system import system
 def run(
     *,
     settings: Settings,
-    name: str,
+    recipe: str,
+    feature_sets: list[str],
     fold: int,
     dimensions: list[int],
     dataset: Path,
@@ -23,7 +24,7 @@ def run(
     embeddings: list[Path],
     scores: Path,
 ) -> None:
-    chosen, data = system(name, settings), Dataset.load(dataset)
+    chosen, data = system(recipe, settings, feature_sets), Dataset.load(dataset)
     bases: dict[int, Array | None] = {
         k: load_arrays(path)["basis"] for k, path in zip(dimensions, embeddings)
     }

@@ -14,7 +14,8 @@ from smlentf.systems.system import system
 def run(
     *,
     settings: Settings,
-    name: str,
+    recipe: str,
+    feature_sets: list[str],
     fold: int,
     k: int,
     dataset: Path,
@@ -22,8 +23,9 @@ def run(
     graph: Path | None,
     embedding: Path,
 ) -> None:
-    chosen, data = system(name, settings), Dataset.load(dataset)
+    chosen, data = system(recipe, settings, feature_sets), Dataset.load(dataset)
     assert chosen.embedding is not None
-    views = read_views(chosen, features, data.tracks[data.split(fold)[0]])
+    train, _ = data.split(fold)
+    views, labels = read_views(chosen, features, data.tracks[train]), data.labels.take(train)
     label_graph = LabelGraph.from_state(load_arrays(graph)) if graph else None
-    save_arrays(embedding, fit_embedding(chosen.embedding, views, label_graph, k))
+    save_arrays(embedding, fit_embedding(chosen.embedding, views, labels, label_graph, k))

@@ -6,12 +6,13 @@ from smlentf.core.settings import Settings
 from smlentf.datasets.sources import load_collection
 from smlentf.io.parquet import read_columns
 from smlentf.pipeline.jobs.inputs import read_views
-from smlentf.systems.system import system
+from smlentf.systems.selection import choose_trainable
 from smlentf.tagging.train import fit_model
 
 
 def run(*, settings: Settings, name: str, features: list[Path], model: Path) -> None:
-    chosen, collection = system(name, settings), load_collection(settings)
+    collection = load_collection(settings)
+    chosen = choose_trainable(name, collection, settings)
     usable = set.intersection(*(set(read_columns(table, ["track"])["track"]) for table in features))
     collection = collection.without(
         {track.id: "skipped" for track in collection.tracks if track.id not in usable}

@@ -1,8 +1,11 @@
 """Collect what the HTML report shows beyond the metrics, and write it."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from smlentf.core.ranking import best_first
 from smlentf.core.settings import Settings
@@ -15,16 +18,19 @@ from smlentf.io.npz import load_arrays
 from smlentf.report import learned
 from smlentf.report.page import Example, Learned, render
 from smlentf.systems.builtin.features import Modulations
-from smlentf.systems.configure import part_files
+from smlentf.systems.configure import declared
 
 _EXAMPLES = 3
 
 
-def _examples(results: Results, settings: Settings, best_k: dict[str, int]) -> list[Example]:
+def _examples(
+    results: Results, settings: Settings, best_k: dict[str, int], scores: list[Path]
+) -> list[Example]:
     systems = dict.fromkeys(
         [*results.leaders.system[:1], *best_k.keys() & {"smlentf"}] or ["frequent"]
     )
-    folds = {system: FoldScores.load(Path(f"scores/{system}/fold0.parquet")) for system in systems}
+    files = {path.parent.name: path for path in scores}
+    folds = {system: FoldScores.load(files[system]) for system in systems}
     first = next(iter(folds.values()))
     tracks = {track.id: track for track in load_collection(settings).tracks}
     names, examples = np.array(first.vocabulary, object), []
@@ -39,31 +45,44 @@ def _examples(results: Results, settings: Settings, best_k: dict[str, int]) -> l
     return examples
 
 
-def _shown_settings(settings: Settings) -> dict[str, object]:
+def _without_folders(values: dict[str, Any]) -> dict[str, Any]:
     """A report is passed around, so it holds the names of files and not where they are."""
-    values = settings.values()
+
+    def name_of(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: name_of(each) for key, each in value.items()}
+        return list(map(name_of, value)) if isinstance(value, list) else value and Path(value).name
+
+    known = declared(values.keys() - {"system", "label", "features"})
+    paths = {"collection", *(name for name, each in known.items() if each.setting.path)}
+    return {name: name_of(value) if name in paths else value for name, value in values.items()}
+
+
+def _shown_settings(settings: Settings) -> dict[str, Any]:
+    values = json.loads(json.dumps(settings.values()))  # With lists for tuples.
     for name in ("results", "tracks_per_job", "path_prefixes"):
         del values[name]
-    for name in ("collection", "data_dir", *part_files(settings)):
-        values[name] = values[name] and Path(values[name]).name
-    return {
-        name: list(value) if isinstance(value, tuple) else value for name, value in values.items()
-    }
+    variants = {name: _without_folders(each) for name, each in values["variants"].items()}
+    return _without_folders(values) | {"variants": variants}
 
 
 def run(
     *,
     settings: Settings,
     factorized: str,
+    factorized_with: Settings,
     dimensions: list[int],
+    costs: Path,
+    scores: list[Path],
     embeddings: list[Path],
     report: Path,
 ) -> None:
-    results, factorization = Results.load(Path()), None
+    results, factorization = Results.load(settings.results_folder, settings.collection_name), None
     best_k = best_rows(results.summary).set_index("system").k.to_dict()
     if embeddings:
         states, k = dict(zip(dimensions, map(load_arrays, embeddings))), best_k[factorized]
-        factors = learned.factors(states[k], Modulations.configured(settings))
+        factors = learned.factors(states[k], Modulations.configured(factorized_with))
         factorization = Learned(factorized, k, learned.convergence(states), factors)
-    examples = _examples(results, settings, best_k)
-    write_text(report, render(results, _shown_settings(settings), factorization, examples))
+    examples = _examples(results, settings, best_k, scores)
+    spent = pd.read_csv(costs, converters={"system": str})
+    write_text(report, render(results, _shown_settings(settings), factorization, examples, spent))

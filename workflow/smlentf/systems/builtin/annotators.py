@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from smlentf.core.arrays import Array, Labels, Scores, State, Views
+from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import L1Solver, Setting
 from smlentf.systems.parts import Annotator
 
@@ -10,6 +11,7 @@ from smlentf.systems.parts import Annotator
 class Sparse(Annotator, frozen=True):
     name, label = "sparse", "sparse"
     explains = True
+    may_give_probabilities = False
 
     l1_solver: L1Solver
 
@@ -28,6 +30,11 @@ class Sparse(Annotator, frozen=True):
 
         return sparse.explain(state, views)
 
+    def remembers(self, state: State, views: Views) -> Array:
+        from smlentf.annotation import sparse
+
+        return sparse.remembers(state, views)
+
 
 class Kernel(Annotator, frozen=True):
     name, label = "kernel", "kernel"
@@ -45,12 +52,25 @@ class Kernel(Annotator, frozen=True):
             maximum=20_000,
         ),
     ] = 3000
+    without_views: Annotated[
+        tuple[str, ...], Setting("Kernel annotator: views of the features to leave out.")
+    ] = ()
+
+    def _kept(self, views: Views) -> Views:
+        """A fused view, SET.VIEW, may be named with or without its set."""
+        names = {name: {name, name.partition(".")[2]} for name in views}
+        kept = {name: views[name] for name in views if names[name].isdisjoint(self.without_views)}
+        if not kept or not set().union(*names.values()).issuperset(self.without_views):
+            raise SmlentfError(
+                f"Bad setting without_views: name some, but not all, of {', '.join(views)}."
+            )
+        return kept
 
     def fit(self, views: Views, labels: Labels) -> State:
         from smlentf.annotation import kernel
 
         return kernel.fit(
-            views,
+            self._kept(views),
             labels,
             label_smoothing=self.label_smoothing,
             kernel_landmarks=self.kernel_landmarks,
@@ -60,17 +80,22 @@ class Kernel(Annotator, frozen=True):
     def predict(self, state: State, views: Views) -> Scores:
         from smlentf.annotation import kernel
 
-        return kernel.predict(state, views)
+        return kernel.predict(state, self._kept(views))
 
     def explain(self, state: State, views: Views) -> Array:
         from smlentf.annotation import kernel
 
-        return kernel.explain(state, views)
+        return kernel.explain(state, self._kept(views))
+
+    def remembers(self, state: State, views: Views) -> Array:
+        from smlentf.annotation import kernel
+
+        return kernel.remembers(state, self._kept(views))
 
     def likeness(self, state: State, views: Views, example: Views) -> Array:
         from smlentf.annotation import kernel
 
-        return kernel.likeness(state, views, example)
+        return kernel.likeness(state, self._kept(views), self._kept(example))
 
 
 class Cba(Annotator, frozen=True):
@@ -94,6 +119,7 @@ class Cba(Annotator, frozen=True):
 class MixHier(Annotator, frozen=True):
     name, label = "mixhier", "MixHier"
     reads_any_features = False
+    may_give_probabilities = False
 
     seed: int
     mixture_components: Annotated[int, Setting("mixhier: Gaussians for each tag.", minimum=1)] = 16
@@ -114,6 +140,7 @@ class MixHier(Annotator, frozen=True):
 class Autotag(Annotator, frozen=True):
     name, label = "autotag", "Autotag"
     reads_any_features = False
+    may_give_probabilities = False
 
     boosting_rounds: Annotated[int, Setting("autotag: stumps for each tag.", minimum=1)] = 200
 

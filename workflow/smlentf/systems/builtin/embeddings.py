@@ -1,11 +1,12 @@
 """The built-in embeddings."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import msgspec
+import numpy as np
 
-from smlentf.core.arrays import Array, State
-from smlentf.core.settings import Setting
+from smlentf.core.arrays import Array, Labels, State
+from smlentf.core.settings import L1Solver, Setting
 from smlentf.systems.parts import Embedding
 
 if TYPE_CHECKING:
@@ -43,16 +44,41 @@ class Pca(Embedding, frozen=True):
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         from smlentf.embedding import linear
 
-        return linear.fit(tensor, graph, k, **msgspec.structs.asdict(self))
+        return linear.fit(tensor, None, k)
 
 
-class Mle(Pca, frozen=True):
+class Mle(Embedding, frozen=True):
     name, label = "mle", "MLE"
     uses_graph = True
 
+    seed: int
+    beta: float
+    l1_solver: L1Solver
     mle_directions: Annotated[
-        int, Setting("MLE looks among this many leading singular directions.", minimum=1)
-    ] = 200
+        int | Literal["auto"],
+        Setting(
+            "Singular directions that MLE looks among. auto: chosen on the training tracks.",
+            minimum=1,
+        ),
+    ] = "auto"
 
-    def most_dimensions(self) -> tuple[int, str]:
+    def tuned(self, tensor: Array, labels: Labels, k: int) -> Self:
+        if self.mle_directions != "auto":
+            return self
+        from smlentf.systems.directions import choose_directions
+
+        directions = choose_directions(
+            tensor, labels, k, beta=self.beta, l1_solver=self.l1_solver, seed=self.seed
+        )
+        return msgspec.structs.replace(self, mle_directions=directions)
+
+    def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
+        from smlentf.embedding import linear
+
+        state = linear.fit(tensor, graph, k, mle_directions=int(self.mle_directions))
+        return state | {"directions": np.array(self.mle_directions)}
+
+    def most_dimensions(self) -> tuple[int, str] | None:
+        if self.mle_directions == "auto":
+            return None
         return self.mle_directions, "mle_directions is lower"

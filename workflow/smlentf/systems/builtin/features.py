@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -102,13 +103,34 @@ class Precomputed(FeatureTable, frozen=True):
 
     path_prefixes: dict[str, str]
     precomputed: Annotated[
-        str | None, Setting("A table of embeddings, for the system `precomputed`.", path=True)
+        str | dict[str, str] | None,
+        Setting("A table of embeddings, or several: {musicnn: a.csv, clap: b.csv}.", path=True),
     ] = None
 
+    def file(self) -> str | None:
+        return table_files(self.precomputed).get(self.name)
+
     def lacks(self) -> str | None:
-        return None if self.precomputed else "a table of embeddings: set precomputed=FILE"
+        if self.file():
+            return None
+        if self.name != Precomputed.name:
+            return f"a table of embeddings: set precomputed={self.name}=FILE"
+        if named := ", ".join(table_files(self.precomputed)):
+            return f"a table with no name; the named ones are systems of their own: {named}"
+        return "a table of embeddings: set precomputed=FILE"
 
     def look_up(self, tracks: Sequence[Track], folder: Path) -> list[Views | str]:
         from smlentf.io.tables.embeddings import look_up
 
-        return look_up(Path(self.precomputed or ""), tracks, folder, self.path_prefixes)
+        return look_up(Path(self.file() or ""), tracks, folder, self.path_prefixes)
+
+
+def table_files(precomputed: str | dict[str, str] | None) -> dict[str, str]:
+    """The setting `precomputed`, as a file for each name."""
+    return {Precomputed.name: precomputed} if isinstance(precomputed, str) else precomputed or {}
+
+
+@cache
+def named_table(name: str) -> type[Precomputed]:
+    """The feature set that reads one of several tables."""
+    return type(name, (Precomputed,), {"name": name, "label": name, "__module__": __name__})

@@ -1,0 +1,33 @@
+# The settings behind every figure in results.md. `make results` runs them and fills in the page.
+systems: [all, smlentf+kernel]
+dimensions: [10, 25, 50, 100, 150]
+repeats: 3
+tracks_per_job: 100
+
+variants:
+  fused: {label: Cortical and precomputed, system: cortical, features: [cortical, precomputed]}
+
+  # What the paper leaves open, and the weight of its label term, at its best k.
+  linear: {label: No hair cell, system: smlentf, dimensions: [150], hair_cell: false}
+  exponent: {label: SMLENTF, system: smlentf, dimensions: [150], exponent: [0.25, 1]}
+  pinv: {label: Pseudo-inverse projection, system: smlentf, dimensions: [150], projection: pinv}
+  strong-labels: {label: SMLENTF (lambda 5), system: smlentf, dimensions: [150], lambda: 5}
+  mle-200: {label: MLE among 200 directions, system: mle, mle_directions: 200}
+
+  # What each part of `cortical` is worth.
+  no-ripples:
+    label: Without ripples
+    system: cortical
+    without_views: [slow_ripples, fast_ripples, ripple_variation]
+  no-harmony: {label: Without harmony and chords, system: cortical, without_views: [harmony, chords]}
+  one-view-less:
+    label: Cortical
+    system: cortical
+    without_views: [[glide], [contrast], [pulse], [attack], [spectrum]]
+  ripples-alone:
+    label: Ripples alone
+    system: cortical
+    without_views: [harmony, chords, glide, contrast, pulse, attack, spectrum]
+  no-smoothing: {label: Without label smoothing, system: cortical, label_smoothing: false}
+  likely: {label: Ranked by likely, system: cortical, ranking: likely}
+  few-landmarks: {label: With 60 landmarks, system: cortical, kernel_landmarks: 60}

@@ -1,0 +1,68 @@
+"""Print what `smlentf evaluate` found."""
+
+import csv
+import logging
+import sys
+from math import isnan
+from typing import Any
+
+import msgspec
+
+from smlentf.cli.common import print_table
+from smlentf.experiment.metrics import HEADINGS
+from smlentf.tagging.evaluate import Estimate, Evaluation
+
+log = logging.getLogger(__name__)
+
+
+def _summary(found: Evaluation) -> dict[str, Any]:
+    """A row of summary.csv."""
+    row: dict[str, Any] = {"system": found.system, "k": found.k or None}
+    for name, estimate in found.metrics.items():
+        for column, number in zip((name, f"{name}_se"), estimate):
+            row[column] = None if isnan(number) else number
+    return row
+
+
+def _number(value: float) -> str:
+    return "" if isnan(value) else f"{value:.3f}"
+
+
+def _cells(estimate: Estimate) -> list[str]:
+    return [_number(estimate.value), " to ".join(filter(None, map(_number, estimate.interval)))]
+
+
+def _show_tables(found: Evaluation) -> None:
+    print_table(
+        ["Tag", "Tracks", "ROC-AUC", "AP", "P@10"],
+        ([tag, str(tracks), *map(_number, numbers)] for tag, tracks, *numbers in found.tags),
+        text_columns=(0,),
+    )
+    print()
+    print_table(
+        ["Over these tags", "Value", "95% interval"],
+        ([heading, *_cells(found.metrics[name])] for name, heading in HEADINGS.items()),
+        text_columns=(0,),
+    )
+    log.info(
+        "\nOn %d tracks, each given %d tag(s). Intervals are from resampling its %d artist(s). "
+        "ROC-AUC: 0.5 is chance. P@10: the share of a tag's ten best tracks that have it.",
+        *(found.tracks, found.tags_per_track, found.artists),
+    )
+
+
+def show(found: Evaluation, output: str) -> None:
+    row = _summary(found)
+    if output == "csv":
+        csv.writer(sys.stdout, lineterminator="\n").writerows([row.keys(), row.values()])
+    elif output == "json":
+        more = {
+            "intervals": {name: estimate.interval for name, estimate in found.metrics.items()},
+            "tracks": found.tracks,
+            "artists": found.artists,
+            "tags_per_track": found.tags_per_track,
+            "tags": [each._asdict() for each in found.tags],
+        }
+        print(msgspec.json.format(msgspec.json.encode(row | more).decode(), indent=1))  # NaN: null.
+    else:
+        _show_tables(found)
