@@ -131,8 +131,8 @@ def with_interval(row: pd.Series) -> str:
     """Of a row of comparisons."""
     if np.isnan(row.difference):
         return ""
-    interval = "" if np.isnan(row.low) else f" ({row.low:+.3f}, {row.high:+.3f})"
-    return f"{row.difference:+.3f}{interval}"
+    interval = "" if np.isnan(row.low) else f" ({row.low:+z.3f}, {row.high:+z.3f})"
+    return f"{row.difference:+z.3f}{interval}"
 
 
 def variants(results: Results) -> Table | None:
@@ -167,7 +167,8 @@ def costs(results: Results, data: pd.DataFrame) -> Table:
     caption = (
         f"The cost of each system {_setting(results)}: seconds of one core, summed over the jobs "
         f"of {results.about.design} and every k, start-up included. A job that systems share "
-        "counts for each. Features that were already in the store cost next to nothing."
+        "counts for each. Features that were already in the store cost next to nothing. Memory is "
+        "sampled, which misses the peak of a job of under a second."
     )
     return Table("costs", data, ["System", *_COSTS.values()], cells, caption, results.about.name)
 
