@@ -59,9 +59,10 @@ benchmark: install
 scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")
 
-# DATA is the folder of the real collections; see the script.
+# DATA is the folder of the real collections; see the scripts.
 results: install
 	$(BIN)/python benchmarks/results_page.py $(if $(DATA),"$(DATA)")
+	$(BIN)/python benchmarks/catalogues.py $(if $(DATA),"$(DATA)")
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;
 # without a second address there, the resolver takes IPv4 for absent.

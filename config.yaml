@@ -14,6 +14,8 @@ demo_tracks: 100  # The size of the synthetic demo.
 tag_columns: []  # The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column.
 tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
 tag_threshold: 0.5  # [ours] A graded tag counts as true from this weight up.
+tag_aliases: {}  # Merge or drop tags, such as {hip hop: hip-hop, misc: null}.
+blank: unknown  # What a blank field says of its tags, where there are several fields. Or no.
 encoding: null  # Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.
 path_prefixes: {}  # Where another machine's paths are here, such as {'C:\Music': /mnt/music}.
 min_tag_tracks: 1  # Leave out tags with fewer tracks than this.
@@ -63,4 +65,6 @@ boosting_rounds: 200  # [ours] autotag: stumps for each tag.
 # ---- Evaluation ----
 tags_per_track: 10  # [paper] Unless you give it, a model gives no more than your tracks have.
 ranking: distinctive  # [ours] Or likely. `smlentf tag` defaults to likely.
+context: null  # [ours] Use artist, album and known tags. null: models do, and comparisons do not.
+min_precision: 0.8  # A model fills in a tag only where it should be right this often.
 figure_precision: precision  # [ours] Figure 1's convention. Or precision_present, precision_predicted.

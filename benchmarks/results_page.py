@@ -5,7 +5,6 @@
 DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv, and cal500/.
 """
 
-import re
 import shutil
 import subprocess
 import sys
@@ -13,15 +12,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from pages import TOP, fill_in, grid
 from smlentf.core.tracks import RARE
 from smlentf.experiment.metrics import HEADINGS
 from smlentf.experiment.results import Results
 from smlentf.experiment.summary import best_rows, between
-from smlentf.io.files import write_text
 from smlentf.report import tables
 from smlentf.report.typeset import Table
 
-TOP = Path(__file__).parents[1]
 _COLLECTIONS = {
     "4q": ["collection_name=4Q"],
     "emotify": ["collection_name=Emotify", "tags_per_track=4"],
@@ -61,15 +59,10 @@ def run(data: Path, out: Path) -> None:
     smlentf(data / "cal500", "cal500", "collection_name=CAL500")
 
 
-def _grid(headings: list[str], rows: list[list[str]]) -> str:
-    lines = [headings, [":--", *["--:"] * (len(headings) - 1)], *rows]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
 def _part(table: Table, systems: list[str], without: tuple[str, ...] = ()) -> str:
     columns = [at for at, heading in enumerate(table.headings) if heading not in without]
     rows = [row for row, system in zip(table.rows, table.data.system) if system in systems]
-    return _grid(
+    return grid(
         [table.headings[at] for at in columns], [[row[at] for at in columns] for row in rows]
     )
 
@@ -86,7 +79,7 @@ def _differences(runs: list[Results], pairs: dict[str, tuple[str, str]]) -> str:
         ]
         for name, pair in pairs.items()
     ]
-    return _grid(["", *(f"{each.about.name} {HEADINGS[metric]}" for each, metric in columns)], rows)
+    return grid(["", *(f"{each.about.name} {HEADINGS[metric]}" for each, metric in columns)], rows)
 
 
 def _variants(runs: list[Results], *bases: str) -> str:
@@ -112,7 +105,7 @@ def _side_effects(results: Results) -> str:
         [results.label(name), *(f"{value:.3f}" for value in table.loc[name])]
         for name in ("cortical", "no-smoothing", "likely")
     ]
-    return _grid([results.about.name, *table], rows)
+    return grid([results.about.name, *table], rows)
 
 
 def _headlines(runs: list[Results]) -> str:
@@ -123,7 +116,7 @@ def _headlines(runs: list[Results]) -> str:
         for name, text in _HEADLINES.items()
     ]
     headings = [f"{each.about.name} {HEADINGS[metric]}" for each in runs for metric in metrics]
-    return _grid(["System", *headings], rows)
+    return grid(["System", *headings], rows)
 
 
 def fill(out: Path) -> None:
@@ -146,13 +139,7 @@ def fill(out: Path) -> None:
         "cal500 table 2": _part(tables.table2(cal500), ["smlentf", "mle", "frequent"], ("k",)),
         "headlines": _headlines(runs),
     }
-    between_marks = re.compile(r"<!-- table: (.*?) -->\n.*?<!-- end -->", re.DOTALL)
-    for page in (TOP / "docs/results.md", TOP / "README.md"):
-        filled = between_marks.sub(
-            lambda found: f"<!-- table: {found[1]} -->\n\n{parts[found[1]]}\n<!-- end -->",
-            page.read_text(),
-        )
-        write_text(page, filled)
+    fill_in(parts)
     for name in ("figure1.png", "rare_tags.png"):
         shutil.copy(out / "4q" / name, TOP / "docs")
 

@@ -5,6 +5,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from smlentf.annotation import autotag, cba, kernel, mixhier
 from smlentf.annotation.calibration import fit_curves
+from smlentf.annotation.ridge import Regression
 from smlentf.annotation.similarity import kernel as similarity
 from smlentf.core.arrays import Labels, take
 from smlentf.core.ranking import roc_auc
@@ -37,22 +38,31 @@ def area(scores, labels):
     return np.nanmean(roc_auc(scores.score, labels.matrix[-len(scores.score) :]))
 
 
-def test_closed_form_leave_out_equals_refitting():
+@pytest.mark.parametrize("known", [30, 22, 5])
+@pytest.mark.parametrize("landmarks", [30, 12])
+def test_closed_form_leave_out_equals_refitting_on_the_known_tracks(known, landmarks):
     random = np.random.default_rng(0)
-    points, targets, groups = (
-        random.normal(size=(30, 4)),
-        random.normal(size=(30, 2)),
-        random.integers(0, 9, 30),
+    points, groups = random.normal(size=(30, 4)), random.integers(0, 9, 30)
+    rows = np.arange(30) < known
+    targets = random.normal(size=(30, 2)) * rows[:, None]
+    features, energies, _ = kernel._kernel_features(points, points[:landmarks])
+    regression, gram = Regression(features, energies, rows), features @ features.T
+    if landmarks == 30:
+        np.testing.assert_allclose(gram, similarity(points, points) + kernel._INTERCEPT, atol=1e-8)
+
+    def refitted(on):
+        return (
+            KernelRidge(0.5, kernel="precomputed")
+            .fit(gram[on][:, on], targets[on])
+            .predict(gram[:, on])
+        )
+
+    found = regression.held_out(targets, groups, 0.5)
+    for out in (groups == group for group in set(groups)):
+        np.testing.assert_allclose(found[out], refitted(rows & ~out)[out], atol=1e-7)
+    np.testing.assert_allclose(
+        features @ regression.weights(targets, 0.5), refitted(rows), atol=1e-7
     )
-    features, energies, _ = kernel._kernel_features(points, points)
-    found, gram = (
-        kernel.leave_out(features, energies, targets, groups, 0.5),
-        similarity(points, points) + kernel._INTERCEPT,
-    )
-    for group in set(groups):
-        out = groups == group
-        refit = KernelRidge(0.5, kernel="precomputed").fit(gram[~out][:, ~out], targets[~out])
-        np.testing.assert_allclose(found[out], refit.predict(gram[out][:, ~out]), atol=1e-8)
 
 
 def test_smoothing_helps_related_tags_and_probabilities_beat_the_prior():
@@ -111,7 +121,9 @@ def test_calibration_finds_known_curves():
         np.array([0.5, 1, 2]),
         np.array([0, -2, -4]),
     )
-    found = fit_curves(scores, random.random(scores.shape) < expit(slopes * scores + offsets))
+    known = random.random(scores.shape) < 0.8
+    truth = known & (random.random(scores.shape) < expit(slopes * scores + offsets))
+    found = fit_curves(scores, truth, known)
     np.testing.assert_allclose(found, [slopes, offsets], atol=0.12)
 
 

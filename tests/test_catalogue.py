@@ -15,9 +15,13 @@ from smlentf.io.tables.fill import Catalogue
 from smlentf.systems.configure import resolve
 
 
+def opened(path, **settings):
+    return Catalogue(path, resolve({"collection": path, **settings}))
+
+
 def filled(path, **settings):
-    catalogue, out = Catalogue(path, resolve(settings)), path.with_stem("new")
-    catalogue.write(out, {track.row: ["=sad", "rock"] for track in catalogue.untagged})
+    catalogue, out = opened(path, **settings), path.with_stem("new")
+    catalogue.write(out, {track.row: ["=sad", "rock"] for track in catalogue.with_blanks})
     return out
 
 
@@ -26,34 +30,62 @@ def filled(path, **settings):
     [
         (
             "\ufeffMine\r\n\r\nPath;Tags;gain\r\na;rock;-3\r\nb;;007\r\n",
-            '\ufeffMine\r\n\r\nPath;Tags;gain\r\na;rock;-3\r\nb;"\'=sad; rock";007\r\n',
+            '\ufeffMine\r\n\r\nPath;Tags;gain;guessed\r\na;rock;-3;\r\nb;"@";007;"@"\r\n',
             {},
         ),
-        ("path,tag\nb,\na,rock\n", "path,tag\nb,'=sad\nb,rock\na,rock\n", {}),
+        (
+            "path,tag\nb,\na,rock\n",
+            "path,tag,guessed\nb,'=sad,'=sad\nb,rock,rock\na,rock,\n",
+            {},
+        ),
         (
             'path,phone,tags\r\n"-intro.mp3", +44,rock\n\n"b, ""c""\nd",\'+1,""\r\n-e,=1',
-            'path,phone,tags\r\n"-intro.mp3", +44,rock\n\n"b, ""c""\nd",\'+1,\'=sad; rock\r\n-e,=1,\'=sad; rock',
+            'path,phone,tags,guessed\r\n"-intro.mp3", +44,rock,\n\n"b, ""c""\nd",\'+1,@,@\r\n-e,=1,@,@',
             {},
         ),
         (
             "track,path,tags\n1,a,rock\n1,b,\n2,c,\n",
-            "track,path,tags\n1,a,rock\n1,b,'=sad; rock\n2,c,'=sad; rock\n",
+            "track,path,tags,guessed\n1,a,rock,\n1,b,@,@\n2,c,@,@\n",
             {},
         ),
-        ("path,tags\na,/* x */\nb,\n", "path,tags\na,/* x */\nb,/* =sad / rock */\n", {}),
-        ("path,rock,pop\na,yes,no\nb,no,no\n", "path,rock,pop\na,yes,no\nb,1,no\n", {}),
-        ("path,rock,pop\na,1,0\nb,,\n", "path,rock,pop\na,1,0\nb,1,0\n", {}),
-        ("path\ttags\na\trock\tpop\nb\n", "path\ttags\na\trock\tpop\nb\t'=sad\trock\n", {}),
+        (
+            "path,tags\na,/* x */\nb,\n",
+            "path,tags,guessed\na,/* x */,\nb,/* =sad / rock */,@\n",
+            {},
+        ),
+        (
+            "path,rock,pop\na,yes,no\nb,no,no\n",
+            "path,rock,pop,guessed\na,yes,no,\nb,1,no,rock\n",
+            {"blank": "no"},
+        ),
+        (
+            "path,rock,pop\na,yes,no\nb,no,no\nc,,no\n",
+            "path,rock,pop,guessed\na,yes,no,\nb,no,no,\nc,1,no,rock\n",
+            {},
+        ),
+        (
+            "path,rock,pop\na,1,0\nb,,\n",
+            "path,rock,pop,guessed\na,1,0,\nb,1,0,rock; not pop\n",
+            {},
+        ),
+        (
+            "path\ttags\na\trock\tpop\nb\n",
+            "path\ttags\t\tguessed\na\trock\tpop\t\nb\t'=sad\trock\t@\n",
+            {},
+        ),
         (
             'path,feel,genre\na,"x, =sad",rock\nb,,\n',
-            'path,feel,genre\na,"x, =sad",rock\nb,\'=sad,rock\n',
+            'path,feel,genre,guessed\na,"x, =sad",rock,\nb,\'=sad,rock,@\n',
             {"tag_columns": "feel,genre"},
         ),
     ],
 )
 def test_a_text_table_keeps_its_layout(tmp_path, before, after, settings):
     (tmp_path / "t.csv").write_bytes(before.encode())
-    assert filled(tmp_path / "t.csv", **settings).read_bytes().decode() == after
+    new = filled(tmp_path / "t.csv", **settings)
+    assert new.read_bytes().decode() == after.replace("@", "'=sad; rock")
+    old, again = (opened(path, **settings).entries for path in (tmp_path / "t.csv", new))
+    assert {(each.id, each.tags) for each in again} == {(each.id, each.tags) for each in old}
 
 
 def test_a_workbook_keeps_its_formulas_and_gets_none(tmp_path):
@@ -71,9 +103,10 @@ def test_a_workbook_keeps_its_formulas_and_gets_none(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_a_text_table_keeps_its_encoding(tmp_path, encoding):
-    text = 'title\tpath\ttags\r"É" (live)\ta\t{}\rB\tb\tpop\r'
-    (tmp_path / "t.txt").write_bytes(text.format("").encode(encoding))
-    assert filled(tmp_path / "t.txt").read_bytes() == text.format("'=sad; rock").encode(encoding)
+    text = 'title\tpath\ttags{0}\r"É" (live)\ta\t{1}{2}\rB\tb\tpop{3}\r'
+    (tmp_path / "t.txt").write_bytes(text.format(*[""] * 4).encode(encoding))
+    expected = text.format("\tguessed", "'=sad; rock", "\t'=sad; rock", "\t")
+    assert filled(tmp_path / "t.txt").read_bytes() == expected.encode(encoding)
 
 
 def parts(path):
@@ -100,12 +133,12 @@ def test_a_workbook_changes_in_its_filled_cells_alone(tmp_path):
 
     new = filled(tmp_path / "t.xlsx")
     page, after = openpyxl.load_workbook(new, data_only=True).active, parts(new)
-    assert stored and [cell.value for cell in page[3]] == ["b1", "=sad; rock", 3]
+    assert stored and [cell.value for cell in page[3]] == ["b1", "=sad; rock", 3, "=sad; rock"]
     assert page["B3"].font.italic
     for each in (before, after):
-        each[sheet] = re.sub(r'<c r="B3".*?(?=<c )', "", each[sheet])
+        each[sheet] = re.sub(r'<c r="(B3|D[13])".*?(?=<c |</row)|<dimension.*?>', "", each[sheet])
     assert after == before
-    assert "formula: 4, 5, 6." in Catalogue(tmp_path / "t.xlsx", resolve({})).notes[0]
+    assert "formula: 4, 5, 6." in opened(tmp_path / "t.xlsx").notes[0]
 
 
 def test_a_workbook_with_a_row_for_each_tag_gets_its_new_rows_at_the_end(tmp_path):
@@ -114,7 +147,11 @@ def test_a_workbook_with_a_row_for_each_tag_gets_its_new_rows_at_the_end(tmp_pat
         book.active.append(row)
     book.save(tmp_path / "t.xlsx")
     page = openpyxl.load_workbook(filled(tmp_path / "t.xlsx")).active
-    assert list(page.values)[1:] == [("<b>", "=sad"), ("a", "rock"), ("<b>", "rock")]
+    assert list(page.values)[1:] == [
+        ("<b>", "=sad", "=sad"),
+        ("a", "rock", None),
+        ("<b>", "rock", "rock"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -122,15 +159,14 @@ def test_a_workbook_with_a_row_for_each_tag_gets_its_new_rows_at_the_end(tmp_pat
     [
         ({"tags": ["x", None]}, {"tags": ["x", "=sad; rock"]}),
         ({"tags": [["x, y"], []]}, {"tags": [["x, y"], ["=sad", "rock"]]}),
-        ({"rock": [True, False], "pop": [0.5, None]}, {"rock": [True, True], "pop": [0.5, 0]}),
+        ({"rock": [True, None], "pop": [0.0, None]}, {"rock": [True, True], "pop": [0, 0]}),
     ],
 )
 def test_parquet_stays_exact(tmp_path, before, after):
     parquet.write_table(pa.table({"path": ["a", "b"], **before}), tmp_path / "t.parquet")
-    assert parquet.read_table(filled(tmp_path / "t.parquet")).to_pydict() == {
-        "path": ["a", "b"],
-        **after,
-    }
+    found = parquet.read_table(filled(tmp_path / "t.parquet")).to_pydict()
+    assert [bool(marks) for marks in found.pop("guessed")] == [False, True]
+    assert found == {"path": ["a", "b"], **after}
 
 
 def test_tag_fills_only_the_untagged_rows_of_a_new_table(music, model_file, tmp_path):
@@ -140,7 +176,8 @@ def test_tag_fills_only_the_untagged_rows_of_a_new_table(music, model_file, tmp_
     smlentf("tag", table, "--model", model_file, "--top", 2)
     first, *rest = read_rows(tmp_path / "t.tagged.csv")
     assert (
-        rest == rows[1:]
+        rest == [{**row, "guessed": ""} for row in rows[1:]]
+        and first["guessed"] == first["tags"]
         and len(tags := set(first["tags"].split("; "))) == 2
         and tags <= set(rows[0]["tags"].split("; "))
     )

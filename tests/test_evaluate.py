@@ -39,7 +39,7 @@ def test_it_gives_the_workflows_figures_for_the_same_split(halves, finished):
     assert list(row) == list(pd.read_csv(finished / "summary.csv"))
     fold = FoldScores.load(finished / "scores/cortical/fold1.parquet")
     common = (fold.training_counts > 0) & fold.truth.any(axis=0)
-    frequency = fold.training_counts[common] / fold.training_tracks
+    frequency = fold.frequency[common]
     expected = fold_metrics(fold.by_k[0].score[:, common], fold.truth[:, common], frequency, 4)
     for metric in METRICS:
         assert float(row[metric]) == pytest.approx(expected[metric], abs=1e-6)
@@ -89,7 +89,7 @@ def test_copies_of_an_artists_tracks_do_not_narrow_the_intervals():
     scores, frequency = truth + random.normal(size=truth.shape), truth.mean(axis=0)
 
     def error(copies, artists):
-        repeated = (np.repeat(each, copies, axis=0) for each in (scores, truth))
+        repeated = (np.repeat(each, copies, axis=0) for each in (scores, truth, truth | True))
         groups = np.arange(60 * copies).reshape(artists, -1).tolist()
         return estimates(*repeated, frequency, 1, groups, 0)["roc_auc"].error
 

@@ -129,7 +129,7 @@ def test_pooling_does_not_make_a_baseline_look_worse_than_chance():
             ["t"],
             np.arange(4)[:, None] < tested,
             np.array([4 - tested]),
-            4,
+            np.array([1 - tested / 4]),
             {0: Scores(np.full((4, 1), 4.0 - tested))},
         )
         for tested in (1, 3)
@@ -146,7 +146,7 @@ def test_suggestions_find_planted_mistakes():
         ["t"],
         truth,
         np.array([9]),
-        20,
+        np.array([0.45]),
         {0: Scores(probability, probability)},
     )
     assert [row[:3] for row in suggest([fold], 0)] == [

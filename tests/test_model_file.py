@@ -25,6 +25,23 @@ def test_a_version_1_model_still_gives_its_scores(system):
     assert {tag.name: tag.score for tag in tags} == pytest.approx(expected, abs=2e-3)
 
 
+def test_a_version_2_model_still_gives_its_scores_with_and_without_clues():
+    folder = TOP / "tests/stored/v2"
+    model = load_model(folder / "cortical.smlentf")
+    cases = json.loads((folder / "scores.json").read_text())
+    for case in cases:
+        tags = model.tag(STORED / "clip.flac", **case["arguments"])
+        assert {tag.name: tag.score for tag in tags} == pytest.approx(case["scores"], abs=2e-3)
+    assert len({json.dumps(case["scores"]) for case in cases}) == 4
+
+
+def test_a_version_1_model_passes_over_clues_and_has_no_thresholds():
+    model, clip = load_model(STORED / "cortical.smlentf"), STORED / "clip.flac"
+    assert model.tag(clip, artist=model.header.tracks[0][1]) == model.tag(clip)
+    with pytest.raises(SmlentfError, match="train it again"):
+        model.tag(clip, top="trusted")
+
+
 def test_a_version_1_feature_table_still_opens():
     stored = read_features(STORED / "modulations.parquet", ["clip.flac"])["modulations"]
     np.testing.assert_allclose(
@@ -51,8 +68,8 @@ def npy(array):
 
 
 def test_a_newer_version_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(SmlentfError, match="version 2, newer.*upgrade"):
-        load_model(rewritten(tmp_path / "m", {"version": 2}))
+    with pytest.raises(SmlentfError, match="version 3, newer.*upgrade"):
+        load_model(rewritten(tmp_path / "m", {"version": 3}))
 
 
 @pytest.mark.parametrize(
@@ -142,6 +159,10 @@ anything = st.recursive(
             "quality",
             "plugins",
             "part_versions",
+            "fields",
+            "min_precision",
+            "uses_context",
+            "known_artist_quality",
         ]
     ),
     anything,

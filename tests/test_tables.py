@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from running import collection_of
 from smlentf import SmlentfError
-from smlentf.core.tracks import name_key, tidy
+from smlentf.core.names import name_key, tidy
 from smlentf.io.tables.escaping import escaped, write_csv
 from smlentf.io.tables.formats import read_sheet
 from smlentf.tagging.synonyms import likely_synonyms

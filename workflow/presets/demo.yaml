@@ -3,3 +3,4 @@ folds: 5
 dimensions: [5, 10, 20, 40]
 tags_per_track: 5
 systems: [smlentf, mle, cortical, frequent, random, upper-bound]
+blank: "no"

@@ -4,3 +4,4 @@ tags_per_track: 4
 dimensions: [50, 150]
 skip_bad_tracks: true  # A few of the collection's files hold no audio.
 systems: [smlentf, mle, cortical, frequent, random, upper-bound]
+blank: "no"

@@ -2,3 +2,4 @@
 tags_per_track: 3
 dimensions: [50, 150]
 systems: [smlentf, mle, cortical, frequent, random, upper-bound]
+blank: "no"

@@ -24,6 +24,14 @@ properties:
     items: {type: string}
   tag_separator: {description: 'Between tags in a cell. auto: ";", or else the one that the column holds.', type: string, minLength: 1}
   tag_threshold: {description: A graded tag counts as true from this weight up., type: number, exclusiveMinimum: 0, maximum: 1}
+  tag_aliases:
+    description: 'Merge or drop tags, such as {hip hop: hip-hop, misc: null}.'
+    type: object
+    additionalProperties: {type: string}
+  blank:
+    description: What a blank field says of its tags, where there are several fields. Or no.
+    type: string
+    enum: [unknown, 'no']
   encoding:
     description: 'Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.'
     type: [string, 'null']
@@ -86,6 +94,10 @@ properties:
     description: Or likely. `smlentf tag` defaults to likely.
     type: string
     enum: [distinctive, likely]
+  context:
+    description: 'Use artist, album and known tags. null: models do, and comparisons do not.'
+    type: [boolean, 'null']
+  min_precision: {description: A model fills in a tag only where it should be right this often., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   figure_precision:
     description: Figure 1's convention. Or precision_present, precision_predicted.
     type: string

@@ -1,73 +1,57 @@
 """Kernel ridge regression on tags, with label smoothing and calibrated probabilities.
 
 The ridge and the strength of the smoothing are chosen inside the training set, from closed-form
-predictions that leave out one artist at a time. The same predictions calibrate the scores.
+predictions that leave out one artist at a time. The same predictions calibrate the scores. Each tag
+is learned from the tracks for which it is known.
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import expit
 
+from smlentf.annotation import context
 from smlentf.annotation.calibration import fit_curves
+from smlentf.annotation.ridge import Regression, blocks_of
 from smlentf.annotation.similarity import fit_space, kernel, place
-from smlentf.core.arrays import Array, Labels, Scores, State, Views, count, prefixed, section, take
+from smlentf.core.arrays import (
+    Array,
+    Clues,
+    Labels,
+    Scores,
+    State,
+    Views,
+    count,
+    prefixed,
+    section,
+    take,
+)
 from smlentf.core.progress import progress
-from smlentf.core.ranking import average_precision, roc_auc
+from smlentf.core.ranking import quality
 
 log = logging.getLogger(__name__)
 _RIDGES = (0.125, 0.25, 0.5, 1.0, 2.0)
 _SMOOTHING = (1.0, 0.5, 0.0)
 _INTERCEPT = 10.0  # Added to the kernel, so that the mean of a tag is all but free of the ridge.
 _BLOCK = 2048
-_LARGEST_GROUP = 500
 _SAME_RECORDING = 0.98  # Of the kernel.
 
 
-def _targets(weights: Array) -> Array:
-    """Standardised tags. A tag says more about a track that has few."""
+def _targets(weights: Array, known: Array) -> Array:
+    """Standardised tags, and 0 where unknown. A tag says more about a track that has few."""
     shared = weights / np.sqrt(np.maximum(weights.sum(axis=1, keepdims=True), 1))
-    deviation = np.where(weights.std(axis=0) > 1e-9, shared.std(axis=0), np.inf)
-    return (shared - shared.mean(axis=0)) / np.maximum(deviation, 1e-9)
+    varies = weights.std(axis=0, where=known) > 1e-9
+    deviation = np.where(varies, shared.std(axis=0, where=known), np.inf)
+    return known * (shared - shared.mean(axis=0, where=known)) / np.maximum(deviation, 1e-9)
 
 
-def _shrinker(matrix: Array, rank: int) -> Array:
+def _shrinker(products: Array, rank: int) -> Array:
     """(tags, tags): keeps about `rank` leading directions of the tags, and shrinks the others."""
-    energies, directions = np.linalg.eigh(matrix.T @ matrix)
+    energies, directions = np.linalg.eigh(products)
     energies = np.maximum(energies, 0)
     knee = energies[-min(rank + 1, len(energies))] + 1e-6 * energies[-1] + 1e-30
     return directions * (energies / (energies + knee)) @ directions.T
-
-
-def _left_out_together(groups: Array) -> Iterator[Array]:
-    """Arrays (groups, size) of row numbers, one array for each size of group."""
-    if len(np.unique(groups)) < 3:
-        groups = np.arange(len(groups))
-    order = np.argsort(groups, kind="stable")
-    by_size: dict[int, list[Array]] = {}
-    for members in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        for part in np.array_split(members, -(-len(members) // _LARGEST_GROUP)):
-            by_size.setdefault(len(part), []).append(part)
-    for size, parts in by_size.items():
-        yield from np.array_split(np.array(parts), min(len(parts), 1 + len(parts) * size // _BLOCK))
-
-
-def leave_out(
-    features: Array, energies: Array, targets: Array, groups: Array, ridge: float
-) -> Array:
-    """What ridge regression on `features` predicts for each group when trained without it.
-
-    The features' columns are orthogonal, with squared norms `energies`. With H the hat matrix,
-    a group's held-out residual is (I - H_gg)^-1 times its residual.
-    """
-    gains = 1 / (energies + ridge)
-    residuals = targets - features @ (gains[:, None] * (features.T @ targets))
-    for rows in _left_out_together(groups):
-        block = features[rows]
-        hat = (block * gains) @ block.transpose(0, 2, 1)
-        residuals[rows] = np.linalg.solve(np.eye(rows.shape[1]) - hat, residuals[rows])
-    return targets - residuals
 
 
 def _kernel_features(points: Array, landmarks: Array) -> tuple[Array, Array, Array]:
@@ -91,51 +75,78 @@ def _kernel_features(points: Array, landmarks: Array) -> tuple[Array, Array, Arr
     return features, energies, mapping @ rotation
 
 
-def _quality(scores: Array, truth: Array) -> float:
-    both = roc_auc(scores, truth) + average_precision(scores, truth)
-    return float(np.nansum(both))
+def _ridges(labels: Labels) -> Array:
+    """A lone tag with few examples needs far more: many of its other tracks may have it too."""
+    share = labels.frequency
+    return np.array(_RIDGES) * (max(1, 1 / share[0] - 1) if len(share) == 1 else 1)
+
+
+def _chosen(
+    by_ridge: Array, targets: Array, labels: Labels, strengths: Sequence[float]
+) -> tuple[float, float, Array, Array]:
+    """The best ridge and strength of smoothing, its matrix, and the held-out scores with them."""
+    known, identity = labels.known, np.eye(targets.shape[1])
+    in_common = np.maximum(known.T.astype(float) @ known, 1)
+    occurring = _shrinker(targets.T @ targets / in_common, 10)
+
+    def candidates() -> Iterator[tuple[float, float, Array, Array]]:
+        for ridge, held_out in zip(_ridges(labels), by_ridge):
+            # Tags lend each other strength if they occur together, and if they sound alike.
+            smoother = (occurring + _shrinker(held_out.T @ held_out, 4)) / 2
+            for strength in strengths:
+                mixing = strength * smoother + (1 - strength) * identity
+                yield ridge, strength, mixing, held_out @ mixing
+
+    return max(candidates(), key=lambda each: quality(each[3], labels.matrix, known).sum())
 
 
 def fit(
     views: Views, labels: Labels, *, label_smoothing: bool, kernel_landmarks: int, seed: int
 ) -> State:
-    tracks = count(views)
+    tracks, known = count(views), labels.known
     chosen = np.sort(np.random.default_rng(seed).permutation(tracks)[:kernel_landmarks])
     space = fit_space(take(views, chosen))
     points = np.vstack(
         [place(space, take(views, slice(at, at + _BLOCK))) for at in range(0, tracks, _BLOCK)]
     )
     features, energies, mapping = _kernel_features(points, points[chosen])
-    targets = _targets(labels.weights.astype(float))
-    occurring, identity = _shrinker(targets, 10), np.eye(targets.shape[1])
-
-    def candidates() -> Iterator[tuple[float, float, Array, Array]]:
-        for ridge in progress(_RIDGES, len(_RIDGES), "ridges"):
-            held_out = leave_out(features, energies, targets, labels.groups, ridge)
-            # Tags lend each other strength if they occur together, and if they sound alike.
-            smoother = (occurring + _shrinker(held_out, 4)) / 2
-            for strength in _SMOOTHING if label_smoothing else (0.0,):
-                mixing = strength * smoother + (1 - strength) * identity
-                yield ridge, strength, mixing, held_out @ mixing
-
-    ridge, strength, mixing, held_out = max(
-        candidates(), key=lambda each: _quality(each[3], labels.matrix)
-    )
+    blocks = blocks_of(known)
+    targets, by_ridge = np.empty(known.shape), np.empty((len(_RIDGES), *known.shape))
+    ridges = _ridges(labels).tolist()
+    weights = {ridge: np.empty((len(energies), known.shape[1])) for ridge in ridges}
+    for tags, rows in progress(blocks, len(blocks), "sets of tags"):
+        targets[:, tags] = _targets(labels.weights[:, tags].astype(float), known[:, tags])
+        regression = Regression(features, energies, rows)
+        for at, ridge in enumerate(progress(ridges, len(ridges), "ridges")):
+            weights[ridge][:, tags] = regression.weights(targets[:, tags], ridge)
+            by_ridge[at][:, tags] = regression.held_out(targets[:, tags], labels.groups, ridge)
+    strengths = _SMOOTHING if label_smoothing else (0.0,)
+    ridge, strength, mixing, held_out = _chosen(by_ridge, targets, labels, strengths)
+    del by_ridge
     log.info("Chosen on the training tracks: ridge %g, label smoothing %g", ridge, strength)
     deviation = held_out.std(axis=0)
     gains = np.where(deviation > 1e-6, 1 / np.maximum(deviation, 1e-6), 0)
-    slopes, offsets = fit_curves(held_out * gains, labels.matrix)
-    weights = (features.T @ targets) / (energies + ridge)[:, None]
-    return {
+    slopes, offsets = fit_curves(held_out * gains, labels.matrix, known)
+    state = {
         **prefixed("space", space),
         "landmarks": points[chosen],
         "landmark_rows": np.isin(np.arange(tracks), chosen),
-        "coefficients": mapping @ weights @ mixing * gains,
+        "coefficients": mapping @ weights[ridge] @ mixing * gains,
         "ridge": np.array(ridge),
         "smoothing": np.array(strength),
         "slopes": slopes,
         "offsets": offsets,
     }
+    if not known.all():
+        state["known"] = known
+    if labels.context:
+        by_track = np.empty(known.shape)
+        for tags, rows in blocks:
+            regression = Regression(features, energies, rows)
+            by_track[:, tags] = regression.held_out(targets[:, tags], np.arange(tracks), ridge)
+        heard = (slopes * gains * each + offsets for each in (held_out, by_track @ mixing))
+        state |= prefixed("context", context.fit(context.Heard(*heard), labels, seed))
+    return state
 
 
 def _to_landmarks(state: State, views: Views) -> Array:
@@ -148,13 +159,31 @@ def predict(state: State, views: Views) -> Scores:
     return Scores(scores, expit(state["slopes"] * scores + state["offsets"]))
 
 
-def explain(state: State, views: Views) -> Array:
-    """The weight of each training track's tags in the regression; of landmarks only, if fewer."""
-    landmarks = state["landmarks"]
-    system = kernel(landmarks, landmarks) + _INTERCEPT + state["ridge"] * np.eye(len(landmarks))
-    weights = np.zeros((count(views), len(state["landmark_rows"])))
-    weights[:, state["landmark_rows"]] = np.linalg.solve(system, _to_landmarks(state, views).T).T
-    return weights
+def in_context(state: State, by_sound: Scores, clues: Clues) -> Scores:
+    """`score` becomes that which sound alone would need for the same probability."""
+    if not (own := section("context", state)):
+        return by_sound
+    heard = state["slopes"] * by_sound.score + state["offsets"]
+    odds = context.log_odds(own, heard, clues)
+    return Scores(by_sound.score + (odds - heard) / state["slopes"], expit(odds))
+
+
+def explain(state: State, views: Views) -> list[tuple[Array, Array]]:
+    """For each set of tags, the weight of each training track in its regression.
+
+    Of landmarks only, if there are fewer of those.
+    """
+    is_landmark, found = state["landmark_rows"], []
+    known = state.get("known", np.ones((len(is_landmark), len(state["slopes"])), bool))
+    similarities = _to_landmarks(state, views)
+    for tags, rows in blocks_of(known):
+        own = state["landmarks"][rows[is_landmark]]
+        system = kernel(own, own) + _INTERCEPT + state["ridge"] * np.eye(len(own))
+        weights = np.zeros((count(views), len(rows)))
+        solved = np.linalg.solve(system, similarities[:, rows[is_landmark]].T)
+        weights[:, rows & is_landmark] = solved.T
+        found.append((tags, weights))
+    return found
 
 
 def remembers(state: State, views: Views) -> Array:

@@ -78,7 +78,7 @@ def check(
     is_table = not Path(sources[0]).is_dir() and not is_audio(sources[0])
     if len(sources) == 1 and (is_table or settings.preset):
         collection, found = check_collection(settings, thorough, common.cores(cores))
-        check.show(collection, found)
+        check.show(collection, found, settings.tag_aliases)
     else:
         scan, found = check_audio(list(map(Path, sources)), thorough, common.cores(cores))
         check.show(scan, found)
@@ -146,15 +146,15 @@ def tag(
         list[Path],
         Argument(
             metavar="AUDIO_OR_FOLDER...",
-            help="Or one table, whose untagged rows are filled in a new table.",
+            help="Or one table, whose blank fields are filled in a new table.",
         ),
     ],
     model: ModelFile,
     top: Annotated[
         str | None,
         Option(
-            metavar="N|all",
-            help="Tags for each track. Default: as many as your tracks usually have.",
+            metavar="N|all|trusted",
+            help="Tags for each track. Default: as many as yours have; in a table, the trusted.",
         ),
     ] = None,
     min_probability: Annotated[
@@ -162,7 +162,7 @@ def tag(
     ] = None,
     output: Output = Format.table,
     explain: Annotated[
-        bool, Option("--explain", help="Show the training tracks that carried each tag.")
+        bool, Option("--explain", help="Show the clues and the training tracks behind each tag.")
     ] = False,
     out: Annotated[
         Path | None,
@@ -174,7 +174,7 @@ def tag(
     cores: Cores = None,
     force: Force = False,
 ) -> None:
-    """Tag audio files, folders, or the untagged rows of a table."""
+    """Tag audio files, folders, or the blank fields of a table."""
     from smlentf.cli import common
     from smlentf.cli.tag import show, show_filling
     from smlentf.io.tables.formats import SUFFIXES
@@ -184,7 +184,9 @@ def tag(
     from smlentf.tagging.tag import Tagger
 
     tagger = Tagger(model, parse_pairs(config or []), common.cores(cores))
-    options = TagOptions(common.count(top), min_probability, tagger.settings.ranking, explain)
+    options = TagOptions(
+        common.count(top, "trusted"), min_probability, tagger.settings.ranking, explain
+    )
     tagger.model.check_options(options)
     if len(sources) == 1 and sources[0].suffix.lower() in SUFFIXES and not sources[0].is_dir():
         show_filling(fill(tagger, sources[0], out, options, force), output, explain)

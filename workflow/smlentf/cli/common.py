@@ -26,11 +26,13 @@ def cores(asked: int | None) -> int:
     return asked or all_cores()
 
 
-def count(top: str | None) -> int | str | None:
-    if top in (None, "all"):
+def count(top: str | None, *words: str) -> int | str | None:
+    if top in (None, "all", *words):
         return top
     if not top or not top.isdecimal() or not int(top):
-        raise SmlentfError(f"--top {top}: give a number from 1 up, or all.")
+        raise SmlentfError(
+            f"--top {top}: give a number from 1 up, or {' or '.join(['all', *words])}."
+        )
     return int(top)
 
 

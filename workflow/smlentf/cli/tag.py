@@ -17,14 +17,25 @@ from smlentf.tagging.tag import Tagged
 log = logging.getLogger(__name__)
 
 
+def _counted(clues: dict[str, float]) -> str:
+    """Such as "sound 41%; artist +38%". A clue that moved it by under a point is left out."""
+    others = [
+        f"{name} {gain:+.0%}"
+        for name, gain in clues.items()
+        if name != "sound" and abs(gain) >= 0.01
+    ]
+    return "; ".join([f"sound {clues['sound']:.0%}", *others])
+
+
 def _print_csv(tagged: Iterable[Tagged], explain: bool) -> None:
     out = csv.writer(sys.stdout, lineterminator="\n")
-    out.writerow(["path", "rank", "tag", "score"] + (["because"] if explain else []))
-    for track, tags in tagged:
+    out.writerow(["path", "rank", "tag", "score"] + (["because", "clues"] if explain else []))
+    for track, tags, clues in tagged:
         for rank, tag in enumerate(tags, 1):
             row = [track.id, rank, tag.name, tag.score]
             if explain:
                 row.append("; ".join(f"{each.track} ({each.weight:.3f})" for each in tag.because))
+                row.append(_counted(clues[rank - 1]) if clues else "")
             out.writerow(row)
 
 
@@ -40,8 +51,11 @@ def _print_json(tagged: Iterable[Tagged], explain: bool) -> None:
         }
 
     before = "["  # Printed a track at a time, so that a large folder takes no more memory.
-    for track, tags in tagged:
-        item = {"path": track.id, "tags": [entry(*each) for each in enumerate(tags, 1)]}
+    for track, tags, clues in tagged:
+        entries = [entry(*each) for each in enumerate(tags, 1)]
+        for each, gains in zip(entries, clues):
+            each["clues"] = gains
+        item = {"path": track.id, "tags": entries}
         print(before, indent(json.dumps(item, indent=1), " "), sep="\n", end="")
         before = ","
     print("[]" if before == "[" else "\n]")
@@ -54,13 +68,15 @@ def _named(evidence: Evidence) -> str:
 
 def _print_table(tagged: Iterable[Tagged], explain: bool) -> None:
     out = console()
-    for track, tags in tagged:
+    for track, tags, clues in tagged:
         lines = [plain(track.id, "bold")]
         if not tags:
             lines.append(Text("  no tag is likely enough", "dim"))
-        for tag in tags:
+        for at, tag in enumerate(tags):
             strength = f"{tag.score:5.2f}" if tag.probability is None else f"{tag.probability:5.0%}"
             lines.append(Text.assemble((f" {strength}  ", "cyan"), plain(tag.name)))
+            if clues and ";" in (counted := _counted(clues[at])):
+                lines[-1].append(f"  ({counted})", "dim")
             lines += [
                 plain(f"          {each.weight:5.2f}  {_named(each)}", "dim")
                 for each in tag.because
@@ -73,8 +89,16 @@ def show(tagged: Iterable[Tagged], output: str, explain: bool) -> None:
 
 
 def show_filling(filling: Filling, output: str, explain: bool) -> None:
-    show(filling.tagged, output, explain)
-    filled = sum(bool(tags) for _, tags in filling.tagged)
+    show([each for each in filling.tagged if each.tags or output != "table"], output, explain)
+    counts = [len(each.tags) for each in filling.tagged]
     log.info(
-        "Wrote %s, with %d of %d untagged rows filled.", filling.path, filled, filling.untagged_rows
+        "Wrote %s, with %d tag(s) in %d of the %d rows that had blanks. The column `guessed` marks "
+        "them; take a tag out of it once you agree.",
+        *(filling.path, sum(counts), sum(map(bool, counts)), filling.rows_with_blanks),
     )
+    if filling.min_precision:
+        log.info(
+            "Only tags that should be right %.0f%% of the time are written; "
+            "--top N or --min-probability P writes more.",
+            100 * filling.min_precision,
+        )

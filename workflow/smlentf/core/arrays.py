@@ -14,6 +14,30 @@ State = dict[str, Array]
 """All that a fitted stage has learned. Plain arrays, so that a model file needs no pickle."""
 
 
+class Clues(NamedTuple):
+    """What is known of some tracks beside their sound."""
+
+    artists: Array  # (tracks,) of names' keys; empty for none
+    albums: Array  # (tracks,), the same
+    carried: Array  # (tracks, tags), true where the track is known to have the tag
+    known: Array  # (tracks, tags), true where it is known to have it or to lack it
+
+    def take(self, rows: Array | slice) -> "Clues":
+        return Clues(*(each[rows] for each in self))
+
+    def only(self, tags: Array | bool) -> "Clues":
+        """With the other tags unknown."""
+        return self._replace(carried=self.carried & tags, known=self.known & tags)
+
+
+class Catalogued(NamedTuple):
+    """What a catalogue says of its tracks and tags, for an annotator that learns from context."""
+
+    artists: Array  # As in Clues.
+    albums: Array
+    fields: Array  # (tags,), equal for the tags of one field
+
+
 @dataclass(frozen=True)
 class Labels:
     """What is known of the training tracks."""
@@ -21,14 +45,35 @@ class Labels:
     matrix: Array  # (tracks, tags), true where the track has the tag
     weights: Array  # (tracks, tags), graded from 0 to 1; the matrix, if there are no grades
     groups: Array  # (tracks,), equal for tracks that must be left out together
+    unknown: Array | None = None  # (tracks, tags), true where nobody has said yes or no
+    context: Catalogued | None = None
 
-    def take(self, rows: Array) -> "Labels":
-        return Labels(self.matrix[rows], self.weights[rows], self.groups[rows])
+    @property
+    def known(self) -> Array:
+        return np.ones(self.matrix.shape, bool) if self.unknown is None else ~self.unknown
+
+    @property
+    def frequency(self) -> Array:
+        """(tags,), among the tracks for which each is known."""
+        return self.matrix.sum(axis=0) / np.maximum(self.known.sum(axis=0), 1)
+
+    def clues(self) -> Clues:
+        assert self.context is not None
+        return Clues(self.context.artists, self.context.albums, self.matrix, self.known)
+
+    def take(self, rows: Array, tags: Array | slice = slice(None)) -> "Labels":
+        def part(matrix: Array) -> Array:
+            return matrix[rows][:, tags]
+
+        unknown, context = None if self.unknown is None else part(self.unknown), self.context
+        if context is not None:
+            context = Catalogued(context.artists[rows], context.albums[rows], context.fields[tags])
+        return Labels(part(self.matrix), part(self.weights), self.groups[rows], unknown, context)
 
     def seen(self) -> tuple["Labels", Array]:
         """Without the tags that no track has, so that a test fold's words leave no trace."""
         seen = self.matrix.sum(axis=0) > 0
-        return Labels(self.matrix[:, seen], self.weights[:, seen], self.groups), seen
+        return self.take(np.arange(len(self.matrix)), seen), seen
 
 
 class Segment(NamedTuple):

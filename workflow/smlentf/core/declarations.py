@@ -121,6 +121,8 @@ def _coerced(value: Any, schema: Schema) -> Any:
         elif not isinstance(value, list | tuple | range):
             value = [] if value is None else [value]
         return [_coerced(item, schema["items"]) for item in value]
+    if value is False and "no" in schema.get("enum", ()):  # As YAML reads the word.
+        return "no"
     if isinstance(value, bool) or not isinstance(value, str | Real | Path):
         return value
     if "boolean" in kinds:

@@ -1,5 +1,7 @@
 """Orders and their quality. Scores and truth are (tracks, tags); NaN means undefined."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from smlentf.core.arrays import Array
@@ -59,3 +61,25 @@ def average_precision(scores: Array, truth: Array) -> Array:
     hits, _, last = _sorted_with_ties(scores, truth)
     precision = np.take_along_axis(hits.cumsum(axis=1), last, axis=1) / (last + 1)
     return ratio((hits * precision).sum(axis=1), hits.sum(axis=1))
+
+
+def where_known(
+    metric: Callable[[Array, Array], Array], scores: Array, truth: Array, known: Array | None
+) -> Array:
+    """One of these metrics, with each tag judged on the tracks for which it is known."""
+    if known is None or known.all():
+        return metric(scores, truth)
+    alike: dict[bytes, list[int]] = {}
+    for tag, rows in enumerate(known.T):
+        alike.setdefault(rows.tobytes(), []).append(tag)
+    values = np.full(scores.shape[1], np.nan)
+    for tags in alike.values():
+        if (rows := known[:, tags[0]]).any():
+            values[tags] = metric(scores[:, tags][rows], truth[:, tags][rows])
+    return values
+
+
+def quality(scores: Array, truth: Array, known: Array | None = None) -> Array:
+    """Per tag, what settings are chosen by: ROC-AUC plus average precision, or 0 if undefined."""
+    both = (where_known(metric, scores, truth, known) for metric in (roc_auc, average_precision))
+    return np.nan_to_num(np.add(*both))

@@ -68,6 +68,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         float,
         Setting("A graded tag counts as true from this weight up.", exclusiveMinimum=0, maximum=1),
     ] = 0.5
+    tag_aliases: Annotated[
+        dict[str, str], Setting("Merge or drop tags, such as {hip hop: hip-hop, misc: null}.")
+    ] = {}
+    blank: Annotated[
+        Literal["unknown", "no"],
+        Setting("What a blank field says of its tags, where there are several fields. Or no."),
+    ] = "unknown"
     encoding: Annotated[
         str | None,
         Setting(
@@ -159,6 +166,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ranking: Annotated[Ranking, Setting("Or likely. `smlentf tag` defaults to likely.")] = (
         "distinctive"
     )
+    context: Annotated[
+        bool | None,
+        Setting("Use artist, album and known tags. null: models do, and comparisons do not."),
+    ] = None
+    min_precision: Annotated[
+        float,
+        Setting(
+            "A model fills in a tag only where it should be right this often.",
+            exclusiveMinimum=0,
+            exclusiveMaximum=1,
+        ),
+    ] = 0.8
     figure_precision: Annotated[
         Convention, Setting("Figure 1's convention. Or precision_present, precision_predicted.")
     ] = "precision"
@@ -195,5 +214,5 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return Path(self.results or f"results/{Path(self.collection).stem}").absolute()
 
 
-TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold")
+TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold", "tag_aliases", "blank")
 """How a table's tags are read. A model keeps them, to fill the same table later."""

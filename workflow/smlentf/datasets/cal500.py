@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
+from smlentf.core.assembly import assemble
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track, assemble
+from smlentf.core.tracks import Collection, Track
 from smlentf.datasets.public import keep_heard
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import digest

@@ -4,8 +4,9 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
+from smlentf.core.assembly import assemble
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track, assemble
+from smlentf.core.tracks import Collection, Track
 
 INSTRUMENTS = ("flute", "strings", "guitar", "bells", "organ")
 _PIECES_PER_BAND = 4

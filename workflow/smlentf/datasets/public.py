@@ -4,9 +4,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from smlentf.core.assembly import assemble
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track, assemble
+from smlentf.core.tracks import Collection, Track
 from smlentf.io.paths import is_audio
 from smlentf.io.tables.tracks import Table
 

@@ -11,7 +11,7 @@ from smlentf.io.tables.tracks import read_table
 SOURCE_SETTINGS = (
     *("collection", "data_dir", "download_url", "demo_tracks", "seed"),
     *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
-    *("encoding", "path_prefixes"),
+    *("tag_aliases", "blank", "encoding", "path_prefixes"),
 )
 _PRESETS = {
     "demo": demo.read,

@@ -1,16 +1,28 @@
 """Score one test fold with one system, for the workflow and for `train` alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Question, Scores, Views, take
+from smlentf.core.arrays import Array, Labels, Question, Scores, State, Views, take
 from smlentf.core.progress import progress
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.scores import NO_K, FoldScores
-from smlentf.systems.fitting import fit_basis, fit_system, predict
+from smlentf.systems.fitting import field_by_field, fit_basis, fit_system, predict
 from smlentf.systems.parts import Control
 from smlentf.systems.system import System
+
+
+def _unscored(data: Dataset, fold: int) -> tuple[FoldScores, Labels, Labels]:
+    """With the labels of the training tracks and of the test tracks."""
+    train, test = data.split(fold)
+    training, testing = data.labels.take(train), data.labels.take(test)
+    counts, frequency = training.matrix.sum(axis=0), training.frequency
+    tracks, truth = list(data.tracks[test]), testing.matrix
+    scores = FoldScores(tracks, data.vocabulary, truth, counts, frequency, {}, (), testing.unknown)
+    return scores, training, testing
 
 
 def score_fold(
@@ -21,33 +33,40 @@ def score_fold(
     `bases` has the embedding of this fold's training tracks at each k, or {NO_K: None}.
     """
     train, test = data.split(fold)
-    labels, tracks, truth = data.labels.take(train), data.tracks[test], data.labels.matrix[test]
-    further_draws: list[Array] = []
+    found, labels, tested = _unscored(data if system.settings.context else data.by_sound(), fold)
     if not len(test):  # Skipped tracks or copies have left fewer folds than were planned.
-        by_k = {NO_K: Scores(np.empty(truth.shape))}
-    elif isinstance(system.annotator, Control):
-        frequency = labels.matrix.mean(axis=0)
-        question = Question(tracks, data.vocabulary, frequency, truth, data.answers)
-        tracks, truth, (first, *further_draws) = system.annotator.answer(question)
+        return replace(found, by_k={NO_K: Scores(np.empty(found.truth.shape))})
+    if isinstance(system.annotator, Control):
+        tracks, frequency = data.tracks[test], found.frequency
+        question = Question(tracks, data.vocabulary, frequency, found.truth, data.answers)
+        tracks, truth, (first, *others) = system.annotator.answer(question)
         by_k = {NO_K: Scores(first)}
-    else:
-        training, testing = take(views, train), take(views, test)
-        del views  # A job's only reference to a table that may be gigabytes.
-        by_k = {
-            k: predict(system.annotator, fit_system(system, training, labels, basis), testing)
-            for k, basis in bases.items()
-        }
-    counts = labels.matrix.sum(axis=0)
-    return FoldScores(list(tracks), data.vocabulary, truth, counts, len(train), by_k, further_draws)
+        return replace(found, tracks=list(tracks), truth=truth, by_k=by_k, further_draws=others)
+    training, testing = take(views, train), take(views, test)
+    del views  # A job's only reference to a table that may be gigabytes.
+    for k, basis in bases.items():
+        state = fit_system(system, training, labels, basis)
+        scores = predict(system.annotator, state, testing)
+        if tested.context:
+            fields = tested.context.fields
+            scores = field_by_field(system.annotator, state, scores, tested.clues(), fields)
+        found.by_k[k] = scores
+    return found
 
 
-def cross_validate(system: System, views: Views, data: Dataset, k: int) -> list[FoldScores]:
+class Fitted(NamedTuple):
+    by_sound: FoldScores
+    state: State
+    training: Labels
+    tested: Labels
+
+
+def cross_validate(system: System, views: Views, data: Dataset, k: int) -> Iterator[Fitted]:
     """Every fold, one after another, at one k."""
-    scored = []
     for fold in progress(range(data.folds), data.folds, "held-out folds"):
-        basis = None
-        if system.embedding:
-            train, _ = data.split(fold)
-            basis = fit_basis(system, take(views, train), data.labels.take(train), k)
-        scored.append(score_fold(system, views, data, fold, {k: basis}))
-    return scored
+        train, test = data.split(fold)
+        found, labels, tested = _unscored(data, fold)
+        training = take(views, train)
+        state = fit_system(system, training, labels, fit_basis(system, training, labels, k))
+        found.by_k[k] = predict(system.annotator, state, take(views, test))
+        yield Fitted(found, state, labels, tested)

@@ -1,11 +1,13 @@
 """A collection as arrays, one row a track in order of id: what every stage after it reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Labels
+from smlentf.core.arrays import Array, Catalogued, Labels
+from smlentf.core.labelling import clues_of, field_numbers
+from smlentf.core.names import name_key
 from smlentf.core.tracks import Collection
 from smlentf.io.parquet import read_columns, read_note, write_columns
 
@@ -23,15 +25,20 @@ class Dataset:
     @classmethod
     def of(cls, collection: Collection, test_fold: Array, groups: Array) -> "Dataset":
         column = {tag: at for at, tag in enumerate(collection.vocabulary)}
-        shape = len(collection.tracks), len(column)
-        matrix, weights = np.zeros(shape, bool), np.zeros(shape, np.float32)
+        fields = {name_key(tag): collection.field_of(tag) for tag in column}
+        artists, albums, matrix, known = clues_of(collection.tracks, collection.vocabulary, fields)
+        weights = np.zeros(matrix.shape, np.float32)
         for row, track in enumerate(collection.tracks):
-            matrix[row, [column[tag] for tag in track.tags]] = True
             for tag in track.weights.keys() & column.keys():
                 weights[row, column[tag]] = track.weights[tag]
         ids = np.array([track.id for track in collection.tracks], object)
-        labels = Labels(matrix, weights, groups)
+        context = Catalogued(artists, albums, field_numbers(list(fields.values())))
+        labels = Labels(matrix, weights, groups, None if known.all() else ~known, context)
         return cls(ids, collection.vocabulary, labels, test_fold, collection.answers)
+
+    def by_sound(self) -> "Dataset":
+        """Without what an annotator would learn context from."""
+        return replace(self, labels=replace(self.labels, context=None))
 
     @property
     def folds(self) -> int:
@@ -43,18 +50,25 @@ class Dataset:
         return np.flatnonzero(~test & (self.test_fold != UNUSED)), np.flatnonzero(test)
 
     def save(self, path: Path) -> None:
+        assert self.labels.context is not None
+        artists, albums, fields = self.labels.context
         columns = {
             "track": list(self.tracks),
             "fold": self.test_fold,
             "group": self.labels.groups,
             "tags": self.labels.matrix,
             "weights": self.labels.weights,
+            "known": self.labels.known,
+            "artist": artists.tolist(),
+            "album": albums.tolist(),
         }
-        write_columns(path, columns, note=(self.vocabulary, self.answers))
+        write_columns(path, columns, note=(self.vocabulary, self.answers, fields.tolist()))
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
-        columns = read_columns(path)
-        labels = Labels(columns["tags"], columns["weights"], columns["group"])
-        vocabulary, answers = read_note(path)
+        columns, (vocabulary, answers, fields) = read_columns(path), read_note(path)
+        names = (columns[name].astype(str) for name in ("artist", "album"))
+        context = Catalogued._make([*names, np.array(fields)])
+        unknown = None if columns["known"].all() else ~columns["known"]
+        labels = Labels(columns["tags"], columns["weights"], columns["group"], unknown, context)
         return cls(columns["track"], vocabulary, labels, columns["fold"], answers)

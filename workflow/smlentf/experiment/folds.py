@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import connected_components
 from smlentf.core.arrays import Array
 from smlentf.core.dealing import deal
 from smlentf.core.errors import SmlentfError, some
+from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track, name_key
+from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
 from smlentf.io.files import stamp
 from smlentf.library.index import bytes_hash
@@ -155,6 +156,13 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
             f"used, not {folds}."
         )
     return Folds(deal(groups, min(folds, available), seed), groups, notes)
+
+
+def folds_by_track(collection: Collection, folds: int, seed: int) -> Array:
+    """Each track's test fold, whoever its artist is. Copies of one file still stay together."""
+    tracks = collection.tracks
+    groups = _groups(tracks, identical_files(tracks), np.ones(len(tracks), bool))
+    return deal(groups, min(folds, groups.max() + 1), seed)
 
 
 def planned_folds(collection: Collection, settings: Settings) -> Folds:

@@ -1,11 +1,19 @@
 """The metrics of one fold, and of each tag over all folds. NaN means undefined."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from smlentf.core.arrays import Array
-from smlentf.core.ranking import average_precision, best_first, precision_at, ratio, roc_auc
+from smlentf.core.ranking import (
+    average_precision,
+    best_first,
+    precision_at,
+    ratio,
+    roc_auc,
+    where_known,
+)
 from smlentf.experiment.scores import FoldScores
 
 ADDED_METRICS = ("precision_present", "f1_predicted", "f1_present", "precision_at_10")
@@ -53,13 +61,16 @@ def _f1(precision: float, recall: float) -> float:
 
 
 def fold_metrics(
-    scores: Array, truth: Array, frequency: Array, tags_per_track: int
+    scores: Array, truth: Array, frequency: Array, tags_per_track: int, known: Array | None = None
 ) -> dict[str, float]:
-    """`frequency` (tags,) is of the training tracks: the precision of a tag never predicted."""
-    predicted = top_tags(scores, tags_per_track)
+    """`frequency` (tags,) is of the training tracks: the precision of a tag never predicted.
+
+    A prediction for a tag that is not `known` for its track is neither right nor wrong.
+    """
+    predicted = top_tags(scores, tags_per_track) & (True if known is None else known)
     hits = predicted & truth
     precisions, recalls = ratio(hits.sum(0), predicted.sum(0)), ratio(hits.sum(0), truth.sum(0))
-    areas = roc_auc(scores, truth)
+    areas = where_known(roc_auc, scores, truth, known)
     or_frequency = np.where(np.isnan(precisions), frequency, precisions)
     precision, recall = _mean(or_frequency), _mean(recalls)
     if_predicted, if_present = _mean(precisions), _mean(or_frequency[truth.any(axis=0)])
@@ -69,12 +80,12 @@ def fold_metrics(
         "recall": recall,
         "f1": _f1(precision, recall),
         "roc_auc": _mean(areas),
-        "average_precision": _mean(average_precision(scores, truth)),
+        "average_precision": _mean(where_known(average_precision, scores, truth, known)),
         "track_precision": _mean(ratio(hits.sum(1), predicted.sum(1))),
         "precision_present": if_present,
         "f1_predicted": _f1(if_predicted, recall),
         "f1_present": _f1(if_present, recall),
-        "precision_at_10": _mean(precision_at(10, scores, truth)),
+        "precision_at_10": _mean(where_known(partial(precision_at, 10), scores, truth, known)),
         "tags_never_predicted": int(np.isnan(precisions).sum()),
         "tags_absent": int(np.isnan(recalls).sum()),
         "tags_with_one_class": int(np.isnan(areas).sum()),
@@ -82,13 +93,13 @@ def fold_metrics(
 
 
 def evaluate_fold(fold: FoldScores, k: int, ranking: str, tags_per_track: int) -> dict[str, float]:
-    scores, frequency = fold.by_k[k], fold.training_counts / fold.training_tracks
+    scores, frequency = fold.by_k[k], fold.frequency
     draws = [scores.ranked_by(ranking), *fold.further_draws]
-    each = [fold_metrics(draw, fold.truth, frequency, tags_per_track) for draw in draws]
+    each = [fold_metrics(draw, fold.truth, frequency, tags_per_track, fold.known) for draw in draws]
     metrics = {name: float(np.mean([draw[name] for draw in each])) for name in each[0]}
     probability = np.nan if scores.probability is None else scores.probability
-    metrics["brier"] = float(np.square(probability - fold.truth).mean())
-    metrics["brier_prior"] = float(np.square(frequency - fold.truth).mean())
+    metrics["brier"] = float(np.square(probability - fold.truth)[fold.known].mean())
+    metrics["brier_prior"] = float(np.square(frequency - fold.truth)[fold.known].mean())
     return metrics
 
 
@@ -107,6 +118,10 @@ def pooled(folds: Sequence[FoldScores], k: int) -> tuple[Array, Array]:
     return np.where(scores.mask, middle, scores.data), np.vstack([fold.truth for fold in folds])
 
 
+def pooled_known(folds: Sequence[FoldScores]) -> Array:
+    return np.vstack([fold.known for fold in folds])
+
+
 def pooled_probability(folds: Sequence[FoldScores], k: int) -> Array | None:
     parts = [each for fold in folds if (each := fold.by_k[k].probability) is not None]
     return np.vstack(parts) if parts else None
@@ -115,8 +130,8 @@ def pooled_probability(folds: Sequence[FoldScores], k: int) -> Array | None:
 def tag_metrics(
     folds: Sequence[FoldScores], k: int, ranking: str, tags_per_track: int
 ) -> dict[str, Array]:
-    scores, truth = pooled(folds, k)
-    predicted = np.vstack(
+    (scores, truth), known = pooled(folds, k), pooled_known(folds)
+    predicted = known & np.vstack(
         [top_tags(fold.by_k[k].ranked_by(ranking), tags_per_track) for fold in folds]
     )
     hits = (predicted & truth).sum(axis=0)
@@ -127,8 +142,8 @@ def tag_metrics(
         "training_examples": ratio(trained_with, truth.sum(axis=0)),
         "precision": ratio(hits, predicted.sum(axis=0)),
         "recall": ratio(hits, truth.sum(axis=0)),
-        "roc_auc": roc_auc(scores, truth),
-        "average_precision": average_precision(scores, truth),
+        "roc_auc": where_known(roc_auc, scores, truth, known),
+        "average_precision": where_known(average_precision, scores, truth, known),
     }
 
 
@@ -137,7 +152,8 @@ def reliability(folds: Sequence[FoldScores], k: int) -> dict[str, Array]:
     if (probability := pooled_probability(folds, k)) is None:
         predicted = truth = np.empty(0)
     else:
-        predicted, truth = probability.ravel(), np.vstack([fold.truth for fold in folds]).ravel()
+        known = pooled_known(folds)
+        predicted, truth = probability[known], np.vstack([fold.truth for fold in folds])[known]
     _, bins, pairs = np.unique(
         np.digitize(predicted, _RELIABILITY_EDGES), return_inverse=True, return_counts=True
     )

@@ -19,9 +19,14 @@ class FoldScores:
     vocabulary: list[str]
     truth: Array  # (tracks, tags)
     training_counts: Array  # (tags,)
-    training_tracks: int
+    frequency: Array  # (tags,), among the training tracks for which each is known
     by_k: dict[int, Scores]
     further_draws: Sequence[Array] = ()  # Of a control that is judged by the mean of several.
+    unknown: Array | None = None  # (tracks, tags); these are never scored
+
+    @property
+    def known(self) -> Array:
+        return np.ones(self.truth.shape, bool) if self.unknown is None else ~self.unknown
 
     def _numbers(self) -> dict[str, list[Array]]:
         """The table's columns of numbers, each as one (tracks, tags) array for each k."""
@@ -48,13 +53,15 @@ class FoldScores:
             "truth": np.tile(self.truth.ravel(), ks),
             **{name: np.ravel(arrays) for name, arrays in numbers.items()},
         }
+        if self.unknown is not None:
+            columns["known"] = np.tile(self.known.ravel(), ks)
         note = {
             "k": list(self.by_k),
-            "kinds": list(numbers),
+            "kinds": [*numbers, *columns.keys() & {"known"}],
             "tracks": self.tracks,
             "vocabulary": self.vocabulary,
             "training_counts": self.training_counts.tolist(),
-            "training_tracks": self.training_tracks,
+            "frequency": self.frequency.tolist(),
         }
         write_columns(path, columns, note)
 
@@ -74,7 +81,8 @@ class FoldScores:
             note["vocabulary"],
             columns["truth"][0],
             counts,
-            note["training_tracks"],
+            np.array(note["frequency"]),
             by_k,
             [columns[name][0] for name in note["kinds"] if name.startswith("draw_")],
+            ~columns["known"][0] if "known" in columns else None,
         )

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.ranking import percentiles, roc_auc
-from smlentf.experiment.metrics import pooled, pooled_probability
+from smlentf.core.ranking import percentiles, ratio, roc_auc, where_known
+from smlentf.experiment.metrics import pooled, pooled_known, pooled_probability
 from smlentf.experiment.scores import FoldScores
 
+MISSING, WRONG = "probably missing", "looks wrong"
 _TRUSTED_AUC, _TRUSTED_TRACKS = 0.7, 5
 
 
@@ -25,18 +26,19 @@ def suggest(folds: Sequence[FoldScores], k: int) -> list[Suggestion]:
     """The surest first, for the tags that the system hears well."""
     tracks = [track for fold in folds for track in fold.tracks]
     scores, truth = pooled(folds, k)
-    ranks, quality = percentiles(scores), roc_auc(scores, truth)
+    known = pooled_known(folds)
+    ranks, quality = percentiles(scores), where_known(roc_auc, scores, truth, known)
     trusted = (quality >= _TRUSTED_AUC) & (truth.sum(axis=0) >= _TRUSTED_TRACKS)
     if (probability := pooled_probability(folds, k)) is not None:
         belief = probability
         missing, wrong = probability > 0.7, (probability < 0.1) & (ranks < 0.3)
     else:
         probability, belief = np.full(ranks.shape, np.nan), ranks
-        missing, wrong = ranks > 1 - truth.mean(axis=0) / 4, ranks < 0.1
+        missing, wrong = ranks > 1 - ratio(truth.sum(axis=0), known.sum(axis=0)) / 4, ranks < 0.1
     rows = []
     for verdict, found, sign in (
-        ("probably missing", missing & ~truth, -1),
-        ("looks wrong", wrong & truth, 1),
+        (MISSING, missing & known & ~truth, -1),
+        (WRONG, wrong & truth, 1),
     ):
         for row, tag in sorted(zip(*np.nonzero(found & trusted)), key=lambda at: sign * belief[at]):
             numbers = probability[row, tag], ranks[row, tag], quality[tag]

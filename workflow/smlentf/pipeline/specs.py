@@ -65,11 +65,16 @@ class Specs:
         """A hash of what the table says and how it is read, whatever the order of its rows."""
         collection = self._plan.collection
         tracks = [
-            (t.id, self._as_written(t), sorted(t.tags), t.weights, t.artist, t.title, t.fold)
+            (
+                *(t.id, self._as_written(t), t.artist, t.album, t.title, t.fold, t.weights),
+                *map(sorted, (t.tags, t.blank, t.unknown)),
+            )
             for t in collection.tracks
         ]
         left_out = sorted((track.id, cause) for track, cause in collection.left_out)
-        return digest(tracks, left_out, portable(self._settings.pick(*SOURCE_SETTINGS)))
+        return digest(
+            tracks, left_out, collection.fields, portable(self._settings.pick(*SOURCE_SETTINGS))
+        )
 
     def _in_fold(self, spec: Spec, system: System, fold: str) -> Spec:
         """Each repeat has the next seed."""
@@ -124,7 +129,10 @@ class Specs:
             chosen.annotator,
             feature_sets=chosen.feature_names,
             dimensions=self._plan.dimensions(system),
-            depends_on=chosen.settings.projection if chosen.embedding else None,
+            depends_on=[
+                chosen.settings.projection if chosen.embedding else None,
+                chosen.annotator.uses_context and bool(chosen.settings.context),
+            ],
         )
         return self._in_fold(spec.plus(recipe=chosen.recipe), chosen, fold)
 

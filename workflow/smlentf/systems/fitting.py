@@ -6,6 +6,7 @@ import numpy as np
 
 from smlentf.core.arrays import (
     Array,
+    Clues,
     Labels,
     Scores,
     State,
@@ -60,6 +61,8 @@ def fit_annotator(
     """`projection` is from `projector`, if there is an embedding."""
     state: State = {} if projection is None else {"projection": projection}
     known, state["seen"] = labels.seen()
+    if not state["seen"].any():  # A lone tag's tracks may all be in the test fold.
+        return state
     return state | prefixed("annotator", annotator.fit(_project(state, views), known))
 
 
@@ -83,6 +86,8 @@ def predict(annotator: Annotator, state: State, views: Views) -> Scores:
     """Scores for every tag. One that no training track had ranks last, with probability 0."""
     own, seen, tracks = section("annotator", state), state["seen"], count(views)
     score, probability = np.full((tracks, len(seen)), -np.inf), None
+    if not seen.any():
+        return Scores(score, np.zeros(score.shape) if annotator.may_give_probabilities else None)
     for start in range(0, tracks, _TRACKS_AT_ONCE):
         rows = slice(start, start + _TRACKS_AT_ONCE)
         found = annotator.predict(own, _project(state, take(views, rows)))
@@ -93,8 +98,40 @@ def predict(annotator: Annotator, state: State, views: Views) -> Scores:
     return Scores(score, probability)
 
 
-def explain(annotator: Annotator, state: State, views: Views) -> Array:
-    return annotator.explain(section("annotator", state), _project(state, views))
+def in_context(annotator: Annotator, state: State, by_sound: Scores, clues: Clues) -> Scores:
+    """From what `predict` gave."""
+    seen = state["seen"]
+    if not (annotator.uses_context and seen.any()) or by_sound.probability is None:
+        return by_sound
+    score, probability = by_sound.score.copy(), by_sound.probability.copy()
+    for start in range(0, len(score), _TRACKS_AT_ONCE):
+        rows = slice(start, start + _TRACKS_AT_ONCE)
+        own = clues.take(rows)
+        own = own._replace(carried=own.carried[:, seen], known=own.known[:, seen])
+        heard = Scores(score[rows, seen], probability[rows, seen])
+        found = annotator.in_context(section("annotator", state), heard, own)
+        score[rows, seen], probability[rows, seen] = found
+    return Scores(score, probability)
+
+
+def field_by_field(
+    annotator: Annotator, state: State, by_sound: Scores, clues: Clues, fields: Array
+) -> Scores:
+    """For a test: each field is scored as if it were blank, with the other fields as clues."""
+    if by_sound.probability is None:
+        return by_sound
+    both = np.stack([by_sound.score, by_sound.probability])
+    for field in np.unique(fields):
+        found = in_context(annotator, state, by_sound, clues.only(fields != field))
+        both = np.where(fields == field, np.array(found), both)
+    return Scores(*both)
+
+
+def explain(annotator: Annotator, state: State, views: Views) -> dict[int, Array]:
+    """By tag, (tracks, training tracks): how much each counted."""
+    columns = np.flatnonzero(state["seen"])
+    found = annotator.explain_tags(section("annotator", state), _project(state, views))
+    return {int(tag): weights for tags, weights in found for tag in columns[tags]}
 
 
 def remembers(annotator: Annotator, state: State, views: Views) -> Array | None:

@@ -13,6 +13,7 @@ import msgspec
 from smlentf.core.arrays import (
     Answer,
     Array,
+    Clues,
     Labels,
     Question,
     Scores,
@@ -115,6 +116,8 @@ class Annotator(Part, frozen=True):
     reads_any_features: ClassVar[bool] = True  # Then `SYSTEM+NAME` can put it in another's place.
     explains: ClassVar[bool] = False
     may_give_probabilities: ClassVar[bool] = True
+    reads_unknown: ClassVar[bool] = False  # Whether `fit` heeds `labels.known`.
+    uses_context: ClassVar[bool] = False  # Whether it has `in_context`.
 
     def fit(self, views: Views, labels: Labels) -> State:
         """Every tag in `labels` has at least one track."""
@@ -123,6 +126,10 @@ class Annotator(Part, frozen=True):
     def predict(self, state: State, views: Views) -> Scores:
         raise NotImplementedError
 
+    def in_context(self, state: State, by_sound: Scores, clues: Clues) -> Scores:
+        """Its scores, given what else is known of the tracks."""
+        return by_sound
+
     def remembers(self, state: State, views: Views) -> Array | None:
         """True for each track that has a training track's features. None if it keeps none."""
         return None
@@ -130,6 +137,10 @@ class Annotator(Part, frozen=True):
     def explain(self, state: State, views: Views) -> Array:
         """(tracks, training tracks): how much each counted. Needed if it `explains`."""
         raise NotImplementedError
+
+    def explain_tags(self, state: State, views: Views) -> Sequence[tuple[Array | slice, Array]]:
+        """The same for each set of tags, if they are not all learned from the same tracks."""
+        return [(slice(None), self.explain(state, views))]
 
     def likeness(self, state: State, views: Views, example: Views) -> Array:
         """How like one example each track is, up to 1. By default, the cosine of their scores."""

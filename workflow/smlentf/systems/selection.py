@@ -1,7 +1,7 @@
 """Which of the requested systems and values of k a collection can support."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from smlentf.core.errors import SmlentfError, some
@@ -68,9 +68,28 @@ def files_read(chosen: System) -> list[str]:
 def _idle_changes(chosen: System, variant: Variant) -> list[str]:
     """The settings that a variant changes, and that its system does not use."""
     used = {*chosen.values(), "features", "tags_per_track", "ranking"}
+    if chosen.annotator.uses_context:
+        used.add("context")
     if chosen.embedding:
         used.add("dimensions")
     return [name for name in variant.changes if name not in used]
+
+
+def reading_notes(systems: Iterable[System], collection: Collection) -> list[str]:
+    """Warnings about the systems that cannot use all that the collection says."""
+    listening, notes = [each for each in systems if each.features], []
+    unable = [
+        each.name for each in listening if each.uses_graph or not each.annotator.reads_unknown
+    ]
+    if unable and collection.has_unknown:
+        notes.append(
+            f"{some(unable)} cannot learn from known labels alone, and read(s) unknown as no; "
+            "cortical can."
+        )
+    wanted = [each for each in listening if each.settings.context]
+    if unable := [each.name for each in wanted if not each.annotator.uses_context]:
+        notes.append(f"{some(unable)} cannot use context, and go(es) by sound alone.")
+    return notes
 
 
 def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> list[System]:
@@ -91,6 +110,8 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
             warn(f"The variant {name} sets {some(idle)}, which {candidate.recipe} does not use.")
     if without_audio:
         warn(f"There is no audio, so these systems are left out: {', '.join(without_audio)}.")
+    for note in reading_notes(chosen, collection):
+        warn(note)
     read = {file for each in chosen for file in files_read(each)}
     for name, files in part_files(settings).items():
         if unread := [Path(file).name for file in files if file not in read]:

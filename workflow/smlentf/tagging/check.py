@@ -95,9 +95,9 @@ def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Co
     if needs_audio:
         # A table's untagged tracks stop no training, but are the ones to be filled in.
         untagged = [] if settings.preset else [track for track, _ in collection.left_out]
-        tracks = collection.tracks + untagged
+        tracks, left_out = collection.tracks + untagged, {track.id for track in untagged}
         for track, line in _unusable_files(tracks, thorough, cores, found.warnings):
-            (bad_tracks if track.tags else found.warnings).append(line)
+            (found.warnings if track.id in left_out else bad_tracks).append(line)
     return collection, found
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,15 +10,19 @@ import numpy as np
 
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, bad_tracks_error, some
+from smlentf.core.labelling import clues_of, field_numbers
+from smlentf.core.names import name_key
 from smlentf.core.progress import progress
-from smlentf.core.ranking import average_precision, precision_at, roc_auc
+from smlentf.core.ranking import average_precision, precision_at, roc_auc, where_known
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track, name_key
+from smlentf.core.tracks import Collection, Track
 from smlentf.datasets.prepare import prepared
 from smlentf.datasets.sources import SOURCE_SETTINGS, load_collection
 from smlentf.experiment.metrics import METRICS, fold_metrics
+from smlentf.io.tables.cells import column_key
+from smlentf.io.tables.formats import read_sheet
 from smlentf.systems.configure import Values, resolve
-from smlentf.systems.fitting import remembers
+from smlentf.systems.fitting import field_by_field, remembers
 from smlentf.tagging.model import Model, recording
 from smlentf.tagging.tag import Tagger
 
@@ -77,13 +82,22 @@ def _tags_per_track(model: Model, columns: list[int], settings: Settings) -> int
     return max(1, round(model.header.usual_tags * share))
 
 
+def _fields(collection: Collection) -> dict[str, str]:
+    return {name_key(tag): collection.field_of(tag) for tag in collection.vocabulary}
+
+
 def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array, list[Track]]:
     """The usable tracks, their scores, and those whose audio the model was trained on."""
     model, trained_on = tagger.model, set(tagger.model.header.recordings)
+    fields = _fields(collection)
+    numbers = field_numbers(list(map(collection.field_of, model.vocabulary)))
     tracks, scores, heard = [], [], []
     for batch, views in tagger.batches(collection.tracks, collection.folder):
         tracks += batch
-        scores.append(model.scores(views).ranked_by(tagger.settings.ranking))
+        found = model.scores(views)
+        if clues := tagger.clues(batch, fields):
+            found = field_by_field(model.system.annotator, model.state, found, clues, numbers)
+        scores.append(found.ranked_by(tagger.settings.ranking))
         alike = remembers(model.system.annotator, model.state, views)
         heard += [
             track
@@ -118,12 +132,18 @@ def _rows_by_artist(tracks: Sequence[Track]) -> list[list[int]]:
 
 
 def estimates(
-    scores: Array, truth: Array, frequency: Array, top: int, artists: list[list[int]], seed: int
+    scores: Array,
+    truth: Array,
+    known: Array,
+    frequency: Array,
+    top: int,
+    artists: list[list[int]],
+    seed: int,
 ) -> dict[str, Estimate]:
     """Errors come from resampling artists, whose tracks tend to be right or wrong together."""
 
     def measured(rows: Array) -> list[float]:
-        found = fold_metrics(scores[rows], truth[rows], frequency, top)
+        found = fold_metrics(scores[rows], truth[rows], frequency, top, known[rows])
         return [found[name] for name in METRICS]
 
     errors = np.full(len(METRICS), np.nan)
@@ -137,12 +157,22 @@ def estimates(
     return dict(zip(METRICS, map(Estimate, measured(np.arange(len(scores))), errors.tolist())))
 
 
+def _read(source: str, given: Values, of_model: Settings) -> tuple[Collection, Settings]:
+    """By the model's aliases, and from the model's columns if it has those."""
+    values = {**of_model.pick("tag_aliases"), **given, "collection": source}
+    settings = prepared(resolve(values))
+    if of_model.tag_columns and not (settings.tag_columns or settings.preset):
+        header = read_sheet(Path(source), settings.encoding).header
+        if set(map(column_key, of_model.tag_columns)) <= set(map(column_key, header)):
+            settings = resolve(values | of_model.pick("tag_columns"))
+    return load_collection(settings), settings
+
+
 def evaluate(model_file: Path, source: str, given: Values, cores: int) -> Evaluation:
     """`given` says how to read the collection, and where the model's tables are."""
     of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes"})
     tagger = Tagger(model_file, {name: given[name] for name in sorted(of_model)}, cores)
-    settings = prepared(resolve({**given, "collection": source}))
-    model, collection = tagger.model, load_collection(settings)
+    model, (collection, settings) = tagger.model, _read(source, given, tagger.settings)
     for note in collection.notes:
         log.warning("%s", note)
     if model.system.needs_audio and not collection.has_audio:
@@ -155,23 +185,21 @@ def evaluate(model_file: Path, source: str, given: Values, cores: int) -> Evalua
     for line in lines:
         log.warning("Skipped %s.", line)
     _warn_of_overlap(model, tracks, heard)
+    if tagger.clues([], {}):
+        log.info("Artist, album and other fields' tags are used as clues, unless context=false.")
 
     columns, artists = list(common), _rows_by_artist(tracks)
-    scores, frequency = scores[:, columns], model.training_tags[:, columns].mean(axis=0)
-    truth = np.array([[tag in track.tags for tag in common.values()] for track in tracks])
+    scores, frequency = scores[:, columns], model.frequency[columns]
+    _, _, truth, known = clues_of(tracks, list(common.values()), _fields(collection))
     top = _tags_per_track(model, columns, settings)
-    by_tag = (
-        truth.sum(axis=0),
-        roc_auc(scores, truth),
-        average_precision(scores, truth),
-        precision_at(10, scores, truth),
-    )
+    metrics = roc_auc, average_precision, partial(precision_at, 10)
+    by_tag = [truth.sum(axis=0), *(where_known(each, scores, truth, known) for each in metrics)]
     return Evaluation(
         system=model.header.system,
         k=model.header.k,
         tracks=len(tracks),
         artists=len(artists),
         tags_per_track=top,
-        metrics=estimates(scores, truth, frequency, top, artists, settings.seed),
+        metrics=estimates(scores, truth, known, frequency, top, artists, settings.seed),
         tags=list(map(TagResult, common.values(), *(each.tolist() for each in by_tag))),
     )

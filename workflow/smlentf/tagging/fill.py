@@ -1,14 +1,21 @@
-"""Tag the untagged rows of a table, into a new table."""
+"""Fill the blank fields of a table, into a new table."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
+from smlentf.core.labelling import clues_of
+from smlentf.core.names import name_key
+from smlentf.core.tracks import Track
 from smlentf.io.guard import Output, guard
 from smlentf.io.tables.fill import Catalogue
-from smlentf.tagging.model import TagOptions
+from smlentf.tagging.model import Model, Room, TagOptions
 from smlentf.tagging.tag import Tagged, Tagger
 
 log = logging.getLogger(__name__)
@@ -17,7 +24,8 @@ log = logging.getLogger(__name__)
 class Filling(NamedTuple):
     path: Path
     tagged: list[Tagged]
-    untagged_rows: int  # In the old table.
+    rows_with_blanks: int  # In the old table.
+    min_precision: float | None  # If that chose the tags.
 
 
 def _new_table(table: Path, suffix: str, out: Path | None, force: bool) -> Path:
@@ -32,6 +40,31 @@ def _new_table(table: Path, suffix: str, out: Path | None, force: bool) -> Path:
     return out
 
 
+def _by_default(model: Model, options: TagOptions) -> TagOptions:
+    if options.top is not None or options.min_probability is not None:
+        return options
+    if model.header.min_precision is None:
+        log.warning(
+            "This model has no thresholds, so it writes its likeliest tags; train it again."
+        )
+        return options
+    return options._replace(top="trusted")
+
+
+def _of_one_value(model: Model, catalogue: Catalogue, fields: Array) -> list[Array]:
+    """The tags of each field that never holds two, in training or in this table."""
+    in_table = clues_of(catalogue.entries, model.vocabulary, {}).carried
+    each_field = (fields == field for field in np.unique(fields))
+    return [
+        tags
+        for tags in each_field
+        if all(
+            rows[:, tags].sum(axis=1).max(initial=0) <= 1
+            for rows in (model.training_tags, in_table)
+        )
+    ]
+
+
 def fill(
     tagger: Tagger, table: Path, out: Path | None, options: TagOptions, force: bool = False
 ) -> Filling:
@@ -40,8 +73,26 @@ def fill(
     is_ours = partial(catalogue.is_earlier_copy, vocabulary=vocabulary)
     inputs = [str(table), *tagger.protected_paths, *(entry.path for entry in catalogue.entries)]
     guard([Output(out, "a filled copy of this table", is_ours)], inputs, force)
-    for note in catalogue.notes + catalogue.check_vocabulary(vocabulary):
+    model, options = tagger.model, _by_default(tagger.model, options)
+    catalogue.place_tags(dict(zip(vocabulary, model.header.fields or [""] * len(vocabulary))))
+    for note in catalogue.notes:
         log.warning("%s", note)
-    tagged = list(tagger.tag(catalogue.untagged, options))
-    catalogue.write(out, {track.row: [tag.name for tag in tags] for track, tags in tagged})
-    return Filling(out, tagged, len(catalogue.untagged))
+    columns = np.array([catalogue.columns.get(name_key(tag), -1) for tag in vocabulary])
+    fields = columns >= 0 if catalogue.layout.kind == "grades" else columns
+    # A number of tags that the user asks for is not cut down if there is only one place for them.
+    is_counted = isinstance(options.top, int) and len(set(fields[columns >= 0])) == 1
+    exclusive = [] if is_counted else _of_one_value(model, catalogue, fields)
+
+    def room(tracks: Sequence[Track]) -> Room:
+        wanted = [np.isin(columns, list(catalogue.open_columns[track.row])) for track in tracks]
+        carried = clues_of(tracks, vocabulary, {}).carried
+        for tags in exclusive:
+            carried |= tags & carried[:, tags].any(axis=1, keepdims=True)
+        return Room(np.array(wanted) & ~carried, exclusive)
+
+    tagged = list(tagger.tag(catalogue.with_blanks, options, catalogue.answers.fields, room))
+    names = {each.track.row: [tag.name for tag in each.tags] for each in tagged}
+    is_trusted = options.top == "trusted"
+    catalogue.write(out, names, with_zeros=not is_trusted)
+    precision = model.header.min_precision if is_trusted else None
+    return Filling(out, tagged, len(catalogue.open_columns), precision)

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 import msgspec
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
-QUALITY_METRICS = ("roc_auc", "average_precision", "precision", "recall")
 
 
-class TagQuality(msgspec.Struct, frozen=True):
+class TagQuality(msgspec.Struct, frozen=True, omit_defaults=True):
     """On held-out tracks. None means undefined."""
 
     tag: str
@@ -17,6 +16,10 @@ class TagQuality(msgspec.Struct, frozen=True):
     average_precision: float | None
     precision: float | None
     recall: float | None
+    # From this probability up, or this score if there are none, the tag is filled in.
+    threshold: float | None = None
+    threshold_precision: float | None = None
+    threshold_recall: float | None = None
 
 
 class Provenance(msgspec.Struct, frozen=True):
@@ -44,3 +47,8 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     features: list[str] = []  # For a variant: its feature sets.
     tables: list[str] = []  # The named tables of embeddings that it reads.
     recordings: list[str] = []  # Of the training tracks: the start of each audio stream's hash.
+    # A file of version 1 has none of these.
+    fields: list[str] = []  # That each tag was learned in.
+    min_precision: float | None = None  # That the thresholds were set for.
+    uses_context: bool = False
+    known_artist_quality: list[TagQuality] = []  # `quality` is for new artists, by sound alone.

@@ -8,7 +8,9 @@ import numpy as np
 
 from smlentf.core.arrays import section
 from smlentf.core.errors import SmlentfError
+from smlentf.core.labelling import clues_of
 from smlentf.core.settings import Settings
+from smlentf.core.tracks import Track
 from smlentf.systems.builtin.features import table_files
 from smlentf.systems.configure import from_values, portable
 from smlentf.systems.system import System, system
@@ -59,7 +61,11 @@ def _try_out(model: Model) -> None:
     if sum(map(math.prod, header.views.values())) > _MAX_FEATURES:
         raise ValueError("its features are too large")
     views = {name: np.ones((1, *shape), np.float32) for name, shape in header.views.items()}
-    scores = model.scores(views)
+    optional = {len(header.known_artist_quality), len(header.fields)} - {0}
+    if {len(header.quality), *optional} != {len(header.vocabulary)}:
+        raise ValueError("its lists of tags do not match")
+    clues = clues_of([Track("", artist=header.tracks[0][1])], header.vocabulary, {})
+    scores = model.scores(views, clues)
     if (
         scores.score.shape != (1, len(header.vocabulary))
         or (scores.probability is not None) != header.probabilities

@@ -1,23 +1,27 @@
 """A trained tagger."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from smlentf.core.arrays import Array, Scores, State, Views, prefixed, stack
+from smlentf.core.aliases import Aliases
+from smlentf.core.arrays import Array, Clues, Scores, State, Views, prefixed, section, stack
 from smlentf.core.errors import AudioError, SmlentfError
+from smlentf.core.labelling import clues_of
 from smlentf.core.ranking import best_first
+from smlentf.core.tracks import Track
 from smlentf.library.analysis import analyse
 from smlentf.library.index import audio_hash
 from smlentf.systems import fitting
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System, joined_views
-from smlentf.tagging.header import Header
+from smlentf.tagging.header import Header, TagQuality
 from smlentf.tagging.modelfile import write_model
 
 log = logging.getLogger(__name__)
@@ -51,6 +55,13 @@ class TagOptions(NamedTuple):
     explain: bool = False
 
 
+class Room(NamedTuple):
+    """Which tags some tracks have room for."""
+
+    wanted: Array  # (tracks, tags)
+    exclusive: Sequence[Array]  # Each is (tags,), true for tags of which a track gets one at most.
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
     """Made by `train` or `load_model`. Public: `vocabulary`, `quality`, `tag` and `save`."""
@@ -72,17 +83,60 @@ class Model:
         """Each tag's held-out quality."""
         return [msgspec.structs.asdict(row) for row in self.header.quality]
 
-    def scores(self, views: Views) -> Scores:
-        return fitting.predict(self.system.annotator, self.state, views)
+    @property
+    def frequency(self) -> Array:
+        """Of each tag, among the training tracks for which it is known."""
+        known = self.state.get("annotator/known", True)
+        return self.training_tags.mean(axis=0, where=known)
+
+    def scores(self, views: Views, clues: Clues | None = None) -> Scores:
+        return self._in_context(fitting.predict(self.system.annotator, self.state, views), clues)
+
+    def _in_context(self, by_sound: Scores, clues: Clues | None) -> Scores:
+        if clues is None or not self.header.uses_context:
+            return by_sound
+        return fitting.in_context(self.system.annotator, self.state, by_sound, clues)
+
+    def gains(self, views: Views, clues: Clues) -> dict[str, Array]:
+        """The probabilities by sound alone, and what each further clue then adds to them."""
+        by_sound, names = self.scores(views), clues.only(False)
+        steps = {"artist": names._replace(albums=np.full(len(clues.albums), "")), "album": names}
+        found = {"sound": by_sound.ranked_by("likely")}
+        before = found["sound"]
+        for name, given in (steps | {"tags": clues}).items():
+            after = self._in_context(by_sound, given).ranked_by("likely")
+            found[name], before = after - before, after
+        return found
+
+    @cached_property
+    def _names(self) -> tuple[Array, Array]:
+        """The training tracks' artists and albums."""
+        own = section("annotator/context", self.state)
+        return own["artist/names"], own["album/names"]
+
+    def _thresholds(self, clues: Clues | None) -> Array:
+        """(tags,) or (tracks, tags). Infinite for a tag that is not to be trusted."""
+
+        def of(qualities: Sequence[TagQuality]) -> Array:
+            return np.array([np.inf if q.threshold is None else q.threshold for q in qualities])
+
+        if clues is None or not self.header.known_artist_quality:
+            return of(self.header.quality)
+        is_known = np.isin(clues.artists, self._names[0]) | np.isin(clues.albums, self._names[1])
+        return np.where(
+            is_known[:, None], of(self.header.known_artist_quality), of(self.header.quality)
+        )
 
     def likeness(self, views: Views, example: Views) -> Array:
         return fitting.likeness(self.system.annotator, self.state, views, example)
 
     def check_options(self, options: TagOptions) -> None:
         top, min_probability, ranking, explain = options
-        if top not in (None, "all") and not (isinstance(top, int) and top > 0):
+        if top == "trusted" and self.header.min_precision is None:
+            raise SmlentfError("This model is too old to have thresholds; train it again.")
+        if top not in (None, "all", "trusted") and not (isinstance(top, int) and top > 0):
             raise SmlentfError(
-                f"The number of tags cannot be {top!r}; give a number from 1 up, or all."
+                f"The number of tags cannot be {top!r}; give a number from 1 up, all or trusted."
             )
         if ranking not in ("likely", "distinctive"):
             raise SmlentfError(f"There is no ranking {ranking!r}; choose likely or distinctive.")
@@ -104,27 +158,41 @@ class Model:
             Evidence._make([*self.header.tracks[row], float(carried[row])]) for row in rows
         )
 
-    def tag_features(self, views: Views, options: TagOptions) -> list[list[Tag]]:
+    def tag_features(
+        self,
+        views: Views,
+        options: TagOptions,
+        clues: Clues | None = None,
+        room: Room | None = None,
+    ) -> list[list[Tag]]:
         self.check_options(options)
         top, min_probability, ranking, explain = options
         if top is None:
             top = self.header.usual_tags if min_probability is None else "all"
-        scores, names = self.scores(views), self.vocabulary
+        scores, names = self.scores(views, clues), self.vocabulary
         values, probabilities = scores.ranked_by(ranking), scores.probability
         weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
+        likely = scores.ranked_by("likely")
+        kept = np.ones(values.shape, bool) if room is None else room.wanted.copy()
+        if min_probability is not None:
+            kept &= likely >= min_probability
+        if top == "trusted":
+            kept &= likely >= self._thresholds(clues)
+        for tags in room.exclusive if room else ():
+            best = np.where(kept & tags, likely, -np.inf).argmax(axis=1)
+            kept &= ~tags | (np.arange(len(tags)) == best[:, None])
         tagged = []
         for row, order in enumerate(best_first(values)):
-            if min_probability is not None and probabilities is not None:
-                order = order[probabilities[row, order] >= min_probability]
+            order = order[kept[row, order]]
             tagged.append(
                 [
                     Tag(
                         names[tag],
                         float(values[row, tag]),
                         None if probabilities is None else float(probabilities[row, tag]),
-                        () if weights is None else self._evidence(weights[row], tag),
+                        () if weights is None else self._evidence(weights[tag][row], tag),
                     )
-                    for tag in (order if top == "all" else order[: int(top)])
+                    for tag in (order[:top] if isinstance(top, int) else order)
                 ]
             )
         return tagged
@@ -149,13 +217,22 @@ class Model:
         min_probability: float | None = None,
         ranking: str = "likely",
         explain: bool = False,
+        artist: str = "",
+        album: str = "",
+        known_tags: Iterable[str] = (),
     ) -> list[Tag]:
         """Tag a file, or samples at `sample_rate`. The best tag comes first.
 
         A model of precomputed features takes one embedding in place of the audio.
+        `artist`, `album` and `known_tags` are clues. The last are not given back.
         """
         views = stack([self._views(audio, sample_rate)])
-        return self.tag_features(views, TagOptions(top, min_probability, ranking, explain))[0]
+        aliases = Aliases(self.header.settings.get("tag_aliases", {}))
+        tags = [known_tags] if isinstance(known_tags, str) else known_tags
+        track = Track("", tags=frozenset(map(aliases.name, tags)), artist=artist, album=album)
+        clues = clues_of([track], self.vocabulary, {})
+        options = TagOptions(top, min_probability, ranking, explain)
+        return self.tag_features(views, options, clues, Room(~clues.carried, ()))[0]
 
     def save(self, path: str | Path) -> None:
         arrays = {"training_tags": self.training_tags, **prefixed("state", self.state)}

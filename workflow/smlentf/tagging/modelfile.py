@@ -16,7 +16,7 @@ from smlentf.core.limits import MAX_MODEL_BYTES
 from smlentf.io.files import atomic
 from smlentf.tagging.header import Header
 
-FORMAT, VERSION = "smlentf-model", 1
+FORMAT, VERSION = "smlentf-model", 2
 _HEADER = "model.json"
 _MAX_HEADER_BYTES = 64 * 2**20
 
@@ -36,7 +36,8 @@ def _check_size(path: Path, size: int) -> None:
 def write_model(path: Path, header: Header, arrays: State) -> None:
     """The same model gives the same bytes."""
     _check_size(path, sum(array.nbytes for array in arrays.values()))
-    fields = {**msgspec.to_builtins(header), "format": FORMAT, "version": VERSION}
+    version = 1 if header.min_precision is None else VERSION  # An old model stays as it was.
+    fields = {**msgspec.to_builtins(header), "format": FORMAT, "version": version}
     text = json.dumps(fields, allow_nan=False, sort_keys=True)
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), text, zipfile.ZIP_DEFLATED)

@@ -10,7 +10,8 @@ import numpy as np
 
 from smlentf.core.arrays import Array, Views, count
 from smlentf.core.errors import SmlentfError, did_you_mean, some
-from smlentf.core.tracks import Track, name_key
+from smlentf.core.names import name_key
+from smlentf.core.tracks import Track
 from smlentf.io.guard import Output, guard
 from smlentf.io.playlist import is_our_playlist, write_playlist
 from smlentf.tagging.model import Model

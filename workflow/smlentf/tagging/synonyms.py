@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from smlentf.core.tracks import name_key
+from smlentf.core.names import name_key
 
 
 def _variants(tag: str) -> set[str]:
@@ -27,3 +27,9 @@ def likely_synonyms(vocabulary: Sequence[str]) -> list[tuple[str, ...]]:
     return sorted(
         tuple(sorted(group)) for group in groups if not any(group < other for other in groups)
     )
+
+
+def aliases_for(groups: Sequence[Sequence[str]], counts: Mapping[str, int]) -> dict[str, str]:
+    """From each tag to the commonest of its group."""
+    usual = [max(group, key=counts.__getitem__) for group in groups]
+    return {tag: best for group, best in zip(groups, usual) for tag in group if tag != best}

@@ -1,11 +1,10 @@
 """Fit a system to a whole collection, and measure it on held-out folds."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -16,26 +15,38 @@ from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.core.tracks import Collection
 from smlentf.datasets.prepare import prepared
 from smlentf.datasets.sources import load_collection
-from smlentf.experiment.crossvalidation import cross_validate
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
-from smlentf.experiment.metrics import tag_metrics
-from smlentf.experiment.scores import FoldScores
-from smlentf.experiment.suggestions import Suggestion, suggest
+from smlentf.experiment.suggestions import Suggestion
 from smlentf.io.guard import Output, guard, starts_with
 from smlentf.io.tables.escaping import write_csv
 from smlentf.library.features import features_of
 from smlentf.systems.configure import input_files, portable
 from smlentf.systems.fitting import fit_basis, fit_system
-from smlentf.systems.selection import choose_trainable, model_dimension
+from smlentf.systems.selection import choose_trainable, model_dimension, reading_notes
 from smlentf.systems.system import System, packages, table_names
-from smlentf.tagging.header import QUALITY_METRICS, Header, Provenance, TagQuality
+from smlentf.tagging.header import Header, Provenance, TagQuality
+from smlentf.tagging.heldout import held_out
 from smlentf.tagging.model import Model, recording
 from smlentf.tagging.modelfile import is_model
-from smlentf.tagging.trust import rated
+from smlentf.tagging.trust import best_tags_first, measure, trust
 
 log = logging.getLogger(__name__)
-_QUALITY_COLUMNS = (*TagQuality.__struct_fields__, "trust")
+_FIRST_COLUMNS = ("tag", "tracks", "roc_auc", "average_precision", "precision", "recall", "trust")
+_AT_THRESHOLD = ("threshold", "threshold_precision", "threshold_recall")
+_KNOWN_ARTIST = ("tracks", "roc_auc", "average_precision", "trust", *_AT_THRESHOLD)
+
+
+def _quality_rows(header: Header) -> Iterator[list[object]]:
+    def cells(quality: TagQuality, names: Sequence[str]) -> list[object]:
+        return [trust(quality) if name == "trust" else getattr(quality, name) for name in names]
+
+    yield [*_FIRST_COLUMNS, *_AT_THRESHOLD, *(f"known_artist_{name}" for name in _KNOWN_ARTIST)]
+    for at in best_tags_first(header.quality):
+        known: list[object] = [None] * len(_KNOWN_ARTIST)
+        if header.known_artist_quality:
+            known = cells(header.known_artist_quality[at], _KNOWN_ARTIST)
+        yield cells(header.quality[at], (*_FIRST_COLUMNS, *_AT_THRESHOLD)) + known
 
 
 class Training(NamedTuple):
@@ -52,11 +63,11 @@ class TrainingFiles(NamedTuple):
 
     def outputs(self) -> list[Output]:
         def headed(columns: Sequence[str]) -> Callable[[Path], bool]:
-            return starts_with(",".join(columns) + "\n")
+            return starts_with(",".join(columns))
 
         return [
             Output(self.model, "a model", is_model),
-            Output(self.quality, "a table of quality", headed(_QUALITY_COLUMNS)),
+            Output(self.quality, "a table of quality", headed(_FIRST_COLUMNS)),
             Output(self.suggestions, "a table of suggestions", headed(Suggestion._fields)),
         ]
 
@@ -64,25 +75,9 @@ class TrainingFiles(NamedTuple):
         if self.model:
             training.model.save(self.model)
         if self.quality:
-            ratings = rated(training.model.header.quality)
-            rows = [(*msgspec.structs.astuple(quality), rating) for quality, rating in ratings]
-            write_csv(self.quality, [_QUALITY_COLUMNS, *rows])
+            write_csv(self.quality, list(_quality_rows(training.model.header)))
         if self.suggestions:
             write_csv(self.suggestions, [Suggestion._fields, *training.suggestions])
-
-
-def _quality(held_out: list[FoldScores], k: int, usual_tags: int) -> list[TagQuality]:
-    metrics = tag_metrics(held_out, k, "likely", usual_tags)
-
-    def rounded(name: str, tag: int) -> float | None:
-        return None if np.isnan(value := metrics[name][tag]) else round(float(value), 4)
-
-    return [
-        TagQuality(
-            tag, int(metrics["tracks"][at]), *(rounded(name, at) for name in QUALITY_METRICS)
-        )
-        for at, tag in enumerate(metrics["tag"])
-    ]
 
 
 def _usual_tags(labels: Labels, settings: Settings) -> int:
@@ -99,11 +94,16 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     for note in folds.notes:
         log.warning("%s", note)
     data = Dataset.of(collection, folds.test_fold, folds.groups)
+    uses_context = system.annotator.uses_context and system.settings.context is not False
+    data = data if uses_context else data.by_sound()
     k = model_dimension(system, folds.fewest_training)
     usual_tags = _usual_tags(data.labels, system.settings)
     with threadpool_limits(1):  # As in the workflow, so that the numbers are the same.
-        held_out = cross_validate(system, views, data, k)
+        found = held_out(system, views, data, k, collection)
         state = fit_system(system, views, data.labels, fit_basis(system, views, data.labels, k))
+    quality = measure(found.new_artists, k, usual_tags, settings.min_precision)
+    if found.known_artists:
+        if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
     is_variant = system.name != system.recipe
     heard = collection.tracks if system.needs_audio else []
     header = Header(
@@ -113,9 +113,9 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         vocabulary=data.vocabulary,
         views={name: list(view.shape[1:]) for name, view in views.items()},
         tracks=[(track.id, track.artist, track.title) for track in collection.tracks],
-        probabilities=held_out[0].by_k[k].probability is not None,
+        probabilities=found.new_artists[0].by_k[k].probability is not None,
         usual_tags=usual_tags,
-        quality=_quality(held_out, k, usual_tags),
+        quality=quality,
         provenance=Provenance(
             __version__, np.__version__, Path(collection.source).name, folds.count, settings.seed
         ),
@@ -125,8 +125,12 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         features=system.feature_names if is_variant else [],
         tables=[name for name in table_names(system.settings) if name in system.feature_names],
         recordings=sorted({recording(track.path) for track in heard} - {""}),
+        fields=list(map(collection.field_of, data.vocabulary)),
+        min_precision=settings.min_precision,
+        uses_context=uses_context,
+        known_artist_quality=if_known if found.known_artists else [],
     )
-    return Training(Model(system, state, data.labels.matrix, header), suggest(held_out, k))
+    return Training(Model(system, state, data.labels.matrix, header), found.suggestions)
 
 
 def _training_features(
@@ -159,7 +163,7 @@ def train(
     collection = load_collection(prepared(settings))
     guard(files.outputs(), (*protected_paths, *input_files(settings), *collection.files()), force)
     system = choose_trainable(system_name, collection, settings)
-    for note in collection.notes:
+    for note in collection.notes + reading_notes([system], collection):
         log.warning("%s", note)
     training = fit_model(system, *_training_features(system, collection, settings, cores), settings)
     files.write(training)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MAX_TABLE_CELLS
-from smlentf.core.tracks import name_key
+from smlentf.core.names import name_key
 
 HEADER_WITHIN = 50
 _FILE_NAMES = ("file", "filename", "file name")
@@ -18,6 +18,8 @@ _ALIASES = {
     "path": ("path", "mp3 path", "file path", "filepath", *_FILE_NAMES, "location"),
     "track": ("track", "track id", "clip id"),
     "artist": ("artist", "artist id"),
+    "album": ("album", "album id"),
+    "guessed": ("guessed",),
     "folder": ("folder", "directory"),
     "title": ("title", "name"),
     "fold": ("fold",),

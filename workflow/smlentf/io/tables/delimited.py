@@ -116,6 +116,8 @@ def _as_written(record: str, row: Row, delimiter: str) -> list[str]:
 
 
 def _field(value: str | int, delimiter: str) -> str:
+    if value == "":  # The csv module would quote a lone empty field.
+        return ""
     line = io.StringIO()
     csv.writer(line, delimiter=delimiter).writerow([escaped(str(value))])
     return line.getvalue().removesuffix("\r\n")

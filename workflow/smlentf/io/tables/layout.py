@@ -7,8 +7,8 @@ from itertools import takewhile
 from typing import Literal
 
 from smlentf.core.errors import SmlentfError, did_you_mean, some
+from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import name_key, tidy
 from smlentf.io.tables.cells import Row, Sheet, column_key
 
 _YES, _NO = ("true", "yes", "y", "x", "✓"), ("", "false", "no", "n")
@@ -18,7 +18,7 @@ _MARKED = re.compile(r"/\*\s*([^\s*].*?)\*/", re.DOTALL)
 # A column is split at the first of these that it holds. The last three may be part of a tag.
 _SEPARATORS = (";", "\0", "\\\\", _MARKS, ",", "|", " / ")
 _DOUBTFUL = _SEPARATORS[-3:]
-_DESCRIBING = ("path", "track", "artist", "title", "fold", "split")
+_DESCRIBING = ("path", "track", "artist", "album", "title", "fold", "split", "guessed")
 # Columns whose text holds no separator, so that surplus fields after them can only be tags.
 _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
 
@@ -194,7 +194,7 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
         ]
         graded = [column for column in columns if values[column]]
         unused = [header[column] for column in others if column not in columns]
-        if len(graded) < 2:
+        if len(graded) < (2 if unused else 1):
             raise SmlentfError(
                 f"{sheet.path}: has no `tags` column; add one, or name the columns that hold tags: "
                 f"--config tag_columns=A,B. It has {some(header, 12)}."

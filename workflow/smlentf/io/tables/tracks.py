@@ -7,11 +7,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from smlentf.core.assembly import assemble
 from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MAX_TRACKS
+from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track, assemble, name_key, tidy
+from smlentf.core.tracks import Collection, Track
 from smlentf.io.paths import is_audio, locate, path_id
+from smlentf.io.tables.answers import Answers
 from smlentf.io.tables.cells import Row, Sheet, column_key
 from smlentf.io.tables.formats import read_sheet
 from smlentf.io.tables.layout import Layout, find_layout
@@ -91,16 +94,18 @@ class Table:
             )
         self.notes = [*self.sheet.notes, *self.names.notes]
         self.layout: Layout = find_layout(self.sheet, settings, tracks < len(ids), self.notes)
+        self.answers = Answers(self.sheet, self.layout, settings)
 
     def entries(self, problems: list[str], folder: Path | None = None) -> Iterator[Track]:
         """One for each row. Relative paths start in `folder`, by default the table's."""
         sheet, names, settings = self.sheet, self.names, self._settings
         artist, title, fold, split = map(sheet.column, ("artist", "title", "fold", "split"))
         given, folder = split if fold is None else fold, folder or sheet.path.parent
-        threshold = settings.tag_threshold
+        threshold, album = settings.tag_threshold, sheet.column("album")
+        asked = self.answers.asked
         for row in sheet.body():
             try:
-                weights, written = self.layout.weights(row, sheet), names.path(row)
+                (weights, blank, unknown), written = self.answers.of(row), names.path(row)
                 if not written and (names.path_column is not None or not row.cell(names.id_column)):
                     if weights:
                         raise ValueError("has tags but no path; fill it in, or remove the row")
@@ -108,7 +113,12 @@ class Table:
                 path = locate(folder, written, settings.path_prefixes) if written else ""
                 if "\0" in path:
                     raise ValueError("the path holds a NUL character; remove it")
-                has_fold = given is not None and weights
+                fold_name = ""
+                try:
+                    fold_name = "" if given is None else _fold(row.cell(given), fold is None)
+                except ValueError:
+                    if weights or asked - unknown:  # Only a row that says something needs one.
+                        raise
                 yield Track(
                     id=names.id(row),
                     path=path,
@@ -116,8 +126,11 @@ class Table:
                     weights=weights,
                     artist=tidy(row.cell(artist)),
                     title=tidy(row.cell(title)),
-                    fold=_fold(row.cell(given), fold is None) if has_fold else "",
+                    fold=fold_name,
                     row=row.number,
+                    album=tidy(row.cell(album)),
+                    blank=blank,
+                    unknown=unknown,
                 )
             except ValueError as problem:
                 problems.append(f"{sheet.path}, row {row.number}: {problem}.")
@@ -141,6 +154,12 @@ def read_table(path: Path, settings: Settings) -> Collection:
     table = Table(path, settings)
     has_split = table.sheet.column("fold") is None and table.sheet.column("split") is not None
     collection = Collection(str(path), [], [], notes=table.notes, has_split=has_split)
+    collection.fields, collection.asked = table.answers.fields, table.answers.asked
     entries = list(table.entries(collection.problems))
+    if guessed := sum(bool(row.cell(table.answers.guessed_column)) for row in table.sheet.body()):
+        collection.notes.append(
+            f"The guesses in {guessed} row(s) are not used; to accept one, take it out of the "
+            "column `guessed`."
+        )
     collection.notes += foreign_paths_note(entries, path.parent)
     return assemble(collection, entries, settings, row_per_tag=table.layout.kind == "rows")

@@ -118,8 +118,7 @@ class Worksheet:
         rows |= {number: self._row(number, values) for number, values in changes.items()}
         start, stop = self._data.span("body")
         head = self._xml[:start]
-        if len(rows) > len(self._rows):
-            head = _DIMENSION.sub("", head)  # It is optional, and would hide the new rows.
+        head = _DIMENSION.sub("", head)  # It is optional, and would hide new rows and columns.
         xml = head + "".join(rows[number] for number in sorted(rows)) + self._xml[stop:]
         with (
             atomic(path) as partial,

@@ -1,8 +1,9 @@
 """The built-in annotators."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
-from smlentf.core.arrays import Array, Labels, Scores, State, Views
+from smlentf.core.arrays import Array, Clues, Labels, Scores, State, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import L1Solver, Setting
 from smlentf.systems.parts import Annotator
@@ -38,7 +39,7 @@ class Sparse(Annotator, frozen=True):
 
 class Kernel(Annotator, frozen=True):
     name, label = "kernel", "kernel"
-    explains = True
+    explains = reads_unknown = uses_context = True
 
     seed: int
     label_smoothing: Annotated[
@@ -82,7 +83,12 @@ class Kernel(Annotator, frozen=True):
 
         return kernel.predict(state, self._kept(views))
 
-    def explain(self, state: State, views: Views) -> Array:
+    def in_context(self, state: State, by_sound: Scores, clues: Clues) -> Scores:
+        from smlentf.annotation import kernel
+
+        return kernel.in_context(state, by_sound, clues)
+
+    def explain_tags(self, state: State, views: Views) -> Sequence[tuple[Array | slice, Array]]:
         from smlentf.annotation import kernel
 
         return kernel.explain(state, self._kept(views))

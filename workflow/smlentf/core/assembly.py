@@ -1,0 +1,228 @@
+"""The policies that make a collection out of a table's entries."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from smlentf.core.aliases import Aliases
+from smlentf.core.errors import some
+from smlentf.core.limits import MAX_TAGS, MAX_TRACKS, MIN_TRACKS
+from smlentf.core.names import name_key
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import RARE, Collection, Track
+
+_MOST_STAND_INS = 2000
+
+
+def _unknown_in_both(one: Track, other: Track, collection: Collection) -> frozenset[str]:
+    return frozenset(
+        key
+        for key in one.unknown | other.unknown
+        if all(track.is_unknown(key, collection.fields.get(key, "")) for track in (one, other))
+    )
+
+
+def _renamed(entries: list[Track], settings: Settings) -> list[Track]:
+    if not settings.tag_aliases:
+        return entries
+    aliases = Aliases(settings.tag_aliases)
+    return [
+        replace(
+            entry,
+            tags=frozenset(filter(None, map(aliases.name, entry.tags))),
+            weights=aliases.weights(entry.weights),
+        )
+        for entry in entries
+    ]
+
+
+def _merge_repeats(entries: list[Track], collection: Collection, expected: bool) -> list[Track]:
+    by_id: dict[str, Track] = {}
+    for entry in entries:
+        first = by_id.setdefault(entry.id, entry)
+        if first is entry:
+            continue
+        for what in ("path", "fold", "artist"):
+            one, other = getattr(first, what), getattr(entry, what)
+            if (
+                one
+                and other
+                and (one != other if what == "path" else name_key(one) != name_key(other))
+            ):
+                remedy = (
+                    "correct one, or rename the `track` column if it is not an id"
+                    if what == "path"
+                    else "correct one"
+                )
+                collection.problems.append(
+                    f"{collection.source}, rows {first.row} and {entry.row}: "
+                    f"the track {entry.id!r} has a different {what} in each; {remedy}."
+                )
+        by_id[entry.id] = replace(
+            first,
+            tags=first.tags | entry.tags,
+            weights={
+                tag: max(first.weights.get(tag, 0), entry.weights.get(tag, 0))
+                for tag in first.weights | entry.weights
+            },
+            blank=first.blank & entry.blank,
+            unknown=_unknown_in_both(first, entry, collection),
+            **{
+                what: max(getattr(first, what), getattr(entry, what))
+                for what in ("path", "artist", "album", "title", "fold")
+            },
+        )
+    if len(by_id) < len(entries) and not expected:
+        repeated = sorted(
+            track for track, rows in Counter(entry.id for entry in entries).items() if rows > 1
+        )
+        collection.notes.append(
+            f"{len(repeated)} repeated track(s) merged, with the tags of all their rows: "
+            f"{some(repeated)}."
+        )
+    return [by_id[track] for track in sorted(by_id)]
+
+
+def _respelt(entries: list[Track], collection: Collection) -> list[Track]:
+    """Give each tag its commonest spelling."""
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for tag, uses in Counter(tag for entry in entries for tag in entry.weights).items():
+        spellings[name_key(tag)][tag] = uses
+    common = {
+        tag: max(sorted(uses), key=uses.__getitem__) for uses in spellings.values() for tag in uses
+    }
+    merged = sorted({usual for tag, usual in common.items() if tag != usual})
+    if not merged:
+        return entries
+    collection.notes.append(
+        f"{len(merged)} tag(s) written in several letter cases were merged: {some(merged)}."
+    )
+    return [
+        replace(
+            entry,
+            tags=frozenset(common[tag] for tag in entry.tags),
+            weights={
+                common[tag]: weight
+                for tag, weight in sorted(entry.weights.items(), key=lambda item: item[1])
+            },
+        )
+        for entry in entries
+    ]
+
+
+def _vocabulary(tracks: Iterable[Track], collection: Collection, settings: Settings) -> list[str]:
+    counts = Counter(tag for track in tracks for tag in track.tags)
+    commonest = sorted(counts, key=lambda tag: (-counts[tag], name_key(tag)))
+    kept = [tag for tag in commonest if counts[tag] >= settings.min_tag_tracks][: settings.top_tags]
+    if len(kept) < len(counts):
+        collection.notes.append(
+            f"{len(counts) - len(kept)} tag(s) left out by min_tag_tracks or top_tags."
+        )
+    if rare := [tag for tag in kept[::-1] if counts[tag] < RARE]:
+        collection.notes.append(
+            f"{len(rare)} tag(s) have fewer than {RARE} tracks and can hardly be learned "
+            f"(min_tag_tracks={RARE} leaves them out): {some(rare, 3)}."
+        )
+    return sorted(kept, key=name_key)
+
+
+def _says_no(track: Track, tag: str, collection: Collection) -> bool:
+    return tag not in track.tags and not track.is_unknown(name_key(tag), collection.field_of(tag))
+
+
+def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
+    """A field that holds one tag never says no, so its blanks must stand in for that.
+
+    Untagged tracks join the collection if there are no others. Returns those that are left.
+    """
+    sizes = Counter(map(collection.field_of, collection.vocabulary))
+    for tag in collection.vocabulary:
+        own, tracks = collection.field_of(tag), collection.tracks
+        if sizes[own] > 1 or any(_says_no(track, tag, collection) for track in tracks):
+            continue
+        if all(tag in track.tags for track in tracks):
+            usable = [
+                t for t in untagged if own in t.blank and (t.fold or not collection.has_folds)
+            ]
+            joining = {track.id: track for track in usable[:: 1 + len(usable) // _MOST_STAND_INS]}
+            tracks = sorted([*tracks, *joining.values()], key=lambda track: track.id)
+            untagged = [track for track in untagged if track.id not in joining]
+        if blanks := sum(own in track.blank for track in tracks):
+            collection.tracks = [replace(track, blank=track.blank - {own}) for track in tracks]
+            collection.notes.append(
+                f"No track is said to lack {tag!r}, so {blanks} blank one(s) stand in. Some may "
+                "have it, so its quality and its probabilities come out too low; "
+                "`smlentf search` ranks tracks by it."
+            )
+    return untagged
+
+
+def _note_blanks(collection: Collection) -> None:
+    tracks, fields = (
+        collection.tracks,
+        dict.fromkeys(map(collection.field_of, collection.vocabulary)),
+    )
+    blanks = Counter(name for track in tracks for name in track.blank if name in fields)
+    parts = [f"{name} in {blanks[name]}" for name in fields if blanks[name]]
+    keys = set(map(name_key, collection.vocabulary))
+    if cells := sum(len(track.unknown & keys) for track in tracks):
+        parts.append(f"{cells} single answer(s)")
+    if parts:
+        collection.notes.append(
+            f"Of the {len(tracks)} tracks, some are partly blank: {some(parts)}. "
+            "A blank is read as unknown; blank=no reads it as no."
+        )
+
+
+def assemble(
+    collection: Collection,
+    entries: list[Track],
+    settings: Settings,
+    *,
+    row_per_tag: bool = False,
+) -> Collection:
+    """Fill an empty collection from entries, which may repeat a track or have no tags."""
+    entries = _respelt(_renamed(entries, settings), collection)
+    tracks = _merge_repeats(entries, collection, row_per_tag)
+    collection.vocabulary = _vocabulary(tracks, collection, settings)
+    known = frozenset(collection.vocabulary)
+    asked = [tag for tag in collection.vocabulary if name_key(tag) in collection.asked]
+    untagged: list[Track] = []
+    for track in tracks:
+        if not known.issuperset(track.weights):
+            track = replace(
+                track,
+                tags=track.tags & known,
+                weights={tag: weight for tag, weight in track.weights.items() if tag in known},
+            )
+        is_answered = track.tags or any(_says_no(track, tag, collection) for tag in asked)
+        (collection.tracks if is_answered else untagged).append(track)
+    untagged = _presume_no(collection, untagged)
+    _note_blanks(collection)
+    if untagged:
+        collection.left_out += [(track, "has no tags") for track in untagged]
+        collection.notes.append(
+            f"{len(untagged)} untagged track(s) left out: "
+            f"{some([track.id for track in untagged], 3)}."
+        )
+    for failed, problem in (
+        (
+            len(tracks) > MAX_TRACKS,
+            f"{len(tracks):,} tracks, past the limit of {MAX_TRACKS:,}; use a part of it",
+        ),
+        (
+            len(known) > MAX_TAGS,
+            f"{len(known):,} tags, past the limit of {MAX_TAGS:,}; set top_tags or min_tag_tracks",
+        ),
+        (
+            len(collection.tracks) < MIN_TRACKS,
+            f"{len(collection.tracks)} tagged track(s); tag at least {MIN_TRACKS}",
+        ),
+        (
+            len(known) == 1 and all(track.tags for track in collection.tracks),
+            "only one tag, so nothing to tell apart; check tag_columns and tag_separator",
+        ),
+    ):
+        if failed:
+            collection.problems.append(f"{collection.source}: has {problem}.")
+    return collection
