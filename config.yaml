@@ -5,13 +5,14 @@
 # or we depart from it; so is grouping folds by artist. paper.yaml has the paper's own solvers.
 
 # ---- Collection (docs/input.md) ----
-collection: demo  # A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.
+collection: demo  # A table, folder, playlist or export; or demo, cal500, magnatagatune or mtg-jamendo.
+more_sources: []  # Further ones, such as playlists, joined to it by file.
 collection_name: null  # For captions and the report. null: the table's folder and name.
 results: null  # The output folder. null: results/<the collection's name>.
 data_dir: null  # A preset's local copy. null: download it (CAL500 only).
 download_url: null  # Where a preset's archives are, such as a mirror.
 demo_tracks: 100  # The size of the synthetic demo.
-tag_columns: []  # The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column.
+tag_columns: []  # Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping.
 tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
 tag_threshold: 0.5  # [ours] A graded tag counts as true from this weight up.
 tag_aliases: {}  # Merge or drop tags, such as {hip hop: hip-hop, misc: null}.
@@ -31,6 +32,8 @@ variants: {}  # Changed systems, such as {linear: {system: smlentf, hair_cell: f
 dimensions: [10, 25, 50, 75, 100, 125, 150, 175]  # [ours] The values of k.
 lambda_sweep: []  # More values of lambda; each adds a system such as smlentf@5.
 model_system: null  # For the target `model`. null: cortical if it is in `systems`, else the first.
+untagged: null  # For the target `tags`: the source whose music is tagged.
+model: null  # For the target `tags`: a model file. null: train one.
 
 # ---- Features (docs/method.md) ----
 tracks_per_job: auto  # auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.

@@ -1,9 +1,11 @@
 """Run with `make test-cluster`."""
 
+import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import pandas as pd
 import pytest
 from slurm import ask, running_slurm, wait_for
 
@@ -88,3 +90,20 @@ def test_a_cluster_gives_the_local_numbers_though_a_job_is_cancelled(
         victim
     ]
     assert len(jobs) - len(earlier) < 20  # Features went in batches.
+
+
+def test_a_cluster_tags_a_library_with_a_given_model(cluster, table, model_file, tmp_path):
+    (tmp_path / "config.yaml").write_text(as_filled_in("slurm"))
+    earlier = len(ask("squeue", "-h", "-t", "all").splitlines())
+    config = "--config", f"model={model_file}", "tracks_per_job=20"
+    smlentf(
+        "run", table.parent, "--out", tmp_path / "r", *config, "--", "tags", "--profile", tmp_path
+    )
+    found = pd.read_parquet(tmp_path / "r/tagged.parquet")
+    local = json.loads(
+        smlentf("tag", table.parent, "--model", model_file, "--format", "json").stdout
+    )
+    assert dict(zip(found.path, map(list, found.tags))) == {
+        track["path"]: [tag["tag"] for tag in track["tags"]] for track in local
+    }
+    assert len(ask("squeue", "-h", "-t", "all").splitlines()) - earlier >= 3

@@ -109,6 +109,12 @@ def by_audio(base, per_megabyte):
     )
 
 
+def by_untagged_audio(base, per_megabyte):
+    return lambda w, attempt: round(
+        (base + per_megabyte * this.untagged.batches[w.batch][1]) * 2 ** (attempt - 1)
+    )
+
+
 def by_batch(base, per_track):
     """The same, by the number of a batch's tracks."""
     return lambda wildcards, attempt: round(

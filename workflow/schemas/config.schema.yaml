@@ -2,7 +2,11 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: The built-in settings of smlentf. `make schema` writes this file.
 type: object
 properties:
-  collection: {description: 'A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.', type: string, minLength: 1}
+  collection: {description: 'A table, folder, playlist or export; or demo, cal500, magnatagatune or mtg-jamendo.', type: string, minLength: 1}
+  more_sources:
+    description: Further ones, such as playlists, joined to it by file.
+    type: array
+    items: {type: string}
   collection_name:
     description: 'For captions and the report. null: the table''s folder and name.'
     type: [string, 'null']
@@ -19,7 +23,7 @@ properties:
     pattern: ^https?://
   demo_tracks: {description: The size of the synthetic demo., type: integer, minimum: 6, maximum: 10000}
   tag_columns:
-    description: 'The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column.'
+    description: 'Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping.'
     type: array
     items: {type: string}
   tag_separator: {description: 'Between tags in a cell. auto: ";", or else the one that the column holds.', type: string, minLength: 1}
@@ -70,6 +74,12 @@ properties:
     items: {type: number, minimum: 0, maximum: 100000}
   model_system:
     description: 'For the target `model`. null: cortical if it is in `systems`, else the first.'
+    type: [string, 'null']
+  untagged:
+    description: 'For the target `tags`: the source whose music is tagged.'
+    type: [string, 'null']
+  model:
+    description: 'For the target `tags`: a model file. null: train one.'
     type: [string, 'null']
   tracks_per_job:
     description: 'auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.'

@@ -1,5 +1,6 @@
 """The public functions, but for `load_model`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +31,13 @@ def extract_features(
 
 
 def train(
-    tracks: str | Path, *, system: str = "cortical", cores: int = 1, **settings: Any
+    tracks: str | Path | Sequence[str | Path],
+    *,
+    system: str = "cortical",
+    cores: int = 1,
+    **settings: Any,
 ) -> Model:
-    """Train a tagger on a table of tracks, as `smlentf train` does."""
+    """Train a tagger on a source or a list of them, as `smlentf train` does."""
     from smlentf.tagging import train  # Extracting needs few of its imports.
 
     resolved = resolve({**settings, "collection": tracks})

@@ -18,16 +18,21 @@ app = typer.Typer(
 )
 
 
+class Field(StrEnum):
+    genre = "genre"
+    mood = "mood"
+    grouping = "grouping"
+    comment = "comment"
+
+
 class Format(StrEnum):
     table = "table"
     csv = "csv"
     json = "json"
 
 
-Tracks = Annotated[
-    str,
-    Argument(metavar="TRACKS", help="A table with `path` and `tags` columns, or a preset's name."),
-]
+_SOURCE = "A folder of tagged files, a table, a playlist, a player's export, or a preset's name."
+Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=_SOURCE)]
 ModelFile = Annotated[Path, Option(metavar="FILE", help="The model file.")]
 Config = Annotated[
     list[str] | None, Option(metavar="KEY=VALUE ...", help="Settings; see config.yaml.")
@@ -57,10 +62,7 @@ def _root(
 
 @app.command()
 def check(
-    sources: Annotated[
-        list[str],
-        Argument(metavar="SOURCE...", help="A table or a preset's name, or files and folders."),
-    ],
+    sources: Sources,
     thorough: Annotated[
         bool,
         Option("--thorough", help="Decode every file to its end, however large the collection."),
@@ -69,25 +71,24 @@ def check(
     configfile: ConfigFile = None,
     cores: Cores = None,
 ) -> None:
-    """Find every problem in a table and its files, or in a folder, before a long run."""
+    """Show the tags that your sources hold, and find every problem before a long run."""
     from smlentf.cli import check, common
-    from smlentf.io.paths import is_audio
-    from smlentf.tagging.check import check_audio, check_collection
+    from smlentf.io.sources.kinds import kind_of
+    from smlentf.tagging.check import check_collection, check_library
 
-    settings = common.settings(sources[0], config, configfile)
-    is_table = not Path(sources[0]).is_dir() and not is_audio(sources[0])
-    if len(sources) == 1 and (is_table or settings.preset):
+    settings, paths = common.settings(sources, config, configfile), list(map(Path, sources))
+    if len(paths) == 1 and (kind_of(paths[0]) == "table" or settings.preset):
         collection, found = check_collection(settings, thorough, common.cores(cores))
-        check.show(collection, found, settings.tag_aliases)
+        check.show(None, collection, found, settings.tag_aliases)
     else:
-        scan, found = check_audio(list(map(Path, sources)), thorough, common.cores(cores))
-        check.show(scan, found)
+        scan, tagged, found = check_library(paths, settings, thorough, common.cores(cores))
+        check.show(scan, tagged, found, settings.tag_aliases)
     raise typer.Exit(int(bool(found.problems)))
 
 
 @app.command()
 def train(
-    tracks: Tracks,
+    sources: Sources,
     model: ModelFile,
     system: Annotated[
         str, Option(metavar="NAME", help="Such as cortical or smlentf.")
@@ -104,14 +105,14 @@ def train(
     cores: Cores = None,
     force: Force = False,
 ) -> None:
-    """Learn your tags from a table, and say which of them to trust."""
+    """Learn your tags, and say which of them to trust."""
     from smlentf.cli import common
     from smlentf.cli.train import show
     from smlentf.tagging.train import TrainingFiles, train
 
     files = TrainingFiles(model, quality, suggestions)
     training = train(
-        common.settings(tracks, config, configfile),
+        common.settings(sources, config, configfile),
         system,
         common.cores(cores),
         files,
@@ -123,9 +124,7 @@ def train(
 
 @app.command()
 def evaluate(
-    source: Annotated[
-        str, Argument(metavar="SOURCE", help="A table of tagged tracks, or a preset's name.")
-    ],
+    sources: Sources,
     model: ModelFile,
     output: Output = Format.table,
     config: Config = None,
@@ -137,7 +136,7 @@ def evaluate(
     from smlentf.cli.evaluate import show
     from smlentf.tagging.evaluate import evaluate
 
-    show(evaluate(model, source, common.given(config, configfile), common.cores(cores)), output)
+    show(evaluate(model, sources, common.given(config, configfile), common.cores(cores)), output)
 
 
 @app.command()
@@ -145,8 +144,8 @@ def tag(
     sources: Annotated[
         list[Path],
         Argument(
-            metavar="AUDIO_OR_FOLDER...",
-            help="Or one table, whose blank fields are filled in a new table.",
+            metavar="SOURCE...",
+            help="Audio files, folders, playlists or exports. Or one table, to fill a copy of.",
         ),
     ],
     model: ModelFile,
@@ -154,7 +153,7 @@ def tag(
         str | None,
         Option(
             metavar="N|all|trusted",
-            help="Tags for each track. Default: as many as yours have; in a table, the trusted.",
+            help="For each track. Default: as many as yours have; to fill or write, trusted.",
         ),
     ] = None,
     min_probability: Annotated[
@@ -168,41 +167,85 @@ def tag(
         Path | None,
         Option(metavar="FILE", help="The new table. Default: NAME.tagged.csv beside the old one."),
     ] = None,
+    write: Annotated[
+        bool, Option("--write", help="Put trusted tags into the files' blank fields, undoably.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="With --write: only show each change.")
+    ] = False,
+    field: Annotated[
+        Field | None,
+        Option(help="With --write: for tags with no field of their own. Default: grouping."),
+    ] = None,
     config: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as ranking=distinctive.")
     ] = None,
     cores: Cores = None,
     force: Force = False,
 ) -> None:
-    """Tag audio files, folders, or the blank fields of a table."""
+    """Print tags, write them into your files, or fill the blank fields of a table."""
     from smlentf.cli import common
     from smlentf.cli.tag import show, show_filling
-    from smlentf.io.tables.formats import SUFFIXES
+    from smlentf.io.sources.kinds import kind_of
     from smlentf.systems.configure import parse_pairs
     from smlentf.tagging.fill import fill
     from smlentf.tagging.model import TagOptions
     from smlentf.tagging.tag import Tagger
 
+    if (dry_run or field) and not write:
+        raise SmlentfError("--dry-run and --field go with --write; add it.")
+    if write and (out or explain):
+        raise SmlentfError(
+            "--out and --explain do not go with --write; use them in a run of their own."
+        )
     tagger = Tagger(model, parse_pairs(config or []), common.cores(cores))
     options = TagOptions(
         common.count(top, "trusted"), min_probability, tagger.settings.ranking, explain
     )
     tagger.model.check_options(options)
-    if len(sources) == 1 and sources[0].suffix.lower() in SUFFIXES and not sources[0].is_dir():
+    if write:
+        from smlentf.cli.write import show_writing
+        from smlentf.tagging import write as writing
+
+        changes = writing.changes(tagger, sources, options, field or Field.grouping)
+        made = changes if dry_run else writing.write(changes, model, tagger.failures)
+        show_writing(made, output, dry_run)
+    elif len(sources) == 1 and kind_of(sources[0], "files") == "table":
         show_filling(fill(tagger, sources[0], out, options, force), output, explain)
     elif out:
         raise SmlentfError(
             "--out is for filling a table; for files and folders, redirect --format csv."
         )
     else:
-        show(tagger.tag(tagger.find(sources), options), output, explain)
+        show(tagger.tag_files(sources, options), output, explain)
     raise typer.Exit(common.report_failures(tagger.failures))
+
+
+@app.command()
+def undo(
+    number: Annotated[
+        int | None, Argument(metavar="ID", help="Default: the last run that is not yet undone.")
+    ] = None,
+    only_list: Annotated[bool, Option("--list", help="List the runs, and change nothing.")] = False,
+) -> None:
+    """Put back the fields that `tag --write` changed."""
+    from smlentf.cli import common
+    from smlentf.cli.write import show_runs, show_undoing
+    from smlentf.tagging.undo import Undoing
+
+    if only_list:
+        show_runs()
+        return
+    show_undoing(undoing := Undoing(number))
+    raise typer.Exit(common.report_failures(undoing.failures))
 
 
 @app.command()
 def search(
     model: ModelFile,
-    folders: Annotated[list[Path], Option("--in", metavar="FOLDER", help="Where to search.")],
+    folders: Annotated[
+        list[Path], Option("--in", metavar="SOURCE", help="Where to search; repeatable.")
+    ],
     tags: Annotated[
         list[str] | None, Argument(metavar="TAG...", help="Tracks must suit all.")
     ] = None,
@@ -221,7 +264,7 @@ def search(
     cores: Cores = None,
     force: Force = False,
 ) -> None:
-    """Rank a folder's tracks for some tags, or by likeness to a track."""
+    """Rank tracks for some tags, or by likeness to a track."""
     from smlentf.cli import common
     from smlentf.cli.search import show
     from smlentf.systems.configure import parse_pairs
@@ -260,7 +303,7 @@ def cache(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
-    tracks: Tracks,
+    tracks: Annotated[str, Argument(metavar="SOURCE...", help=_SOURCE)],
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="The folder for the results. Default: results/NAME."),

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import yaml
 
-from smlentf.cli.common import console, plain
+from smlentf.cli.common import console, plain, print_table
 from smlentf.core.tracks import Collection
 from smlentf.io.scan import Scan
 from smlentf.tagging.check import Findings
@@ -48,14 +48,31 @@ def _print_tags(collection: Collection, given: Mapping[str, str]) -> None:
             out.print(plain(line), soft_wrap=True)
 
 
-def show(subject: Collection | Scan, found: Findings, aliases: Mapping[str, str] = {}) -> None:
+def _print_fields(collection: Collection) -> None:
+    counts, rows = collection.tag_counts(), []
+    for field in collection.read:
+        tags = {tag for tag in collection.vocabulary if collection.field_of(tag) == field}
+        tracks = sum(not tags.isdisjoint(track.tags) for track in collection.tracks)
+        commonest = sorted(tags, key=lambda tag: (-counts[tag], tag))[:5]
+        shown = ", ".join(f"{tag} ({counts[tag]})" for tag in commonest)
+        rows.append([field or "columns", str(tracks), str(len(tags)), shown])
+    console().print()
+    print_table(["Field", "Tracks", "Tags", "Commonest"], rows, text_columns=(0, 3))
+    console().print()
+
+
+def show(
+    scan: Scan | None, collection: Collection | None, found: Findings, aliases: Mapping[str, str]
+) -> None:
     """`aliases` are those in force."""
-    if isinstance(subject, Collection):
-        _print_tags(subject, aliases)
-    else:
-        console().print(plain(f"{len(subject.tracks)} audio files", "bold"))
-        if subject.summary:
-            console().print(plain(subject.summary))
+    if scan:
+        console().print(plain(f"{len(scan.tracks)} audio files", "bold"))
+        if scan.summary:
+            console().print(plain(scan.summary))
+    if collection and (scan or len(collection.read) > 1):
+        _print_fields(collection)
+    if collection and (collection.tracks or not scan):
+        _print_tags(collection, aliases)
     _section("Warnings", found.warnings, "bold yellow")
     _section("Problems", found.problems, "bold red")
     count = len(found.problems)

@@ -18,7 +18,7 @@ def given(pairs: list[str] | None, file: Path | None) -> Values:
     return {**(read_file(file) if file else {}), **parse_pairs(pairs or [])}
 
 
-def settings(collection: str, pairs: list[str] | None, file: Path | None) -> Settings:
+def settings(collection: list[str], pairs: list[str] | None, file: Path | None) -> Settings:
     return resolve({**given(pairs, file), "collection": collection})
 
 

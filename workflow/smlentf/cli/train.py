@@ -59,6 +59,4 @@ def show(training: Training, files: TrainingFiles) -> None:
     if files.suggestions:
         log.info("Wrote %s: %d tags that seem missing or wrong.", files.suggestions, suggested)
     elif suggested:
-        log.info(
-            "%d tags in your table seem missing or wrong; --suggestions FILE lists them.", suggested
-        )
+        log.info("%d of your tags seem missing or wrong; --suggestions FILE lists them.", suggested)

@@ -9,9 +9,10 @@ from smlentf.core.errors import some
 from smlentf.core.limits import MAX_TAGS, MAX_TRACKS, MIN_TRACKS
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import RARE, Collection, Track
+from smlentf.core.tracks import PLAYLIST, RARE, Collection, Track
 
 _MOST_STAND_INS = 2000
+_FEWEST_PLAYLISTS = 4  # Fewer are not taken to sort a whole library.
 
 
 def _unknown_in_both(one: Track, other: Track, collection: Collection) -> frozenset[str]:
@@ -19,6 +20,24 @@ def _unknown_in_both(one: Track, other: Track, collection: Collection) -> frozen
         key
         for key in one.unknown | other.unknown
         if all(track.is_unknown(key, collection.fields.get(key, "")) for track in (one, other))
+    )
+
+
+def merged(first: Track, other: Track, collection: Collection) -> Track:
+    """Two entries for one track, with all that either says."""
+    return replace(
+        first,
+        tags=first.tags | other.tags,
+        weights={
+            tag: max(first.weights.get(tag, 0), other.weights.get(tag, 0))
+            for tag in first.weights | other.weights
+        },
+        blank=first.blank & other.blank,
+        unknown=_unknown_in_both(first, other, collection),
+        **{
+            what: max(getattr(first, what), getattr(other, what))
+            for what in ("path", "artist", "album", "title", "fold")
+        },
     )
 
 
@@ -58,20 +77,7 @@ def _merge_repeats(entries: list[Track], collection: Collection, expected: bool)
                     f"{collection.source}, rows {first.row} and {entry.row}: "
                     f"the track {entry.id!r} has a different {what} in each; {remedy}."
                 )
-        by_id[entry.id] = replace(
-            first,
-            tags=first.tags | entry.tags,
-            weights={
-                tag: max(first.weights.get(tag, 0), entry.weights.get(tag, 0))
-                for tag in first.weights | entry.weights
-            },
-            blank=first.blank & entry.blank,
-            unknown=_unknown_in_both(first, entry, collection),
-            **{
-                what: max(getattr(first, what), getattr(entry, what))
-                for what in ("path", "artist", "album", "title", "fold")
-            },
-        )
+        by_id[entry.id] = merged(first, entry, collection)
     if len(by_id) < len(entries) and not expected:
         repeated = sorted(
             track for track, rows in Counter(entry.id for entry in entries).items() if rows > 1
@@ -91,11 +97,11 @@ def _respelt(entries: list[Track], collection: Collection) -> list[Track]:
     common = {
         tag: max(sorted(uses), key=uses.__getitem__) for uses in spellings.values() for tag in uses
     }
-    merged = sorted({usual for tag, usual in common.items() if tag != usual})
-    if not merged:
+    respelt = sorted({usual for tag, usual in common.items() if tag != usual})
+    if not respelt:
         return entries
     collection.notes.append(
-        f"{len(merged)} tag(s) written in several letter cases were merged: {some(merged)}."
+        f"{len(respelt)} tag(s) written in several letter cases were merged: {some(respelt)}."
     )
     return [
         replace(
@@ -133,14 +139,18 @@ def _says_no(track: Track, tag: str, collection: Collection) -> bool:
 def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
     """A field that holds one tag never says no, so its blanks must stand in for that.
 
-    Untagged tracks join the collection if there are no others. Returns those that are left.
+    So must they for a few playlists, or every track would seem to belong in one of them. Untagged
+    tracks join the collection if there are no others. Returns those that are left.
     """
-    sizes = Counter(map(collection.field_of, collection.vocabulary))
+    by_field = defaultdict(list)
     for tag in collection.vocabulary:
-        own, tracks = collection.field_of(tag), collection.tracks
-        if sizes[own] > 1 or any(_says_no(track, tag, collection) for track in tracks):
+        by_field[collection.field_of(tag)].append(tag)
+    for own, tags in by_field.items():
+        tracks = collection.tracks
+        is_lone = len(tags) == 1 and not any(_says_no(each, tags[0], collection) for each in tracks)
+        if not is_lone and not (own == PLAYLIST and len(tags) < _FEWEST_PLAYLISTS):
             continue
-        if all(tag in track.tags for track in tracks):
+        if not any(own in track.blank for track in tracks):
             usable = [
                 t for t in untagged if own in t.blank and (t.fold or not collection.has_folds)
             ]
@@ -150,9 +160,9 @@ def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
         if blanks := sum(own in track.blank for track in tracks):
             collection.tracks = [replace(track, blank=track.blank - {own}) for track in tracks]
             collection.notes.append(
-                f"No track is said to lack {tag!r}, so {blanks} blank one(s) stand in. Some may "
-                "have it, so its quality and its probabilities come out too low; "
-                "`smlentf search` ranks tracks by it."
+                f"{blanks} other track(s) stand in for those that are not {some(tags)}. Some may "
+                "be, so quality and probabilities come out too low; `smlentf search` ranks well "
+                "all the same."
             )
     return untagged
 
@@ -207,8 +217,9 @@ def assemble(
         )
     for failed, problem in (
         (
-            len(tracks) > MAX_TRACKS,
-            f"{len(tracks):,} tracks, past the limit of {MAX_TRACKS:,}; use a part of it",
+            len(collection.tracks) > MAX_TRACKS,
+            f"{len(collection.tracks):,} tagged tracks, past the limit of {MAX_TRACKS:,}; "
+            "use a part of it",
         ),
         (
             len(known) > MAX_TAGS,

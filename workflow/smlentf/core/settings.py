@@ -32,11 +32,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     collection: Annotated[
         str,
         Setting(
-            "A table of tracks, or a preset: demo, cal500, magnatagatune, mtg-jamendo.",
+            "A table, folder, playlist or export; or demo, cal500, magnatagatune or mtg-jamendo.",
             local=True,
             minLength=1,
         ),
     ] = "demo"
+    more_sources: Annotated[
+        tuple[str, ...],
+        Setting("Further ones, such as playlists, joined to it by file.", path=True),
+    ] = ()
     collection_name: Annotated[
         str | None,
         Setting("For captions and the report. null: the table's folder and name.", minLength=1),
@@ -56,7 +60,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = 100
     tag_columns: Annotated[
         tuple[str, ...],
-        Setting("The columns that hold tags. []: `tags`, `tag`, or every 0/1 or graded column."),
+        Setting(
+            "Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping."
+        ),
     ] = ()
     tag_separator: Annotated[
         str,
@@ -143,6 +149,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         str | None,
         Setting("For the target `model`. null: cortical if it is in `systems`, else the first."),
     ] = None
+    untagged: Annotated[
+        str | None, Setting("For the target `tags`: the source whose music is tagged.", path=True)
+    ] = None
+    model: Annotated[
+        str | None, Setting("For the target `tags`: a model file. null: train one.", path=True)
+    ] = None
 
     tracks_per_job: Annotated[
         int | Literal["auto"],
@@ -211,7 +223,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def results_folder(self) -> Path:
-        return Path(self.results or f"results/{Path(self.collection).stem}").absolute()
+        only_tags = self.untagged and "collection" not in self.given
+        name = Path(str(self.untagged if only_tags else self.collection)).stem
+        return Path(self.results or f"results/{name}").absolute()
 
 
 TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold", "tag_aliases", "blank")

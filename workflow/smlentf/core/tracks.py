@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MIN_TRACKS
 from smlentf.core.names import name_key
 
 RARE = 5  # A tag with fewer tracks can hardly be learned.
+PLAYLIST = "playlist"  # The field of the tags that are named after playlists.
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Collection:
     answers: str = ""  # A folder of each listener's answers.
     fields: dict[str, str] = field(default_factory=dict)  # Each tag's, by its key. Or else "".
     asked: frozenset[str] = frozenset()  # The keys of the tags with a column of yes and no.
+    read: list[str] = field(default_factory=list)  # The fields that were looked at.
 
     def field_of(self, tag: str) -> str:
         return self.fields.get(name_key(tag), "")
@@ -87,3 +90,11 @@ class Collection:
         gone = [(track, causes[track.id]) for track in self.tracks if track.id in causes]
         vocabulary = [tag for tag in self.vocabulary if tag in used]
         return replace(self, tracks=kept, vocabulary=vocabulary, left_out=self.left_out + gone)
+
+
+class Source(NamedTuple):
+    """A table, a folder, a playlist or an export, before it is made a collection."""
+
+    about: Collection  # With no tracks yet.
+    entries: list[Track]  # They may repeat a track, or have no tags.
+    row_per_tag: bool = False

@@ -1,4 +1,4 @@
-"""The collection that the settings name: a table or a preset."""
+"""The collection that the settings name: the user's sources, or a preset."""
 
 from pathlib import Path
 
@@ -6,10 +6,10 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.datasets import cal500, demo, public
-from smlentf.io.tables.tracks import read_table
+from smlentf.io.sources.joining import read_sources
 
 SOURCE_SETTINGS = (
-    *("collection", "data_dir", "download_url", "demo_tracks", "seed"),
+    *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
     *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
     *("tag_aliases", "blank", "encoding", "path_prefixes"),
 )
@@ -25,7 +25,11 @@ _MOST_PROBLEMS = 50
 def read_collection(settings: Settings) -> Collection:
     """With its problems listed, not raised."""
     name = settings.collection
-    return _PRESETS[name](settings) if name in _PRESETS else read_table(Path(name), settings)
+    if name not in _PRESETS:
+        return read_sources([Path(each) for each in (name, *settings.more_sources)], settings)
+    if settings.more_sources:
+        raise SmlentfError(f"{name}: a preset cannot be joined to other sources; give it alone.")
+    return _PRESETS[name](settings)
 
 
 def load_collection(settings: Settings) -> Collection:

@@ -50,7 +50,7 @@ def file_digest(path: str | Path) -> str:
 def stamp(path: str | Path) -> tuple[int, int] | None:
     """Size and modification time: how we notice that a user's file changed."""
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116  (pathlib is slow at a million files)
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_mtime_ns

@@ -1,13 +1,24 @@
 """M3U playlists."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from smlentf.io.files import write_text
 from smlentf.io.guard import starts_with
+from smlentf.io.tables.delimited import read_text
 
 log = logging.getLogger(__name__)
+_STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+]+(://|:track:)", re.IGNORECASE)
+
+
+def read_playlist(path: Path, encoding: str | None) -> tuple[list[str], int]:
+    """Its files as they are written, and the number of its streams."""
+    lines = map(str.strip, re.split("[\r\n]", read_text(path, encoding)[0]))
+    entries = [line for line in lines if line and not line.startswith("#") and "\0" not in line]
+    files = [entry for entry in entries if not _STREAM.match(entry)]
+    return list(dict.fromkeys(files)), len(entries) - len(files)
 
 
 def _entry(file: str) -> list[str]:

@@ -74,6 +74,11 @@ def audio_hash(path: str) -> str:
     return _remembered(path, "audio", compute)
 
 
+def remember_audio(path: str, known: str) -> None:
+    """So that a file need not be read for a hash that is known already."""
+    _remembered(path, "audio", lambda: known)
+
+
 def bytes_hash(path: str) -> str:
     """Raises OSError."""
     return _remembered(path, "bytes", lambda: file_digest(path))

@@ -19,9 +19,17 @@ def version_name(part: type[FeatureSet] | FeatureSet) -> str:
     return f"v{part.version}.{SIGNAL_VERSION}"
 
 
+def edition(part: FeatureSet) -> str:
+    """Equal wherever a feature set gives the same values."""
+    return f"{version_name(part)}/{digest(part.values())}"
+
+
 def _place(part: FeatureSet, audio: str) -> Path:
-    folder = store_folder("features") / part.name / version_name(part) / digest(part.values())
-    return folder / audio[:2] / f"{audio}.npz"
+    return store_folder("features") / part.name / edition(part) / audio[:2] / f"{audio}.npz"
+
+
+def is_stored(part: FeatureSet, audio: str) -> bool:
+    return _place(part, audio).exists()
 
 
 def _load(place: Path) -> Analysis | None:
@@ -37,15 +45,16 @@ def _load(place: Path) -> Analysis | None:
     return Analysis(section("views", arrays), segments, str(arrays["warning"]))
 
 
-def _save(place: Path, analysis: Analysis) -> None:
+def store(part: FeatureSet, audio: str, analysis: Analysis) -> None:
     arrays = {
         "warning": np.array(analysis.warning),
         "times": np.array([(each.start, each.end, each.weight) for each in analysis.segments]),
         **prefixed("views", analysis.views),
-        **prefixed("segments", stack([each.views for each in analysis.segments])),
     }
+    if analysis.segments:
+        arrays |= prefixed("segments", stack([each.views for each in analysis.segments]))
     with suppress(OSError):  # A store that cannot be written only costs time.
-        save_arrays(place, arrays)
+        save_arrays(_place(part, audio), arrays)
 
 
 def stored_analyses(parts: Sequence[FeatureSet], path: str) -> list[Analysis] | str:
@@ -57,7 +66,7 @@ def stored_analyses(parts: Sequence[FeatureSet], path: str) -> list[Analysis] | 
         for part, analysis in zip(missing, analyse(missing, path) if missing else []):
             found[part.name] = analysis
             if stamp(path) == before:  # A file that is still being written has other audio by now.
-                _save(_place(part, audio), analysis)
+                store(part, audio, analysis)
     except AudioError as cause:
         return str(cause)
     return [analysis for analysis in found.values() if analysis is not None]

@@ -16,6 +16,7 @@ from smlentf.systems import registry
 
 _OTHER_FOLDERS = {
     "store/files": "index of audio files",
+    "tags": "tags read from files",
     "features": "features of earlier releases",
     "kernels": "compiled kernels",
     "downloads": "downloads",

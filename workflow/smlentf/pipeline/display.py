@@ -25,6 +25,7 @@ _STAGES = {
     **dict.fromkeys(("evaluate", "costs"), "Metrics"),
     **dict.fromkeys(("draw", "figures", "report"), "Figures and report"),
     "model": "Model",
+    **dict.fromkeys(("tag", "tagged"), "Tagging"),
 }
 _SECONDS_BETWEEN_LINES = 60  # In a file or a pipe.
 

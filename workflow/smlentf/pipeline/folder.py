@@ -24,7 +24,7 @@ _RESULTS = (
     *(f"{name}.{suffix}" for name in _FIGURES for suffix in ("csv", "pdf", "png")),
     *(f"{name}.{suffix}" for name in _TABLES for suffix in ("csv", "md", "tex")),
     *(f"metrics/{name}.parquet" for name in ("folds", "tags", "reliability")),
-    *("report.html", "verdict.txt", "model.smlentf", "metrics/about.json"),
+    *("report.html", "verdict.txt", "model.smlentf", "tagged.parquet", "metrics/about.json"),
     "scores/*/fold*.parquet",
 )
 _MARK = "work/collection.txt"
@@ -129,7 +129,7 @@ def _clear_damage(settings: Settings) -> None:
     folder = settings.results_folder
     made = (
         *(f"work/{kind}/*/*.npz" for kind in ("shards", "graphs", "embeddings")),
-        *("work/dataset.parquet", "work/repeats/*.parquet"),
+        *("work/dataset.parquet", "work/repeats/*.parquet", "work/tagged/*.parquet"),
         *(pattern for pattern in _result_patterns(settings) if pattern.endswith(".parquet")),
     )
     for pattern in made:

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import sys
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -22,6 +22,7 @@ from smlentf.systems.configure import ROOT, SNAKEFILE, parse_pairs, read_file, r
 _LOOKS_ONLY = re.compile(
     r"-[pqrFf]*n[pqrFf]*|--(dry.*|lint|list.*|.*dag|.*graph|(detailed-)?summary|report)"
 )
+_TARGETS = ("all", "figures", "report", "model", "tags")
 _OWN_LOG = ("--logger", "--verbose", "--printshellcmds", "-p", "--quiet", "-q")
 
 
@@ -38,6 +39,13 @@ def _take(arguments: list[str], *flags: str) -> tuple[list[str], list[str]]:
         elif not (taking := argument in flags):
             rest.append(argument)
     return values, rest
+
+
+def _is_source(argument: str) -> bool:
+    """Rather than a target or an option of Snakemake's."""
+    path = Path(argument)
+    is_result = any(folder.is_result("/".join(path.parts[at:])) for at in range(len(path.parts)))
+    return argument not in _TARGETS and not is_result and os.path.lexists(argument)
 
 
 def _profile(name: str) -> str:
@@ -95,7 +103,18 @@ def run(
     more_pairs, extra = _take(extra, "--config", "-C")
     files = [str(configfile), *more_files] if configfile else more_files
     given = {name: value for file in files for name, value in read_file(file).items()}
-    given |= parse_pairs([*pairs, *more_pairs]) | {"collection": tracks}
+    given |= parse_pairs([*pairs, *more_pairs])
+    more = list(takewhile(_is_source, extra))
+    extra = extra[len(more) :]
+    if (
+        "tags" in extra
+        and given.get("model")
+        and not more
+        and given.get("untagged", tracks) == tracks
+    ):
+        given["untagged"] = tracks  # There is nothing to learn, so it need have no tags.
+    else:
+        given["collection"] = [tracks, *more]
     settings = resolve({**given, "results": out} if out else given)
     if "figures" not in extra:
         folder.check(settings, files, force)

@@ -19,6 +19,7 @@ from smlentf.pipeline import folder, handover, host
 from smlentf.pipeline.handover import Handover
 from smlentf.pipeline.plan import Plan
 from smlentf.pipeline.specs import Spec, Specs
+from smlentf.pipeline.untagged import Untagged
 from smlentf.systems.configure import Values, declared, resolve
 
 _JOB = Path(__file__).with_name("jobs") / "__main__.py"
@@ -87,7 +88,8 @@ class Run:
         self.plan = Plan(given.settings)
         self.folder = given.settings.results_folder
         self.prefix, self.must_change_folder = given.prefix or "", given.prefix is None
-        self._specs = Specs(self.plan)
+        self.untagged = Untagged(given.settings, reads_source=host.is_main_process(workflow))
+        self._specs = Specs(self.plan, self.untagged)
         self._cached_spec = cache(self._new_spec)
         self._lock: IO[bytes] | None = None
         self._begun = False
@@ -114,7 +116,19 @@ class Run:
             spec: Spec = getattr(self._specs, rule)(**wildcards)
         except KeyError as name:
             raise SmlentfError(f"{name} is not part of this run; check the target.") from None
+        if rule == "tagged" and host.is_main_process(self._workflow):
+            self._prepare_tagging()
         return spec
+
+    def _prepare_tagging(self) -> None:
+        from smlentf.tagging.loading import load_model
+
+        if model := self.plan.settings.model:
+            load_model(model)  # A bad one is reported once, and not by every job.
+        for note in self.untagged.notes:
+            warn(note)
+        if host.will_run_jobs(self._workflow):
+            self.untagged.leave_lists()
 
     def spec(self, rule: str, wildcards: Wildcards) -> Spec:
         return self._cached_spec(rule, **dict(wildcards.items()))

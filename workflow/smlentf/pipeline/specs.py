@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,8 @@ from smlentf.datasets.sources import SOURCE_SETTINGS
 from smlentf.io.files import digest, stamp
 from smlentf.pipeline.fingerprint import code_digest, part_digest, templates_digest
 from smlentf.pipeline.plan import Plan
-from smlentf.systems.configure import portable
+from smlentf.pipeline.untagged import Untagged
+from smlentf.systems.configure import part_files, portable
 from smlentf.systems.parts import FeatureSet, Part
 from smlentf.systems.system import GRAPH_SETTINGS, System
 from smlentf.systems.variants import label_of
@@ -42,8 +44,8 @@ def _spec(module: str, *parts: Part, depends_on: object = None, **arguments: Any
 class Specs:
     """A method for each rule, which takes its wildcards."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan, self._settings = plan, plan.settings
+    def __init__(self, plan: Plan, untagged: Untagged) -> None:
+        self._plan, self._settings, self._untagged = plan, plan.settings, untagged
 
     @cached_property
     def _music_folder(self) -> str:
@@ -207,6 +209,21 @@ class Specs:
         state = [self._content, values, "tags_per_track" in system.settings.given, system.recipe]
         spec = _spec("model", *system.parts, name=system.name, depends_on=state)
         return spec.plus(settings=self._settings)
+
+    @cached_property
+    def _tagging(self) -> Spec:
+        settings = self._settings
+        files = [settings.model or "", *chain.from_iterable(part_files(settings).values())]
+        chosen = settings.pick(*{"context", "ranking"} & {*settings.given})
+        return _spec("tag", depends_on=[list(map(stamp, files)), chosen]).plus(settings=settings)
+
+    def tag(self, batch: str) -> Spec:
+        made_from = digest(self._tagging.digest, self._untagged.batches[batch][0])
+        return self._tagging._replace(digest=made_from).plus(**self._untagged.arguments(batch))
+
+    def tagged(self) -> Spec:
+        spec = _spec("tagged", depends_on=list(self._untagged.batches))
+        return spec.plus(**self._untagged.arguments())
 
 
 def _result_settings(settings: Settings) -> dict[str, Any]:

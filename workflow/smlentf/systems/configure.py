@@ -53,7 +53,10 @@ def _defaults() -> dict[str, Any]:
     }
 
 
-def _absolute(value: str | dict[str, str] | None) -> str | dict[str, Any] | None:
+def _absolute(value: Any) -> Any:
+    """Of a path, a list or a mapping of them, or None."""
+    if isinstance(value, list):
+        return list(map(_absolute, value))
     if isinstance(value, dict):
         return {key: _absolute(path) for key, path in value.items()}
     return value and str(Path(value).expanduser().absolute())
@@ -120,6 +123,10 @@ def _edited_defaults() -> Values:
 
 def resolve(given: Values) -> Settings:
     """A preset's folder may stand for its name. Variants join `systems`, unless that is given."""
+    if isinstance(sources := given.get("collection"), list | tuple) and sources:
+        given = {**given, "collection": sources[0]}
+        if sources[1:]:
+            given["more_sources"] = sources[1:]
     settings = from_values({**_edited_defaults(), **given})
     for preset, mark in () if settings.preset else _MARKS.items():
         if Path(settings.collection, mark).exists():
@@ -153,7 +160,8 @@ def part_reads(part: Part) -> list[str]:
 
 
 def input_files(settings: Settings) -> list[str]:
-    return [settings.collection, *chain.from_iterable(part_files(settings).values())]
+    named = settings.collection, *settings.more_sources, settings.untagged, settings.model
+    return [*filter(None, named), *chain.from_iterable(part_files(settings).values())]
 
 
 def portable(values: Values) -> dict[str, Any]:

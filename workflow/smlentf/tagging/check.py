@@ -14,7 +14,10 @@ from smlentf.datasets.prepare import prepared
 from smlentf.datasets.sources import read_collection
 from smlentf.io.audio.sound import open_audio
 from smlentf.io.files import stamp
-from smlentf.io.scan import Scan, scan_sources
+from smlentf.io.scan import Scan
+from smlentf.io.sources.joining import read_sources
+from smlentf.io.sources.kinds import kind_of
+from smlentf.io.sources.listing import list_tracks
 from smlentf.systems import registry
 from smlentf.systems.parts import FeatureTable
 from smlentf.systems.selection import choose_systems
@@ -101,10 +104,24 @@ def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Co
     return collection, found
 
 
-def check_audio(sources: Sequence[Path], thorough: bool, cores: int) -> tuple[Scan, Findings]:
-    """For files and folders with no table."""
-    scan = scan_sources(sources)
-    found = Findings(problems=[f"{path}: {cause}." for path, cause in scan.failures])
+def check_library(
+    sources: Sequence[Path], settings: Settings, thorough: bool, cores: int
+) -> tuple[Scan, Collection | None, Findings]:
+    """For folders, playlists and exports. They may be there to be tagged, so they need no tags."""
+    scan, notes = list_tracks(sources, settings)
+    found = Findings(notes, [f"{path}: {cause}." for path, cause in scan.failures])
     unusable = _unusable_files(scan.tracks, thorough, cores, found.warnings)
     found.problems += [line for _, line in unusable]
-    return scan, found
+    failed = {path for path, _ in scan.failures} | {track.id for track, _ in unusable}
+    # A file with an unknown suffix has been taken for audio, and has no tags to read.
+    good = [
+        each
+        for each in sources
+        if kind_of(each) == kind_of(each, "files") and str(each) not in failed
+    ]
+    if not good:
+        return scan, None, found
+    collection = read_sources([each.absolute() for each in good], settings)
+    if collection.tracks:
+        found.warnings += collection.notes + collection.problems
+    return scan, collection, found

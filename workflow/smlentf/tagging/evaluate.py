@@ -15,12 +15,14 @@ from smlentf.core.names import name_key
 from smlentf.core.progress import progress
 from smlentf.core.ranking import average_precision, precision_at, roc_auc, where_known
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import PLAYLIST, Collection, Track
 from smlentf.datasets.prepare import prepared
 from smlentf.datasets.sources import SOURCE_SETTINGS, load_collection
 from smlentf.experiment.metrics import METRICS, fold_metrics
+from smlentf.io.sources.kinds import kind_of
 from smlentf.io.tables.cells import column_key
 from smlentf.io.tables.formats import read_sheet
+from smlentf.io.tags.fields import FIELDS
 from smlentf.systems.configure import Values, resolve
 from smlentf.systems.fitting import field_by_field, remembers
 from smlentf.tagging.model import Model, recording
@@ -157,22 +159,24 @@ def estimates(
     return dict(zip(METRICS, map(Estimate, measured(np.arange(len(scores))), errors.tolist())))
 
 
-def _read(source: str, given: Values, of_model: Settings) -> tuple[Collection, Settings]:
+def _read(sources: list[str], given: Values, of_model: Settings) -> tuple[Collection, Settings]:
     """By the model's aliases, and from the model's columns if it has those."""
-    values = {**of_model.pick("tag_aliases"), **given, "collection": source}
+    values = {**of_model.pick("tag_aliases"), **given, "collection": sources}
     settings = prepared(resolve(values))
     if of_model.tag_columns and not (settings.tag_columns or settings.preset):
-        header = read_sheet(Path(source), settings.encoding).header
+        first, header = Path(settings.collection), [*FIELDS, PLAYLIST]
+        if kind_of(first) == "table":
+            header = read_sheet(first, settings.encoding).header
         if set(map(column_key, of_model.tag_columns)) <= set(map(column_key, header)):
             settings = resolve(values | of_model.pick("tag_columns"))
     return load_collection(settings), settings
 
 
-def evaluate(model_file: Path, source: str, given: Values, cores: int) -> Evaluation:
+def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) -> Evaluation:
     """`given` says how to read the collection, and where the model's tables are."""
     of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes"})
     tagger = Tagger(model_file, {name: given[name] for name in sorted(of_model)}, cores)
-    model, (collection, settings) = tagger.model, _read(source, given, tagger.settings)
+    model, (collection, settings) = tagger.model, _read(sources, given, tagger.settings)
     for note in collection.notes:
         log.warning("%s", note)
     if model.system.needs_audio and not collection.has_audio:
@@ -185,7 +189,7 @@ def evaluate(model_file: Path, source: str, given: Values, cores: int) -> Evalua
     for line in lines:
         log.warning("Skipped %s.", line)
     _warn_of_overlap(model, tracks, heard)
-    if tagger.clues([], {}):
+    if tagger.uses_context:
         log.info("Artist, album and other fields' tags are used as clues, unless context=false.")
 
     columns, artists = list(common), _rows_by_artist(tracks)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
 from smlentf.core.labelling import clues_of
 from smlentf.core.names import name_key
@@ -51,20 +50,6 @@ def _by_default(model: Model, options: TagOptions) -> TagOptions:
     return options._replace(top="trusted")
 
 
-def _of_one_value(model: Model, catalogue: Catalogue, fields: Array) -> list[Array]:
-    """The tags of each field that never holds two, in training or in this table."""
-    in_table = clues_of(catalogue.entries, model.vocabulary, {}).carried
-    each_field = (fields == field for field in np.unique(fields))
-    return [
-        tags
-        for tags in each_field
-        if all(
-            rows[:, tags].sum(axis=1).max(initial=0) <= 1
-            for rows in (model.training_tags, in_table)
-        )
-    ]
-
-
 def fill(
     tagger: Tagger, table: Path, out: Path | None, options: TagOptions, force: bool = False
 ) -> Filling:
@@ -74,14 +59,15 @@ def fill(
     inputs = [str(table), *tagger.protected_paths, *(entry.path for entry in catalogue.entries)]
     guard([Output(out, "a filled copy of this table", is_ours)], inputs, force)
     model, options = tagger.model, _by_default(tagger.model, options)
-    catalogue.place_tags(dict(zip(vocabulary, model.header.fields or [""] * len(vocabulary))))
+    catalogue.place_tags(dict(zip(vocabulary, model.fields)))
     for note in catalogue.notes:
         log.warning("%s", note)
     columns = np.array([catalogue.columns.get(name_key(tag), -1) for tag in vocabulary])
     fields = columns >= 0 if catalogue.layout.kind == "grades" else columns
     # A number of tags that the user asks for is not cut down if there is only one place for them.
     is_counted = isinstance(options.top, int) and len(set(fields[columns >= 0])) == 1
-    exclusive = [] if is_counted else _of_one_value(model, catalogue, fields)
+    in_table = clues_of(catalogue.entries, vocabulary, {}).carried
+    exclusive = [] if is_counted else model.of_one_value(fields, in_table)
 
     def room(tracks: Sequence[Track]) -> Room:
         wanted = [np.isin(columns, list(catalogue.open_columns[track.row])) for track in tracks]

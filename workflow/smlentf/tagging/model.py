@@ -84,6 +84,23 @@ class Model:
         return [msgspec.structs.asdict(row) for row in self.header.quality]
 
     @property
+    def fields(self) -> list[str]:
+        """The one that each tag was learned in."""
+        return self.header.fields or [""] * len(self.vocabulary)
+
+    def of_one_value(self, fields: Array, *others: Array) -> list[Array]:
+        """The tags of each field that never holds two, in training or in `others`."""
+        each_field = (fields == field for field in np.unique(fields))
+        return [
+            tags
+            for tags in each_field
+            if all(
+                rows[:, tags].sum(axis=1).max(initial=0) <= 1
+                for rows in (self.training_tags, *others)
+            )
+        ]
+
+    @property
     def frequency(self) -> Array:
         """Of each tag, among the training tracks for which it is known."""
         known = self.state.get("annotator/known", True)
@@ -133,7 +150,9 @@ class Model:
     def check_options(self, options: TagOptions) -> None:
         top, min_probability, ranking, explain = options
         if top == "trusted" and self.header.min_precision is None:
-            raise SmlentfError("This model is too old to have thresholds; train it again.")
+            raise SmlentfError(
+                "This model has no thresholds; train it again, or give --top or --min-probability."
+            )
         if top not in (None, "all", "trusted") and not (isinstance(top, int) and top > 0):
             raise SmlentfError(
                 f"The number of tags cannot be {top!r}; give a number from 1 up, all or trusted."

@@ -2,18 +2,25 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.arrays import Clues, Views, stack
-from smlentf.core.errors import SmlentfError
+from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import clues_of
+from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS
 from smlentf.core.tracks import Track
-from smlentf.io.scan import scan_sources
+from smlentf.io.sources.items import USUAL_FIELDS, as_tracks, field_named, of_file
+from smlentf.io.sources.kinds import kind_of
+from smlentf.io.sources.listing import list_tracks
+from smlentf.io.tags.fields import FIELDS, FileTags, read_tags
 from smlentf.library.features import features_of
 from smlentf.systems.configure import Values, input_files, part_files, portable, resolve
+from smlentf.systems.parts import FeatureSet
 from smlentf.systems.selection import lacking_table
 from smlentf.tagging.loading import load_model, system_of
 from smlentf.tagging.model import Room, Tag, TagOptions
@@ -50,13 +57,56 @@ class Tagger:
         self.protected_paths = [str(model_file), *input_files(self.settings)]
         self.failures: list[tuple[str, str]] = []  # A file, and the cause.
 
+    @property
+    def heard(self) -> list[FeatureSet]:
+        return [part for part in self._system.features if isinstance(part, FeatureSet)]
+
+    def stored_views(self) -> dict[tuple[str, str], str]:
+        """The model's name for each view that comes from audio, by feature set and view."""
+        names = self.model.header.views
+        if len(self._system.features) == 1:
+            return {(part.name, name): name for part in self.heard for name in names}
+        sets = [part.name for part in self.heard]
+        parts = ((name.partition("."), name) for name in names)
+        return {(part, view): name for (part, _, view), name in parts if part in sets}
+
     def find(self, sources: Sequence[Path]) -> list[Track]:
-        """The files that are named, and the audio in the folders that are named."""
-        scan = scan_sources(sources)
+        """The files that are named, and those in the folders, playlists, exports and tables."""
+        scan, notes = list_tracks(sources, self.settings)
+        for note in notes:
+            log.warning("%s", note)
         if scan.summary:
             log.info("%s", scan.summary)
+        for source in sources:
+            if kind_of(source, "files") == "tagged":
+                from smlentf.library.feeding import feed
+
+                feed(source, self.heard, self.settings.path_prefixes)
         self.failures += scan.failures
         return scan.tracks
+
+    @cached_property
+    def file_fields(self) -> dict[str, str]:
+        """As for `clues_of`: the tags that were learned in a field which audio files have."""
+        named = zip(map(name_key, self.model.vocabulary), map(field_named, self.model.fields))
+        return {key: field for key, field in named if field in FIELDS}
+
+    def with_file_tags(self, track: Track, found: FileTags | None = None) -> Track:
+        """With the clues in its file, which are read unless they have been `found`."""
+        if not self.uses_context:
+            return track
+        try:
+            found = found or read_tags(track.path)
+        except AudioError:
+            return track
+        names = {*USUAL_FIELDS, *self.file_fields.values()}
+        (own,), _ = as_tracks([of_file(track, found, names, self.settings)], names, self.settings)
+        artist, album = track.artist or own.artist, track.album or own.album
+        return replace(own, tags=own.tags | track.tags, artist=artist, album=album)
+
+    @property
+    def uses_context(self) -> bool:
+        return self.settings.context is not False and self.model.header.uses_context
 
     def _usable(self, tracks: Sequence[Track], folder: Path) -> Iterator[tuple[Track, Views]]:
         found = features_of(self._system.features, tracks, folder, self._cores)
@@ -79,9 +129,10 @@ class Tagger:
 
     def clues(self, tracks: Sequence[Track], fields: Mapping[str, str]) -> Clues | None:
         """`fields` is as for `clues_of`. None if the tracks are to be judged by sound alone."""
-        if self.settings.context is False or not self.model.header.uses_context:
-            return None
-        return clues_of(tracks, self.model.vocabulary, fields)
+        return clues_of(tracks, self.model.vocabulary, fields) if self.uses_context else None
+
+    def tag_files(self, sources: Sequence[Path], options: TagOptions) -> Iterator[Tagged]:
+        return self.tag([self.with_file_tags(track) for track in self.find(sources)], options)
 
     def tag(
         self,

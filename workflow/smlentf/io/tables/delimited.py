@@ -84,14 +84,18 @@ def _delimiter(lines: list[str]) -> str | None:
     return max(widths, key=widths.__getitem__, default=None)
 
 
-def read_delimited(path: Path, setting: str | None) -> Sheet:
-    """`setting` is the encoding, if the user names one."""
+def read_text(path: Path, setting: str | None) -> tuple[str, str]:
+    """With its encoding. `setting` is the encoding, if the user names one."""
     content = path.read_bytes()
     encoding = _encoding(path, content, setting)
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
+        return content.decode(encoding).removeprefix("\ufeff"), encoding
     except UnicodeError:
         raise SmlentfError(f"{path}: not {encoding} text; {_OTHER_ENCODING}.") from None
+
+
+def read_delimited(path: Path, setting: str | None) -> Sheet:
+    text, encoding = read_text(path, setting)
     if not text.strip():
         raise SmlentfError(f"{path}: the file is empty; export the table again.")
     lines = _lines(text)

@@ -102,10 +102,8 @@ def _read_parquet(path: Path) -> Sheet:
 
 def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     if not path.is_file():
-        cause = "is a folder, not a table" if path.is_dir() else "no such file"
-        raise SmlentfError(
-            f"{path}: {cause}; give a table (CSV, TSV, a workbook or Parquet) or a preset's name."
-        )
+        cause = "is a folder, not a table" if path.is_dir() else "no such file or folder"
+        raise SmlentfError(f"{path}: {cause}; correct the path.")
     _check_size(path, path.stat().st_size)
     suffix = path.suffix.lower()
     if suffix == ".numbers":

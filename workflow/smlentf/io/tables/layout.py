@@ -23,6 +23,10 @@ _DESCRIBING = ("path", "track", "artist", "album", "title", "fold", "split", "gu
 _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
 
 
+class NoTagsError(SmlentfError):
+    """A table only lists tracks."""
+
+
 @lru_cache(4096)
 def grade(cell: str) -> float | None:
     """The weight from 0 to 1 that a cell states, if it does."""
@@ -35,10 +39,15 @@ def grade(cell: str) -> float | None:
     return value if value <= 1 else None
 
 
+def marked_tags(text: str) -> str:
+    """Those that Rekordbox keeps in a comment, one a line."""
+    return "\n".join(_MARKED.findall(text)).replace(" / ", "\n")
+
+
 def _split(cell: str, separator: str) -> list[str]:
     """Line breaks, NUL and a double backslash are never part of a tag."""
-    if marked := _MARKED.findall(cell):
-        return " / ".join(marked).split(" / ")
+    if marked := marked_tags(cell):
+        return marked.split("\n")
     lines = cell.replace("\0", "\n").replace("\\\\", "\n").splitlines()
     return [part for line in lines for part in line.split(separator)]
 
@@ -195,7 +204,7 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
         graded = [column for column in columns if values[column]]
         unused = [header[column] for column in others if column not in columns]
         if len(graded) < (2 if unused else 1):
-            raise SmlentfError(
+            raise NoTagsError(
                 f"{sheet.path}: has no `tags` column; add one, or name the columns that hold tags: "
                 f"--config tag_columns=A,B. It has {some(header, 12)}."
             )

@@ -1,4 +1,4 @@
-"""A user's table to a collection."""
+"""A user's table to tracks."""
 
 import os
 import posixpath
@@ -7,17 +7,16 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from smlentf.core.assembly import assemble
 from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MAX_TRACKS
 from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Source, Track
 from smlentf.io.paths import is_audio, locate, path_id
 from smlentf.io.tables.answers import Answers
 from smlentf.io.tables.cells import Row, Sheet, column_key
 from smlentf.io.tables.formats import read_sheet
-from smlentf.io.tables.layout import Layout, find_layout
+from smlentf.io.tables.layout import Layout, NoTagsError, find_layout
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
@@ -84,16 +83,28 @@ def _fold(cell: str, has_split: bool) -> str:
 class Table:
     """A table of tracks, with warnings about how it is read."""
 
-    def __init__(self, path: Path, settings: Settings) -> None:
+    def __init__(
+        self, path: Path, settings: Settings, needs_tags: bool = True, limited: bool = False
+    ) -> None:
+        """Unless it `needs_tags`, it may lack any of `tag_columns`, or have no tags at all."""
         self.sheet, self._settings = read_sheet(path, settings.encoding), settings
         self.names = Names(self.sheet)
+        self.notes = [*self.sheet.notes, *self.names.notes]
+        if not needs_tags:
+            header = set(map(column_key, self.sheet.header))
+            present = [name for name in settings.tag_columns if column_key(name) in header]
+            settings = settings.changed({"tag_columns": present})
         ids = [self.names.id(row) for row in self.sheet.body()]
-        if (tracks := len(set(ids))) > MAX_TRACKS:
+        if (tracks := len(set(ids))) > MAX_TRACKS and limited:
             raise SmlentfError(
                 f"{path}: has more tracks than the limit of {MAX_TRACKS:,}; use a part of it."
             )
-        self.notes = [*self.sheet.notes, *self.names.notes]
-        self.layout: Layout = find_layout(self.sheet, settings, tracks < len(ids), self.notes)
+        try:
+            self.layout = find_layout(self.sheet, settings, tracks < len(ids), self.notes)
+        except NoTagsError:
+            if needs_tags:
+                raise
+            self.layout = Layout("lists", {})
         self.answers = Answers(self.sheet, self.layout, settings)
 
     def entries(self, problems: list[str], folder: Path | None = None) -> Iterator[Track]:
@@ -149,12 +160,13 @@ def foreign_paths_note(tracks: list[Track], folder: Path) -> list[str]:
     ]
 
 
-def read_table(path: Path, settings: Settings) -> Collection:
-    """Rows that cannot be read are listed in the collection's `problems`, all at once."""
-    table = Table(path, settings)
+def read_table(path: Path, settings: Settings, *, needs_tags: bool, limited: bool) -> Source:
+    """Rows that cannot be read are listed in its `problems`, all at once."""
+    table = Table(path, settings, needs_tags, limited)
     has_split = table.sheet.column("fold") is None and table.sheet.column("split") is not None
     collection = Collection(str(path), [], [], notes=table.notes, has_split=has_split)
     collection.fields, collection.asked = table.answers.fields, table.answers.asked
+    collection.read = list(dict.fromkeys(map(table.answers.field, table.layout.columns)))
     entries = list(table.entries(collection.problems))
     if guessed := sum(bool(row.cell(table.answers.guessed_column)) for row in table.sheet.body()):
         collection.notes.append(
@@ -162,4 +174,4 @@ def read_table(path: Path, settings: Settings) -> Collection:
             "column `guessed`."
         )
     collection.notes += foreign_paths_note(entries, path.parent)
-    return assemble(collection, entries, settings, row_per_tag=table.layout.kind == "rows")
+    return Source(collection, entries, row_per_tag=table.layout.kind == "rows")

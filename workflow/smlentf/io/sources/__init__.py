@@ -1,0 +1,1 @@
+"""Tracks from wherever people keep them: tables, files, playlists and exports."""

@@ -1,0 +1,44 @@
+"""Fill the store from a tagged.parquet, which may have been made on another machine."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from smlentf.io.files import stamp
+from smlentf.io.paths import locate
+from smlentf.io.tagged import features_in, read_rows
+from smlentf.library.analysis import Analysis
+from smlentf.library.index import remember_audio
+from smlentf.library.store import edition, is_stored, store
+from smlentf.systems.parts import FeatureSet
+
+_HASH = re.compile("[0-9a-f]{32}")  # It becomes the name of a file.
+
+
+def feed(path: Path, parts: Sequence[FeatureSet], prefixes: Mapping[str, str]) -> None:
+    """Features of another version, or of other settings, are passed over."""
+    stated = features_in(path)
+    for part in parts:
+        if part.name not in stated or stated[part.name][0] != edition(part):
+            continue
+        shapes = stated[part.name][1]
+        lacking = [
+            group
+            for group, rows in enumerate(read_rows(path, ["audio"]))
+            if not all(is_stored(part, audio) for audio in rows["audio"].to_pylist() if audio)
+        ]
+        names = ["path", "audio", "stamp", *(f"{part.name}.{view}" for view in shapes)]
+        for rows in read_rows(path, names, lacking):
+            for written, audio, seen, *values in zip(*(rows[name] for name in names)):
+                if not _HASH.fullmatch(audio.as_py() or "") or is_stored(part, audio.as_py()):
+                    continue
+                views = {
+                    view: np.asarray(each.values).reshape(shape)
+                    for (view, shape), each in zip(shapes.items(), values)
+                }
+                store(part, audio.as_py(), Analysis(views, [], ""))
+                file = locate(path.absolute().parent, written.as_py(), prefixes)
+                if stamp(file) == tuple(seen.as_py()):
+                    remember_audio(file, audio.as_py())

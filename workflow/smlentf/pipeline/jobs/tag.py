@@ -1,0 +1,58 @@
+"""Apply a model to one batch of the untagged tracks. A bad track is recorded."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import Track
+from smlentf.io.files import stamp
+from smlentf.io.tagged import write_rows
+from smlentf.library.index import audio_hash
+from smlentf.library.store import edition
+from smlentf.systems.configure import part_files
+from smlentf.tagging.model import TagOptions
+from smlentf.tagging.tag import Tagger
+
+
+def _named(track: Track) -> dict[str, Any]:
+    """Parquet holds only valid UTF-8."""
+    names = {"track": track.id, "path": track.path}
+    return {key: os.fsencode(name).decode(errors="replace") for key, name in names.items()}
+
+
+def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -> None:
+    names = {"context", "ranking", "path_prefixes", *part_files(settings)} & {*settings.given}
+    tagger = Tagger(model or Path(settings.model or ""), settings.pick(*names), cores=1)
+    tracks = [
+        Track(id, path, frozenset(tags), artist=artist, album=album)
+        for id, path, artist, album, tags, _ in json.loads(Path(listing).read_bytes())
+    ]
+    usual, header = TagOptions(ranking=tagger.settings.ranking), tagger.model.header
+    columns = tagger.stored_views()
+    rows = {track.id: _named(track) for track in tracks}
+    for batch, views in tagger.batches(tracks, Path(settings.untagged or "").parent):
+        clues = tagger.clues([tagger.with_file_tags(track) for track in batch], {})
+        found = tagger.model.tag_features(views, usual, clues)
+        trusted = header.min_precision and tagger.model.tag_features(
+            views, usual._replace(top="trusted"), clues
+        )
+        for at, (track, tags) in enumerate(zip(batch, found)):
+            row = rows[track.id]
+            row["tags"], row["scores"] = [tag.name for tag in tags], [tag.score for tag in tags]
+            row["trusted"] = [tag.name for tag in trusted[at]] if trusted else None
+            if columns:
+                row["audio"], row["stamp"] = audio_hash(track.path), stamp(track.path)
+            for (part, view), name in columns.items():
+                row[f"{part}.{view}"] = views[name][at].ravel()
+    for track_id, cause in tagger.failures:
+        rows[track_id]["error"] = cause
+    features = {
+        part.name: (
+            edition(part),
+            {view: header.views[name] for (own, view), name in columns.items() if own == part.name},
+        )
+        for part in tagger.heard
+    }
+    write_rows(tagged, list(rows.values()), features)
