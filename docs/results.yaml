@@ -1,4 +1,4 @@
-# The settings behind every figure in results.md. `make results` runs them and fills in the page.
+# The settings behind the systems' figures in results.md. `make results` runs them and fills in the page.
 systems: [all, smlentf+kernel]
 dimensions: [10, 25, 50, 100, 150]
 repeats: 3
@@ -7,7 +7,7 @@ tracks_per_job: 100
 variants:
   fused: {label: Cortical and precomputed, system: cortical, features: [cortical, precomputed]}
 
-  # What the paper leaves open, and the weight of its label term, at its best k.
+  # What the paper leaves open, and the weight of its label term, at the paper's best k.
   linear: {label: No hair cell, system: smlentf, dimensions: [150], hair_cell: false}
   exponent: {label: SMLENTF, system: smlentf, dimensions: [150], exponent: [0.25, 1]}
   pinv: {label: Pseudo-inverse projection, system: smlentf, dimensions: [150], projection: pinv}
