@@ -109,9 +109,7 @@ def test_search(music, model_file, tmp_path):
     assert len(found) == 3 and all(
         "drums" in truth[path] and "fast" in truth[path] for path in found
     )
-    assert [
-        line for line in (tmp_path / "p.m3u").read_text().splitlines() if line[0] != "#"
-    ] == found
+    assert sorted((tmp_path / "p.m3u").read_text().splitlines()[3::2]) == sorted(found)
     copy = shutil.copy(music / "piece-009.wav", tmp_path)
     assert table(smlentf(*search, "--like", copy))[0]["path"].endswith("piece-009.wav")
     assert "Did you mean 'drums'" in smlentf(*search, "drms", status=1).stderr

@@ -4,7 +4,9 @@ import json
 import os
 import shutil
 import sys
+import wave
 
+import numpy as np
 import pandas as pd
 
 from running import SMALL, command, jobs, smlentf, snakemake
@@ -23,6 +25,9 @@ def test_it_gives_tags_scores_redoes_only_what_is_new_and_feeds_another_store(
 ):
     folder = shutil.copytree(music, tmp_path / "my {music}")
     (folder / "broken.mp3").write_text("no sound")
+    with wave.open(str(music / "piece-000.wav")) as file:
+        drums = np.resize(np.frombuffer(file.readframes(-1), "<i2") / 2**15, 30 * 16_000)
+    write_audio(folder / "varied.flac", np.concatenate([melody(30), drums]))
     config = "--config", f"model={model_file}", "tracks_per_job=12"
 
     def run():
@@ -36,7 +41,7 @@ def test_it_gives_tags_scores_redoes_only_what_is_new_and_feeds_another_store(
     write_audio(folder / "new.flac", melody())
     assert 1 <= jobs(run())["tag"] <= 2
     found = pd.read_parquet(tmp_path / "r/tagged.parquet").set_index("path")
-    assert len(found) == 34 and "cannot be decoded" in found.error[str(folder / "broken.mp3")]
+    assert len(found) == 35 and "cannot be decoded" in found.error[str(folder / "broken.mp3")]
 
     asked = "--model", model_file, "--format", "json", "--cores", 1
     local = smlentf("tag", folder, *asked, status=1).stdout
@@ -47,6 +52,7 @@ def test_it_gives_tags_scores_redoes_only_what_is_new_and_feeds_another_store(
     without_decoding = sys.executable, "-c", WITHOUT_DECODING
     search = "search", "drums", "--in", tmp_path / "r/tagged.parquet", *asked
     assert len(json.loads(command(*without_decoding, *search, status=1, **elsewhere).stdout)) == 20
+    assert len(found.passages[str(folder / "varied.flac")]) == 2
     assert command(*without_decoding, "tag", folder, *asked, **elsewhere).stdout == local
 
 

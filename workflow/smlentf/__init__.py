@@ -4,14 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from smlentf.api import extract_features, train
+    from smlentf.api import Listed, extract_features, read_tracks, search, train
     from smlentf.core.arrays import Scores, Segment
     from smlentf.core.errors import AudioError, SmlentfError
     from smlentf.estimators import MLE, SMLENTF, KernelAnnotator, SparseAnnotator
     from smlentf.systems.configure import SNAKEFILE
     from smlentf.systems.parts import Annotator, Embedding, FeatureSet, Recipe
     from smlentf.tagging.loading import load_model
-    from smlentf.tagging.model import Evidence, Model, Tag
+    from smlentf.tagging.model import Evidence, Model, Stretch, Tag
+    from smlentf.tagging.playlists import Match
 
 __version__ = "0.1.0"
 __all__ = [
@@ -24,26 +25,32 @@ __all__ = [
     "Evidence",
     "FeatureSet",
     "KernelAnnotator",
+    "Listed",
+    "Match",
     "Model",
     "Recipe",
     "Scores",
     "Segment",
     "SmlentfError",
     "SparseAnnotator",
+    "Stretch",
     "Tag",
     "extract_features",
     "load_model",
+    "read_tracks",
+    "search",
     "train",
 ]
 _MODULES = {
-    "api": ("extract_features", "train"),
+    "api": ("Listed", "extract_features", "read_tracks", "search", "train"),
     "core.arrays": ("Scores", "Segment"),
     "core.errors": ("AudioError", "SmlentfError"),
     "estimators": ("MLE", "SMLENTF", "KernelAnnotator", "SparseAnnotator"),
     "systems.configure": ("SNAKEFILE",),
     "systems.parts": ("Annotator", "Embedding", "FeatureSet", "Recipe"),
     "tagging.loading": ("load_model",),
-    "tagging.model": ("Evidence", "Model", "Tag"),
+    "tagging.model": ("Evidence", "Model", "Stretch", "Tag"),
+    "tagging.playlists": ("Match",),
 }
 
 

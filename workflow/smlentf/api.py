@@ -1,15 +1,37 @@
 """The public functions, but for `load_model`."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smlentf.core.arrays import Array, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.systems import registry
 from smlentf.systems.configure import resolve
 from smlentf.systems.parts import FeatureSet
-from smlentf.tagging.model import Model, named_features
+from smlentf.tagging.model import Model, named_analyses
+
+if TYPE_CHECKING:
+    from smlentf.tagging.playlists import Match
+
+log = logging.getLogger(__name__)
+Paths = str | Path | Sequence[str | Path]
+
+
+class Listed(NamedTuple):
+    """A track, with the tags that a person has given it."""
+
+    track: str
+    path: str
+    artist: str
+    album: str
+    title: str
+    tags: frozenset[str]
+
+
+def _paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | Path) else list(map(Path, given))
 
 
 def extract_features(
@@ -27,11 +49,11 @@ def extract_features(
     if entry is None or not issubclass(entry.item, FeatureSet):
         known = (part.name for part in registry.part_classes(True) if issubclass(part, FeatureSet))
         raise SmlentfError(f"There are no features {kind!r}; choose from {', '.join(known)}.")
-    return named_features([entry.item.configured(resolve(settings))], audio, sample_rate)
+    return named_analyses([entry.item.configured(resolve(settings))], audio, sample_rate)[0].views
 
 
 def train(
-    tracks: str | Path | Sequence[str | Path],
+    tracks: Paths,
     *,
     system: str = "cortical",
     cores: int = 1,
@@ -42,3 +64,45 @@ def train(
 
     resolved = resolve({**settings, "collection": tracks})
     return train.train(resolved, system, cores, train.TrainingFiles()).model
+
+
+def read_tracks(sources: Paths, **settings: Any) -> list[Listed]:
+    """Every track of some sources, tagged or not, in order of id."""
+    from smlentf.datasets.sources import read_collection
+
+    found = read_collection(resolve({**settings, "collection": _paths(sources)}))
+    for problem in found.problems:
+        log.warning("%s", problem)
+    tracks = sorted(
+        [*found.tracks, *(each for each, _ in found.left_out)], key=lambda each: each.id
+    )
+    return [Listed(t.id, t.path, t.artist, t.album, t.title, t.tags) for t in tracks]
+
+
+def search(
+    sources: Paths,
+    tags: str | Sequence[str] = (),
+    *,
+    model: Model | None = None,
+    without: str | Sequence[str] = (),
+    like: Paths = (),
+    min_probability: float | None = None,
+    top: int | None = 20,
+    per_artist: int | None = None,
+    minutes: float | None = None,
+    passages: bool = False,
+    playlist: str | Path | None = None,
+    cores: int = 1,
+    **settings: Any,
+) -> "list[Match]":
+    """As `smlentf search` does. A file that cannot be used gets a warning."""
+    from smlentf.tagging import search
+    from smlentf.tagging.playlists import Limits
+
+    wanted, unwanted = ([each] if isinstance(each, str) else each for each in (tags, without))
+    query = search.Query(wanted, unwanted, _paths(like), min_probability, passages)
+    limits, out = Limits(top, per_artist, minutes), Path(playlist) if playlist else None
+    matches, failures = search.search(_paths(sources), model, query, limits, settings, cores, out)
+    for path, cause in failures:
+        log.warning("%s: %s.", path, cause)
+    return matches

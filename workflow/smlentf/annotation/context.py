@@ -10,7 +10,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
@@ -104,6 +103,7 @@ def _held_out_from_tags(labels: Labels, given: Array, frequency: Array, seed: in
 
 def _fit_weights(evidence: Array, base: Array, truth: Array) -> Array:
     """`evidence` is (pairs, 5), and `base` the log-odds that it adds to."""
+    from scipy.optimize import minimize  # It is slow to load, and only training needs it.
 
     def loss(weights: Array) -> tuple[float, Array]:
         odds, moved = base + evidence @ weights, weights - _SOUND_ALONE

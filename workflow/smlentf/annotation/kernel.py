@@ -9,9 +9,8 @@ import logging
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from smlentf.annotation import context
 from smlentf.annotation.calibration import fit_curves
 from smlentf.annotation.ridge import Regression, blocks_of
 from smlentf.annotation.similarity import fit_space, kernel, place
@@ -140,6 +139,8 @@ def fit(
     if not known.all():
         state["known"] = known
     if labels.context:
+        from smlentf.annotation import context  # Scoring by sound needs none of its imports.
+
         by_track = np.empty(known.shape)
         for tags, rows in blocks:
             regression = Regression(features, energies, rows)
@@ -161,9 +162,11 @@ def predict(state: State, views: Views) -> Scores:
 
 def in_context(state: State, by_sound: Scores, clues: Clues) -> Scores:
     """`score` becomes that which sound alone would need for the same probability."""
-    if not (own := section("context", state)):
+    from smlentf.annotation import context
+
+    if not (own := section("context", state)) or by_sound.probability is None:
         return by_sound
-    heard = state["slopes"] * by_sound.score + state["offsets"]
+    heard = logit(by_sound.probability.clip(1e-15, 1 - 1e-15))
     odds = context.log_odds(own, heard, clues)
     return Scores(by_sound.score + (odds - heard) / state["slopes"], expit(odds))
 

@@ -167,6 +167,12 @@ def tag(
         Path | None,
         Option(metavar="FILE", help="The new table. Default: NAME.tagged.csv beside the old one."),
     ] = None,
+    timeline: Annotated[
+        bool, Option("--timeline", help="Tag each 15 s, and show the passages.")
+    ] = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="With --timeline: draw it, as PNG, PDF or SVG.")
+    ] = None,
     write: Annotated[
         bool, Option("--write", help="Put trusted tags into the files' blank fields, undoably.")
     ] = False,
@@ -194,6 +200,10 @@ def tag(
 
     if (dry_run or field) and not write:
         raise SmlentfError("--dry-run and --field go with --write; add it.")
+    if plot and not timeline:
+        raise SmlentfError("--plot goes with --timeline; add it.")
+    if timeline and (write or out or explain):
+        raise SmlentfError("--timeline does not go with --write, --out or --explain.")
     if write and (out or explain):
         raise SmlentfError(
             "--out and --explain do not go with --write; use them in a run of their own."
@@ -203,7 +213,11 @@ def tag(
         common.count(top, "trusted"), min_probability, tagger.settings.ranking, explain
     )
     tagger.model.check_options(options)
-    if write:
+    if timeline:
+        from smlentf.cli.timeline import show as show_timelines
+
+        show_timelines(tagger, sources, options, output, plot, force)
+    elif write:
         from smlentf.cli.write import show_writing
         from smlentf.tagging import write as writing
 
@@ -242,18 +256,39 @@ def undo(
 
 @app.command()
 def search(
-    model: ModelFile,
-    folders: Annotated[
+    sources: Annotated[
         list[Path], Option("--in", metavar="SOURCE", help="Where to search; repeatable.")
     ],
     tags: Annotated[
         list[str] | None, Argument(metavar="TAG...", help="Tracks must suit all.")
     ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="The model file. --like alone needs none.")
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        Option("--not", metavar="TAG", help="Tracks must not suit it; repeatable."),
+    ] = None,
     like: Annotated[
         list[Path] | None,
         Option(metavar="AUDIO", help="Rank by likeness to this track; repeatable."),
     ] = None,
-    top: Annotated[str, Option(metavar="N|all", help="Tracks to list.")] = "20",
+    min_probability: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="P", help="Keep only matches at least this likely."),
+    ] = None,
+    top: Annotated[
+        str | None, Option(metavar="N|all", help="Tracks to list. Default: 20, unless --minutes.")
+    ] = None,
+    per_artist: Annotated[
+        int | None, Option(min=1, metavar="N", help="At most so many by one artist.")
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(min=0.1, metavar="M", help="At most so long in all.")
+    ] = None,
+    passages: Annotated[
+        bool, Option("--passages", help="Find passages inside tracks and mixes.")
+    ] = False,
     playlist: Annotated[
         Path | None, Option(metavar="FILE", help="Also write them as an M3U playlist.")
     ] = None,
@@ -268,16 +303,18 @@ def search(
     from smlentf.cli import common
     from smlentf.cli.search import show
     from smlentf.systems.configure import parse_pairs
-    from smlentf.tagging.search import search
-    from smlentf.tagging.tag import Tagger
+    from smlentf.tagging.playlists import Limits
+    from smlentf.tagging.search import Query, search
 
-    if not tags and not like:
-        raise SmlentfError("Name a tag to search for, or a track with --like.")
-    count = common.count(top)
-    tagger = Tagger(model, parse_pairs(config or []), common.cores(cores))
-    most = count if isinstance(count, int) else None
-    show(search(tagger, folders, tags or [], like or [], most, playlist, force), output)
-    raise typer.Exit(common.report_failures(tagger.failures))
+    count = common.count(top or ("all" if minutes else "20"))
+    limits = Limits(count if isinstance(count, int) else None, per_artist, minutes)
+    query = Query(tags or [], without or [], like or [], min_probability, passages)
+    given = parse_pairs(config or [])
+    matches, failures = search(
+        sources, model, query, limits, given, common.cores(cores), playlist, force
+    )
+    show(matches, output, passages)
+    raise typer.Exit(common.report_failures(failures))
 
 
 @app.command()

@@ -5,17 +5,25 @@ import json
 import sys
 
 from smlentf.cli.common import print_table
-from smlentf.tagging.search import Match
+from smlentf.core.clock import clock
+from smlentf.tagging.playlists import Match
 
-_COLUMNS = ("rank", "path", "score")
+_COLUMNS = ("rank", "path", "score", "start", "end")
 
 
-def show(matches: list[Match], output: str) -> None:
-    rows = [(rank, track.id, score) for rank, (track, score) in enumerate(matches, 1)]
+def show(matches: list[Match], output: str, passages: bool) -> None:
+    columns = _COLUMNS if passages else _COLUMNS[:3]
+    rows = [
+        (rank, each.track, each.score, each.start, each.end)[: len(columns)]
+        for rank, each in enumerate(matches, 1)
+    ]
     if output == "csv":
-        csv.writer(sys.stdout, lineterminator="\n").writerows([_COLUMNS, *rows])
+        csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *rows])
     elif output == "json":
-        print(json.dumps([dict(zip(_COLUMNS, row)) for row in rows], indent=1))
+        print(json.dumps([dict(zip(columns, row)) for row in rows], indent=1))
     elif rows:
-        cells = ([str(rank), f"{score:.2f}", path] for rank, path, score in rows)
-        print_table(["Rank", "Score", "Track"], cells, text_columns=(2,))
+        headings, cells = ["Rank", "Score", *(["Passage"] if passages else []), "Track"], []
+        for rank, each in enumerate(matches, 1):
+            times = [f"{clock(each.start or 0)}-{clock(each.end or 0)}"] if passages else []
+            cells.append([str(rank), f"{each.score:.2f}", *times, each.track])
+        print_table(headings, cells, text_columns=(len(headings) - 1,))

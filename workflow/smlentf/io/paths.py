@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-_AUDIO_SUFFIXES = tuple(
+_AUDIO_SUFFIXES = frozenset(
     f".{name}"
     for name in (
         "aa3 aac ac3 adts aif aifc aiff alac amr ape au caf dff dsf dts eac3 ec3 flac m4a m4b m4p "
@@ -21,7 +21,7 @@ _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 def is_audio(name: str) -> bool:
-    return name.lower().endswith(_AUDIO_SUFFIXES)
+    return name[name.rfind(".") :].lower() in _AUDIO_SUFFIXES
 
 
 def _plain(written: str) -> str:

@@ -1,11 +1,13 @@
 """M3U playlists."""
 
 import logging
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from smlentf.io.files import write_text
+from smlentf.io.files import digest, write_text
 from smlentf.io.guard import starts_with
 from smlentf.io.tables.delimited import read_text
 
@@ -21,27 +23,58 @@ def read_playlist(path: Path, encoding: str | None) -> tuple[list[str], int]:
     return list(dict.fromkeys(files)), len(entries) - len(files)
 
 
-def _entry(file: str) -> list[str]:
-    return [f"#EXTINF:-1,{Path(file).stem}", file]
+class Entry(NamedTuple):
+    file: str
+    artist: str
+    title: str
+    seconds: float
+    start: float | None = None  # Of a passage.
+    end: float | None = None
 
 
-def write_playlist(path: Path, files: Sequence[str]) -> None:
-    """Extended M3U in UTF-8, with absolute paths so that it can be moved."""
-    lines = ["#EXTM3U"]
-    for file in files:
-        if len(file.splitlines()) > 1:
+def _lines(entry: Entry, written: str) -> list[str]:
+    name = " - ".join(filter(None, (entry.artist, entry.title or Path(entry.file).stem)))
+    lines = [f"#EXTINF:{round(entry.seconds) or -1},{name}"]
+    if entry.end is not None:
+        lines += [
+            f"#EXTVLCOPT:start-time={entry.start:.1f}",
+            f"#EXTVLCOPT:stop-time={entry.end:.1f}",
+        ]
+    return [*lines, f"./{written}" if written.startswith(("#", " ")) else written]
+
+
+def _head(body: str) -> str:
+    """The hash tells a playlist that is still as we wrote it."""
+    return f"#EXTM3U\n# smlentf {digest(body)}\n"
+
+
+def write_playlist(path: Path, entries: Sequence[Entry], libraries: Sequence[Path] = ()) -> None:
+    """Extended M3U in UTF-8. Paths are absolute, but for those in the library that it lies in."""
+    folder, lines = path.absolute().parent.resolve(), []
+    homes = [each for each in libraries if folder.is_relative_to(each.resolve())]
+    for entry in entries:
+        written = entry.file
+        for home in homes:
+            if Path(entry.file).is_relative_to(home.absolute()):
+                written = os.path.relpath(
+                    home.resolve() / Path(entry.file).relative_to(home.absolute()), folder
+                )
+        if len(entry.file.splitlines()) > 1:
             log.warning(
-                "%r is not in the playlist, which cannot hold a line break in a name.", file
+                "%r is not in the playlist, which cannot hold a line break in a name.", entry.file
             )
         else:
-            lines += _entry(file)
-    write_text(path, "\n".join(lines) + "\n")
+            lines += _lines(entry, written)
+    body = "".join(f"{line}\n" for line in lines)
+    write_text(path, _head(body) + body)
 
 
 def is_our_playlist(path: Path) -> bool:
-    """Whether it has exactly the form that `write_playlist` gives."""
+    """Whether it is exactly as this release or an earlier one wrote it."""
     if not starts_with("#EXTM3U\n")(path):
         return False
-    lines = path.read_bytes().decode("utf-8", "surrogateescape").split("\n")
+    text = path.read_bytes().decode("utf-8", "surrogateescape")
+    lines = text.split("\n")
     files = [file for file in lines[2::2] if Path(file).is_absolute()]
-    return lines[1:] == [*(line for file in files for line in _entry(file)), ""]
+    earlier = [line for file in files for line in (f"#EXTINF:-1,{Path(file).stem}", file)]
+    return text.startswith(_head("\n".join(lines[2:]))) or lines[1:] == [*earlier, ""]

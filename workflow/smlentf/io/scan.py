@@ -50,20 +50,26 @@ def _file_kind(name: str) -> str | None:
     return f"{suffix} file(s)" if re.fullmatch(r"\.[a-z0-9]{1,8}", suffix) else "other file(s)"
 
 
-def _walk(top: Path, scan: Scan) -> Iterator[Path]:
+def _walk(top: Path, scan: Scan) -> Iterator[str]:
+    """Paths are text here, since pathlib would take most of a second search."""
+
     def unreadable(error: OSError) -> None:
         cause = f"cannot be listed ({error.strerror}); check its permissions"
         scan.failures.append((error.filename, cause))
 
     visited = set()
     for folder, inner, names in os.walk(top, onerror=unreadable, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
+        status = os.stat(folder)  # noqa: PTH116
+        if (real := (status.st_dev, status.st_ino or os.path.realpath(folder))) in visited:
             inner.clear()
             continue
         visited.add(real)
-        scan.passed_over.update(filter(None, [*map(_folder_kind, inner), *map(_file_kind, names)]))
+        kinds = list(map(_file_kind, names))
+        if passed := list(filter(None, [*map(_folder_kind, inner), *kinds])):
+            scan.passed_over.update(passed)
         inner[:] = sorted(name for name in inner if not _folder_kind(name))
-        yield from (Path(folder, name) for name in names if not _file_kind(name))
+        start = f"{folder.removesuffix('/')}/".removeprefix("./")
+        yield from (start + name for name, kind in zip(names, kinds) if not kind)
 
 
 def scan_sources(sources: Iterable[Path]) -> Scan:
@@ -71,10 +77,13 @@ def scan_sources(sources: Iterable[Path]) -> Scan:
     scan, paths = Scan(), []
     for source in sources:
         if not os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a name too long)
-            paths.append(source)
-        elif found := sorted(_walk(source, scan)):
+            paths.append(str(source))
+        elif found := sorted(_walk(source, scan), key=lambda path: path.replace("/", "\0")):
             paths += found
         else:
             scan.failures.append((str(source), "holds no audio files; name another folder"))
-    scan.tracks = [Track(str(path), str(path.absolute())) for path in dict.fromkeys(paths)]
+    here = str(Path.cwd()).removesuffix("/")
+    scan.tracks = [
+        Track(path, path if path[0] == "/" else f"{here}/{path}") for path in dict.fromkeys(paths)
+    ]
     return scan

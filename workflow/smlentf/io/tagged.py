@@ -23,6 +23,7 @@ _COLUMNS = {
     "error": pa.string(),
     "audio": pa.string(),
     "stamp": pa.list_(pa.int64()),
+    "passages": pa.list_(pa.list_(pa.float64())),  # Each is start, end, weight and the views.
 }
 Features = dict[str, tuple[str, dict[str, list[int]]]]
 """By feature set: its version and settings as the store names them, and each view's shape."""

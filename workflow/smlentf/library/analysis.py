@@ -2,16 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from smlentf.core.arrays import Array, Segment, Views
 from smlentf.core.errors import AudioError
 from smlentf.systems.parts import FeatureSet
+from smlentf.systems.system import joined_views
+
+if TYPE_CHECKING:
+    from smlentf.io.audio.sound import Audio
 
 SIGNAL_VERSION = 1
 """Raise it when decoding, mixing or the rule for silence changes what feature sets are given."""
+
+WINDOW_SECONDS = 15
 
 
 class Analysis(NamedTuple):
@@ -20,24 +26,55 @@ class Analysis(NamedTuple):
     warning: str  # What is wrong with a file that could still be analysed.
 
 
+class Heard(NamedTuple):
+    """A track's features, as a system reads them."""
+
+    views: Views
+    segments: Sequence[Segment] = ()  # If it reads one feature set, from the audio.
+
+
+def _pooled(part: FeatureSet, segments: Sequence[Segment]) -> Views:
+    views = {name: np.asarray(view, np.float32) for name, view in part.pool(segments).items()}
+    if not all(np.isfinite(view).all() for view in views.values()):
+        raise AudioError("has no sound in the range that is analysed; leave it out")
+    return views
+
+
+def _windows(part: FeatureSet, audio: "Audio") -> list[Segment]:
+    """Each is analysed as a clip of its own."""
+    return [
+        Segment(*window.times(0, window.samples), _pooled(part, list(part.segments(window))))
+        for window in audio.clips(WINDOW_SECONDS)
+    ]
+
+
+def joined_windows(parts: Sequence[FeatureSet], analyses: Sequence[Analysis]) -> list[Segment]:
+    return [
+        same[0]._replace(views=joined_views(parts, [each.views for each in same]))
+        for same in zip(*(analysis.segments for analysis in analyses))
+    ]
+
+
 def analyse(
-    parts: Sequence[FeatureSet], source: str | Path | Array, sample_rate: int | None = None
+    parts: Sequence[FeatureSet],
+    source: str | Path | Array,
+    sample_rate: int | None = None,
+    in_windows: bool = False,
 ) -> list[Analysis]:
-    """Of a file, or of samples at `sample_rate`. Raises AudioError with the bare cause."""
+    """Of a file, or of samples at `sample_rate`. Raises AudioError with the bare cause.
+
+    `in_windows`, the segments are short windows over all of it, and there are no other views.
+    """
     from smlentf.io.audio.sound import open_array, open_audio  # Stored features need no decoder.
 
-    excerpt, analyses = parts[0].excerpt_seconds, []
+    excerpt, analyses = None if in_windows else parts[0].excerpt_seconds, []
     if isinstance(source, str | Path):
         opened = open_audio(source, excerpt)
     else:
         opened = open_array(source, sample_rate or 0, excerpt)
     with opened as audio:
         for part in parts:
-            segments = list(part.segments(audio))
-            views = {
-                name: np.asarray(view, np.float32) for name, view in part.pool(segments).items()
-            }
-            if not all(np.isfinite(view).all() for view in views.values()):
-                raise AudioError("has no sound in the range that is analysed; leave it out")
+            segments = _windows(part, audio) if in_windows else list(part.segments(audio))
+            views = {} if in_windows else _pooled(part, segments)
             analyses.append(Analysis(views, segments, audio.warning))
     return analyses

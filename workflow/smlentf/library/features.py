@@ -5,60 +5,75 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from smlentf.core.arrays import Views
+from smlentf.core.arrays import Segment, Views
 from smlentf.core.parallel import for_each
 from smlentf.core.tracks import Track
+from smlentf.library.analysis import Analysis, Heard, joined_windows
 from smlentf.library.store import stored_analyses
 from smlentf.systems.parts import Features, FeatureSet, FeatureTable
 from smlentf.systems.system import joined_views
 
 log = logging.getLogger(__name__)
+_BySet = dict[str, Heard]
 
 
-def _pooled(parts: Sequence[FeatureSet], path: str) -> tuple[dict[str, Views], str] | str:
-    """Views by feature set, and a warning. The segments need not travel between processes."""
-    found = stored_analyses(parts, path)
-    if isinstance(found, str):
-        return found
-    return {part.name: each.views for part, each in zip(parts, found)}, found[0].warning
-
-
-def _from_audio(
-    parts: Sequence[FeatureSet], tracks: Sequence[Track], cores: int
-) -> Iterator[dict[str, Views] | str]:
-    paths = [track.path for track in tracks]
-    for found, path in zip(for_each(partial(_pooled, parts), paths, cores, "Listening"), paths):
-        if isinstance(found, str):
-            yield found
-            continue
-        by_set, warning = found
-        if warning:
-            log.warning("%s: %s.", path, warning)
-        yield by_set
+def _analysed(
+    parts: Sequence[FeatureSet], paths: Sequence[str], cores: int, in_windows: bool, quiet: bool
+) -> Iterator[list[Analysis] | str]:
+    analyse = partial(stored_analyses, parts, in_windows=in_windows)
+    for found, path in zip(for_each(analyse, paths, cores, "Listening"), paths):
+        if not isinstance(found, str) and found[0].warning and not quiet:
+            log.warning("%s: %s.", path, found[0].warning)
+        yield found
 
 
 def _from_table(
     part: FeatureTable, tracks: Sequence[Track], folder: Path
-) -> Iterator[dict[str, Views] | str]:
+) -> Iterator[_BySet | str]:
     for found in part.look_up(tracks, folder):
-        yield found if isinstance(found, str) else {part.name: found}
+        yield found if isinstance(found, str) else {part.name: Heard(found)}
 
 
-def features_of(
-    parts: Sequence[Features], tracks: Sequence[Track], folder: Path, cores: int
-) -> Iterator[Views | str]:
+def heard_of(
+    parts: Sequence[Features],
+    tracks: Sequence[Track],
+    folder: Path,
+    cores: int,
+    quiet: bool = False,
+) -> Iterator[Heard | str]:
     """Each track's features, or why it has none. The tracks' table is in `folder`."""
-    sources: list[Iterable[dict[str, Views] | str]] = [
+    sources: list[Iterable[_BySet | str]] = [
         _from_table(part, tracks, folder) for part in parts if isinstance(part, FeatureTable)
     ]
-    if heard := [part for part in parts if isinstance(part, FeatureSet)]:
-        sources.append(_from_audio(heard, tracks, cores))
+    if sets := [part for part in parts if isinstance(part, FeatureSet)]:
+        sources.append(
+            found
+            if isinstance(found, str)
+            else {part.name: Heard(each.views, each.segments) for part, each in zip(sets, found)}
+            for found in _analysed(sets, [track.path for track in tracks], cores, False, quiet)
+        )
     for found in zip(*sources, strict=True):
-        by_set: dict[str, Views] = {}
+        by_set: _BySet = {}
         for each in found:
             if isinstance(each, str):
                 yield each
                 break
             by_set |= each
         else:
-            yield joined_views(parts, [by_set[part.name] for part in parts])
+            views = joined_views(parts, [by_set[part.name].views for part in parts])
+            yield Heard(views, by_set[parts[0].name].segments if len(parts) == 1 else ())
+
+
+def features_of(
+    parts: Sequence[Features], tracks: Sequence[Track], folder: Path, cores: int
+) -> Iterator[Views | str]:
+    """The same, of whole tracks alone."""
+    for found in heard_of(parts, tracks, folder, cores):
+        yield found if isinstance(found, str) else found.views
+
+
+def windows_of(
+    parts: Sequence[FeatureSet], paths: Sequence[str], cores: int
+) -> Iterator[list[Segment] | str]:
+    for found in _analysed(parts, paths, cores, True, False):
+        yield found if isinstance(found, str) else joined_windows(parts, found)

@@ -43,7 +43,7 @@ def _read(place: Path) -> Record | None:
     return None
 
 
-def _may_change_unseen(modified: int) -> bool:
+def may_change_unseen(modified: int) -> bool:
     """A file system that counts whole seconds gives two quick writes the same time."""
     return modified % _SECOND == 0 and abs(time_ns() - modified) < 3 * _SECOND
 
@@ -57,7 +57,7 @@ def _remembered(path: str, kind: str, compute: Callable[[], str]) -> str:
         record = Record(real, list(before or ()), {})
     if kind not in record.hashes:
         record.hashes[kind] = compute()
-        if before and not _may_change_unseen(before[1]):
+        if before and not may_change_unseen(before[1]):
             with suppress(OSError), atomic(place, sync=False) as partial:
                 partial.write_text(json.dumps([digest(*record), *record]))
     return record.hashes[kind]

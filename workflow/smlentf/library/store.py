@@ -10,7 +10,7 @@ from smlentf.core.arrays import Segment, prefixed, section, stack, take
 from smlentf.core.errors import AudioError, DamagedError
 from smlentf.io.files import digest, stamp
 from smlentf.io.npz import load_arrays, save_arrays
-from smlentf.library.analysis import SIGNAL_VERSION, Analysis, analyse
+from smlentf.library.analysis import SIGNAL_VERSION, WINDOW_SECONDS, Analysis, analyse
 from smlentf.library.index import audio_hash, store_folder
 from smlentf.systems.parts import FeatureSet
 
@@ -24,8 +24,9 @@ def edition(part: FeatureSet) -> str:
     return f"{version_name(part)}/{digest(part.values())}"
 
 
-def _place(part: FeatureSet, audio: str) -> Path:
-    return store_folder("features") / part.name / edition(part) / audio[:2] / f"{audio}.npz"
+def _place(part: FeatureSet, audio: str, in_windows: bool = False) -> Path:
+    folder = edition(part) + (f"-{WINDOW_SECONDS}s" if in_windows else "")
+    return store_folder("features") / part.name / folder / audio[:2] / f"{audio}.npz"
 
 
 def is_stored(part: FeatureSet, audio: str) -> bool:
@@ -45,7 +46,7 @@ def _load(place: Path) -> Analysis | None:
     return Analysis(section("views", arrays), segments, str(arrays["warning"]))
 
 
-def store(part: FeatureSet, audio: str, analysis: Analysis) -> None:
+def store(part: FeatureSet, audio: str, analysis: Analysis, in_windows: bool = False) -> None:
     arrays = {
         "warning": np.array(analysis.warning),
         "times": np.array([(each.start, each.end, each.weight) for each in analysis.segments]),
@@ -54,19 +55,23 @@ def store(part: FeatureSet, audio: str, analysis: Analysis) -> None:
     if analysis.segments:
         arrays |= prefixed("segments", stack([each.views for each in analysis.segments]))
     with suppress(OSError):  # A store that cannot be written only costs time.
-        save_arrays(_place(part, audio), arrays)
+        save_arrays(_place(part, audio, in_windows), arrays)
 
 
-def stored_analyses(parts: Sequence[FeatureSet], path: str) -> list[Analysis] | str:
+def stored_analyses(
+    parts: Sequence[FeatureSet], path: str, in_windows: bool = False
+) -> list[Analysis] | str:
     """A file's features from each set, or why it has none. Only what is missing is analysed."""
     try:
         before, audio = stamp(path), audio_hash(path)
-        found = {part.name: _load(_place(part, audio)) for part in parts}
+        found = {part.name: _load(_place(part, audio, in_windows)) for part in parts}
         missing = [part for part in parts if found[part.name] is None]
-        for part, analysis in zip(missing, analyse(missing, path) if missing else []):
+        for part, analysis in zip(
+            missing, analyse(missing, path, None, in_windows) if missing else []
+        ):
             found[part.name] = analysis
             if stamp(path) == before:  # A file that is still being written has other audio by now.
-                store(part, audio, analysis)
+                store(part, audio, analysis, in_windows)
     except AudioError as cause:
         return str(cause)
     return [analysis for analysis in found.values() if analysis is not None]

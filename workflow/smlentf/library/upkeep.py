@@ -16,6 +16,7 @@ from smlentf.systems import registry
 
 _OTHER_FOLDERS = {
     "store/files": "index of audio files",
+    "store/searches": "scores and features for searches",
     "tags": "tags read from files",
     "features": "features of earlier releases",
     "kernels": "compiled kernels",
@@ -59,6 +60,8 @@ def _audio_in_use() -> Iterator[str]:
 def prune() -> None:
     """Remove the features of earlier versions, and of audio that no known file holds any more."""
     in_use = set(_audio_in_use())
+    for place in store_folder("searches").glob("*.npz"):  # They are quick to make again.
+        place.unlink(missing_ok=True)
     for folder in store_folder("features").glob("*/*"):
         entry = registry.find("features", folder.parent.name)
         if entry and folder.name != version_name(entry.item):

@@ -117,6 +117,7 @@ class Annotator(Part, frozen=True):
     explains: ClassVar[bool] = False
     may_give_probabilities: ClassVar[bool] = True
     reads_unknown: ClassVar[bool] = False  # Whether `fit` heeds `labels.known`.
+    gives_standard_scores: ClassVar[bool] = False  # Of unit variance, beside probabilities.
     uses_context: ClassVar[bool] = False  # Whether it has `in_context`.
 
     def fit(self, views: Views, labels: Labels) -> State:

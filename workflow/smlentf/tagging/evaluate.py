@@ -94,9 +94,8 @@ def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array,
     fields = _fields(collection)
     numbers = field_numbers(list(map(collection.field_of, model.vocabulary)))
     tracks, scores, heard = [], [], []
-    for batch, views in tagger.batches(collection.tracks, collection.folder):
+    for batch, _, views, found in tagger.batches(collection.tracks, collection.folder):
         tracks += batch
-        found = model.scores(views)
         if clues := tagger.clues(batch, fields):
             found = field_by_field(model.system.annotator, model.state, found, clues, numbers)
         scores.append(found.ranked_by(tagger.settings.ranking))

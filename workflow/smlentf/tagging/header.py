@@ -51,4 +51,5 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: list[str] = []  # That each tag was learned in.
     min_precision: float | None = None  # That the thresholds were set for.
     uses_context: bool = False
+    by_passages: bool = False  # Whether a varied track is judged by its passages.
     known_artist_quality: list[TagQuality] = []  # `quality` is for new artists, by sound alone.

@@ -64,8 +64,11 @@ def _try_out(model: Model) -> None:
     optional = {len(header.known_artist_quality), len(header.fields)} - {0}
     if {len(header.quality), *optional} != {len(header.vocabulary)}:
         raise ValueError("its lists of tags do not match")
-    clues = clues_of([Track("", artist=header.tracks[0][1])], header.vocabulary, {})
-    scores = model.scores(views, clues)
+    if header.uses_context:
+        model.scores(
+            views, clues_of([Track("", artist=header.tracks[0][1])], header.vocabulary, {})
+        )
+    scores = model.scores(views)
     if (
         scores.score.shape != (1, len(header.vocabulary))
         or (scores.probability is not None) != header.probabilities

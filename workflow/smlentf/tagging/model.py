@@ -1,5 +1,6 @@
 """A trained tagger."""
 
+import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,19 +11,32 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from smlentf.annotation.passages import of_the_whole, passages
 from smlentf.core.aliases import Aliases
-from smlentf.core.arrays import Array, Clues, Scores, State, Views, prefixed, section, stack
+from smlentf.core.arrays import (
+    Array,
+    Clues,
+    Scores,
+    Segment,
+    State,
+    Views,
+    prefixed,
+    section,
+    stack,
+    weighted_mean,
+)
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import clues_of
 from smlentf.core.ranking import best_first
 from smlentf.core.tracks import Track
-from smlentf.library.analysis import analyse
+from smlentf.library.analysis import Analysis, Heard, analyse, joined_windows
 from smlentf.library.index import audio_hash
 from smlentf.systems import fitting
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System, joined_views
 from smlentf.tagging.header import Header, TagQuality
 from smlentf.tagging.modelfile import write_model
+from smlentf.tagging.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _EVIDENCE = 3
@@ -55,6 +69,14 @@ class TagOptions(NamedTuple):
     explain: bool = False
 
 
+class Stretch(NamedTuple):
+    """A window or a passage of a track, in seconds of the recording."""
+
+    start: float
+    end: float
+    tags: list[Tag]
+
+
 class Room(NamedTuple):
     """Which tags some tracks have room for."""
 
@@ -64,7 +86,7 @@ class Room(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Model:
-    """Made by `train` or `load_model`. Public: `vocabulary`, `quality`, `tag` and `save`."""
+    """From `train` or `load_model`. Public: `vocabulary`, `quality`, `tag`, `timeline`, `save`."""
 
     system: System
     state: State
@@ -106,17 +128,55 @@ class Model:
         known = self.state.get("annotator/known", True)
         return self.training_tags.mean(axis=0, where=known)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for models that give the same scores."""
+        hashed = hashlib.sha256(
+            msgspec.json.encode([self.header.settings, self.header.by_passages])
+        )
+        for name in sorted(self.state):
+            hashed.update(self.state[name].tobytes())
+        return hashed.hexdigest()
+
+    def takes(self, views: Views) -> bool:
+        return {name: list(view.shape) for name, view in views.items()} == self.header.views
+
     def scores(self, views: Views, clues: Clues | None = None) -> Scores:
         return self._in_context(fitting.predict(self.system.annotator, self.state, views), clues)
+
+    def passages_of(self, heard: Heard) -> list[Segment]:
+        """The parts that a track is judged by, if there are several. Each can be pooled again."""
+        part, segments = self.system.features[0], heard.segments
+        if not (self.header.by_passages and isinstance(part, FeatureSet) and len(segments) > 1):
+            return []
+        views = stack([part.pool([each]) for each in segments])
+        seconds = np.array([each.end - each.start for each in segments])
+        cuts = passages(self.scores(views).score, seconds)
+        runs = [segments[cut] for cut in cuts] if len(cuts) > 1 else []
+        return [
+            Segment(run[0].start, run[-1].end, weighted_mean(run), sum(each.weight for each in run))
+            for run in runs
+        ]
+
+    def hear(self, tracks: Sequence[Heard]) -> tuple[Views, Scores]:
+        """Their features side by side, and their scores by sound."""
+        views, part = stack([each.views for each in tracks]), self.system.features[0]
+        whole = self.scores(views)
+        for row, runs in enumerate(map(self.passages_of, tracks)):
+            if runs and whole.probability is not None and isinstance(part, FeatureSet):
+                own = self.scores(stack([part.pool([each]) for each in runs]))
+                seconds = np.array([each.end - each.start for each in runs])
+                whole.score[row], whole.probability[row] = of_the_whole(own, seconds)
+        return views, whole
 
     def _in_context(self, by_sound: Scores, clues: Clues | None) -> Scores:
         if clues is None or not self.header.uses_context:
             return by_sound
         return fitting.in_context(self.system.annotator, self.state, by_sound, clues)
 
-    def gains(self, views: Views, clues: Clues) -> dict[str, Array]:
+    def gains(self, by_sound: Scores, clues: Clues) -> dict[str, Array]:
         """The probabilities by sound alone, and what each further clue then adds to them."""
-        by_sound, names = self.scores(views), clues.only(False)
+        names = clues.only(False)
         steps = {"artist": names._replace(albums=np.full(len(clues.albums), "")), "album": names}
         found = {"sound": by_sound.ranked_by("likely")}
         before = found["sound"]
@@ -183,12 +243,14 @@ class Model:
         options: TagOptions,
         clues: Clues | None = None,
         room: Room | None = None,
+        by_sound: Scores | None = None,
     ) -> list[list[Tag]]:
+        """`by_sound` is from `hear`. Without it, the tracks are judged as wholes."""
         self.check_options(options)
         top, min_probability, ranking, explain = options
         if top is None:
             top = self.header.usual_tags if min_probability is None else "all"
-        scores, names = self.scores(views, clues), self.vocabulary
+        scores, names = self._in_context(by_sound or self.scores(views), clues), self.vocabulary
         values, probabilities = scores.ranked_by(ranking), scores.probability
         weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
         likely = scores.ranked_by("likely")
@@ -216,16 +278,18 @@ class Model:
             )
         return tagged
 
-    def _views(self, audio: str | Path | Array, sample_rate: int | None) -> Views:
+    def _heard(self, audio: str | Path | Array, sample_rate: int | None) -> Heard:
         parts = [part for part in self.system.features if isinstance(part, FeatureSet)]
         if len(parts) == len(self.system.features):
-            return named_features(parts, audio, sample_rate)
+            found = named_analyses(parts, audio, sample_rate)
+            views = joined_views(parts, [each.views for each in found])
+            return Heard(views, found[0].segments if len(parts) == 1 else ())
         if len(self.header.views) > 1:
             raise SmlentfError("This model also reads a table of embeddings; use `smlentf tag`.")
         ((name, shape),) = self.header.views.items()
         if list(np.shape(np.asarray(audio))) != shape:
             raise SmlentfError(f"This model takes an embedding of {shape[0]} numbers, not audio.")
-        return {name: np.asarray(audio, np.float32)}
+        return Heard({name: np.asarray(audio, np.float32)})
 
     def tag(
         self,
@@ -245,13 +309,40 @@ class Model:
         A model of precomputed features takes one embedding in place of the audio.
         `artist`, `album` and `known_tags` are clues. The last are not given back.
         """
-        views = stack([self._views(audio, sample_rate)])
+        views, by_sound = self.hear([self._heard(audio, sample_rate)])
         aliases = Aliases(self.header.settings.get("tag_aliases", {}))
         tags = [known_tags] if isinstance(known_tags, str) else known_tags
         track = Track("", tags=frozenset(map(aliases.name, tags)), artist=artist, album=album)
         clues = clues_of([track], self.vocabulary, {})
         options = TagOptions(top, min_probability, ranking, explain)
-        return self.tag_features(views, options, clues, Room(~clues.carried, ()))[0]
+        return self.tag_features(views, options, clues, Room(~clues.carried, ()), by_sound)[0]
+
+    def stretches(
+        self, timeline: Timeline, options: TagOptions, merged: bool = False
+    ) -> list[Stretch]:
+        """Its windows with their tags; or, `merged`, its passages."""
+        if merged:
+            timeline = timeline.merged(timeline.cuts(self.system))
+        found = self.tag_features({}, options, by_sound=timeline.scores)
+        return [
+            Stretch(start, end, tags)
+            for (start, end), tags in zip(timeline.times.round(3).tolist(), found)
+        ]
+
+    def timeline(
+        self,
+        audio: str | Path | Array,
+        sample_rate: int | None = None,
+        *,
+        top: int | str | None = None,
+        min_probability: float | None = None,
+        passages: bool = False,
+    ) -> list[Stretch]:
+        """Tag each window of about 15 s; or each of the `passages` in which the tags hold."""
+        parts = sets_to_window(self.system)
+        windows = joined_windows(parts, named_analyses(parts, audio, sample_rate, in_windows=True))
+        found = timeline_of(self.system, self.state, windows)
+        return self.stretches(found, TagOptions(top, min_probability), passages)
 
     def save(self, path: str | Path) -> None:
         arrays = {"training_tags": self.training_tags, **prefixed("state", self.state)}
@@ -266,15 +357,18 @@ def recording(path: str) -> str:
         return ""
 
 
-def named_features(
-    parts: Sequence[FeatureSet], audio: str | Path | Array, sample_rate: int | None
-) -> Views:
+def named_analyses(
+    parts: Sequence[FeatureSet],
+    audio: str | Path | Array,
+    sample_rate: int | None,
+    in_windows: bool = False,
+) -> list[Analysis]:
     """One recording's features, with its name in any error or warning."""
     name = audio if isinstance(audio, str | Path) else "The array"
     try:
-        analyses = analyse(parts, audio, sample_rate)
+        analyses = analyse(parts, audio, sample_rate, in_windows)
     except AudioError as cause:
         raise AudioError(f"{name}: {cause}.") from None
     if warning := analyses[0].warning:
         log.warning("%s: %s.", name, warning)
-    return joined_views(parts, [each.views for each in analyses])
+    return analyses

@@ -1,26 +1,59 @@
-"""Rank tracks for some tags, or by likeness to a track."""
+"""Rank tracks or passages for some tags, against others, or by likeness to some tracks."""
 
+import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Views, count
+from smlentf.core.arrays import Array, State
 from smlentf.core.errors import SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key
 from smlentf.core.tracks import Track
 from smlentf.io.guard import Output, guard
-from smlentf.io.playlist import is_our_playlist, write_playlist
+from smlentf.io.playlist import is_our_playlist
+from smlentf.library.features import features_of
+from smlentf.systems.configure import Values, resolve
+from smlentf.systems.system import features_named
+from smlentf.tagging.library import Library
+from smlentf.tagging.likeness import Likeness
 from smlentf.tagging.model import Model
+from smlentf.tagging.playlists import Limits, Match, limited, save
 from smlentf.tagging.tag import Tagger
+from smlentf.tagging.timeline import sets_to_window
+from smlentf.tagging.trust import trust
+
+log = logging.getLogger(__name__)
+_WEAK = 0.2  # A probability below which a track does not really match.
+_POOR_ROC_AUC = 0.7
 
 
-class Match(NamedTuple):
-    track: Track
-    score: float
+class Query(NamedTuple):
+    tags: Sequence[str] = ()
+    without: Sequence[str] = ()
+    like: Sequence[Path] = ()
+    min_probability: float | None = None
+    passages: bool = False
+
+    def check(self, model: Model | None) -> None:
+        """Before any audio is read."""
+        has_tags = bool(self.tags or self.without)
+        if not has_tags and not self.like:
+            raise SmlentfError("Name a tag to search for, or a track with --like.")
+        if model is None and (has_tags or self.passages):
+            raise SmlentfError("Searching for tags or passages needs a model; add --model FILE.")
+        if self.min_probability is not None and not (
+            has_tags and model and model.header.probabilities
+        ):
+            raise SmlentfError(
+                "--min-probability needs a tag, and a model that gives probabilities."
+            )
+        for tag in (*self.tags, *self.without) if model else ():
+            find_tag(model.vocabulary if model else [], tag)
 
 
 def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
@@ -41,49 +74,152 @@ def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
     raise SmlentfError(f"The model has no tag {wanted!r}.{advice}")
 
 
-def relevance(model: Model, views: Views, tags: Sequence[int], examples: Sequence[Views]) -> Array:
-    """The chance that a track has all the tags, times its mean likeness to the examples.
+def _warn_of_trust(model: Model, tag: int) -> None:
+    quality = model.header.quality[tag]
+    rating = trust(quality)
+    if model.header.min_precision is None and (quality.roc_auc or 0) >= _POOR_ROC_AUC:
+        rating = rating.replace("poor", "fair")  # It has no thresholds to be rated by.
+    if rating == "poor":
+        log.warning(
+            "The tag %r is rated poor (ROC-AUC %.2f), so expect wrong tracks.",
+            quality.tag,
+            quality.roc_auc,
+        )
+    elif rating == "too few to tell":
+        log.warning(
+            "The tag %r has only %d example(s), too few to trust it.", quality.tag, quality.tracks
+        )
+
+
+def _by_tags(library: Library, model: Model, query: Query) -> tuple[State, Array, Array]:
+    """The rows; the chance that each suits the query; and that chance by sound alone.
 
     A system with no probabilities adds its scores instead.
     """
-    parts = np.empty((count(views), 0))
-    if tags:
-        parts = model.scores(views).ranked_by("likely")[:, list(tags)]
-    if examples:
-        alike = [model.likeness(views, example) for example in examples]
-        parts = np.column_stack([parts, np.mean(alike, axis=0)])
-    return parts.prod(axis=1) if model.header.probabilities else parts.sum(axis=1)
+    rows, are_chances = library.scores(model, query.passages), model.header.probabilities
+    both = np.full((2, len(rows["track"])), float(are_chances))
+    for name in (*query.tags, *query.without) if len(rows["track"]) else ():
+        _warn_of_trust(model, tag := find_tag(model.vocabulary, name))
+        heard = rows["scores"][:, tag].astype(float)
+        # A track's tag does not say which of its passages is meant.
+        is_given = library.given(model.vocabulary[tag])[rows["track"]] & (not query.passages)
+        values = np.stack([np.where(is_given, max(1, heard.max()), heard), heard])
+        if are_chances:
+            both *= values if name in query.tags else 1 - values
+        else:
+            both += values if name in query.tags else -values
+    return rows, both[0], both[1]
+
+
+def _warn_of_weakness(chances: Array) -> None:
+    if not len(chances):
+        log.warning("Nothing matches.")
+    elif chances.max() < _WEAK:
+        log.warning("Nothing really matches: the best has a chance of %.0f%%.", 100 * chances.max())
+    elif weak := np.count_nonzero(chances < _WEAK):
+        log.warning(
+            "%d of these %d have a chance under %.0f%%; --min-probability leaves such out.",
+            *(weak, len(chances), 100 * _WEAK),
+        )
+
+
+class Search:
+    def __init__(self, library: Library, model: Model | None, query: Query) -> None:
+        self._library, self._model, self._query = library, model, query
+        self.likeness = Likeness(library, model, query.passages)
+
+    def _by_likeness(self) -> Array | None:
+        """The mean over the examples. None if one of them cannot be used."""
+        library, paths = self._library, self._query.like
+        examples = [Track(str(path), str(path.absolute())) for path in paths]
+        found = list(features_of(library.parts, examples, Path.cwd(), 1))
+        bad = [(each.id, cause) for each, cause in zip(examples, found) if isinstance(cause, str)]
+        library.failures += bad
+        return (
+            None if bad else self.likeness.to([each for each in found if not isinstance(each, str)])
+        )
+
+    def _ranked(self) -> Iterator[tuple[int, Match, float]]:
+        """Each with its row, and its chance by the tags."""
+        library, model, query = self._library, self._model, self._query
+        if model and (query.tags or query.without):
+            rows, chances, by_sound = _by_tags(library, model, query)
+            scores = chances
+        else:
+            rows = self.likeness.rows
+            scores = chances = by_sound = np.ones(len(rows["track"]))
+        if not len(scores):
+            return
+        if query.like:
+            if (alike := self._by_likeness()) is None:
+                return
+            adds = model and not model.header.probabilities and (query.tags or query.without)
+            scores = scores + alike if adds else scores * alike
+        examples = {os.path.realpath(path) for path in query.like}
+        for row in np.lexsort((-by_sound, -scores)).tolist():
+            number, is_sure = (
+                int(rows["track"][row]),
+                chances[row] >= (query.min_probability or -np.inf),
+            )
+            track = library.tracks[number]
+            if is_sure and not (examples and os.path.realpath(track.path) in examples):
+                times = rows["times"][row].tolist() if query.passages else ()
+                details = library.details(number)
+                match = Match(
+                    track.id,
+                    float(scores[row]),
+                    track.path,
+                    details.artist,
+                    details.title,
+                    details.seconds,
+                    *times,
+                )
+                yield row, match, float(chances[row])
+
+    def best(self, limits: Limits) -> list[tuple[int, Match]]:
+        """Each with its row, for `likeness`."""
+        chances: dict[int, float] = {}
+
+        def ranked() -> Iterator[tuple[int, Match]]:
+            for row, match, chances[row] in self._ranked():
+                yield row, match
+
+        chosen = list(islice(limited(ranked(), limits, self.likeness), limits.top))
+        has_chances = self._model and self._model.header.probabilities
+        if has_chances and not (self._library.failures and not chances):
+            _warn_of_weakness(np.array([chances[row] for row, _ in chosen]))
+        return chosen
 
 
 def search(
-    tagger: Tagger,
     sources: Sequence[Path],
-    tags: Sequence[str],
-    like: Sequence[Path],
-    top: int | None,
+    model: Path | Model | None,
+    query: Query,
+    limits: Limits,
+    given: Values,
+    cores: int,
     playlist: Path | None = None,
     force: bool = False,
-) -> list[Match]:
-    """The best `top` tracks, or all. There are none if an example cannot be used."""
-    wanted = [find_tag(tagger.model.vocabulary, tag) for tag in tags]
-    tracks = tagger.find(sources)
-    inputs = [*tagger.protected_paths, *map(str, like), *(track.path for track in tracks)]
-    guard([Output(playlist, "a playlist", is_our_playlist)], inputs, force)
-    examples = [
-        views
-        for path in like
-        for _, views in tagger.batches([Track(str(path), str(path.absolute()))])
-    ]
-    if len(examples) < len(like):
-        return []
-    if own := {os.path.realpath(path) for path in like}:
-        tracks = [track for track in tracks if os.path.realpath(track.path) not in own]
-    matches = [
-        match
-        for batch, views in tagger.batches(tracks)
-        for match in map(Match, batch, relevance(tagger.model, views, wanted, examples).tolist())
-    ]
-    best = sorted(matches, key=lambda match: -match.score)[:top]
-    if playlist and best:
-        write_playlist(playlist, [match.track.path for match in best])
-    return best
+) -> tuple[list[Match], list[tuple[str, str]]]:
+    """The best first, and the files that cannot be used. There are none if an example is one."""
+    tagger = Tagger(model, given, cores) if model else None
+    loaded, settings = (
+        (tagger.model, tagger.settings)
+        if tagger
+        else (None, resolve({"blank": "unknown", **given}))
+    )
+    query.check(loaded)
+    if loaded and query.passages:
+        sets_to_window(loaded.system)
+    inputs = [*sources, *query.like, *(tagger.protected_paths if tagger else ())]
+    guard(outputs := [Output(playlist, "a playlist", is_our_playlist)], inputs, force)
+    parts = tagger.parts if tagger else (features_named("cortical", settings),)
+    library = Library(sources, settings, parts, cores)
+    guard(outputs, (track.path for track in library.tracks), force)
+    found = Search(library, loaded, query)
+    chosen = found.best(
+        limits._replace(one_copy=bool(playlist or limits.per_artist or limits.minutes))
+    )
+    if playlist and chosen:
+        save(playlist, chosen, found.likeness, sources)
+    return [match for _, match in chosen], library.failures

@@ -8,27 +8,29 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from smlentf.core.arrays import Clues, Views, stack
+from smlentf.core.arrays import Clues, Scores, Views
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import clues_of
 from smlentf.core.names import name_key
-from smlentf.core.settings import TAG_SETTINGS
+from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.core.tracks import Track
 from smlentf.io.sources.items import USUAL_FIELDS, as_tracks, field_named, of_file
 from smlentf.io.sources.kinds import kind_of
 from smlentf.io.sources.listing import list_tracks
 from smlentf.io.tags.fields import FIELDS, FileTags, read_tags
-from smlentf.library.features import features_of
+from smlentf.library.analysis import Heard
+from smlentf.library.features import heard_of, windows_of
 from smlentf.systems.configure import Values, input_files, part_files, portable, resolve
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.selection import lacking_table
 from smlentf.tagging.loading import load_model, system_of
-from smlentf.tagging.model import Room, Tag, TagOptions
+from smlentf.tagging.model import Model, Room, Tag, TagOptions
+from smlentf.tagging.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _TRACKS_AT_ONCE = 256
 _ADJUSTABLE = (*TAG_SETTINGS, "encoding", "path_prefixes", "ranking", "context")
-_OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
+OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
 
 
 class Tagged(NamedTuple):
@@ -37,11 +39,40 @@ class Tagged(NamedTuple):
     clues: Sequence[dict[str, float]] = ()  # If explained: for each tag, what each clue added.
 
 
+class Batch(NamedTuple):
+    tracks: list[Track]
+    heard: list[Heard]
+    views: Views
+    by_sound: Scores
+
+
+def find_tracks(
+    sources: Sequence[Path],
+    settings: Settings,
+    parts: Sequence[FeatureSet],
+    failures: list[tuple[str, str]],
+) -> list[Track]:
+    """The files that are named, and those in the folders, playlists, exports and tables."""
+    scan, notes = list_tracks(sources, settings)
+    for note in notes:
+        log.warning("%s", note)
+    if scan.summary:
+        log.info("%s", scan.summary)
+    for source in sources:
+        if kind_of(source, "files") == "tagged":
+            from smlentf.library.feeding import feed
+
+            feed(source, parts, settings.path_prefixes)
+    failures += scan.failures
+    return scan.tracks
+
+
 class Tagger:
     """A model with the settings of this machine. Files that it cannot use join `failures`."""
 
-    def __init__(self, model_file: Path, given: Values, cores: int) -> None:
-        self.model, self._cores = load_model(model_file), cores
+    def __init__(self, model_file: Path | Model, given: Values, cores: int) -> None:
+        self.model = model_file if isinstance(model_file, Model) else load_model(model_file)
+        self._cores = cores
         header = self.model.header
         stored = {"blank": "unknown", **portable(header.settings), "ranking": "likely"}
         self.settings = resolve({**stored, **given})
@@ -52,6 +83,7 @@ class Tagger:
                 f"only {', '.join(adjustable)} can."
             )
         self._system = system_of(header, self.settings)
+        self.parts = self._system.features
         if need := lacking_table(self._system):
             raise SmlentfError(f"{model_file}: this model needs {need}, with --config.")
         self.protected_paths = [str(model_file), *input_files(self.settings)]
@@ -71,19 +103,7 @@ class Tagger:
         return {(part, view): name for (part, _, view), name in parts if part in sets}
 
     def find(self, sources: Sequence[Path]) -> list[Track]:
-        """The files that are named, and those in the folders, playlists, exports and tables."""
-        scan, notes = list_tracks(sources, self.settings)
-        for note in notes:
-            log.warning("%s", note)
-        if scan.summary:
-            log.info("%s", scan.summary)
-        for source in sources:
-            if kind_of(source, "files") == "tagged":
-                from smlentf.library.feeding import feed
-
-                feed(source, self.heard, self.settings.path_prefixes)
-        self.failures += scan.failures
-        return scan.tracks
+        return find_tracks(sources, self.settings, self.heard, self.failures)
 
     @cached_property
     def file_fields(self) -> dict[str, str]:
@@ -108,24 +128,29 @@ class Tagger:
     def uses_context(self) -> bool:
         return self.settings.context is not False and self.model.header.uses_context
 
-    def _usable(self, tracks: Sequence[Track], folder: Path) -> Iterator[tuple[Track, Views]]:
-        found = features_of(self._system.features, tracks, folder, self._cores)
-        shapes = self.model.header.views
-        for views, track in zip(found, tracks):
-            if isinstance(views, str):
-                self.failures.append((track.id, views))
-            elif {name: list(view.shape) for name, view in views.items()} != shapes:
-                self.failures.append((track.id, _OTHER_SIZE))
+    def _usable(self, tracks: Sequence[Track], folder: Path) -> Iterator[tuple[Track, Heard]]:
+        for found, track in zip(heard_of(self.parts, tracks, folder, self._cores), tracks):
+            if isinstance(found, str):
+                self.failures.append((track.id, found))
+            elif not self.model.takes(found.views):
+                self.failures.append((track.id, OTHER_SIZE))
             else:
-                yield track, views
+                yield track, found
 
-    def batches(
-        self, tracks: Sequence[Track], folder: Path | None = None
-    ) -> Iterator[tuple[list[Track], Views]]:
-        """The good tracks and their features, a few at a time. Their table is in `folder`."""
+    def batches(self, tracks: Sequence[Track], folder: Path | None = None) -> Iterator[Batch]:
+        """The good tracks, a few at a time. Their table is in `folder`."""
         usable = self._usable(tracks, folder or Path.cwd())
         while batch := list(islice(usable, _TRACKS_AT_ONCE)):
-            yield [track for track, _ in batch], stack([views for _, views in batch])
+            heard = [each for _, each in batch]
+            yield Batch([track for track, _ in batch], heard, *self.model.hear(heard))
+
+    def timelines(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, Timeline]]:
+        system, paths = self.model.system, [track.path for track in tracks]
+        for windows, track in zip(windows_of(sets_to_window(system), paths, self._cores), tracks):
+            if isinstance(windows, str):
+                self.failures.append((track.id, windows))
+            else:
+                yield track, timeline_of(system, self.model.state, windows)
 
     def clues(self, tracks: Sequence[Track], fields: Mapping[str, str]) -> Clues | None:
         """`fields` is as for `clues_of`. None if the tracks are to be judged by sound alone."""
@@ -142,10 +167,12 @@ class Tagger:
         room: Callable[[Sequence[Track]], Room] | None = None,
     ) -> Iterator[Tagged]:
         column = {tag: at for at, tag in enumerate(self.model.vocabulary)}
-        for batch, views in self.batches(tracks):
+        for batch, _, views, by_sound in self.batches(tracks):
             clues = self.clues(batch, fields)
-            found = self.model.tag_features(views, options, clues, room(batch) if room else None)
-            gains = self.model.gains(views, clues) if clues and options.explain else {}
+            found = self.model.tag_features(
+                views, options, clues, room(batch) if room else None, by_sound
+            )
+            gains = self.model.gains(by_sound, clues) if clues and options.explain else {}
             for row, (track, tags) in enumerate(zip(batch, found)):
                 by_tag = (
                     {clue: float(each[row, column[tag.name]]) for clue, each in gains.items()}

@@ -128,6 +128,7 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         fields=list(map(collection.field_of, data.vocabulary)),
         min_precision=settings.min_precision,
         uses_context=uses_context,
+        by_passages=system.annotator.gives_standard_scores,
         known_artist_quality=if_known if found.known_artists else [],
     )
     return Training(Model(system, state, data.labels.matrix, header), found.suggestions)

@@ -124,6 +124,10 @@ class Decoder:
     def frames(self) -> Iterator[av.AudioFrame]:
         return self._each_part(self._decoded)
 
+    def seconds(self) -> float:
+        """As a player would show, without decoding."""
+        return sum(self._each_part(lambda part: iter([(part.duration or 0) / av.time_base])))
+
     def digest(self) -> str:
         """A hash of the audio stream, which editing the tags does not change."""
         hashed = hashlib.sha256()

@@ -82,6 +82,18 @@ class Audio:
         for offset in range(0, length * self.piece_count(seconds), length):
             yield *self.times(offset, length), self.read(offset, length)
 
+    def clips(self, seconds: float) -> Iterator["Audio"]:
+        """The same parts, each at zero mean and unit variance."""
+        length = self.samples // self.piece_count(seconds)
+        for offset in range(0, length * self.piece_count(seconds), length):
+            yield _standardised(Audio(self.spool, self.spans, self.start + offset, length))
+
+
+def _standardised(raw: Audio) -> Audio:
+    mean = sum(block.sum(dtype=float) for block in raw.blocks()) / raw.samples
+    squares = sum(np.square(block.astype(float) - mean).sum() for block in raw.blocks())
+    return replace(raw, mean=mean, deviation=math.sqrt(squares / raw.samples))
+
 
 def _spool(blocks: Iterable[Array], spool: IO[bytes]) -> str:
     """Store the signal, since its silences and variance must be known before it is analysed.
@@ -117,10 +129,7 @@ def _measure(spool: IO[bytes], floor: float, excerpt_seconds: float | None, warn
             cause = "is silent (digital silence); replace the file or leave it out"
         raise AudioError(f"{warning}; what can be read {cause}" if warning else cause)
     kept = min(sound, round(excerpt_seconds * SAMPLE_RATE)) if excerpt_seconds else sound
-    raw = Audio(spool, spans, (sound - kept) // 2, kept, warning=warning)
-    mean = sum(block.sum(dtype=float) for block in raw.blocks()) / kept
-    squares = sum(np.square(block.astype(float) - mean).sum() for block in raw.blocks())
-    return replace(raw, mean=mean, deviation=math.sqrt(squares / kept))
+    return _standardised(Audio(spool, spans, (sound - kept) // 2, kept, warning=warning))
 
 
 @contextmanager

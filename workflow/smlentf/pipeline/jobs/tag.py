@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Track
 from smlentf.io.files import stamp
@@ -32,11 +34,13 @@ def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -
     usual, header = TagOptions(ranking=tagger.settings.ranking), tagger.model.header
     columns = tagger.stored_views()
     rows = {track.id: _named(track) for track in tracks}
-    for batch, views in tagger.batches(tracks, Path(settings.untagged or "").parent):
+    for batch, heard, views, by_sound in tagger.batches(
+        tracks, Path(settings.untagged or "").parent
+    ):
         clues = tagger.clues([tagger.with_file_tags(track) for track in batch], {})
-        found = tagger.model.tag_features(views, usual, clues)
+        found = tagger.model.tag_features(views, usual, clues, None, by_sound)
         trusted = header.min_precision and tagger.model.tag_features(
-            views, usual._replace(top="trusted"), clues
+            views, usual._replace(top="trusted"), clues, None, by_sound
         )
         for at, (track, tags) in enumerate(zip(batch, found)):
             row = rows[track.id]
@@ -46,6 +50,16 @@ def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -
                 row["audio"], row["stamp"] = audio_hash(track.path), stamp(track.path)
             for (part, view), name in columns.items():
                 row[f"{part}.{view}"] = views[name][at].ravel()
+            row["passages"] = [
+                np.concatenate(
+                    [
+                        [each.start, each.end, each.weight],
+                        *(each.views[view].ravel() for _, view in columns),
+                    ]
+                )
+                for each in tagger.model.passages_of(heard[at])
+                if each.views.keys() == views.keys()
+            ]
     for track_id, cause in tagger.failures:
         rows[track_id]["error"] = cause
     features = {

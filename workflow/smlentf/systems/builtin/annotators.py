@@ -39,7 +39,7 @@ class Sparse(Annotator, frozen=True):
 
 class Kernel(Annotator, frozen=True):
     name, label = "kernel", "kernel"
-    explains = reads_unknown = uses_context = True
+    explains = reads_unknown = uses_context = gives_standard_scores = True
 
     seed: int
     label_smoothing: Annotated[

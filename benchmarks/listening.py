@@ -1,0 +1,182 @@
+"""Tags over time, varied tracks and likeness, on real collections. Fills in docs/results.md.
+
+    python benchmarks/listening.py DATA
+
+DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv.
+"""
+
+import logging
+import sys
+import wave
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pages import fill_in, grid
+from smlentf import Model, train
+from smlentf.annotation.similarity import fit_space, kernel, place
+from smlentf.core.arrays import Array, stack
+from smlentf.core.dealing import deal
+from smlentf.core.ranking import average_precision, roc_auc
+from smlentf.core.tracks import Track
+from smlentf.io.audio.sound import open_audio
+from smlentf.library.features import features_of
+from smlentf.systems.configure import resolve
+from smlentf.systems.system import features_named
+from smlentf.tagging.tag import Tagger
+
+_RATE, _FOLDS, _CLIPS_IN_A_MIX, _FIRST = 16_000, 4, 10, (5, 7)
+
+
+def _table(folder: Path) -> pd.DataFrame:
+    table = pd.read_csv(folder / "tracks.csv")
+    return table.assign(path=[str(folder.absolute() / path) for path in table.path])
+
+
+def _joined(clips: list[str], path: Path) -> tuple[Track, Array]:
+    """At equal loudness. With the time at which each clip ends."""
+    signals = []
+    for clip in clips:
+        with open_audio(clip) as audio:
+            signals.append(audio.read(0, audio.samples))
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, _RATE, 0, "NONE", ""))
+        file.writeframes(
+            (2500 * np.concatenate(signals)).clip(-32767, 32767).astype("<i2").tobytes()
+        )
+    return Track(str(path), str(path)), np.cumsum(list(map(len, signals))) / _RATE
+
+
+def _heard(model: Model, tracks: list[Track]) -> Array:
+    batches = Tagger(model, {}, 1).batches(tracks)
+    return np.vstack([batch.by_sound.ranked_by("likely") for batch in batches])
+
+
+def _folds(table: pd.DataFrame, work: Path) -> Iterator[tuple[Model, pd.DataFrame, Array]]:
+    """A model, and the clips of the artists that it has not heard, shuffled, with their tags."""
+    fold_of = deal(pd.factorize(table.artist)[0], _FOLDS, 0)
+    for fold in range(_FOLDS):
+        table[fold_of != fold].to_csv(work / "tracks.csv", index=False)
+        model, clips = (
+            train(work / "tracks.csv", folds=2),
+            table[fold_of == fold].sample(frac=1, random_state=0),
+        )
+        yield (
+            model,
+            clips,
+            np.array([np.isin(model.vocabulary, tags.split("; ")) for tags in clips.tags]),
+        )
+
+
+def _in_mixes(model: Model, clips: list[str], work: Path) -> tuple[Array, Array]:
+    """Each window's probabilities, and the clip that its middle lies in."""
+    found, owners = [], []
+    for first in range(0, len(clips), _CLIPS_IN_A_MIX):
+        mix, ends = _joined(clips[first : first + _CLIPS_IN_A_MIX], work / "mix.wav")
+        ((_, timeline),) = Tagger(model, {}, 1).timelines([mix])
+        found.append(timeline.scores.ranked_by("likely"))
+        owners.append(first + np.searchsorted(ends, timeline.times.mean(axis=1)))
+    return np.vstack(found), np.concatenate(owners)
+
+
+def _halves(model: Model, clips: list[str], truth: Array, work: Path) -> dict[str, list[float]]:
+    """Tracks of two clips each: at random, and classical with rock."""
+    genres = [model.vocabulary.index(f"genre: {name}") for name in ("classical", "rock")]
+    opposites = list(zip(*(np.flatnonzero(truth[:, tag]) for tag in genres)))
+    pairs = [*zip(range(0, len(clips), 2), range(1, len(clips), 2)), *opposites]
+    tracks = [_joined([clips[a], clips[b]], work / f"{n}.wav")[0] for n, (a, b) in enumerate(pairs)]
+    either, drawn = (
+        np.array([truth[a] | truth[b] for a, b in pairs]),
+        slice(len(pairs) - len(opposites)),
+    )
+    as_one = replace(model, header=msgspec.structs.replace(model.header, by_passages=False))
+
+    def figures(found: Array) -> list[float]:
+        places = np.argsort(np.argsort(-found[drawn.stop :], axis=1), axis=1)[:, genres]
+        means = (
+            np.nanmean(metric(found[drawn], either[drawn]))
+            for metric in (roc_auc, average_precision)
+        )
+        return [*means, *(np.mean(places.max(axis=1) < first) for first in _FIRST)]
+
+    rows = {
+        "As one average": figures(_heard(as_one, tracks)),
+        "By its passages": figures(_heard(model, tracks)),
+    }
+    alone = _heard(model, [Track(clip, clip) for clip in clips])
+    best = np.array([np.maximum(alone[a], alone[b]) for a, b in pairs])
+    rows["Each half tagged apart"] = figures(best)
+    return rows
+
+
+def over_time(folder: Path, work: Path) -> dict[str, str]:
+    windows, halves = defaultdict(list), defaultdict(list)
+    for model, clips, truth in _folds(_table(folder), work):
+        paths = list(clips.path)
+        in_mixes, owners = _in_mixes(model, paths, work)
+        alone = _heard(model, [Track(path, path) for path in paths])
+        cases = {
+            "Each clip alone": (alone, truth),
+            "Windows of the mixes": (in_mixes, truth[owners]),
+        }
+        for name, (found, true) in cases.items():
+            figures = np.nanmean(roc_auc(found, true)), np.square(found - true).mean()
+            windows[name].append([*figures, found[found > 0.7].mean(), true[found > 0.7].mean()])
+        for name, figures in _halves(model, paths, truth, work).items():
+            halves[name].append(figures)
+
+    def rows(found: dict[str, list[list[float]]]) -> list[list[str]]:
+        return [
+            [name, *(f"{value:.3f}" for value in np.mean(each, axis=0))]
+            for name, each in found.items()
+        ]
+
+    return {
+        "windows": grid(
+            ["", "ROC-AUC", "Brier score", "Above 0.7: mean probability", "Right"], rows(windows)
+        ),
+        "halves": grid(
+            ["", "ROC-AUC", "AP", "Classical and rock in the first 5", "First 7"], rows(halves)
+        ),
+    }
+
+
+def same_genre(folder: Path, name: str) -> float:
+    """Of the ten nearest tracks by other artists, the share that has a genre of the example's."""
+    table, settings = _table(folder), resolve({"precomputed": str(folder / "musicnn.csv")})
+    tracks = [Track(path, path) for path in table.path]
+    found = features_of([features_named(name, settings)], tracks, folder, 2)
+    views = stack([each for each in found if not isinstance(each, str)])
+    points, artists = place(fit_space(views), views), pd.factorize(table.artist)[0]
+    alike = np.where(artists[:, None] == artists, -1, kernel(points, points))
+    genres = table.tags.str.get_dummies("; ").filter(like="genre: ").to_numpy()
+    shared = np.take_along_axis(genres @ genres.T > 0, np.argsort(-alike, axis=1)[:, :10], axis=1)
+    return float(shared[genres.any(axis=1)].mean())
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    logging.disable(logging.WARNING)
+    data = Path(sys.argv[1]).absolute()
+    with threadpool_limits(1), TemporaryDirectory() as scratch:
+        tables = over_time(data / "emotify", Path(scratch))
+        sets = {
+            "`cortical`, as `--like` does": "cortical",
+            "MFCC statistics": "mfcc",
+            "musicnn": "precomputed",
+        }
+        shares = [
+            [label, *(f"{same_genre(data / each, name):.3f}" for each in ("4q", "emotify"))]
+            for label, name in sets.items()
+        ]
+    tables["likeness"] = grid(["Features", "4Q", "Emotify"], shares)
+    print(*tables.values(), sep="\n")
+    fill_in(tables)
