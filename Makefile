@@ -64,6 +64,7 @@ results: install
 	$(BIN)/python benchmarks/results_page.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/catalogues.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/listening.py $(if $(DATA),"$(DATA)")
+	$(BIN)/python benchmarks/teaching.py $(if $(DATA),"$(DATA)")
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;
 # without a second address there, the resolver takes IPv4 for absent.

@@ -17,6 +17,7 @@ tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that t
 tag_threshold: 0.5  # [ours] A graded tag counts as true from this weight up.
 tag_aliases: {}  # Merge or drop tags, such as {hip hop: hip-hop, misc: null}.
 blank: unknown  # What a blank field says of its tags, where there are several fields. Or no.
+decisions: null  # Your answers from `smlentf review`. null: those beside the model, if any.
 encoding: null  # Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.
 path_prefixes: {}  # Where another machine's paths are here, such as {'C:\Music': /mnt/music}.
 min_tag_tracks: 1  # Leave out tags with fewer tracks than this.

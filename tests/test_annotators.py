@@ -39,21 +39,23 @@ def area(scores, labels):
 
 
 @pytest.mark.parametrize("known", [30, 22, 5])
+@pytest.mark.parametrize("faint", [1, 0.03])
 @pytest.mark.parametrize("landmarks", [30, 12])
-def test_closed_form_leave_out_equals_refitting_on_the_known_tracks(known, landmarks):
+def test_closed_form_leave_out_equals_refitting_on_the_known_tracks(known, landmarks, faint):
     random = np.random.default_rng(0)
     points, groups = random.normal(size=(30, 4)), random.integers(0, 9, 30)
     rows = np.arange(30) < known
     targets = random.normal(size=(30, 2)) * rows[:, None]
     features, energies, _ = kernel._kernel_features(points, points[:landmarks])
-    regression, gram = Regression(features, energies, rows), features @ features.T
+    weights = rows * np.where(np.arange(30) % 3, 1, faint)
+    regression, gram = Regression(features, energies, weights), features @ features.T
     if landmarks == 30:
         np.testing.assert_allclose(gram, similarity(points, points) + kernel._INTERCEPT, atol=1e-8)
 
     def refitted(on):
         return (
             KernelRidge(0.5, kernel="precomputed")
-            .fit(gram[on][:, on], targets[on])
+            .fit(gram[on][:, on], targets[on], weights[on])
             .predict(gram[:, on])
         )
 

@@ -16,7 +16,8 @@ def table(done):
 
 
 @pytest.mark.parametrize(
-    "name", [[], ["run"], ["check"], ["train"], ["tag"], ["undo"], ["search"], ["cache"]]
+    "name",
+    [[], ["run"], ["check"], ["train"], ["tag"], ["undo"], ["search"], ["review"], ["cache"]],
 )
 def test_help_imports_no_numerical_library(name):
     done = command(sys.executable, "-X", "importtime", "-m", "smlentf", *name, "--help")

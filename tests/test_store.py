@@ -10,8 +10,9 @@ from mutagen.apev2 import BINARY, APEv2, APEValue
 from mutagen.id3 import ID3
 
 from running import SMALL, jobs, smlentf
+from smlentf.io import index
 from smlentf.io.audio import decode
-from smlentf.library import index, store, upkeep
+from smlentf.library import store, upkeep
 from smlentf.library.analysis import analyse
 from smlentf.systems.builtin.features import Modulations
 from smlentf.systems.configure import resolve

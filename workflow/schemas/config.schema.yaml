@@ -36,6 +36,9 @@ properties:
     description: What a blank field says of its tags, where there are several fields. Or no.
     type: string
     enum: [unknown, 'no']
+  decisions:
+    description: 'Your answers from `smlentf review`. null: those beside the model, if any.'
+    type: [string, 'null']
   encoding:
     description: 'Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.'
     type: [string, 'null']

@@ -31,6 +31,8 @@ from smlentf.core.ranking import quality
 
 log = logging.getLogger(__name__)
 _RIDGES = (0.125, 0.25, 0.5, 1.0, 2.0)
+# Where blanks stand in for no, many are wrong, and held-out scores cannot choose the ridge.
+_PRESUMED_RIDGE = 1.0
 _SMOOTHING = (1.0, 0.5, 0.0)
 _INTERCEPT = 10.0  # Added to the kernel, so that the mean of a tag is all but free of the ridge.
 _BLOCK = 2048
@@ -74,14 +76,8 @@ def _kernel_features(points: Array, landmarks: Array) -> tuple[Array, Array, Arr
     return features, energies, mapping @ rotation
 
 
-def _ridges(labels: Labels) -> Array:
-    """A lone tag with few examples needs far more: many of its other tracks may have it too."""
-    share = labels.frequency
-    return np.array(_RIDGES) * (max(1, 1 / share[0] - 1) if len(share) == 1 else 1)
-
-
 def _chosen(
-    by_ridge: Array, targets: Array, labels: Labels, strengths: Sequence[float]
+    by_ridge: Array, targets: Array, labels: Labels, presumed: Array, strengths: Sequence[float]
 ) -> tuple[float, float, Array, Array]:
     """The best ridge and strength of smoothing, its matrix, and the held-out scores with them."""
     known, identity = labels.known, np.eye(targets.shape[1])
@@ -89,9 +85,10 @@ def _chosen(
     occurring = _shrinker(targets.T @ targets / in_common, 10)
 
     def candidates() -> Iterator[tuple[float, float, Array, Array]]:
-        for ridge, held_out in zip(_ridges(labels), by_ridge):
+        for ridge, held_out in zip(_RIDGES, by_ridge):
             # Tags lend each other strength if they occur together, and if they sound alike.
             smoother = (occurring + _shrinker(held_out.T @ held_out, 4)) / 2
+            smoother = np.where(presumed | presumed[:, None], identity, smoother)
             for strength in strengths:
                 mixing = strength * smoother + (1 - strength) * identity
                 yield ridge, strength, mixing, held_out @ mixing
@@ -109,18 +106,19 @@ def fit(
         [place(space, take(views, slice(at, at + _BLOCK))) for at in range(0, tracks, _BLOCK)]
     )
     features, energies, mapping = _kernel_features(points, points[chosen])
-    blocks = blocks_of(known)
+    presumed = labels.stand_ins.sum(axis=0) > 0
+    blocks = blocks_of(known, labels.stand_ins)
     targets, by_ridge = np.empty(known.shape), np.empty((len(_RIDGES), *known.shape))
-    ridges = _ridges(labels).tolist()
-    weights = {ridge: np.empty((len(energies), known.shape[1])) for ridge in ridges}
-    for tags, rows in progress(blocks, len(blocks), "sets of tags"):
+    weights = {ridge: np.empty((len(energies), known.shape[1])) for ridge in _RIDGES}
+    for tags, counts, is_presumed in progress(blocks, len(blocks), "sets of tags"):
         targets[:, tags] = _targets(labels.weights[:, tags].astype(float), known[:, tags])
-        regression = Regression(features, energies, rows)
-        for at, ridge in enumerate(progress(ridges, len(ridges), "ridges")):
-            weights[ridge][:, tags] = regression.weights(targets[:, tags], ridge)
-            by_ridge[at][:, tags] = regression.held_out(targets[:, tags], labels.groups, ridge)
+        regression = Regression(features, energies, counts)
+        for at, ridge in enumerate(progress(_RIDGES, len(_RIDGES), "ridges")):
+            own = _PRESUMED_RIDGE if is_presumed else ridge
+            weights[ridge][:, tags] = regression.weights(targets[:, tags], own)
+            by_ridge[at][:, tags] = regression.held_out(targets[:, tags], labels.groups, own)
     strengths = _SMOOTHING if label_smoothing else (0.0,)
-    ridge, strength, mixing, held_out = _chosen(by_ridge, targets, labels, strengths)
+    ridge, strength, mixing, held_out = _chosen(by_ridge, targets, labels, presumed, strengths)
     del by_ridge
     log.info("Chosen on the training tracks: ridge %g, label smoothing %g", ridge, strength)
     deviation = held_out.std(axis=0)
@@ -138,13 +136,18 @@ def fit(
     }
     if not known.all():
         state["known"] = known
+    if presumed.any():
+        state["presumed"] = labels.stand_ins
     if labels.context:
         from smlentf.annotation import context  # Scoring by sound needs none of its imports.
 
         by_track = np.empty(known.shape)
-        for tags, rows in blocks:
-            regression = Regression(features, energies, rows)
-            by_track[:, tags] = regression.held_out(targets[:, tags], np.arange(tracks), ridge)
+        for tags, counts, is_presumed in blocks:
+            regression, own = (
+                Regression(features, energies, counts),
+                _PRESUMED_RIDGE if is_presumed else ridge,
+            )
+            by_track[:, tags] = regression.held_out(targets[:, tags], np.arange(tracks), own)
         heard = (slopes * gains * each + offsets for each in (held_out, by_track @ mixing))
         state |= prefixed("context", context.fit(context.Heard(*heard), labels, seed))
     return state
@@ -179,9 +182,12 @@ def explain(state: State, views: Views) -> list[tuple[Array, Array]]:
     is_landmark, found = state["landmark_rows"], []
     known = state.get("known", np.ones((len(is_landmark), len(state["slopes"])), bool))
     similarities = _to_landmarks(state, views)
-    for tags, rows in blocks_of(known):
+    presumed = state.get("presumed", np.zeros(known.shape, bool))
+    for tags, counts, is_presumed in blocks_of(known, presumed):
+        rows = counts > 0
+        ridge = _PRESUMED_RIDGE if is_presumed else state["ridge"]
         own = state["landmarks"][rows[is_landmark]]
-        system = kernel(own, own) + _INTERCEPT + state["ridge"] * np.eye(len(own))
+        system = kernel(own, own) + _INTERCEPT + np.diag(ridge / counts[rows & is_landmark])
         weights = np.zeros((count(views), len(rows)))
         solved = np.linalg.solve(system, similarities[:, rows[is_landmark]].T)
         weights[:, rows & is_landmark] = solved.T

@@ -10,6 +10,7 @@ from smlentf.core.arrays import Array
 _ROWS_AT_ONCE = 2048
 _LARGEST_GROUP = 500
 _SHARED_ROWS = 0.95
+STAND_IN_WEIGHT = 0.03  # Of a blank that is taken for a no.
 
 
 def _left_out_together(groups: Array) -> Iterator[Array]:
@@ -54,18 +55,24 @@ class Block(NamedTuple):
     """Tags that are known for the same tracks, and so share one regression."""
 
     tags: Array
-    rows: Array  # (tracks,), true for those tracks
+    weights: Array  # (tracks,), 0 for the others
+    is_presumed: bool  # Then it has one tag, and blanks stand in for some of its noes.
 
 
-def blocks_of(known: Array) -> list[Block]:
+def blocks_of(known: Array, presumed: Array) -> list[Block]:
     """A tag that is known for nearly all of a block's tracks joins it, to save a regression.
 
     Its few unknown targets are then 0, the tag's mean.
     """
     found: list[tuple[list[int], Array]] = []
-    counts = known.sum(axis=0)
+    counts, apart = known.sum(axis=0), []
     for tag in np.argsort(-counts, kind="stable"):
         own = known[:, tag]
+        if presumed[:, tag].any():
+            apart.append(
+                Block(np.array([tag]), np.where(presumed[:, tag], STAND_IN_WEIGHT, own), True)
+            )
+            continue
         for tags, rows in found:
             if counts[tag] >= _SHARED_ROWS * np.count_nonzero(rows | own):
                 tags.append(tag)
@@ -73,16 +80,18 @@ def blocks_of(known: Array) -> list[Block]:
                 break
         else:
             found.append(([tag], own.copy()))
-    return [Block(np.sort(tags), rows) for tags, rows in found]
+    return [Block(np.sort(tags), rows.astype(float), False) for tags, rows in found] + apart
 
 
 class Regression:
     """One block's. The columns of `features` are orthogonal over all the tracks."""
 
-    def __init__(self, features: Array, energies: Array, rows: Array) -> None:
-        self._rows, self._rotation = rows, None
-        if not rows.all():
-            own = features[rows]
+    def __init__(self, features: Array, energies: Array, weights: Array) -> None:
+        self._rows, self._rotation = weights > 0, None
+        self._scale = np.sqrt(np.where(self._rows, weights, 1))[:, None]
+        if (weights != 1).any():
+            features = features * self._scale
+            own = features[self._rows]
             if len(own) < own.shape[1]:
                 energies, directions = np.linalg.eigh(own @ own.T)
                 kept = energies > 1e-8
@@ -94,8 +103,12 @@ class Regression:
         self._features, self._energies = features, energies
 
     def held_out(self, targets: Array, groups: Array, ridge: float) -> Array:
-        return leave_out(self._features, self._energies, targets, groups, ridge, self._rows)
+        scaled = targets * self._scale
+        return (
+            leave_out(self._features, self._energies, scaled, groups, ridge, self._rows)
+            / self._scale
+        )
 
     def weights(self, targets: Array, ridge: float) -> Array:
-        weights = (self._features.T @ targets) / (self._energies + ridge)[:, None]
+        weights = (self._features.T @ (targets * self._scale)) / (self._energies + ridge)[:, None]
         return weights if self._rotation is None else self._rotation @ weights

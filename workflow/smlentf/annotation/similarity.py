@@ -64,4 +64,9 @@ def kernel(points: Array, others: Array) -> Array:
     """1 / (1 + 2 d^2), whose long tail lets even an unusual track learn from its nearest ones."""
     a, b = points.astype(float), others.astype(float)
     squares = np.square(a).sum(axis=1)[:, None] + np.square(b).sum(axis=1) - 2 * a @ b.T
+    return of_squares(squares)
+
+
+def of_squares(squares: Array) -> Array:
+    """The kernel, from squared distances."""
     return 1 / (1 + _SHARPNESS * np.maximum(squares, 0))

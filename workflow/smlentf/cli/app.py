@@ -108,11 +108,17 @@ def train(
     """Learn your tags, and say which of them to trust."""
     from smlentf.cli import common
     from smlentf.cli.train import show
+    from smlentf.io.decisions import beside
     from smlentf.tagging.train import TrainingFiles, train
 
-    files = TrainingFiles(model, quality, suggestions)
-    training = train(
+    files, settings = (
+        TrainingFiles(model, quality, suggestions),
         common.settings(sources, config, configfile),
+    )
+    if not settings.decisions and not settings.preset and model.name and beside(model).is_file():
+        settings = settings.changed({"decisions": str(beside(model))})
+    training = train(
+        settings,
         system,
         common.cores(cores),
         files,
@@ -315,6 +321,33 @@ def search(
     )
     show(matches, output, passages)
     raise typer.Exit(common.report_failures(failures))
+
+
+@app.command()
+def review(
+    sources: Annotated[
+        list[Path],
+        Argument(metavar="SOURCE...", help="A folder, a table, a playlist or a player's export."),
+    ],
+    model: Annotated[Path, Option(metavar="FILE", help="The model file. It need not exist yet.")],
+    port: Annotated[
+        int,
+        Option(
+            min=0, max=65535, metavar="N", help="Default: any that is free.", show_default=False
+        ),
+    ] = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    config: Config = None,
+    configfile: ConfigFile = None,
+    cores: Cores = None,
+) -> None:
+    """Open a local page to teach tags by ear, check guesses, browse and apply."""
+    from smlentf.cli import common
+    from smlentf.review.server import serve
+    from smlentf.tagging.sitting import Sitting
+
+    sitting = Sitting(sources, model, common.given(config, configfile), common.cores(cores))
+    serve(sitting, port, open_browser=not no_browser)
 
 
 @app.command()

@@ -30,6 +30,8 @@ def _safe(message: str) -> str:
 class _Plain(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         message = _safe(record.getMessage())
+        if record.exc_info:  # A fault of ours in the review page's server.
+            message += f"\n{self.formatException(record.exc_info)}"
         return f"Warning: {message}" if record.levelno >= logging.WARNING else message
 
 

@@ -47,10 +47,15 @@ class Labels:
     groups: Array  # (tracks,), equal for tracks that must be left out together
     unknown: Array | None = None  # (tracks, tags), true where nobody has said yes or no
     context: Catalogued | None = None
+    presumed: Array | None = None  # (tracks, tags), true where a blank stands in for no
 
     @property
     def known(self) -> Array:
         return np.ones(self.matrix.shape, bool) if self.unknown is None else ~self.unknown
+
+    @property
+    def stand_ins(self) -> Array:
+        return np.zeros(self.matrix.shape, bool) if self.presumed is None else self.presumed
 
     @property
     def frequency(self) -> Array:
@@ -68,7 +73,10 @@ class Labels:
         unknown, context = None if self.unknown is None else part(self.unknown), self.context
         if context is not None:
             context = Catalogued(context.artists[rows], context.albums[rows], context.fields[tags])
-        return Labels(part(self.matrix), part(self.weights), self.groups[rows], unknown, context)
+        presumed = None if self.presumed is None else part(self.presumed)
+        return Labels(
+            part(self.matrix), part(self.weights), self.groups[rows], unknown, context, presumed
+        )
 
     def seen(self) -> tuple["Labels", Array]:
         """Without the tags that no track has, so that a test fold's words leave no trace."""

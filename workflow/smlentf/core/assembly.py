@@ -9,9 +9,9 @@ from smlentf.core.errors import some
 from smlentf.core.limits import MAX_TAGS, MAX_TRACKS, MIN_TRACKS
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import PLAYLIST, RARE, Collection, Track
+from smlentf.core.tracks import PLAYLIST, RARE, TAUGHT, Collection, Track
 
-_MOST_STAND_INS = 2000
+_FEWEST_STAND_INS, _MOST_STAND_INS = 100, 2000
 _FEWEST_PLAYLISTS = 4  # Fewer are not taken to sort a whole library.
 
 
@@ -136,11 +136,17 @@ def _says_no(track: Track, tag: str, collection: Collection) -> bool:
     return tag not in track.tags and not track.is_unknown(name_key(tag), collection.field_of(tag))
 
 
+def _unanswered(tracks: list[Track], tag: str, field: str) -> int:
+    key = name_key(tag)
+    return sum(field in t.blank and tag not in t.tags and key not in t.no for t in tracks)
+
+
 def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
     """A field that holds one tag never says no, so its blanks must stand in for that.
 
-    So must they for a few playlists, or every track would seem to belong in one of them. Untagged
-    tracks join the collection if there are no others. Returns those that are left.
+    So must they for a few playlists, and for a tag that has chosen its own questions, or most
+    tracks would seem to have it. Untagged tracks join the collection if there are few others.
+    Returns those that are left.
     """
     by_field = defaultdict(list)
     for tag in collection.vocabulary:
@@ -148,16 +154,18 @@ def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
     for own, tags in by_field.items():
         tracks = collection.tracks
         is_lone = len(tags) == 1 and not any(_says_no(each, tags[0], collection) for each in tracks)
-        if not is_lone and not (own == PLAYLIST and len(tags) < _FEWEST_PLAYLISTS):
+        are_few = own == PLAYLIST and len(tags) < _FEWEST_PLAYLISTS
+        if not (is_lone or are_few or name_key(tags[0]) in collection.questions):
             continue
-        if not any(own in track.blank for track in tracks):
+        if _unanswered(tracks, tags[0], own) < _FEWEST_STAND_INS:
             usable = [
                 t for t in untagged if own in t.blank and (t.fold or not collection.has_folds)
             ]
             joining = {track.id: track for track in usable[:: 1 + len(usable) // _MOST_STAND_INS]}
             tracks = sorted([*tracks, *joining.values()], key=lambda track: track.id)
             untagged = [track for track in untagged if track.id not in joining]
-        if blanks := sum(own in track.blank for track in tracks):
+        if blanks := _unanswered(tracks, tags[0], own):
+            collection.presumed |= set(tags) if len(tags) == 1 else set()
             collection.tracks = [replace(track, blank=track.blank - {own}) for track in tracks]
             collection.notes.append(
                 f"{blanks} other track(s) stand in for those that are not {some(tags)}. Some may "
@@ -172,7 +180,9 @@ def _note_blanks(collection: Collection) -> None:
         collection.tracks,
         dict.fromkeys(map(collection.field_of, collection.vocabulary)),
     )
-    blanks = Counter(name for track in tracks for name in track.blank if name in fields)
+    blanks = Counter(
+        name for track in tracks for name in track.blank if not name.startswith(TAUGHT)
+    )
     parts = [f"{name} in {blanks[name]}" for name in fields if blanks[name]]
     keys = set(map(name_key, collection.vocabulary))
     if cells := sum(len(track.unknown & keys) for track in tracks):
@@ -197,6 +207,7 @@ def assemble(
     collection.vocabulary = _vocabulary(tracks, collection, settings)
     known = frozenset(collection.vocabulary)
     asked = [tag for tag in collection.vocabulary if name_key(tag) in collection.asked]
+    keys = set(map(name_key, known))
     untagged: list[Track] = []
     for track in tracks:
         if not known.issuperset(track.weights):
@@ -205,7 +216,11 @@ def assemble(
                 tags=track.tags & known,
                 weights={tag: weight for tag, weight in track.weights.items() if tag in known},
             )
-        is_answered = track.tags or any(_says_no(track, tag, collection) for tag in asked)
+        is_answered = (
+            track.tags
+            or not keys.isdisjoint(track.no)
+            or any(_says_no(track, tag, collection) for tag in asked)
+        )
         (collection.tracks if is_answered else untagged).append(track)
     untagged = _presume_no(collection, untagged)
     _note_blanks(collection)

@@ -21,13 +21,14 @@ def clues_of(
     """`fields` has, by its key, the field of each tag that the tracks' source can say no to."""
     column = {name_key(tag): at for at, tag in enumerate(vocabulary)}
     carried, known = np.zeros((2, len(tracks), len(vocabulary)), bool)
-    patterns: dict[tuple[frozenset[str], frozenset[str]], Array] = {}
+    patterns: dict[tuple[frozenset[str], ...], Array] = {}
     for row, track in enumerate(tracks):
-        if (pattern := (track.blank, track.unknown)) not in patterns:
+        if (pattern := (track.blank, track.unknown, track.no)) not in patterns:
             patterns[pattern] = np.array(
                 [key in fields and not track.is_unknown(key, fields[key]) for key in column], bool
             )
         known[row] = patterns[pattern]
+        known[row, [column[key] for key in track.no if key in column]] = True
         carried[row, [column[key] for key in map(name_key, track.tags) if key in column]] = True
     artists = [name_key(track.artist) for track in tracks]
     # Many artists have an album of the same name.

@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.progress import track
 
 from smlentf.core.errors import SmlentfError
-from smlentf.core.progress import progress
+from smlentf.core.progress import counted, progress
 
 Result = TypeVar("Result")
 _FILES_PER_WORKER = 4  # With fewer, starting a process costs more than it saves.
@@ -76,6 +76,7 @@ def for_each(
     workers = min(cores, len(paths) // _FILES_PER_WORKER)
     results = _in_workers(function, paths, workers) if workers > 1 else map(function, paths)
     if sys.stderr.isatty():
+        results = counted(results, len(paths))
         yield from track(results, doing, len(paths), console=Console(stderr=True), transient=True)
     else:
         yield from progress(results, len(paths), doing)

@@ -81,6 +81,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Literal["unknown", "no"],
         Setting("What a blank field says of its tags, where there are several fields. Or no."),
     ] = "unknown"
+    decisions: Annotated[
+        str | None,
+        Setting(
+            "Your answers from `smlentf review`. null: those beside the model, if any.", path=True
+        ),
+    ] = None
     encoding: Annotated[
         str | None,
         Setting(

@@ -11,6 +11,7 @@ from smlentf.core.names import name_key
 
 RARE = 5  # A tag with fewer tracks can hardly be learned.
 PLAYLIST = "playlist"  # The field of the tags that are named after playlists.
+TAUGHT = "taught"  # Starts the name of the field of a tag that only decisions have.
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,12 @@ class Track:
     album: str = ""
     blank: frozenset[str] = frozenset()  # The fields that say nothing of it.
     unknown: frozenset[str] = frozenset()  # The keys of further tags that nobody has answered.
+    yes: frozenset[str] = frozenset()  # Those of its tags that a decision gives it.
+    no: frozenset[str] = frozenset()  # The keys of the tags that a decision denies it.
 
     def is_unknown(self, key: str, field: str) -> bool:
         """Of a tag that it does not have, by the tag's key and field."""
-        return field in self.blank or key in self.unknown
+        return (field in self.blank or key in self.unknown) and key not in self.no
 
 
 @dataclass
@@ -44,6 +47,9 @@ class Collection:
     answers: str = ""  # A folder of each listener's answers.
     fields: dict[str, str] = field(default_factory=dict)  # Each tag's, by its key. Or else "".
     asked: frozenset[str] = frozenset()  # The keys of the tags with a column of yes and no.
+    # For each taught tag's key, the questions that it chose: a percentile, and whether it was yes.
+    questions: dict[str, list[tuple[float, bool]]] = field(default_factory=dict)
+    presumed: frozenset[str] = frozenset()  # The lone tags for which blanks stand in for no.
     read: list[str] = field(default_factory=list)  # The fields that were looked at.
 
     def field_of(self, tag: str) -> str:

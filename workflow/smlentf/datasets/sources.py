@@ -11,7 +11,7 @@ from smlentf.io.sources.joining import read_sources
 SOURCE_SETTINGS = (
     *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
     *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
-    *("tag_aliases", "blank", "encoding", "path_prefixes"),
+    *("tag_aliases", "blank", "decisions", "encoding", "path_prefixes"),
 )
 _PRESETS = {
     "demo": demo.read,
@@ -27,8 +27,10 @@ def read_collection(settings: Settings) -> Collection:
     name = settings.collection
     if name not in _PRESETS:
         return read_sources([Path(each) for each in (name, *settings.more_sources)], settings)
-    if settings.more_sources:
-        raise SmlentfError(f"{name}: a preset cannot be joined to other sources; give it alone.")
+    if settings.more_sources or settings.decisions:
+        raise SmlentfError(
+            f"{name}: a preset cannot be joined to other sources or decisions; give it alone."
+        )
     return _PRESETS[name](settings)
 
 

@@ -33,7 +33,12 @@ class Dataset:
                 weights[row, column[tag]] = track.weights[tag]
         ids = np.array([track.id for track in collection.tracks], object)
         context = Catalogued(artists, albums, field_numbers(list(fields.values())))
-        labels = Labels(matrix, weights, groups, None if known.all() else ~known, context)
+        presumed = np.zeros(matrix.shape, bool)
+        for tag in collection.presumed & column.keys():
+            presumed[:, column[tag]] = [
+                tag not in t.tags and name_key(tag) not in t.no for t in collection.tracks
+            ]
+        labels = Labels(matrix, weights, groups, None if known.all() else ~known, context, presumed)
         return cls(ids, collection.vocabulary, labels, test_fold, collection.answers)
 
     def by_sound(self) -> "Dataset":
@@ -59,6 +64,7 @@ class Dataset:
             "tags": self.labels.matrix,
             "weights": self.labels.weights,
             "known": self.labels.known,
+            "presumed": self.labels.stand_ins,
             "artist": artists.tolist(),
             "album": albums.tolist(),
         }
@@ -70,5 +76,12 @@ class Dataset:
         names = (columns[name].astype(str) for name in ("artist", "album"))
         context = Catalogued._make([*names, np.array(fields)])
         unknown = None if columns["known"].all() else ~columns["known"]
-        labels = Labels(columns["tags"], columns["weights"], columns["group"], unknown, context)
+        labels = Labels(
+            columns["tags"],
+            columns["weights"],
+            columns["group"],
+            unknown,
+            context,
+            columns["presumed"],
+        )
         return cls(columns["track"], vocabulary, labels, columns["fold"], answers)

@@ -16,7 +16,7 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
 from smlentf.io.files import stamp
-from smlentf.library.index import bytes_hash
+from smlentf.io.index import bytes_hash
 
 _SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
 _LARGEST_SHARE = 2 / 3

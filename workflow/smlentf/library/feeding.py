@@ -9,10 +9,10 @@ import numpy as np
 
 from smlentf.core.arrays import Array, Segment
 from smlentf.io.files import stamp
+from smlentf.io.index import remember_audio
 from smlentf.io.paths import locate
 from smlentf.io.tagged import features_in, read_rows
 from smlentf.library.analysis import Analysis
-from smlentf.library.index import remember_audio
 from smlentf.library.store import edition, is_stored, store
 from smlentf.systems.parts import FeatureSet
 

@@ -13,8 +13,8 @@ import numpy as np
 from smlentf.core.arrays import Array
 from smlentf.core.errors import AudioError, DamagedError
 from smlentf.core.parallel import for_each
+from smlentf.io.index import audio_hash, may_change_unseen
 from smlentf.io.npz import load_arrays, save_arrays
-from smlentf.library.index import audio_hash, may_change_unseen
 from smlentf.library.store import stored_analyses
 from smlentf.systems.parts import FeatureSet
 

@@ -9,9 +9,9 @@ import numpy as np
 from smlentf.core.arrays import Segment, prefixed, section, stack, take
 from smlentf.core.errors import AudioError, DamagedError
 from smlentf.io.files import digest, stamp
+from smlentf.io.index import audio_hash, store_folder
 from smlentf.io.npz import load_arrays, save_arrays
 from smlentf.library.analysis import SIGNAL_VERSION, WINDOW_SECONDS, Analysis, analyse
-from smlentf.library.index import audio_hash, store_folder
 from smlentf.systems.parts import FeatureSet
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from smlentf.core.errors import AudioError
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import stamp
-from smlentf.library.index import audio_hash, records, store_folder
+from smlentf.io.index import audio_hash, records, store_folder
 from smlentf.library.store import version_name
 from smlentf.systems import registry
 

@@ -69,7 +69,7 @@ class Specs:
         tracks = [
             (
                 *(t.id, self._as_written(t), t.artist, t.album, t.title, t.fold, t.weights),
-                *map(sorted, (t.tags, t.blank, t.unknown)),
+                *map(sorted, (t.tags, t.blank, t.unknown, t.no)),
             )
             for t in collection.tracks
         ]
@@ -213,7 +213,11 @@ class Specs:
     @cached_property
     def _tagging(self) -> Spec:
         settings = self._settings
-        files = [settings.model or "", *chain.from_iterable(part_files(settings).values())]
+        files = [
+            settings.model or "",
+            settings.decisions or "",
+            *chain.from_iterable(part_files(settings).values()),
+        ]
         chosen = settings.pick(*{"context", "ranking"} & {*settings.given})
         return _spec("tag", depends_on=[list(map(stamp, files)), chosen]).plus(settings=settings)
 

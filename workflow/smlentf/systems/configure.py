@@ -160,7 +160,13 @@ def part_reads(part: Part) -> list[str]:
 
 
 def input_files(settings: Settings) -> list[str]:
-    named = settings.collection, *settings.more_sources, settings.untagged, settings.model
+    named = (
+        settings.collection,
+        *settings.more_sources,
+        settings.decisions,
+        settings.untagged,
+        settings.model,
+    )
     return [*filter(None, named), *chain.from_iterable(part_files(settings).values())]
 
 

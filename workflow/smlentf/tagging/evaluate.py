@@ -173,7 +173,7 @@ def _read(sources: list[str], given: Values, of_model: Settings) -> tuple[Collec
 
 def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) -> Evaluation:
     """`given` says how to read the collection, and where the model's tables are."""
-    of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes"})
+    of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes", "decisions"})
     tagger = Tagger(model_file, {name: given[name] for name in sorted(of_model)}, cores)
     model, (collection, settings) = tagger.model, _read(sources, given, tagger.settings)
     for note in collection.notes:

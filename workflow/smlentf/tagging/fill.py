@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.labelling import clues_of
 from smlentf.core.names import name_key
 from smlentf.core.tracks import Track
+from smlentf.io.decisions import answered
 from smlentf.io.guard import Output, guard
 from smlentf.io.tables.fill import Catalogue
 from smlentf.tagging.model import Model, Room, TagOptions
@@ -51,7 +53,12 @@ def _by_default(model: Model, options: TagOptions) -> TagOptions:
 
 
 def fill(
-    tagger: Tagger, table: Path, out: Path | None, options: TagOptions, force: bool = False
+    tagger: Tagger,
+    table: Path,
+    out: Path | None,
+    options: TagOptions,
+    force: bool = False,
+    dry_run: bool = False,
 ) -> Filling:
     catalogue, vocabulary = Catalogue(table, tagger.settings), tagger.model.vocabulary
     out = _new_table(table, catalogue.suffix, out, force)
@@ -71,14 +78,25 @@ def fill(
 
     def room(tracks: Sequence[Track]) -> Room:
         wanted = [np.isin(columns, list(catalogue.open_columns[track.row])) for track in tracks]
-        carried = clues_of(tracks, vocabulary, {}).carried
+        # An answer is written too, so only what the table holds counts as there already.
+        held = [replace(track, tags=track.tags - track.yes) for track in tracks]
+        carried = clues_of(held, vocabulary, {}).carried
         for tags in exclusive:
             carried |= tags & carried[:, tags].any(axis=1, keepdims=True)
         return Room(np.array(wanted) & ~carried, exclusive)
 
-    tagged = list(tagger.tag(catalogue.with_blanks, options, catalogue.answers.fields, room))
+    tagged = list(
+        tagger.tag(
+            answered(catalogue.with_blanks, tagger.decisions),
+            options,
+            catalogue.answers.fields,
+            room,
+        )
+    )
     names = {each.track.row: [tag.name for tag in each.tags] for each in tagged}
     is_trusted = options.top == "trusted"
-    catalogue.write(out, names, with_zeros=not is_trusted)
+    if not dry_run:
+        sure = {each.track.row: each.track.yes for each in tagged}
+        catalogue.write(out, names, with_zeros=not is_trusted, sure=sure)
     precision = model.header.min_precision if is_trusted else None
     return Filling(out, tagged, len(catalogue.open_columns), precision)

@@ -14,12 +14,13 @@ from smlentf.core.aliases import Aliases
 from smlentf.core.arrays import Array, State, prefixed, stack, weighted_mean
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
+from smlentf.io.decisions import by_track, read_decisions
 from smlentf.io.files import digest
+from smlentf.io.index import store_folder
 from smlentf.io.sources.items import USUAL_FIELDS, field_named, sorted_out
 from smlentf.io.tags.fields import Content
 from smlentf.library.analysis import Heard
 from smlentf.library.features import heard_of, windows_of
-from smlentf.library.index import store_folder
 from smlentf.library.inventory import Details, Inventory
 from smlentf.library.shelf import Compute, joined, shelved
 from smlentf.library.store import edition
@@ -50,6 +51,7 @@ class Library:
         heard = [part for part in parts if isinstance(part, FeatureSet)]
         self.failures: list[tuple[str, str]] = []
         self.tracks = find_tracks(sources, settings, heard, self.failures)
+        self.decisions = read_decisions(settings)
         self._is_kept = len(heard) == len(parts)  # A table's rows do not go with the audio.
         self._editions = [(part.name, edition(part)) for part in heard]
         self._name = digest(list(map(os.path.realpath, sources)), self._editions)
@@ -162,3 +164,17 @@ class Library:
             ]
         ] = True
         return found
+
+    def certain(self, tag: str) -> tuple[Array, Array]:
+        """Each (tracks,): those that have the tag for certain, and those answered no."""
+        yes, no = self.given(tag), np.zeros(len(self.tracks), bool)
+        own = [
+            each
+            for each in self.decisions
+            if name_key(each.tag) == name_key(tag) and each.answer != "skip"
+        ]
+        for track, (*_, last) in (
+            by_track([each.path for each in self.tracks], self.audio, own).items() if own else ()
+        ):
+            yes[track], no[track] = last.answer == "yes", last.answer == "no"
+        return yes, no

@@ -33,7 +33,14 @@ class Likeness:
 
     def points(self, rows: Array | slice) -> Array:
         """For `kernel`."""
-        return place(self._space, take(section("views", self.rows), rows))
+        return self.placed(take(section("views", self.rows), rows))
+
+    def placed(self, views: Views) -> Array:
+        return place(self._space, views)
+
+    def all_points(self) -> Array:
+        starts = range(0, len(self.rows["track"]), _AT_ONCE)
+        return np.vstack([self.points(slice(start, start + _AT_ONCE)) for start in starts])
 
     def to(self, examples: Sequence[Views]) -> Array:
         """(rows,): the mean likeness, up to 1."""
@@ -47,8 +54,6 @@ class Likeness:
                 found.append(np.mean(alike, axis=0))
             else:
                 found.append(
-                    kernel(self.points(rows), place(self._space, stack(list(examples)))).mean(
-                        axis=1
-                    )
+                    kernel(self.points(rows), self.placed(stack(list(examples)))).mean(axis=1)
                 )
         return np.concatenate(found)

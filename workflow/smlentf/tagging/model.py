@@ -29,8 +29,8 @@ from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import clues_of
 from smlentf.core.ranking import best_first
 from smlentf.core.tracks import Track
+from smlentf.io.index import audio_hash
 from smlentf.library.analysis import Analysis, Heard, analyse, joined_windows
-from smlentf.library.index import audio_hash
 from smlentf.systems import fitting
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System, joined_views
@@ -244,13 +244,21 @@ class Model:
         clues: Clues | None = None,
         room: Room | None = None,
         by_sound: Scores | None = None,
+        answers: Array | None = None,
     ) -> list[list[Tag]]:
-        """`by_sound` is from `hear`. Without it, the tracks are judged as wholes."""
+        """`by_sound` is from `hear`; without it, the tracks are judged as wholes.
+
+        `answers` (tracks, tags) is 1 where a person has said yes, and -1 for no.
+        """
         self.check_options(options)
         top, min_probability, ranking, explain = options
         if top is None:
             top = self.header.usual_tags if min_probability is None else "all"
         scores, names = self._in_context(by_sound or self.scores(views), clues), self.vocabulary
+        answers = np.zeros(scores.score.shape) if answers is None else answers
+        first = np.maximum(1, scores.score.max(axis=1, keepdims=True))
+        sure = None if scores.probability is None else np.where(answers > 0, 1, scores.probability)
+        scores = Scores(np.where(answers > 0, first, scores.score), sure)
         values, probabilities = scores.ranked_by(ranking), scores.probability
         weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
         likely = scores.ranked_by("likely")
@@ -258,7 +266,8 @@ class Model:
         if min_probability is not None:
             kept &= likely >= min_probability
         if top == "trusted":
-            kept &= likely >= self._thresholds(clues)
+            kept &= (likely >= self._thresholds(clues)) | (answers > 0)
+        kept &= answers >= 0
         for tags in room.exclusive if room else ():
             best = np.where(kept & tags, likely, -np.inf).argmax(axis=1)
             kept &= ~tags | (np.arange(len(tags)) == best[:, None])

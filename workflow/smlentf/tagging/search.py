@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
@@ -91,24 +91,16 @@ def _warn_of_trust(model: Model, tag: int) -> None:
         )
 
 
-def _by_tags(library: Library, model: Model, query: Query) -> tuple[State, Array, Array]:
-    """The rows; the chance that each suits the query; and that chance by sound alone.
-
-    A system with no probabilities adds its scores instead.
-    """
-    rows, are_chances = library.scores(model, query.passages), model.header.probabilities
-    both = np.full((2, len(rows["track"])), float(are_chances))
-    for name in (*query.tags, *query.without) if len(rows["track"]) else ():
-        _warn_of_trust(model, tag := find_tag(model.vocabulary, name))
-        heard = rows["scores"][:, tag].astype(float)
-        # A track's tag does not say which of its passages is meant.
-        is_given = library.given(model.vocabulary[tag])[rows["track"]] & (not query.passages)
-        values = np.stack([np.where(is_given, max(1, heard.max()), heard), heard])
-        if are_chances:
-            both *= values if name in query.tags else 1 - values
-        else:
-            both += values if name in query.tags else -values
-    return rows, both[0], both[1]
+def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
+    """(2, rows): with what people have said of it, and by sound alone."""
+    _warn_of_trust(model, tag := find_tag(model.vocabulary, name))
+    heard = rows["scores"][:, tag].astype(float)
+    if "times" in rows:  # A track's tag does not say which of its passages is meant.
+        return np.stack([heard, heard])
+    yes, no = (each[rows["track"]] for each in library.certain(model.vocabulary[tag]))
+    return np.stack(
+        [np.select([yes, no], [max(1, heard.max()), min(0, heard.min())], heard), heard]
+    )
 
 
 def _warn_of_weakness(chances: Array) -> None:
@@ -124,9 +116,34 @@ def _warn_of_weakness(chances: Array) -> None:
 
 
 class Search:
-    def __init__(self, library: Library, model: Model | None, query: Query) -> None:
-        self._library, self._model, self._query = library, model, query
+    def __init__(
+        self, library: Library, model: Model | None, query: Query, taught: Mapping[str, Array] = {}
+    ) -> None:
+        """`taught` has the chances of any tags that are not to come from the model."""
+        self._library, self._model, self._query, self._taught = library, model, query, taught
         self.likeness = Likeness(library, model, query.passages)
+
+    def _by_tags(self) -> tuple[State, Array, Array]:
+        """The rows; the chance that each suits the query; and that chance by sound alone.
+
+        A system with no probabilities adds its scores instead.
+        """
+        library, model, query = self._library, self._model, self._query
+        if self._taught.keys() >= {*query.tags, *query.without}:
+            model = None
+        rows = library.scores(model, query.passages) if model else self.likeness.rows
+        are_chances = model is None or model.header.probabilities
+        both = np.full((2, len(rows["track"])), float(are_chances))
+        for name in (*query.tags, *query.without) if len(rows["track"]) else ():
+            if model and name not in self._taught:
+                values = _of_tag(library, model, rows, name)
+            else:
+                values = self._taught[name]
+            if are_chances:
+                both *= values if name in query.tags else 1 - values
+            else:
+                both += values if name in query.tags else -values
+        return rows, both[0], both[1]
 
     def _by_likeness(self) -> Array | None:
         """The mean over the examples. None if one of them cannot be used."""
@@ -142,8 +159,8 @@ class Search:
     def _ranked(self) -> Iterator[tuple[int, Match, float]]:
         """Each with its row, and its chance by the tags."""
         library, model, query = self._library, self._model, self._query
-        if model and (query.tags or query.without):
-            rows, chances, by_sound = _by_tags(library, model, query)
+        if query.tags or query.without:
+            rows, chances, by_sound = self._by_tags()
             scores = chances
         else:
             rows = self.likeness.rows

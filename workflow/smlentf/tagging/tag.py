@@ -8,12 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from smlentf.core.arrays import Clues, Scores, Views
+from smlentf.core.arrays import Array, Clues, Scores, Views
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import clues_of
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.core.tracks import Track
+from smlentf.io.decisions import answered, beside, read_decisions
 from smlentf.io.sources.items import USUAL_FIELDS, as_tracks, field_named, of_file
 from smlentf.io.sources.kinds import kind_of
 from smlentf.io.sources.listing import list_tracks
@@ -29,7 +30,7 @@ from smlentf.tagging.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _TRACKS_AT_ONCE = 256
-_ADJUSTABLE = (*TAG_SETTINGS, "encoding", "path_prefixes", "ranking", "context")
+ADJUSTABLE = (*TAG_SETTINGS, "encoding", "path_prefixes", "ranking", "context", "decisions")
 OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
 
 
@@ -75,14 +76,17 @@ class Tagger:
         self._cores = cores
         header = self.model.header
         stored = {"blank": "unknown", **portable(header.settings), "ranking": "likely"}
+        if isinstance(model_file, Path) and beside(model_file).is_file():
+            stored["decisions"] = beside(model_file)
         self.settings = resolve({**stored, **given})
-        adjustable = [*_ADJUSTABLE, *part_files(self.settings)]
+        adjustable = [*ADJUSTABLE, *part_files(self.settings)]
         if fixed := [name for name in given if name not in adjustable]:
             raise SmlentfError(
                 f"{fixed[0]} cannot be changed for a trained model; "
                 f"only {', '.join(adjustable)} can."
             )
         self._system = system_of(header, self.settings)
+        self.decisions = read_decisions(self.settings)
         self.parts = self._system.features
         if need := lacking_table(self._system):
             raise SmlentfError(f"{model_file}: this model needs {need}, with --config.")
@@ -103,7 +107,8 @@ class Tagger:
         return {(part, view): name for (part, _, view), name in parts if part in sets}
 
     def find(self, sources: Sequence[Path]) -> list[Track]:
-        return find_tracks(sources, self.settings, self.heard, self.failures)
+        found = find_tracks(sources, self.settings, self.heard, self.failures)
+        return answered(found, self.decisions)
 
     @cached_property
     def file_fields(self) -> dict[str, str]:
@@ -122,7 +127,8 @@ class Tagger:
         names = {*USUAL_FIELDS, *self.file_fields.values()}
         (own,), _ = as_tracks([of_file(track, found, names, self.settings)], names, self.settings)
         artist, album = track.artist or own.artist, track.album or own.album
-        return replace(own, tags=own.tags | track.tags, artist=artist, album=album)
+        tags = track.tags.union(tag for tag in own.tags if name_key(tag) not in track.no)
+        return replace(own, tags=tags, artist=artist, album=album, yes=track.yes, no=track.no)
 
     @property
     def uses_context(self) -> bool:
@@ -156,6 +162,14 @@ class Tagger:
         """`fields` is as for `clues_of`. None if the tracks are to be judged by sound alone."""
         return clues_of(tracks, self.model.vocabulary, fields) if self.uses_context else None
 
+    def answers(self, tracks: Sequence[Track]) -> Array | None:
+        """(tracks, tags): 1 for a decision's yes, and -1 for its no."""
+        if not self.decisions:
+            return None
+        decided = [Track("", tags=track.yes, no=track.no) for track in tracks]
+        _, _, yes, known = clues_of(decided, self.model.vocabulary, {})
+        return 2 * yes.astype(int) - known
+
     def tag_files(self, sources: Sequence[Path], options: TagOptions) -> Iterator[Tagged]:
         return self.tag([self.with_file_tags(track) for track in self.find(sources)], options)
 
@@ -170,7 +184,7 @@ class Tagger:
         for batch, _, views, by_sound in self.batches(tracks):
             clues = self.clues(batch, fields)
             found = self.model.tag_features(
-                views, options, clues, room(batch) if room else None, by_sound
+                views, options, clues, room(batch) if room else None, by_sound, self.answers(batch)
             )
             gains = self.model.gains(by_sound, clues) if clues and options.explain else {}
             for row, (track, tags) in enumerate(zip(batch, found)):

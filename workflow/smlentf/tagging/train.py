@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from smlentf import __version__
 from smlentf.core.arrays import Labels, Views, stack
 from smlentf.core.errors import bad_tracks_error
+from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.core.tracks import Collection
 from smlentf.datasets.prepare import prepared
@@ -22,14 +23,14 @@ from smlentf.io.guard import Output, guard, starts_with
 from smlentf.io.tables.escaping import write_csv
 from smlentf.library.features import features_of
 from smlentf.systems.configure import input_files, portable
-from smlentf.systems.fitting import fit_basis, fit_system
+from smlentf.systems.fitting import fit_basis, fit_system, predict
 from smlentf.systems.selection import choose_trainable, model_dimension, reading_notes
 from smlentf.systems.system import System, packages, table_names
 from smlentf.tagging.header import Header, Provenance, TagQuality
 from smlentf.tagging.heldout import held_out
 from smlentf.tagging.model import Model, recording
 from smlentf.tagging.modelfile import is_model
-from smlentf.tagging.trust import best_tags_first, measure, trust
+from smlentf.tagging.trust import best_tags_first, measure, of_taught, trust
 
 log = logging.getLogger(__name__)
 _FIRST_COLUMNS = ("tag", "tracks", "roc_auc", "average_precision", "precision", "recall", "trust")
@@ -102,8 +103,20 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         found = held_out(system, views, data, k, collection)
         state = fit_system(system, views, data.labels, fit_basis(system, views, data.labels, k))
     quality = measure(found.new_artists, k, usual_tags, settings.min_precision)
+    if_known = []
     if found.known_artists:
         if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
+    for at, tag in enumerate(data.vocabulary):
+        if questions := collection.questions.get(name_key(tag)):
+            unasked = [
+                row
+                for row, track in enumerate(collection.tracks)
+                if tag not in track.tags and name_key(tag) not in track.no
+            ]
+            values = predict(system.annotator, state, views).ranked_by("likely")[unasked, at]
+            quality[at] = of_taught(quality[at], questions, values, settings.min_precision)
+            if if_known:
+                if_known[at] = quality[at]
     is_variant = system.name != system.recipe
     heard = collection.tracks if system.needs_audio else []
     header = Header(
@@ -129,7 +142,7 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         min_precision=settings.min_precision,
         uses_context=uses_context,
         by_passages=system.annotator.gives_standard_scores,
-        known_artist_quality=if_known if found.known_artists else [],
+        known_artist_quality=if_known,
     )
     return Training(Model(system, state, data.labels.matrix, header), found.suggestions)
 

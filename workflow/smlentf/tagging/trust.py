@@ -68,6 +68,29 @@ def measure(
     return found
 
 
+def of_taught(
+    quality: TagQuality,
+    questions: Sequence[tuple[float, bool]],
+    values: Array,
+    min_precision: float,
+) -> TagQuality:
+    """For a tag that chose its own questions, held-out figures would flatter or belie it.
+
+    Its answers' curve gives them instead. `values` are the model's for the unasked tracks.
+    """
+    from smlentf.annotation import teaching
+
+    if len(questions) < teaching.FEWEST_TO_ESTIMATE or not len(values):
+        return TagQuality(quality.tag, quality.tracks, None, None, None, None)
+    asked_at, truth = np.array(questions, float).T
+    found = teaching.estimate(asked_at, truth, len(values))
+    figures = quality.tag, quality.tracks, round(found.roc_auc[1], 4), None, None, None
+    if not (share := teaching.trusted_share(asked_at, truth, min_precision)):
+        return TagQuality(*figures)
+    recall = round(min(1, share * min_precision / found.share[1]), 4)
+    return TagQuality(*figures, float(np.quantile(values, 1 - share)), min_precision, recall)
+
+
 def trust(quality: TagQuality) -> str:
     """Only a tag that is good or fair is filled in by default."""
     if quality.threshold is not None:

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from smlentf.core.errors import AudioError
+from smlentf.core.names import name_key
 from smlentf.core.progress import progress
 from smlentf.core.tracks import Track
+from smlentf.io.index import remember_audio
 from smlentf.io.sources.items import field_named
-from smlentf.io.tags.fields import FIELDS, Content, FileTags, read_tags
+from smlentf.io.tags.fields import FIELDS, Content, FileTags, read_tags, split
 from smlentf.io.tags.journal import Change, Journal, Stored, sole_writer
 from smlentf.io.tags.rewrite import check_writable, rewrite
-from smlentf.library.index import remember_audio
 from smlentf.tagging.model import Model, Room, TagOptions
 from smlentf.tagging.tag import Tagger
 
@@ -46,8 +47,30 @@ def _with_open_fields(
         except AudioError as cause:
             tagger.failures.append((track.id, str(cause)))
             continue
-        if any(found.fields[name].is_open for name in fields):
+        if track.yes or track.no or any(found.fields[name].is_open for name in fields):
             yield track, found
+
+
+def _filled(old: Content, yes: list[str], guesses: list[str]) -> Content:
+    """Of an open field. A person's yes is no guess."""
+    guesses = [tag for tag in dict.fromkeys(guesses) if name_key(tag) not in map(name_key, yes)]
+    if not yes and set(guesses) == set(filter(None, old.guess.split("; "))):
+        return old
+    text = "; ".join([*yes, *guesses])
+    return Content([text] if text else [], "; ".join(guesses))
+
+
+def _corrected(old: Content, yes: list[str], no: set[str], separator: str) -> Content:
+    """Of a person's field, which only their own answers may change."""
+    held, guesses = split(old.values, separator), split([old.guess])
+    answered = no.union(map(name_key, yes))
+    tags = [tag for tag in held if name_key(tag) not in no]
+    tags += [tag for tag in yes if name_key(tag) not in map(name_key, held)]
+    guess = "; ".join(tag for tag in guesses if name_key(tag) not in answered)
+    if tags == held:
+        return old if guess == "; ".join(guesses) or not held else Content(old.values, guess)
+    between = "; " if separator == "auto" else separator
+    return Content(tags if len(old.values) > 1 or not tags else [between.join(tags)], guess)
 
 
 def changes(
@@ -59,6 +82,7 @@ def changes(
         options = options._replace(top="trusted")
     model.check_options(options)
     places = dict(zip(model.vocabulary, _places(model, spare)))
+    by_key = {name_key(tag): place for tag, place in places.items()}
     targets = np.array([field for field, _ in places.values()])
     fields = set(targets.tolist())
     files = {os.path.realpath(track.path): track for track in reversed(tagger.find(sources))}
@@ -75,12 +99,21 @@ def changes(
     tracks = [tagger.with_file_tags(track, found) for track, found in wanted]
     for track, tags, _ in tagger.tag(tracks, options, tagger.file_fields, room):
         old, new = held[track.path], {}
-        for name in sorted(fields):
-            texts = (places[tag.name][1] for tag in tags if places[tag.name][0] == name)
-            guess = "; ".join(dict.fromkeys(texts))
-            is_revised = set(guess.split("; ")) != set(old[name].guess.split("; "))
-            if old[name].is_open and is_revised:
-                new[name] = Content([guess] if guess else [], guess)
+        yes = [by_key.get(name_key(tag), (spare, tag)) for tag in sorted(track.yes)]
+        no = [by_key.get(key, (spare, key)) for key in track.no]
+        guesses = [places[tag.name] for tag in tags]
+        for name in sorted({*fields, spare}):
+            said, denied, guessed = (
+                [text for field, text in each if field == name] for each in (yes, no, guesses)
+            )
+            if old[name].is_open and name in fields:
+                content = _filled(old[name], said, guessed)
+            else:
+                content = _corrected(
+                    old[name], said, set(map(name_key, denied)), tagger.settings.tag_separator
+                )
+            if content != old[name]:
+                new[name] = content
         if not new:
             continue
         try:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from smlentf.core.assembly import assemble, merged
 from smlentf.core.errors import SmlentfError, did_you_mean
+from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Source, Track
+from smlentf.core.tracks import TAUGHT, Collection, Source, Track
+from smlentf.io.decisions import answered, read_decisions
 from smlentf.io.sources.kinds import kind_of
 from smlentf.io.tables.tracks import read_table
 
@@ -18,7 +20,12 @@ _NAMES = ("artist", "album", "title", "fold")
 def read_source(path: Path, settings: Settings, *, to_tag: bool, alone: bool = False) -> Source:
     """Tracks that are `to_tag` have no limit, and a table of them needs no tags."""
     if (kind := kind_of(path)) == "table":
-        return read_table(path, settings, needs_tags=alone and not to_tag, limited=not to_tag)
+        return read_table(
+            path,
+            settings,
+            needs_tags=alone and not to_tag and not settings.decisions,
+            limited=not to_tag,
+        )
     from smlentf.io.sources import readers  # A table's jobs need no reader of tags.
 
     if not os.path.lexists(path):
@@ -75,6 +82,26 @@ def _check_columns(about: Collection, settings: Settings) -> None:
             )
 
 
+def _with_decisions(about: Collection, entries: list[Track], settings: Settings) -> list[Track]:
+    """A tag that no source has is a field of its own, which is unknown where it has no answer."""
+    if not (decisions := read_decisions(settings)):
+        return entries
+    entries = answered(entries, decisions)
+    keys = sorted({name_key(tag) for entry in entries for tag in entry.yes} - about.fields.keys())
+    taught = {key: f"{TAUGHT} {key}" for key in keys}
+    about.fields, about.read = about.fields | taught, [*about.read, *taught.values()]
+    for each in decisions:
+        if name_key(each.tag) in taught and each.percentile and each.answer != "skip":
+            asked = about.questions.setdefault(name_key(each.tag), [])
+            asked.append((each.percentile, each.answer == "yes"))
+    answers = {entry.id: len(entry.yes) + len(entry.no) for entry in entries}
+    about.notes.append(
+        f"{sum(answers.values())} answer(s) from {Path(settings.decisions or '').name} are used."
+    )
+    blanks = {blank: blank.union(taught.values()) for blank in {each.blank for each in entries}}
+    return [replace(entry, blank=blanks[entry.blank]) for entry in entries]
+
+
 def read_sources(paths: Sequence[Path], settings: Settings) -> Collection:
     """With its problems listed, not raised."""
     alone = len(paths) == 1
@@ -82,6 +109,7 @@ def read_sources(paths: Sequence[Path], settings: Settings) -> Collection:
     about, entries, repeats = join(sources, settings.blank == "no")
     if not alone or kind_of(paths[0]) != "table":
         _check_columns(about, settings)
+    entries = _with_decisions(about, entries, settings)
     collection = assemble(
         about, entries, settings, row_per_tag=repeats or kind_of(paths[0]) != "table"
     )

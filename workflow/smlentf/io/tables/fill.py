@@ -151,8 +151,17 @@ class Catalogue:
         """Whether the other rows have a field for each tag."""
         return self.layout.ragged and any(map(self.sheet.surplus, self.sheet.body()))
 
-    def write(self, path: Path, tags_by_row: dict[int, list[str]], with_zeros: bool = True) -> None:
-        """`with_zeros` also says no, in a filled row's other columns of yes and no."""
+    def write(
+        self,
+        path: Path,
+        tags_by_row: dict[int, list[str]],
+        with_zeros: bool = True,
+        sure: Mapping[int, frozenset[str]] = {},
+    ) -> None:
+        """`with_zeros` also says no, in a filled row's other columns of yes and no.
+
+        A row's tags in `sure` are a person's, and are not marked.
+        """
         versions = {
             number: self._versions(self._rows[number], tags, with_zeros)
             for number, tags in tags_by_row.items()
@@ -171,6 +180,10 @@ class Catalogue:
                     changes[row.number] = [{guessed: ""}]
         for number, each in versions.items():
             earlier = self._rows[number].cell(guessed)
+            own = set(map(name_key, sure.get(number, ())))
+            each = [
+                (change, [m for m in marks if name_key(m) not in own]) for change, marks in each
+            ]
             changes[number] = [
                 change | {guessed: "; ".join(filter(None, [earlier, *marks]))}
                 for change, marks in each

@@ -9,9 +9,10 @@ import numpy as np
 
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Track
+from smlentf.io.decisions import answered
 from smlentf.io.files import stamp
+from smlentf.io.index import audio_hash
 from smlentf.io.tagged import write_rows
-from smlentf.library.index import audio_hash
 from smlentf.library.store import edition
 from smlentf.systems.configure import part_files
 from smlentf.tagging.model import TagOptions
@@ -25,7 +26,9 @@ def _named(track: Track) -> dict[str, Any]:
 
 
 def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -> None:
-    names = {"context", "ranking", "path_prefixes", *part_files(settings)} & {*settings.given}
+    names = {"context", "ranking", "path_prefixes", "decisions", *part_files(settings)} & {
+        *settings.given
+    }
     tagger = Tagger(model or Path(settings.model or ""), settings.pick(*names), cores=1)
     tracks = [
         Track(id, path, frozenset(tags), artist=artist, album=album)
@@ -35,12 +38,13 @@ def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -
     columns = tagger.stored_views()
     rows = {track.id: _named(track) for track in tracks}
     for batch, heard, views, by_sound in tagger.batches(
-        tracks, Path(settings.untagged or "").parent
+        answered(tracks, tagger.decisions), Path(settings.untagged or "").parent
     ):
         clues = tagger.clues([tagger.with_file_tags(track) for track in batch], {})
-        found = tagger.model.tag_features(views, usual, clues, None, by_sound)
+        known = clues, None, by_sound, tagger.answers(batch)
+        found = tagger.model.tag_features(views, usual, *known)
         trusted = header.min_precision and tagger.model.tag_features(
-            views, usual._replace(top="trusted"), clues, None, by_sound
+            views, usual._replace(top="trusted"), *known
         )
         for at, (track, tags) in enumerate(zip(batch, found)):
             row = rows[track.id]

@@ -1,0 +1,119 @@
+"""Teaching a tag, with answers simulated from the true tags. Fills in docs/results.md.
+
+    python benchmarks/teaching.py DATA
+
+DATA holds 4q/tracks.csv and emotify/tracks.csv.
+"""
+
+import logging
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from catalogues import Music
+from pages import fill_in, grid
+from smlentf.annotation import teaching
+from smlentf.annotation.similarity import fit_space, place
+from smlentf.core.arrays import Array, take
+from smlentf.core.dealing import deal
+from smlentf.core.ranking import roc_auc
+
+_EXAMPLES, _ANSWERS, _FOLDS = 3, 40, 4
+_FEWEST_IN_POOL, _FEWEST_TESTED = 10, 3
+
+
+def _lesson(
+    pool: teaching.Pool,
+    truth: Array,
+    examples: list[int],
+    at_random: bool,
+    rng: np.random.Generator,
+) -> tuple[teaching.Fit, int, teaching.Estimate]:
+    """As on the page, each question is chosen before the answer to the one before it is known."""
+    taken, percentiles = list(examples), []
+
+    def fit(rows: list[int]) -> teaching.Fit:
+        return pool.fit(
+            [row for row in rows if truth[row]], [row for row in rows if not truth[row]]
+        )
+
+    for _ in range(_ANSWERS):
+        scores = (
+            rng.random(len(truth))
+            if at_random
+            else fit(taken[: max(_EXAMPLES, len(taken) - 1)]).scores
+        )
+        chosen = teaching.next_question(scores, taken, rng)
+        assert chosen is not None
+        taken.append(chosen[0])
+        percentiles.append(chosen[1])
+    answers = truth[taken[_EXAMPLES:]]
+    return (
+        fit(taken),
+        int(answers.sum()),
+        teaching.estimate(np.array(percentiles), answers * 1.0, len(truth) - len(taken)),
+    )
+
+
+def measure(music: Music, repeats: int) -> list[str]:
+    labels, rng, found = music.data.labels, np.random.default_rng(0), defaultdict(list)
+    fold_of = deal(labels.groups, _FOLDS, 0)
+    for fold in range(_FOLDS):
+        own, others = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+        space = fit_space(take(music.views, own))
+        pool, tested = (
+            teaching.Pool(place(space, take(music.views, own))),
+            place(space, take(music.views, others)),
+        )
+        counts = (labels.matrix[rows].sum(axis=0) for rows in (own, others))
+        tags = np.flatnonzero((next(counts) >= _FEWEST_IN_POOL) & (next(counts) >= _FEWEST_TESTED))
+        for tag in np.repeat(tags, repeats):
+            truth = labels.matrix[own, tag]
+            examples = rng.choice(np.flatnonzero(truth), _EXAMPLES, replace=False).tolist()
+            for name in ("random", "ours"):
+                fit, true_tracks, estimate = _lesson(pool, truth, examples, name == "random", rng)
+                area = roc_auc(
+                    pool.scores_of(tested, fit)[:, None], labels.matrix[others][:, [tag]]
+                )[0]
+                found[name].append([true_tracks, area])
+            low, middle, high = estimate.roc_auc
+            rest = truth.sum() - _EXAMPLES - true_tracks
+            fewest, _, most = np.round(
+                np.multiply(estimate.share, len(truth) - _EXAMPLES - _ANSWERS)
+            )
+            found["estimate"].append([middle, low <= area <= high, fewest <= rest <= most])
+    (by_chance, area_by_chance), (ours, area), (estimated, covered, counted) = (
+        np.mean(found[name], axis=0) for name in ("random", "ours", "estimate")
+    )
+    return [
+        f"{ours:.1f}, {by_chance:.1f}",
+        f"{ours / by_chance:.2f}",
+        f"{area:.3f}, {area_by_chance:.3f}",
+        f"{estimated:.3f}",
+        f"{covered:.0%}",
+        f"{counted:.0%}",
+    ]
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    logging.disable(logging.WARNING)
+    with threadpool_limits(1):
+        rows = [
+            [name, *measure(Music.read(Path(sys.argv[1], name.lower(), "tracks.csv")), repeats)]
+            for name, repeats in (("4Q", 1), ("Emotify", 5))
+        ]
+    headings = [
+        "Found: ours, at random",
+        "Ratio",
+        "ROC-AUC: ours, at random",
+        "Estimate shown",
+        "Within its range",
+        "Unasked count within its range",
+    ]
+    print(table := grid(["", *headings], rows))
+    fill_in({"teaching": table})

@@ -1,0 +1,132 @@
+"""Learn one tag from a few answers, choose the next question, and estimate how good the tag is."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, ndtri
+
+from smlentf.annotation.ridge import STAND_IN_WEIGHT
+from smlentf.annotation.similarity import kernel, of_squares
+from smlentf.core.arrays import Array
+
+_STAND_INS = 400  # Unasked tracks count as faint noes.
+_RIDGE, _INTERCEPT = 1.0, 10.0
+_EXPLORE_EVERY = 4
+_MOST_ANSWERS = 600  # Of yes, and of no: the latest are used, so that a question stays quick.
+_PRIOR_MEAN, _PRIOR_DEVIATION = np.array([-2.0, 1.2]), np.array([2.0, 1.5])  # Offset and slope.
+_BINS = 200
+FEWEST_TO_ESTIMATE = 10
+
+
+class Fit(NamedTuple):
+    scores: Array  # (tracks,)
+    rows: Array  # The tracks that it was fitted to,
+    weights: Array  # and their coefficients.
+
+
+class Pool:
+    """A library's tracks, as points of the kernel."""
+
+    def __init__(self, points: Array) -> None:
+        self.points, self._squares = points, np.square(points).sum(axis=1)
+        self._stand_ins = np.random.default_rng(0).permutation(len(points))[:_STAND_INS].tolist()
+        self._columns: dict[int, Array] = {}
+        self.likeness(self._stand_ins)
+
+    def likeness(self, rows: Sequence[int]) -> Array:
+        """(rows, tracks)."""
+        if new := [row for row in rows if row not in self._columns]:
+            squares = (
+                self._squares[new, None] + self._squares - 2 * self.points[new] @ self.points.T
+            )
+            self._columns.update(zip(new, of_squares(squares)))
+        return np.array([self._columns[row] for row in rows])
+
+    def fit(self, yes: Sequence[int], no: Sequence[int]) -> Fit:
+        yes, no = yes[-_MOST_ANSWERS:], no[-_MOST_ANSWERS:]
+        asked = {*yes, *no}
+        rows = [*yes, *no, *(row for row in self._stand_ins if row not in asked)]
+        alike, place = self.likeness(rows), np.arange(len(rows))
+        ridges = np.where(place < len(yes) + len(no), _RIDGE, _RIDGE / STAND_IN_WEIGHT)
+        weights = np.linalg.solve(
+            alike[:, rows].astype(float) + _INTERCEPT + np.diag(ridges), place < len(yes)
+        )
+        return Fit(weights.astype(np.float32) @ alike, np.array(rows), weights)
+
+    def scores_of(self, points: Array, fit: Fit) -> Array:
+        """For other points, such as a track's segments."""
+        return kernel(points, self.points[fit.rows]) @ fit.weights
+
+
+def percentiles(scores: Array, among: Array) -> Array:
+    """Of each score, among those of some tracks. It is never quite 0 or 1."""
+    return (np.searchsorted(np.sort(scores[among]), scores) + 0.5) / (np.count_nonzero(among) + 1)
+
+
+def next_question(
+    scores: Array, taken: Collection[int], rng: np.random.Generator
+) -> tuple[int, float] | None:
+    """A track that is not `taken`, and its percentile. Most are the likeliest, and some explore."""
+    is_free = np.ones(len(scores), bool)
+    is_free[list(taken)] = False
+    if not len(free := np.flatnonzero(is_free)):
+        return None
+    explores = len(taken) % _EXPLORE_EVERY == _EXPLORE_EVERY - 1
+    row = int(rng.choice(free) if explores else free[scores[free].argmax()])
+    return row, (np.count_nonzero(scores[free] < scores[row]) + 0.5) / len(free)
+
+
+class Estimate(NamedTuple):
+    """Each has the 5th, 50th and 95th percentile."""
+
+    roc_auc: list[float]
+    share: list[float]  # Of the unasked tracks, that have the tag.
+
+
+def curve(asked_at: Array, truth: Array) -> tuple[Array, Array]:
+    """The chance of a yes against a track's percentile: a logistic curve, and its covariance.
+
+    Questions are chosen by the percentile alone, and it is noted before the answer. So the curve
+    holds for the unasked tracks too, though the questions are no random sample of them.
+    """
+    inputs, found = np.column_stack([np.ones(len(truth)), ndtri(asked_at)]), _PRIOR_MEAN.copy()
+    precision = np.diag(_PRIOR_DEVIATION**-2.0)
+    for _ in range(25):
+        p = expit(inputs @ found)
+        curvature = inputs.T * (p * (1 - p)) @ inputs + precision
+        found -= np.linalg.solve(
+            curvature, (p - truth) @ inputs + precision @ (found - _PRIOR_MEAN)
+        ).clip(-1, 1)
+    return found, np.linalg.inv(curvature)
+
+
+def chances(at: Array, offset_and_slope: Array) -> Array:
+    offset, slope = offset_and_slope
+    return expit(offset + max(slope, 0.1) * ndtri(at))
+
+
+def trusted_share(asked_at: Array, truth: Array, min_precision: float) -> float:
+    """Of the unasked tracks, from the likeliest down, that should be right often enough.
+
+    The chances are taken half a standard error lower than the curve has them.
+    """
+    (mean, covariance), at = curve(asked_at, truth), (np.arange(_BINS, 0, -1) - 0.5) / _BINS
+    inputs = np.column_stack([np.ones(_BINS), ndtri(at)])
+    low = expit(inputs @ mean - np.sqrt((inputs @ covariance * inputs).sum(axis=1)) / 2)
+    is_right = (low.cumsum() / np.arange(1, _BINS + 1) >= min_precision) & (low >= 0.5)
+    return float(np.cumprod(is_right).mean())
+
+
+def estimate(asked_at: Array, truth: Array, unasked: int) -> Estimate:
+    """Over the asked tracks at their ranks when asked, and the others as the curve has them."""
+    draws = np.random.default_rng(0).multivariate_normal(*curve(asked_at, truth), 400)
+    shares = expit(draws[:, :1] + draws[:, 1:] * ndtri((np.arange(_BINS) + 0.5) / _BINS))
+    bins = (asked_at * _BINS).astype(int)
+    yes = shares * unasked / _BINS + np.bincount(bins, truth, _BINS)
+    no = (1 - shares) * unasked / _BINS + np.bincount(bins, 1 - truth, _BINS)
+    pairs = np.maximum(yes.sum(axis=1) * no.sum(axis=1), 1e-9)
+    areas = (yes * (no.cumsum(axis=1) - no / 2)).sum(axis=1) / pairs
+    return Estimate(
+        *(np.percentile(each, [5, 50, 95]).tolist() for each in (areas, shares.mean(axis=1)))
+    )
