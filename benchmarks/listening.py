@@ -64,10 +64,8 @@ def _folds(table: pd.DataFrame, work: Path) -> Iterator[tuple[Model, pd.DataFram
     fold_of = deal(pd.factorize(table.artist)[0], _FOLDS, 0)
     for fold in range(_FOLDS):
         table[fold_of != fold].to_csv(work / "tracks.csv", index=False)
-        model, clips = (
-            train(work / "tracks.csv", folds=2),
-            table[fold_of == fold].sample(frac=1, random_state=0),
-        )
+        model = train(work / "tracks.csv", folds=2)
+        clips = table[fold_of == fold].sample(frac=1, random_state=0)
         yield (
             model,
             clips,
@@ -92,10 +90,8 @@ def _halves(model: Model, clips: list[str], truth: Array, work: Path) -> dict[st
     opposites = list(zip(*(np.flatnonzero(truth[:, tag]) for tag in genres)))
     pairs = [*zip(range(0, len(clips), 2), range(1, len(clips), 2)), *opposites]
     tracks = [_joined([clips[a], clips[b]], work / f"{n}.wav")[0] for n, (a, b) in enumerate(pairs)]
-    either, drawn = (
-        np.array([truth[a] | truth[b] for a, b in pairs]),
-        slice(len(pairs) - len(opposites)),
-    )
+    either = np.array([truth[a] | truth[b] for a, b in pairs])
+    drawn = slice(len(pairs) - len(opposites))
     as_one = replace(model, header=msgspec.structs.replace(model.header, by_passages=False))
 
     def figures(found: Array) -> list[float]:

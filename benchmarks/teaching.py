@@ -64,10 +64,8 @@ def measure(music: Music, repeats: int) -> list[str]:
     for fold in range(_FOLDS):
         own, others = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         space = fit_space(take(music.views, own))
-        pool, tested = (
-            teaching.Pool(place(space, take(music.views, own))),
-            place(space, take(music.views, others)),
-        )
+        pool = teaching.Pool(place(space, take(music.views, own)))
+        tested = place(space, take(music.views, others))
         counts = (labels.matrix[rows].sum(axis=0) for rows in (own, others))
         tags = np.flatnonzero((next(counts) >= _FEWEST_IN_POOL) & (next(counts) >= _FEWEST_TESTED))
         for tag in np.repeat(tags, repeats):

@@ -118,11 +118,9 @@ def test_tags_that_all_or_no_tracks_have_and_constant_features():
 
 def test_calibration_finds_known_curves():
     random = np.random.default_rng(0)
-    scores, slopes, offsets = (
-        random.normal(size=(20_000, 3)),
-        np.array([0.5, 1, 2]),
-        np.array([0, -2, -4]),
-    )
+    scores = random.normal(size=(20_000, 3))
+    slopes = np.array([0.5, 1, 2])
+    offsets = np.array([0, -2, -4])
     known = random.random(scores.shape) < 0.8
     truth = known & (random.random(scores.shape) < expit(slopes * scores + offsets))
     found = fit_curves(scores, truth, known)

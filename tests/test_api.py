@@ -21,10 +21,8 @@ def test_an_array_is_tagged_like_its_file(music, model_file):
     with wave.open(str(music / "piece-000.wav")) as file:
         samples = np.frombuffer(file.readframes(10**7), "<i2")
     model = smlentf.load_model(model_file)
-    from_file, from_array = (
-        model.tag(music / "piece-000.wav", top=3),
-        model.tag(samples, 16_000, top=3),
-    )
+    from_file = model.tag(music / "piece-000.wav", top=3)
+    from_array = model.tag(samples, 16_000, top=3)
     assert len(from_file) == 3 and {tag.name: tag.score for tag in from_array} == pytest.approx(
         {tag.name: tag.score for tag in from_file}, abs=1e-4
     )

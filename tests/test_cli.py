@@ -169,11 +169,9 @@ def test_check_lists_every_problem_at_once(music, tmp_path):
         in smlentf("check", music / "tracks.csv", "--config", *SMALL).stdout
     )
     rows = rows_of(music)
-    rows[0]["path"], rows[1]["path"], rows[2]["path"] = (
-        "gone.mp3",
-        "",
-        write_audio(tmp_path / "short.wav", melody(1)),
-    )
+    rows[0]["path"] = "gone.mp3"
+    rows[1]["path"] = ""
+    rows[2]["path"] = write_audio(tmp_path / "short.wav", melody(1))
     rows[3]["tags"] += "; Flutes"
     rows[4] |= {"path": "untagged.mp3", "tags": ""}
     report = smlentf("check", write_rows(tmp_path / "t.csv", rows), status=1).stdout

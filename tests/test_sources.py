@@ -96,10 +96,8 @@ def test_sources_are_joined_by_file(folder, tmp_path):
         tmp_path / "t.csv", [{"path": "link/Band/1.flac", "artist": "x", "tags": "live"}]
     )
     collection = read(folder, tmp_path / "Été.m3u", table)
-    found, tracks = (
-        said(collection),
-        {Path(each.path).name: each for each in collection.tracks},
-    )
+    found = said(collection)
+    tracks = {Path(each.path).name: each for each in collection.tracks}
     assert not collection.problems and "1 stream(s)" in str(collection.notes)
     assert found["0.flac"][-1] == "Été" and found["4.flac"] == ["Été"] and "live" in found["1.flac"]
     assert tracks["1.flac"].artist == "Band 1" and "genre" in tracks["4.flac"].blank

@@ -23,10 +23,8 @@ def fit_curves(scores: Array, truth: Array, known: Array) -> tuple[Array, Array]
         g_slope = (error * scores).sum(axis=0) + _SLOPE_PRECISION * (slopes - common)
         g_offset = error.sum(axis=0) + _OFFSET_PRECISION * (offsets - prior)
         h_slope = (curvature * scores**2).sum(axis=0) + _SLOPE_PRECISION
-        h_cross, h_offset = (
-            (curvature * scores).sum(axis=0),
-            curvature.sum(axis=0) + _OFFSET_PRECISION,
-        )
+        h_cross = (curvature * scores).sum(axis=0)
+        h_offset = curvature.sum(axis=0) + _OFFSET_PRECISION
         step = np.clip(
             (h_offset * g_slope - h_cross * g_offset) / (h_slope * h_offset - h_cross**2), -1, 1
         )

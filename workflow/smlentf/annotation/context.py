@@ -94,10 +94,8 @@ def _held_out_from_tags(labels: Labels, given: Array, frequency: Array, seed: in
         # The ridge shrinks with the tracks, so that predictions are of the final ones' size.
         ridge = _TAG_RIDGE * max(np.mean(~out), 0.5)
         regressions = _from_tags(coded[~out], labels.context.fields, ridge)
-        predicted[:2, out], predicted[2, out] = (
-            coded[out] @ regressions,
-            partly[out] @ regressions[1],
-        )
+        predicted[:2, out] = coded[out] @ regressions
+        predicted[2, out] = partly[out] @ regressions[1]
     return _as_shift(predicted, frequency)
 
 

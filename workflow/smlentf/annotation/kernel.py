@@ -143,10 +143,8 @@ def fit(
 
         by_track = np.empty(known.shape)
         for tags, counts, is_presumed in blocks:
-            regression, own = (
-                Regression(features, energies, counts),
-                _PRESUMED_RIDGE if is_presumed else ridge,
-            )
+            regression = Regression(features, energies, counts)
+            own = _PRESUMED_RIDGE if is_presumed else ridge
             by_track[:, tags] = regression.held_out(targets[:, tags], np.arange(tracks), own)
         heard = (slopes * gains * each + offsets for each in (held_out, by_track @ mixing))
         state |= prefixed("context", context.fit(context.Heard(*heard), labels, seed))

@@ -111,10 +111,8 @@ def train(
     from smlentf.io.decisions import beside
     from smlentf.tagging.train import TrainingFiles, train
 
-    files, settings = (
-        TrainingFiles(model, quality, suggestions),
-        common.settings(sources, config, configfile),
-    )
+    files = TrainingFiles(model, quality, suggestions)
+    settings = common.settings(sources, config, configfile)
     if not settings.decisions and not settings.preset and model.name and beside(model).is_file():
         settings = settings.changed({"decisions": str(beside(model))})
     training = train(

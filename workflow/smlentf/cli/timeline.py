@@ -92,10 +92,8 @@ def show(
     plot: Path | None,
     force: bool,
 ) -> None:
-    tracks, printers = (
-        tagger.find(sources),
-        {"table": _print_table, "csv": _print_csv, "json": _print_json},
-    )
+    tracks = tagger.find(sources)
+    printers = {"table": _print_table, "csv": _print_csv, "json": _print_json}
     if not plot:
         printers[output](tagger.timelines(tracks), tagger.model, options)
         return

@@ -176,10 +176,8 @@ def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
 
 
 def _note_blanks(collection: Collection) -> None:
-    tracks, fields = (
-        collection.tracks,
-        dict.fromkeys(map(collection.field_of, collection.vocabulary)),
-    )
+    tracks = collection.tracks
+    fields = dict.fromkeys(map(collection.field_of, collection.vocabulary))
     blanks = Counter(
         name for track in tracks for name in track.blank if not name.startswith(TAUGHT)
     )

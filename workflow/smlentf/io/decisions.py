@@ -156,10 +156,8 @@ def answered(tracks: Sequence[Track], decisions: Sequence[Decision]) -> list[Tra
         hashes = {path: _hash_of(path) for path in paths if path}  # Some file has moved.
     tracks = list(tracks)
     for number, own in by_track(paths, [hashes.get(path, "") for path in paths], decisions).items():
-        last, track = (
-            {name_key(each.tag): each for each in own if each.answer != "skip"},
-            tracks[number],
-        )
+        last = {name_key(each.tag): each for each in own if each.answer != "skip"}
+        track = tracks[number]
         yes = frozenset(each.tag for each in last.values() if each.answer == "yes")
         weights = {
             tag: weight for tag, weight in track.weights.items() if name_key(tag) not in last

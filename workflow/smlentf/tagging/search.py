@@ -174,10 +174,8 @@ class Search:
             scores = scores + alike if adds else scores * alike
         examples = {os.path.realpath(path) for path in query.like}
         for row in np.lexsort((-by_sound, -scores)).tolist():
-            number, is_sure = (
-                int(rows["track"][row]),
-                chances[row] >= (query.min_probability or -np.inf),
-            )
+            number = int(rows["track"][row])
+            is_sure = chances[row] >= (query.min_probability or -np.inf)
             track = library.tracks[number]
             if is_sure and not (examples and os.path.realpath(track.path) in examples):
                 times = rows["times"][row].tolist() if query.passages else ()

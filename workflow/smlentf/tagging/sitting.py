@@ -32,6 +32,8 @@ from smlentf.tagging.timeline import sets_to_window
 from smlentf.tagging.train import TrainingFiles, train
 from smlentf.tagging.undo import Undoing
 
+_SAME_LIBRARY = 0.9  # The share of a model's training tracks that the source must still have.
+
 
 class Sitting:
     """The arguments are checked at once. `open` then reads the library, which may take long."""
@@ -42,11 +44,9 @@ class Sitting:
     def __init__(
         self, sources: Sequence[Path], model_file: Path, given: Values, cores: int
     ) -> None:
-        self.sources, self.model_file, self._cores = (
-            [each.absolute() for each in sources],
-            model_file,
-            cores,
-        )
+        self.sources = [each.absolute() for each in sources]
+        self.model_file = model_file
+        self._cores = cores
         for source in sources:
             if not os.path.lexists(source):
                 raise SmlentfError(f"{source}: no such file or folder; correct the path.")
@@ -56,6 +56,8 @@ class Sitting:
         else:
             guard([Output(model_file, "a model", is_model)], sources, force=False)
         stored = portable(self.model.header.settings) if self.model else {}
+        if self.model and self.model.header.min_precision:
+            stored["min_precision"] = self.model.header.min_precision
         self._values = {**stored, **given, "collection": self.sources}
         self.decisions = Path(resolve(self._values).decisions or decisions.beside(model_file))
         self._given = {name: value for name, value in given.items() if name in ADJUSTABLE}
@@ -91,19 +93,16 @@ class Sitting:
         """Not if it was trained on other sources, since it would lose what they taught it."""
         if self.model is None:
             return True
-        collection, header = (
-            read_collection(resolve(self._with_decisions(self._values))),
-            self.model.header,
-        )
+        header = self.model.header
+        collection = read_collection(resolve(self._with_decisions(self._values)))
         ids = {each.id for each in (*collection.tracks, *(own for own, _ in collection.left_out))}
+        still_here = sum(track in ids for track, *_ in header.tracks) / len(header.tracks)
         has_tags = set(map(name_key, collection.vocabulary)).issuperset(
             name_key(tag)
             for tag, field in zip(header.vocabulary, self.model.fields)
             if not field.startswith(TAUGHT)
         )
-        return (
-            has_tags and ids.issuperset(track for track, *_ in header.tracks) and not header.recipe
-        )
+        return has_tags and still_here >= _SAME_LIBRARY and not header.recipe
 
     def update_model(self, with_suggestions: bool = False) -> str:
         """Train it again if there are newer answers. Returns what the user should know."""
