@@ -79,9 +79,9 @@ def test_rate_energy_is_that_of_a_convolution_with_the_wavelet():
 
 @pytest.mark.parametrize("kind", ["modulations", "cortical", "mfcc"])
 def test_gain_and_offset_change_nothing(kind):
-    loud, quiet = (
-        extract_features(x, 16_000, kind=kind) for x in (melody(), 0.01 * melody() + 0.002)
-    )
+    # With no noise, the top octave would hold nothing but rounding.
+    music = melody() + np.random.default_rng(0).normal(0, 1e-3, len(melody()))
+    loud, quiet = (extract_features(x, 16_000, kind=kind) for x in (music, 0.01 * music + 0.002))
     for name in loud:
         np.testing.assert_allclose(quiet[name], loud[name], atol=5e-3, rtol=5e-3, err_msg=name)
 

@@ -26,6 +26,13 @@ helper = numba.njit(inline="always", **_OPTIONS)
 """Marks a function that only kernels call."""
 
 
+def processor() -> str:
+    """The features of the processor that numba compiles for."""
+    config: Any = numba.config
+    chosen: str | None = config.CPU_FEATURES
+    return llvm.get_host_cpu_features().flatten() if chosen is None else chosen
+
+
 @contextmanager
 def compiling(name: str, source: str) -> Iterator[None]:
     """Give numba a writable cache for `source`, and hold a lock until the cache is filled.
@@ -33,9 +40,8 @@ def compiling(name: str, source: str) -> Iterator[None]:
     Parallel first writes to numba's cache can crash it, and so can a read-only folder or a
     damaged file.
     """
-    processor = llvm.get_host_cpu_features().flatten()
-    shared = [stamp(Path(__file__).with_name(name)) for name in ("jit.py", "simd.py")]
-    key = digest(source, stamp(source), shared, numba.__version__, sys.version, processor)
+    shared = [stamp(Path(__file__).with_name(name)) for name in ("jit.py", "simd.py", "lanes.py")]
+    key = digest(source, stamp(source), shared, numba.__version__, sys.version, processor())
     folder = cache_folder("kernels", f"{name}-{key}")
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, str(folder)

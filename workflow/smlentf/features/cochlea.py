@@ -2,11 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any, TypedDict
+from itertools import chain
+from typing import TypedDict
 
 import numpy as np
 
 from smlentf._native.jit import helper, kernel
+from smlentf._native.lanes import (
+    LANES,
+    Lanes,
+    aligned,
+    larger,
+    load,
+    plus_product,
+    smaller,
+    spread,
+    store,
+)
 from smlentf.core.arrays import Array
 from smlentf.io.audio.resample import SAMPLE_RATE
 
@@ -18,12 +30,13 @@ HOP = SAMPLE_RATE // FRAME_RATE
 _POLES = ((1.023, 17.3), (0.954, 3.26), (1.267, 1.03))
 _ZEROS = ((1.092, 36.0), (1.401, 3.55))
 
-# Channels are filtered side by side in tiles. A tile is one flat array of rows of _LANES numbers:
-# with constant offsets the compiler can prove that rows do not overlap, and vectorises.
-_LANES = 112
-_COEFFICIENT_ROWS = 11  # Then six rows of the filters' states.
-_POTENTIAL, _LEVEL, _WAVES = 17, 18, 19  # The rows from _WAVES on are working space.
-_RUN = 4  # Samples for which the states stay in registers.
+# Filters run side by side, in a tile. Each lane has its own stretch of the channels, so that
+# a filter's neighbour is in the same lane of the next tile. These are a tile's rows: the gain and
+# the poles of the first section, the zeros and poles of two more, and the states.
+_SECOND, _THIRD, _STATES, _ROWS = 3, 7, 11, 22
+_RUN = 8  # Frames for which a tile's states stay in registers.
+# Each stage works on what the one before it gave a step earlier, so that none waits for another.
+_DELAY, _HAIR_CELL_DELAY = 3, 2
 _SIGMOID_WIDTH = 0.1
 _MEMBRANE_MS = 0.5
 # Keeps the states out of the denormal range in digital silence, where arithmetic is slow.
@@ -66,68 +79,92 @@ def design(centres: Array) -> Array:
 
 @cache
 def _tiles(low: float, high: float, per_octave: float) -> tuple[Array, int]:
-    """Tiles at rest, and the number of channels. Neighbouring tiles share one filter."""
+    """Tiles at rest, (tiles, rows, lanes), and the number of channels."""
     sections = design(centre_frequencies(low, high, per_octave))
-    rows = sections[:, [0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2], [0, 4, 5, 1, 2, 4, 5, 1, 2, 4, 5]].T
+    sections[:, :, 4:] *= -1
     channels = len(sections) - 1
-    starts = range(0, channels, _LANES - 1)
-    tiles = np.zeros((len(starts), _WAVES, _LANES), np.float32)
-    for tile, start in zip(tiles, starts):
-        part = rows[:, start : start + _LANES]
-        tile[:_COEFFICIENT_ROWS, : part.shape[1]] = part
-    return tiles.reshape(len(starts), -1), channels
+    per_lane = -(-channels // LANES)
+    filters = np.zeros((per_lane * LANES + 1, _ROWS), np.float32)
+    filters[: len(sections), :_STATES] = sections[
+        :, [0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2], [0, 4, 5, 1, 2, 4, 5, 1, 2, 4, 5]
+    ]
+    places = np.arange(per_lane + 1)[:, None] + per_lane * np.arange(LANES)
+    return filters[places].transpose(0, 2, 1), channels
 
 
 @helper
-def _sigmoid(y: float) -> Any:
+def _sigmoid(y: Lanes) -> Lanes:
     """The logistic function less 1/2, through a Pade approximant of tanh."""
-    u = min(max(y * np.float32(0.5 / _SIGMOID_WIDTH), np.float32(-3)), np.float32(3))
-    return u * (np.float32(27) + u * u) / (np.float32(54) + np.float32(18) * u * u)
+    u = smaller(larger(y * spread(0.5 / _SIGMOID_WIDTH), spread(-3)), spread(3))
+    square = u * u
+    return u * (spread(27) + square) / plus_product(spread(54), spread(18), square)
 
 
-@kernel("void(f4[::1], f4[::1], f4[:, ::1], b1, f4, f4)")
+@helper
+def _section(x: tuple[Lanes, ...], y: tuple[Lanes, ...], tiles: Array, at: int) -> Lanes:
+    """The next output in direct form I. `x` and `y` are the latest inputs and outputs."""
+    fed = plus_product(plus_product(x[0], load(tiles, at), x[1]), load(tiles, at + LANES), x[2])
+    fed = plus_product(fed, load(tiles, at + 3 * LANES), y[1])
+    return plus_product(fed, load(tiles, at + 2 * LANES), y[0])
+
+
+@helper
+def _three(tiles: Array, start: int, row: int) -> tuple[Lanes, ...]:
+    at = start + row * LANES
+    return load(tiles, at), load(tiles, at + LANES), load(tiles, at + 2 * LANES)
+
+
+@kernel("void(f4[::1], f4[:, :, ::1], f4[:, ::1], f4[:, ::1], i8, b1, f4, f4)")
 def _filter(
-    slope: Array, tile: Array, frames: Array, hair_cell: bool, membrane: float, leak: float
+    slope: Array,
+    tiles: Array,
+    waves: Array,
+    frames: Array,
+    pool: int,
+    hair_cell: bool,
+    membrane: float,
+    leak: float,
 ) -> None:
-    """Advance one tile over `slope`, the signal's first difference: the filters' zero at 0 Hz."""
-    n = _LANES
-    spare = np.zeros((_WAVES + _RUN + 2) * n, np.float32)
-    t = spare[(-spare.ctypes.data & 63) // 4 :]
-    t[: _WAVES * n] = tile
-    for start in range(0, len(frames) * HOP, _RUN):
-        x = slope[start], slope[start + 1], slope[start + 2], slope[start + 3]
-        for c in range(n):
-            s0, s1, s2 = t[11 * n + c], t[12 * n + c], t[13 * n + c]
-            s3, s4, s5 = t[14 * n + c], t[15 * n + c], t[16 * n + c]
-            for step in range(_RUN):
-                first = t[c] * x[step] - t[n + c] * s0 - t[2 * n + c] * s1
-                s0, s1 = first, s0
-                second = first + s2
-                s2 = t[3 * n + c] * first - t[5 * n + c] * second + s3
-                s3 = t[4 * n + c] * first - t[6 * n + c] * second
-                third = second + s4
-                s4 = t[7 * n + c] * second - t[9 * n + c] * third + s5
-                s5 = t[8 * n + c] * second - t[10 * n + c] * third
-                t[(_WAVES + step) * n + c] = third
-            t[11 * n + c], t[12 * n + c], t[13 * n + c] = s0, s1, s2
-            t[14 * n + c], t[15 * n + c], t[16 * n + c] = s3, s4, s5
-        if hair_cell:
-            for c in range(n):
-                potential = t[_POTENTIAL * n + c]
-                for step in range(_RUN):
-                    potential += membrane * (_sigmoid(t[(_WAVES + step) * n + c]) - potential)
-                    t[(_WAVES + step) * n + c] = potential
-                t[_POTENTIAL * n + c] = potential
-        for c in range(n):
-            level = t[_LEVEL * n + c]
-            for step in range(_RUN):
-                here = (_WAVES + step) * n + c
-                level += leak * (max(t[here] - t[here + 1], np.float32(0)) - level)
-            t[_LEVEL * n + c] = level
-        if (start + _RUN) % HOP == 0:
-            for c in range(n - 1):
-                frames[start // HOP, c] = t[_LEVEL * n + c]
-    tile[:] = t[: _WAVES * n]
+    """Advance the tiles over `slope`, the signal's first difference: the filters' zero at 0 Hz.
+
+    `waves` passes each tile's output to the next. Its last row is spare.
+    """
+    per_lane, run = len(tiles) - 1, len(waves) // (HOP * pool)
+    decay, scale, zero = spread(1 - leak), spread(leak / pool), spread(0)
+    for first in range(0, len(frames), run):
+        x = slope[first * pool * HOP :]
+        for tile in range(len(tiles)):
+            t = tile * _ROWS * LANES
+            s = t + _STATES * LANES
+            a, b = _three(tiles, s, 0), _three(tiles, s, 3)  # Each section's latest outputs.
+            c, before, level = _three(tiles, s, 6)
+            bent, potential = load(tiles, s + 9 * LANES), load(tiles, s + 10 * LANES)
+            step = 0
+            for frame in range(first, min(first + run, len(frames))):
+                total = zero
+                for _ in range(pool):
+                    for _ in range(HOP):
+                        wave = c
+                        if hair_cell:
+                            wave = potential
+                            potential = plus_product(wave, spread(membrane), bent - wave)
+                            bent = _sigmoid(c)
+                        inhibited = larger(load(waves, step * LANES) - wave, zero)
+                        level = plus_product(inhibited, decay, level)
+                        store(waves, step * LANES, wave)
+                        c, before = _section(b, (c, before), tiles, t + _THIRD * LANES), c
+                        b = _section(a, b, tiles, t + _SECOND * LANES), b[0], b[1]
+                        fed = load(tiles, t) * spread(x[np.uint64(step)])
+                        fed = plus_product(fed, load(tiles, t + 2 * LANES), a[1])
+                        a = plus_product(fed, load(tiles, t + LANES), a[0]), a[0], a[1]
+                        step += 1
+                    total += level
+                if tile:
+                    store(waves, waves.size - LANES, total * scale)
+                    for lane in range(LANES):
+                        frames[frame, lane * per_lane + tile - 1] = waves[-1, lane]
+            for row, state in enumerate((*a, *b, c, before, level, bent, potential)):
+                store(tiles, s + row * LANES, state)
 
 
 def _smoothing(milliseconds: float) -> float:
@@ -142,27 +179,30 @@ def spectrogram(
     per_octave: float,
     hair_cell: bool,
     integration_ms: float,
+    pool: int = 1,
 ) -> Iterator[Array]:
     """The auditory spectrogram of a signal that comes in blocks, as (frames, channels) blocks.
 
-    Frames are 1 ms apart. The result does not depend on where the signal is cut into blocks.
+    Frames are 1 ms apart, or are the means of each `pool` such frames. The result does not depend
+    on where the signal is cut into blocks.
     """
-    tiles, channels = _tiles(low, high, per_octave)
-    tiles = tiles.copy()
+    at_rest, channels = _tiles(low, high, per_octave)
+    tiles, waves = aligned(*at_rest.shape), aligned(-(-_RUN // pool) * pool * HOP + 1, LANES)
+    tiles[:] = at_rest
+    smoothing = _smoothing(_MEMBRANE_MS), _smoothing(integration_ms)
     # The hair cell's time difference commutes with the filters, so it is taken once, here.
     order = 2 if hair_cell else 1
-    held = np.zeros(order, np.float32)
-    position = 0
-    for block in blocks:
+    # Zeros make the delay up to one whole frame, which is dropped.
+    delay, dropped = _DELAY + hair_cell * _HAIR_CELL_DELAY, 1
+    held, position = np.zeros(order + HOP * pool - delay, np.float32), 0
+    for block in chain(blocks, [np.zeros(delay, np.float32)]):
         held = np.concatenate([held, block], dtype=np.float32)
-        frames = (len(held) - order) // HOP
-        samples = frames * HOP
+        count = (len(held) - order) // (HOP * pool)
+        samples = count * HOP * pool
         slope = np.diff(held[: samples + order], order)
-        slope += np.resize(np.roll(_DITHER, -position), samples)
+        slope += np.tile(_DITHER, samples // len(_DITHER) + 2)[position : position + samples]
         held, position = held[samples:], (position + samples) % len(_DITHER)
-        out = np.empty((len(tiles), frames, _LANES - 1), np.float32)
-        for tile, part in zip(tiles, out):
-            _filter(
-                slope, tile, part, hair_cell, _smoothing(_MEMBRANE_MS), _smoothing(integration_ms)
-            )
-        yield (out[0] if len(out) == 1 else np.hstack(list(out)))[:, :channels]
+        frames = np.empty((count, (len(tiles) - 1) * LANES), np.float32)
+        _filter(slope, tiles, waves, frames, pool, hair_cell, *smoothing)
+        yield frames[dropped:, :channels]
+        dropped = max(0, dropped - count)

@@ -7,6 +7,7 @@ import numpy as np
 from smlentf.core.arrays import Array, Segment, Views
 from smlentf.features import envelopes, partials
 from smlentf.features.cochlea import FRAME_RATE, spectrogram
+from smlentf.features.spectra import compressed
 from smlentf.io.audio.sound import Audio
 
 _SEGMENT_SECONDS = 30
@@ -14,17 +15,17 @@ _SEGMENT_SECONDS = 30
 
 def log_levels(signal: Array) -> Array:
     """The log auditory spectrogram (channels, frames) of a wide, linear cochlea."""
-    step = FRAME_RATE // envelopes.FRAME_RATE
     blocks = spectrogram(
-        (signal[start : start + 32_000] for start in range(0, len(signal), 32_000)),
+        [signal],
         low=envelopes.LOW,
         high=envelopes.HIGH,
         per_octave=envelopes.PER_OCTAVE,
         hair_cell=False,
         integration_ms=2,
+        pool=FRAME_RATE // envelopes.FRAME_RATE,
     )
-    levels = np.vstack([envelopes.pooled(block, step) for block in blocks]).T.copy()
-    return np.log(levels / (0.05 * levels.mean()) + 1)
+    levels = np.vstack(list(blocks)).T.copy()
+    return compressed(levels, 0.05 * levels.mean())
 
 
 def _views(signal: Array) -> Views:

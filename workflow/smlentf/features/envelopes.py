@@ -9,15 +9,17 @@ from itertools import pairwise
 import numpy as np
 from scipy import fft
 
+from smlentf._native.jit import kernel
 from smlentf.core.arrays import Array, Views
+from smlentf.features.spectra import TINY
 
 FRAME_RATE = 100
 CHANNELS = 96
 LOW, HIGH = 50.0, 7000.0
 PER_OCTAVE = float(CHANNELS / np.log2(HIGH / LOW))
-TINY = 1e-4
 
 _BANDS = 6
+_POSITIONS = 4  # Of each spectral filter, in a band.
 _SCALES = (0.25, 0.5, 1, 2, 4)  # Cycles an octave.
 _RATES = (1, 2, 4, 8, 16, 32)  # Hz.
 _PULSE_LAGS = np.round(np.geomspace(10, 800, 13)).astype(int)
@@ -29,17 +31,45 @@ def pooled(array: Array, size: int) -> Array:
     return array[: whole * size].reshape(whole, size, *array.shape[1:]).mean(axis=1)
 
 
+def bell(x: Array) -> Array:
+    """exp(-x^2), without the tails: arithmetic is slow in the denormal range."""
+    return np.exp(-np.square(x)) * (np.abs(x) < 4.5)
+
+
 @cache
 def _spectral_filters() -> Array:
-    """(filters x positions, channels): a low-pass, then each scale's Gabor filter up and down."""
+    """(filters x positions, channels): a low-pass, then each scale's Gabor filter in two parts.
+
+    These are its real and imaginary parts, which give the responses both up and down.
+    """
     octaves = (np.arange(CHANNELS) - np.arange(1.5, CHANNELS, 4)[:, None]) / PER_OCTAVE
-    filters = [np.exp(-((octaves / 0.2) ** 2))]
+    filters = [bell(octaves / 0.2)]
     for scale in _SCALES:
-        window = np.exp(-((octaves * scale / 0.64) ** 2))
+        window = bell(octaves * scale / 0.64)
         ripple = window * np.exp(2j * np.pi * scale * octaves)
         ripple -= window * (ripple.sum(axis=1) / window.sum(axis=1))[:, None]
-        filters += [ripple, ripple.conj()]
-    return np.vstack(filters).astype(np.complex64)
+        filters += [ripple.real, ripple.imag]
+    return np.vstack(filters).astype(np.float32)
+
+
+@kernel("f4[:, :, ::1](f4[:, :, :, :, ::1])")
+def _sizes(parts: Array) -> Array:
+    """From (filters, bands, positions, real and imaginary, times), summed over the positions."""
+    filters, bands, positions, _, times = parts.shape
+    out = np.zeros((filters, bands, times), np.float32)
+    for band in range(bands):
+        for position in range(positions):
+            a, b, low = parts[0, band, position, 0], parts[0, band, position, 1], out[0, band]
+            for t in range(times):
+                low[t] += np.sqrt(a[t] * a[t] + b[t] * b[t])
+            for at in range(1, filters, 2):
+                a, b = parts[at, band, position, 0], parts[at, band, position, 1]
+                c, d = parts[at + 1, band, position, 0], parts[at + 1, band, position, 1]
+                up, down = out[at, band], out[at + 1, band]
+                for t in range(times):
+                    up[t] += np.sqrt((a[t] - d[t]) ** 2 + (b[t] + c[t]) ** 2)
+                    down[t] += np.sqrt((a[t] + d[t]) ** 2 + (b[t] - c[t]) ** 2)
+    return out
 
 
 def ripples(levels: Array) -> Views:
@@ -56,10 +86,10 @@ def ripples(levels: Array) -> Views:
         bins = np.searchsorted(frequencies, 2 * rate)
         gain = np.exp(-((0.64 * np.pi * (frequencies[:bins] / rate - 1)) ** 2))
         moving = fft.ifft(spectrum[:, :bins] * gain, fft.next_fast_len(int(bins)), norm="forward")
-        sizes = np.abs(_spectral_filters() @ moving).reshape(
-            -1, CHANNELS // 4 // _BANDS, moving.shape[1]
-        )
-        envelope = sizes.mean(axis=1) / frames
+        times = moving.shape[1]
+        parts = _spectral_filters() @ np.hstack([moving.real, moving.imag])
+        sizes = _sizes(parts.reshape(-1, _BANDS, _POSITIONS, 2, times))
+        envelope = sizes.reshape(-1, times) / (_POSITIONS * frames)
         mean = envelope.mean(axis=1) + TINY
         means.append(np.log(mean))
         variations.append(np.log(envelope.std(axis=1) / mean + TINY))

@@ -10,7 +10,7 @@ import numpy as np
 from smlentf.core.arrays import Array
 
 SAMPLE_RATE = 16_000
-_GATHERED = 2**15
+_GATHERED = 2**17
 _OPPOSED = -0.3  # Wide stereo mixes reach a correlation of about -0.15.
 
 

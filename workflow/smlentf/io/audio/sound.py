@@ -21,7 +21,7 @@ from smlentf.io.audio.decode import Decoder
 from smlentf.io.audio.resample import SAMPLE_RATE, Polarity, resampled
 from smlentf.io.audio.silence import sounding_spans
 
-_BLOCK = 2**15
+_BLOCK, _LONG_BLOCK = 2**15, 2**17
 _IN_MEMORY = 4 * 2**20  # About a minute; a longer signal waits in a temporary file.
 _FILE_FLOOR = 10 ** (-90 / 20)  # Of full scale: the dither of a silent CD track is below it.
 _ARRAY_FLOOR = 1e-7  # An array has no full scale.
@@ -63,7 +63,10 @@ class Audio:
             position, left = self._locate(offset)
             parts.append(_stored(self.spool, position, min(left, stop - offset)))
             offset += len(parts[-1])
-        return (np.concatenate(parts) - np.float32(self.mean)) / np.float32(self.deviation)
+        signal = np.concatenate(parts)
+        signal -= np.float32(self.mean)
+        signal /= np.float32(self.deviation)
+        return signal
 
     def blocks(self, size: int = _BLOCK) -> Iterator[Array]:
         for offset in range(0, self.samples, size):
@@ -90,9 +93,12 @@ class Audio:
 
 
 def _standardised(raw: Audio) -> Audio:
-    mean = sum(block.sum(dtype=float) for block in raw.blocks()) / raw.samples
-    squares = sum(np.square(block.astype(float) - mean).sum() for block in raw.blocks())
-    return replace(raw, mean=mean, deviation=math.sqrt(squares / raw.samples))
+    total = squares = 0.0
+    for block in raw.blocks(_LONG_BLOCK):
+        block = block.astype(float)
+        total, squares = total + block.sum(), squares + block @ block
+    mean = total / raw.samples
+    return replace(raw, mean=mean, deviation=math.sqrt(max(0, squares / raw.samples - mean**2)))
 
 
 def _spool(blocks: Iterable[Array], spool: IO[bytes]) -> str:
@@ -137,6 +143,9 @@ def _new_spool() -> Iterator[IO[bytes]]:
     # PyAV's filter graphs are reference cycles that each hold a megabyte which Python does not
     # count. Free the previous recording's now, while they are young and cheap to find.
     gc.collect(1)
+    # Once it has freed a block this large, glibc keeps smaller ones for use again. Getting each
+    # array's pages from the system anew would be a third of the analysis.
+    np.empty(30 * 2**20, np.uint8)
     with SpooledTemporaryFile(_IN_MEMORY) as spool:
         yield spool
 
