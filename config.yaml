@@ -39,6 +39,7 @@ model: null  # For the target `tags`: a model file. null: train one.
 # ---- Features (docs/method.md) ----
 tracks_per_job: auto  # auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.
 excerpt_seconds: null  # [ours] Analyse only the middle of each track. null: all of it.
+listen_seconds: null  # [ours] Decode only this much of each track, in evenly spaced parts, such as 90.
 cochlea_low: 200  # [ours] The lowest filter, in Hz.
 cochlea_high: 3200  # [ours] The highest filter, in Hz.
 filters_per_octave: 24  # [paper] In the cochlea.

@@ -93,6 +93,10 @@ properties:
     description: 'Analyse only the middle of each track. null: all of it.'
     type: [number, 'null']
     minimum: 3
+  listen_seconds:
+    description: Decode only this much of each track, in evenly spaced parts, such as 90.
+    type: [number, 'null']
+    minimum: 15
   beta: {description: The weight of the l1 graph in M., type: number, minimum: 0, maximum: 100000}
   l1_solver:
     description: Or cvxpy, the slow reference. For the graph and for annotation.

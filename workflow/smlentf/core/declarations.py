@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 import msgspec
 
 from smlentf.core.errors import SmlentfError, did_you_mean
-from smlentf.core.settings import Setting
+from smlentf.core.settings import ELSEWHERE, Setting
 
 Schema = dict[str, Any]
 _KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
@@ -39,6 +39,8 @@ def declarations(owner: type[msgspec.Struct]) -> dict[str, Declaration]:
             annotated = get_origin(field.type) is Annotated
             kind, *notes = get_args(field.type) if annotated else (field.type,)
             setting = next((note for note in notes if isinstance(note, Setting)), Setting(""))
+            if setting is ELSEWHERE:
+                continue
             made = field.default_factory is not msgspec.NODEFAULT
             default = field.default_factory() if made else field.default
             found[field.encode_name] = Declaration(kind, default, setting)

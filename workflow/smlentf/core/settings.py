@@ -26,6 +26,10 @@ class Setting:
         self.meaning, self.local, self.path, self.limits = meaning, local or path, path, limits
 
 
+ELSEWHERE = Setting("")
+"""Annotates a part's field that has a default, and yet takes another's setting."""
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """The settings in force. `systems.configure.resolve` makes them."""
 
@@ -170,6 +174,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = "auto"
     excerpt_seconds: Annotated[
         float | None, Setting("Analyse only the middle of each track. null: all of it.", minimum=3)
+    ] = None
+    listen_seconds: Annotated[
+        float | None,
+        Setting(
+            "Decode only this much of each track, in evenly spaced parts, such as 90.", minimum=15
+        ),
     ] = None
     beta: Annotated[
         float, Setting("The weight of the l1 graph in M.", minimum=0, maximum=100_000)

@@ -67,11 +67,13 @@ def analyse(
     """
     from smlentf.io.audio.sound import open_array, open_audio  # Stored features need no decoder.
 
-    excerpt, analyses = None if in_windows else parts[0].excerpt_seconds, []
+    excerpt, listen, analyses = parts[0].excerpt_seconds, parts[0].listen_seconds, []
+    if in_windows:
+        excerpt = listen = None
     if isinstance(source, str | Path):
-        opened = open_audio(source, excerpt)
+        opened = open_audio(source, excerpt, listen_seconds=listen)
     else:
-        opened = open_array(source, sample_rate or 0, excerpt)
+        opened = open_array(source, sample_rate or 0, excerpt, listen)
     with opened as audio:
         for part in parts:
             segments = _windows(part, audio) if in_windows else list(part.segments(audio))

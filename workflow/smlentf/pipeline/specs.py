@@ -218,7 +218,7 @@ class Specs:
             settings.decisions or "",
             *chain.from_iterable(part_files(settings).values()),
         ]
-        chosen = settings.pick(*{"context", "ranking"} & {*settings.given})
+        chosen = settings.pick(*{"context", "ranking", "listen_seconds"} & {*settings.given})
         return _spec("tag", depends_on=[list(map(stamp, files)), chosen]).plus(settings=settings)
 
     def tag(self, batch: str) -> Spec:

@@ -78,6 +78,8 @@ def _with_absolute_paths(variant: Values) -> Values:
 def check_together(values: Values) -> None:
     if values["cochlea_high"] < 2 * values["cochlea_low"]:
         raise SmlentfError("Bad setting cochlea_high: make it at least twice cochlea_low.")
+    if values["excerpt_seconds"] and values["listen_seconds"]:
+        raise SmlentfError("Set excerpt_seconds or listen_seconds, but not both.")
     try:
         "".encode(values["encoding"] or "utf-8")
     except LookupError:

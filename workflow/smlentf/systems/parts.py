@@ -6,7 +6,7 @@ without takes the value of a setting that is declared elsewhere, such as `seed`.
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 
 import msgspec
 
@@ -23,7 +23,7 @@ from smlentf.core.arrays import (
     unit_rows,
     weighted_mean,
 )
-from smlentf.core.settings import Settings
+from smlentf.core.settings import ELSEWHERE, Settings
 from smlentf.core.tracks import Track
 
 if TYPE_CHECKING:
@@ -48,7 +48,20 @@ class Part(msgspec.Struct, frozen=True):
         return values
 
 
-class FeatureSet(Part, frozen=True):
+class _Listening(Part, frozen=True, kw_only=True):
+    """By keyword only, so that a feature set's own fields need no default."""
+
+    listen_seconds: Annotated[float | None, ELSEWHERE] = None
+
+    def values(self) -> dict[str, Any]:
+        """A whole track's features are stored under the other settings alone."""
+        values = super().values()
+        if self.listen_seconds is None:
+            del values["listen_seconds"]
+        return values
+
+
+class FeatureSet(_Listening, frozen=True):
     """Features of the sound. They are kept in the store."""
 
     kind = "features"

@@ -14,7 +14,7 @@ from smlentf.systems.system import System, label, system, table_names
 
 # Beside the parts' own settings. The others fix the tracks and folds, which all systems share.
 _VARIABLE = (
-    *("dimensions", "excerpt_seconds", "beta", "l1_solver", "projection"),
+    *("dimensions", "excerpt_seconds", "listen_seconds", "beta", "l1_solver", "projection"),
     *("tags_per_track", "ranking", "seed", "context"),
 )
 LAMBDA_SWEEP = "smlentf"

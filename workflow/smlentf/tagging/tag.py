@@ -30,7 +30,10 @@ from smlentf.tagging.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _TRACKS_AT_ONCE = 256
-ADJUSTABLE = (*TAG_SETTINGS, "encoding", "path_prefixes", "ranking", "context", "decisions")
+ADJUSTABLE = (
+    *TAG_SETTINGS,
+    *("encoding", "path_prefixes", "ranking", "context", "decisions", "listen_seconds"),
+)
 OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
 
 

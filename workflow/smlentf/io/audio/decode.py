@@ -1,7 +1,8 @@
 """Any audio file to frames, with what was wrong with it, or the reason why it has none."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -90,6 +91,15 @@ class Decoder:
         codec.thread_count = 1
         return readable[0]
 
+    def _decode(self, packet: av.Packet) -> list[av.AudioFrame]:
+        try:
+            frames: list[Any] = packet.decode()
+        except av.FFmpegError:  # Players skip a bad frame too.
+            self._broken += 1
+            return []
+        self._good += 1
+        return frames
+
     def _decoded(self, container: InputContainer) -> Iterator[av.AudioFrame]:
         stream = self._stream(container)
         tick, stated = float(stream.time_base or 0), _stated_seconds(container, stream)
@@ -99,13 +109,7 @@ class Decoder:
                 if packet.pts is not None:
                     seconds = max(seconds, (packet.pts + (packet.duration or 0)) * tick - start)
                 continue
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:  # Players skip a bad frame too.
-                self._broken += 1
-                continue
-            self._good += 1
-            for frame in frames:
+            for frame in self._decode(packet):
                 seconds += frame.samples / frame.sample_rate
                 yield frame
         codec = stream.codec_context
@@ -123,6 +127,25 @@ class Decoder:
 
     def frames(self) -> Iterator[av.AudioFrame]:
         return self._each_part(self._decoded)
+
+    def frames_in(
+        self, stretches: Sequence[tuple[float, float]]
+    ) -> Iterator[tuple[int, float, av.AudioFrame]]:
+        """Each frame with the number of its stretch and its time, which are in seconds."""
+
+        def read(container: InputContainer) -> Iterator[tuple[int, float, av.AudioFrame]]:
+            stream = self._stream(container)
+            tick, origin = float(stream.time_base or 1), stream.start_time or 0
+            for number, (start, stop) in enumerate(stretches):
+                container.seek(origin + int(max(0, start) / tick), stream=stream)
+                self._seconds += stop - start
+                frames = chain.from_iterable(map(self._decode, _packets(container, stream)))
+                for frame in frames:
+                    if frame.pts is None or (time := (frame.pts - origin) * tick) > stop:
+                        break
+                    yield number, time, frame
+
+        return self._each_part(read)
 
     def seconds(self) -> float:
         """As a player would show, without decoding."""

@@ -2,8 +2,8 @@
 
 import gc
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from smlentf.core.errors import AudioError
 from smlentf.core.limits import MAX_SECONDS, MIN_SECONDS
 from smlentf.io.audio.container import why_undecodable
 from smlentf.io.audio.decode import Decoder
+from smlentf.io.audio.listening import MissingPartError, cut, parts_of, sought
 from smlentf.io.audio.resample import SAMPLE_RATE, Polarity, resampled
 from smlentf.io.audio.silence import sounding_spans
 
@@ -37,25 +38,30 @@ class Audio:
     """Offsets count the samples that are analysed. `seconds_at` gives their place in the file."""
 
     spool: IO[bytes]
-    spans: Array  # (spans, 2): where the sound starts and stops in the recording, in samples
+    spans: Array  # (spans, 2): where the sound starts and stops in the spool, in samples
     start: int  # Of the excerpt, in the joined spans.
     samples: int
     mean: float = 0.0
     deviation: float = 1.0
     warning: str = ""  # What is wrong with a file that could still be analysed.
+    parts: Sequence[range] = ()  # Of the recording, if the spool holds only these, end to end.
 
     @cached_property
     def _ends(self) -> Array:
         return np.cumsum(self.spans[:, 1] - self.spans[:, 0]) - self.start
 
     def _locate(self, offset: int) -> tuple[int, int]:
-        """The recording's sample at an offset, and how many follow it before the next silence."""
+        """The spool's sample at an offset, and how many follow it before the next silence."""
         span = np.searchsorted(self._ends, offset, side="right")
         left = int(self._ends[span]) - offset
         return int(self.spans[span, 1]) - left, left
 
     def seconds_at(self, offset: int) -> float:
-        return self._locate(offset)[0] / SAMPLE_RATE
+        sample = self._locate(offset)[0]
+        if self.parts:
+            number, within = divmod(sample, len(self.parts[0]))
+            sample = self.parts[number][within]
+        return sample / SAMPLE_RATE
 
     def read(self, offset: int, samples: int) -> Array:
         parts, stop = [], offset + samples
@@ -89,7 +95,9 @@ class Audio:
         """The same parts, each at zero mean and unit variance."""
         length = self.samples // self.piece_count(seconds)
         for offset in range(0, length * self.piece_count(seconds), length):
-            yield _standardised(Audio(self.spool, self.spans, self.start + offset, length))
+            yield _standardised(
+                Audio(self.spool, self.spans, self.start + offset, length, parts=self.parts)
+            )
 
 
 def _standardised(raw: Audio) -> Audio:
@@ -150,21 +158,46 @@ def _new_spool() -> Iterator[IO[bytes]]:
         yield spool
 
 
+def _spool_file(path: Path, spool: IO[bytes], opening_seconds: float, parts: list[range]) -> str:
+    for invert in (False, True):
+        decoder, polarity = Decoder(path, opening_seconds), Polarity()
+        if parts:
+            blocks = sought(decoder, parts, polarity, invert)
+        else:
+            blocks = resampled(decoder.frames(), polarity, invert)
+        try:
+            warning = _spool(blocks, spool)
+        except (av.FFmpegError, ValueError):  # Frames that the resampler cannot take.
+            raise AudioError(why_undecodable(path)) from None
+        if not polarity.opposed:
+            break
+    return warning or decoder.warning
+
+
+def _first_usable(heard: Callable[[list[range]], Audio], parts: list[range]) -> Audio:
+    """If the parts are silent or cannot be reached, all of the recording is heard."""
+    if parts:
+        with suppress(AudioError, MissingPartError):
+            return replace(heard(parts), parts=parts)
+    return heard([])
+
+
 @contextmanager
 def open_audio(
-    path: str | Path, excerpt_seconds: float | None = None, opening_seconds: float = math.inf
+    path: str | Path,
+    excerpt_seconds: float | None = None,
+    opening_seconds: float = math.inf,
+    listen_seconds: float | None = None,
 ) -> Iterator[Audio]:
     """Raises AudioError with the bare cause. `opening_seconds` decodes only the start."""
+
+    def heard(parts: list[range]) -> Audio:
+        warning = _spool_file(Path(path), spool, opening_seconds, parts)
+        return _measure(spool, _FILE_FLOOR, excerpt_seconds, warning)
+
+    seconds = Decoder(Path(path)).seconds() if listen_seconds else 0
     with _new_spool() as spool:
-        for invert in (False, True):
-            decoder, polarity = Decoder(Path(path), opening_seconds), Polarity()
-            try:
-                warning = _spool(resampled(decoder.frames(), polarity, invert), spool)
-            except (av.FFmpegError, ValueError):  # Frames that the resampler cannot take.
-                raise AudioError(why_undecodable(Path(path))) from None
-            if not polarity.opposed:
-                break
-        yield _measure(spool, _FILE_FLOOR, excerpt_seconds, warning or decoder.warning)
+        yield _first_usable(heard, parts_of(seconds, listen_seconds))
 
 
 def _mono(samples: Array) -> Array:
@@ -178,7 +211,10 @@ def _mono(samples: Array) -> Array:
 
 @contextmanager
 def open_array(
-    samples: Array, sample_rate: int, excerpt_seconds: float | None = None
+    samples: Array,
+    sample_rate: int,
+    excerpt_seconds: float | None = None,
+    listen_seconds: float | None = None,
 ) -> Iterator[Audio]:
     """`samples` is mono, or has two axes, of which the shorter is the channels."""
     samples = np.asarray(samples, np.float32)
@@ -195,6 +231,10 @@ def open_array(
             frame.sample_rate = int(sample_rate)
             yield frame
 
+    def heard(parts: list[range]) -> Audio:
+        blocks = resampled(frames(), Polarity())
+        warning = _spool(cut(blocks, 0, parts) if parts else blocks, spool)
+        return _measure(spool, _ARRAY_FLOOR, excerpt_seconds, warning)
+
     with _new_spool() as spool:
-        warning = _spool(resampled(frames(), Polarity()), spool)
-        yield _measure(spool, _ARRAY_FLOOR, excerpt_seconds, warning)
+        yield _first_usable(heard, parts_of(len(mono) / sample_rate, listen_seconds))

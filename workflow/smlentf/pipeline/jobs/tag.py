@@ -26,9 +26,8 @@ def _named(track: Track) -> dict[str, Any]:
 
 
 def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -> None:
-    names = {"context", "ranking", "path_prefixes", "decisions", *part_files(settings)} & {
-        *settings.given
-    }
+    adjustable = {"context", "ranking", "path_prefixes", "decisions", "listen_seconds"}
+    names = {*adjustable, *part_files(settings)} & {*settings.given}
     tagger = Tagger(model or Path(settings.model or ""), settings.pick(*names), cores=1)
     tracks = [
         Track(id, path, frozenset(tags), artist=artist, album=album)
