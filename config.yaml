@@ -37,7 +37,7 @@ untagged: null  # For the target `tags`: the source whose music is tagged.
 model: null  # For the target `tags`: a model file. null: train one.
 
 # ---- Features (docs/method.md) ----
-tracks_per_job: auto  # auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.
+tracks_per_job: auto  # auto: 1; up to 100 on a cluster, past about 200 tracks, and for MFCCs.
 excerpt_seconds: null  # [ours] Analyse only the middle of each track. null: all of it.
 listen_seconds: null  # [ours] Decode only this much of each track, in evenly spaced parts, such as 90.
 cochlea_low: 200  # [ours] The lowest filter, in Hz.

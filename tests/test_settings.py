@@ -73,7 +73,7 @@ def test_a_k_that_is_too_large_is_left_out_with_a_warning():
     ) == [10]
 
 
-@pytest.mark.parametrize(("tracks", "per_job"), [(100, 10), (2000, "auto"), (3200, "auto")])
+@pytest.mark.parametrize(("tracks", "per_job"), [(100, 10), (150, "auto"), (3200, "auto")])
 def test_a_new_track_changes_few_batches(tracks, per_job):
     def batches(count):
         plan = Plan(resolve({"demo_tracks": count, "tracks_per_job": per_job}))

@@ -85,7 +85,7 @@ properties:
     description: 'For the target `tags`: a model file. null: train one.'
     type: [string, 'null']
   tracks_per_job:
-    description: 'auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.'
+    description: 'auto: 1; up to 100 on a cluster, past about 200 tracks, and for MFCCs.'
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$

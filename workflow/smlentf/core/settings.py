@@ -169,7 +169,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tracks_per_job: Annotated[
         int | Literal["auto"],
         Setting(
-            "auto: 1; up to 100 on a cluster, past about 2,000 tracks, and for MFCCs.", minimum=1
+            "auto: 1; up to 100 on a cluster, past about 200 tracks, and for MFCCs.", minimum=1
         ),
     ] = "auto"
     excerpt_seconds: Annotated[

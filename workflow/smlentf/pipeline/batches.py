@@ -14,8 +14,8 @@ from smlentf.core.tracks import Track
 WHOLE = "0-0"
 BATCH_SIZE = 100
 _BITS = 64
-# A job a track goes by sixteenths of the collection, for the same reason. That is about 2,000.
-_PART_BITS, _LARGEST_PART = 4, 125
+# A job a track goes by quarters of the collection, for the same reason. That is about 200.
+_PART_BITS, _LARGEST_PART = 2, 50
 
 
 def _number(track: Track) -> int:
