@@ -15,6 +15,7 @@ from smlentf.annotation.calibration import fit_curves
 from smlentf.annotation.ridge import Regression, blocks_of
 from smlentf.annotation.similarity import fit_space, kernel, place
 from smlentf.core.arrays import (
+    TRANSIENT,
     Array,
     Clues,
     Labels,
@@ -133,6 +134,7 @@ def fit(
         "smoothing": np.array(strength),
         "slopes": slopes,
         "offsets": offsets,
+        f"{TRANSIENT}without_artist": (held_out * gains).astype(np.float32),
     }
     if not known.all():
         state["known"] = known
@@ -146,7 +148,9 @@ def fit(
             regression = Regression(features, energies, counts)
             own = _PRESUMED_RIDGE if is_presumed else ridge
             by_track[:, tags] = regression.held_out(targets[:, tags], np.arange(tracks), own)
-        heard = (slopes * gains * each + offsets for each in (held_out, by_track @ mixing))
+        by_track = by_track @ mixing
+        state[f"{TRANSIENT}without_track"] = (by_track * gains).astype(np.float32)
+        heard = (slopes * gains * each + offsets for each in (held_out, by_track))
         state |= prefixed("context", context.fit(context.Heard(*heard), labels, seed))
     return state
 
@@ -155,10 +159,18 @@ def _to_landmarks(state: State, views: Views) -> Array:
     return kernel(place(section("space", state), views), state["landmarks"]) + _INTERCEPT
 
 
+def _with_probabilities(state: State, scores: Array) -> Scores:
+    return Scores(scores, expit(state["slopes"] * scores + state["offsets"]))
+
+
 def predict(state: State, views: Views) -> Scores:
     """`score` is in standard deviations of the tag's held-out scores: how distinctive it is."""
-    scores = _to_landmarks(state, views) @ state["coefficients"]
-    return Scores(scores, expit(state["slopes"] * scores + state["offsets"]))
+    return _with_probabilities(state, _to_landmarks(state, views) @ state["coefficients"])
+
+
+def left_out(state: State, with_artist: bool) -> Scores:
+    name = "without_track" if with_artist else "without_artist"
+    return _with_probabilities(state, state[TRANSIENT + name])
 
 
 def in_context(state: State, by_sound: Scores, clues: Clues) -> Scores:

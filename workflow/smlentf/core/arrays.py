@@ -12,6 +12,8 @@ Views = dict[str, Array]
 """Features by name. In a collection, each view has one row a track."""
 State = dict[str, Array]
 """All that a fitted stage has learned. Plain arrays, so that a model file needs no pickle."""
+TRANSIENT = "transient:"
+"""Starts the name of a state's array that only training needs."""
 
 
 class Clues(NamedTuple):
@@ -143,6 +145,11 @@ def unit_rows(matrix: Array) -> Array:
     """Rows scaled to norm 1. A row of zeros stays zero."""
     norms = np.linalg.norm(matrix, axis=1, keepdims=True)
     return matrix / np.where(norms > 0, norms, 1)
+
+
+def lasting(state: State) -> State:
+    """What a model keeps."""
+    return {name: array for name, array in state.items() if TRANSIENT not in name}
 
 
 def prefixed(prefix: str, state: State) -> State:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from smlentf.core.arrays import Array, Scores, Views, flat
+from smlentf.core.arrays import Array, Scores, Views, flat, lasting
 from smlentf.core.ranking import roc_auc
 from smlentf.core.settings import L1Solver
 from smlentf.estimators.base import DEFAULTS, Estimator, labels_of
@@ -42,7 +42,7 @@ class _Annotator(
         labels, classes = labels_of(tensor, y, groups)
         self.multilabel_ = classes is None
         self.classes_ = np.arange(labels.matrix.shape[1]) if classes is None else classes
-        self.state_ = fitting.fit_annotator(self._part(), self._views(tensor), labels)
+        self.state_ = lasting(fitting.fit_annotator(self._part(), self._views(tensor), labels))
         return self
 
     def _finite_scores(self, X: Any) -> Array:

@@ -206,7 +206,8 @@ class Specs:
         values = _result_settings(system.settings)
         for name in (*_PRESENTATION, "systems", "variants", "repeats"):
             del values[name]
-        state = [self._content, values, "tags_per_track" in system.settings.given, system.recipe]
+        given = [name in system.settings.given for name in ("tags_per_track", "folds")]
+        state = [self._content, values, given, system.recipe]
         spec = _spec("model", *system.parts, name=system.name, depends_on=state)
         return spec.plus(settings=self._settings)
 

@@ -98,6 +98,15 @@ def predict(annotator: Annotator, state: State, views: Views) -> Scores:
     return Scores(score, probability)
 
 
+def left_out(annotator: Annotator, state: State, with_artist: bool) -> Scores:
+    """For the training tracks, as `predict` is for others."""
+    found, seen = annotator.left_out(section("annotator", state), with_artist), state["seen"]
+    shape = len(found.score), len(seen)
+    score, probability = np.full(shape, -np.inf), np.zeros(shape)
+    score[:, seen], probability[:, seen] = found
+    return Scores(score, probability)
+
+
 def in_context(annotator: Annotator, state: State, by_sound: Scores, clues: Clues) -> Scores:
     """From what `predict` gave."""
     seen = state["seen"]

@@ -132,6 +132,7 @@ class Annotator(Part, frozen=True):
     reads_unknown: ClassVar[bool] = False  # Whether `fit` heeds `labels.known`.
     gives_standard_scores: ClassVar[bool] = False  # Of unit variance, beside probabilities.
     uses_context: ClassVar[bool] = False  # Whether it has `in_context`.
+    scores_left_out: ClassVar[bool] = False  # Whether it has `left_out`.
 
     def fit(self, views: Views, labels: Labels) -> State:
         """Every tag in `labels` has at least one track."""
@@ -143,6 +144,14 @@ class Annotator(Part, frozen=True):
     def in_context(self, state: State, by_sound: Scores, clues: Clues) -> Scores:
         """Its scores, given what else is known of the tracks."""
         return by_sound
+
+    def left_out(self, state: State, with_artist: bool) -> Scores:
+        """Each training track's scores by sound, as if it had not been trained on.
+
+        Nor on its artist's other tracks, unless `with_artist`. Only a state fresh from `fit` will
+        do. They may have chosen its settings, so no figure of quality is taken from them.
+        """
+        raise NotImplementedError
 
     def remembers(self, state: State, views: Views) -> Array | None:
         """True for each track that has a training track's features. None if it keeps none."""

@@ -1,21 +1,24 @@
 """What a model will be worth, from folds that it is not trained on."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Clues, Views
+from smlentf.core.arrays import Array, Clues, Labels, Scores, State, Views
+from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.crossvalidation import Fitted, cross_validate
-from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.dataset import TRAIN_ONLY, Dataset
 from smlentf.experiment.folds import folds_by_track
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.suggestions import MISSING, WRONG, Suggestion, suggest
-from smlentf.systems.fitting import in_context
+from smlentf.systems.fitting import in_context, left_out
 from smlentf.systems.system import System
 
 _FOLDS_BY_TRACK = 5
+_LARGE = 10_000  # Tracks. A fifth of so many measures most tags well enough.
 _FEWEST_SHARING = 20  # Tracks that share an artist or album, for figures on known artists.
 
 
@@ -30,35 +33,105 @@ def _sharing_a_name(clues: Clues, others: Clues) -> Array:
     return np.any([np.isin(names, among) & (names != "") for names, among in pairs], axis=0)
 
 
-def _has_known_artists(clues: Clues) -> bool:
-    repeats = (np.count_nonzero(names != "") - len(set(names) - {""}) for names in clues[:2])
+def _has_known_artists(labels: Labels) -> bool:
+    if labels.context is None:
+        return False
+    both = labels.context.artists, labels.context.albums
+    repeats = (np.count_nonzero(names != "") - len(set(names) - {""}) for names in both)
     return bool(max(repeats) >= _FEWEST_SHARING)
 
 
-def held_out(
+def _in_context(system: System, fold: Fitted, k: int, clues: Clues) -> FoldScores:
+    scores = in_context(system.annotator, fold.state, fold.by_sound.by_k[k], clues)
+    return replace(fold.by_sound, by_k={k: scores})
+
+
+def _by_name(system: System, fold: Fitted, k: int) -> FoldScores:
+    """With artist and album as clues. Only tracks whose names were trained on are judged."""
+    clues = fold.tested.clues()
+    judged = clues.known & _sharing_a_name(clues, fold.training.clues())[:, None]
+    scores = _in_context(system, fold, k, clues.only(False))
+    return replace(scores, truth=scores.truth & judged, unknown=~judged)
+
+
+def _suggestions(
+    by_sound: list[FoldScores], with_every_clue: list[FoldScores], k: int
+) -> list[Suggestion]:
+    # A wrong tag is found by sound alone: in a field of one value, the others' absence implies it.
+    missing = suggest(with_every_clue or by_sound, k)
+    return [each for each in missing if each.suggestion == MISSING] + [
+        each for each in suggest(by_sound, k) if each.suggestion == WRONG
+    ]
+
+
+def every_fold(
     system: System, views: Views, data: Dataset, k: int, collection: Collection
 ) -> HeldOut:
-    def given(fold: Fitted, clues: Clues) -> FoldScores:
-        scores = in_context(system.annotator, fold.state, fold.by_sound.by_k[k], clues)
-        return replace(fold.by_sound, by_k={k: scores})
-
-    has_known_artists = data.labels.context is not None and _has_known_artists(data.labels.clues())
+    has_known_artists = _has_known_artists(data.labels)
     new_artists, known_artists, with_every_clue = [], [], []
     for fold in cross_validate(system, views, data.by_sound() if has_known_artists else data, k):
         new_artists.append(fold.by_sound)
         if fold.tested.context:
-            with_every_clue.append(given(fold, fold.tested.clues()))
+            with_every_clue.append(_in_context(system, fold, k, fold.tested.clues()))
     if has_known_artists:
         test_fold = folds_by_track(collection, _FOLDS_BY_TRACK, system.settings.seed)
         for fold in cross_validate(system, views, replace(data, test_fold=test_fold), k):
-            clues = fold.tested.clues()
-            with_every_clue.append(given(fold, clues))
-            judged = clues.known & _sharing_a_name(clues, fold.training.clues())[:, None]
-            by_name = given(fold, clues.only(False))
-            known_artists.append(replace(by_name, truth=by_name.truth & judged, unknown=~judged))
-    # A wrong tag is found by sound alone: in a field of one value, the others' absence implies it.
-    missing = [
-        each for each in suggest(with_every_clue or new_artists, k) if each.suggestion == MISSING
-    ]
-    wrong = [each for each in suggest(new_artists, k) if each.suggestion == WRONG]
-    return HeldOut(new_artists, known_artists, missing + wrong)
+            with_every_clue.append(_in_context(system, fold, k, fold.tested.clues()))
+            known_artists.append(_by_name(system, fold, k))
+    return HeldOut(new_artists, known_artists, _suggestions(new_artists, with_every_clue, k))
+
+
+def one_fit_is_enough(system: System, collection: Collection, settings: Settings) -> bool:
+    """Folds that the user has asked for are all run."""
+    asked = collection.has_folds or "folds" in settings.given
+    return system.annotator.scores_left_out and len(collection.tracks) > _LARGE and not asked
+
+
+def _rows(scores: FoldScores, k: int, rows: Array) -> FoldScores:
+    return replace(
+        scores,
+        tracks=list(compress(scores.tracks, rows)),
+        truth=scores.truth[rows],
+        unknown=~scores.known[rows],
+        by_k={k: Scores._make(each[rows] for each in scores.by_k[k] if each is not None)},
+    )
+
+
+def _left_out_suggestions(system: System, data: Dataset, k: int, state: State) -> list[Suggestion]:
+    """For every track, from the model that was fitted to them all."""
+    labels = data.labels
+
+    def scored(scores: Scores) -> list[FoldScores]:
+        about = labels.matrix, labels.matrix.sum(axis=0), labels.frequency
+        tracks = list(data.tracks)
+        return [FoldScores(tracks, data.vocabulary, *about, {k: scores}, (), labels.unknown)]
+
+    with_every_clue = []
+    if labels.context:
+        heard = left_out(system.annotator, state, with_artist=True)
+        with_every_clue = scored(in_context(system.annotator, state, heard, labels.clues()))
+    by_sound = scored(left_out(system.annotator, state, with_artist=False))
+    return _suggestions(by_sound, with_every_clue, k)
+
+
+def one_fit(
+    system: System, views: Views, data: Dataset, k: int, collection: Collection, final: State
+) -> HeldOut:
+    """One fit is tested on a fifth of the artists, and on a fifth of the others' tracks.
+
+    `final` is the state that was fitted to every track.
+    """
+    is_new = data.test_fold < data.folds / _FOLDS_BY_TRACK
+    is_tested, has_known_artists = is_new, _has_known_artists(data.labels)
+    if has_known_artists:
+        by_track = folds_by_track(collection, _FOLDS_BY_TRACK, system.settings.seed)
+        is_tested = is_new | (by_track == 0)
+    split = replace(data, test_fold=np.where(is_tested, 0, TRAIN_ONLY))
+    (fold,) = cross_validate(system, views, split, k)
+    new = is_new[is_tested]
+    known_artists = [_rows(_by_name(system, fold, k), k, ~new)] if has_known_artists else []
+    return HeldOut(
+        [_rows(fold.by_sound, k, new)],
+        known_artists,
+        _left_out_suggestions(system, data, k, final),
+    )

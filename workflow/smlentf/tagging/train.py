@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from smlentf import __version__
-from smlentf.core.arrays import Labels, Views, stack
-from smlentf.core.errors import bad_tracks_error
+from smlentf.core.arrays import Labels, Views, lasting, stack
+from smlentf.core.errors import bad_tracks_error, some
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
-from smlentf.core.tracks import Collection
+from smlentf.core.tracks import RARE, Collection
 from smlentf.datasets.prepare import prepared
 from smlentf.datasets.sources import load_collection
 from smlentf.experiment.dataset import Dataset
@@ -26,8 +27,8 @@ from smlentf.systems.configure import input_files, portable
 from smlentf.systems.fitting import fit_basis, fit_system, predict
 from smlentf.systems.selection import choose_trainable, model_dimension, reading_notes
 from smlentf.systems.system import System, packages, table_names
+from smlentf.tagging import heldout
 from smlentf.tagging.header import Header, Provenance, TagQuality
-from smlentf.tagging.heldout import held_out
 from smlentf.tagging.model import Model, recording
 from smlentf.tagging.modelfile import is_model
 from smlentf.tagging.trust import best_tags_first, measure, of_taught, trust
@@ -89,6 +90,26 @@ def _usual_tags(labels: Labels, settings: Settings) -> int:
     return min(settings.tags_per_track, typical)
 
 
+def _of_all_tracks(sampled: Sequence[TagQuality], labels: Labels) -> list[TagQuality]:
+    """With each tag's full count, and no figures for one that the sample has too few of."""
+    found, rare = [], []
+    for each, total in zip(sampled, labels.matrix.sum(axis=0).tolist()):
+        if each.tracks < RARE <= total:
+            rare.append(each.tag)
+            found.append(TagQuality(each.tag, total, None, None, None, None))
+        else:
+            found.append(replace(each, tracks=total))
+    if rare:
+        log.warning(
+            "Quality was measured on a fifth of the tracks. That is too few for %d rare tag(s), "
+            "which will not be filled in: %s. To measure on every track, in several times as "
+            "long, add --config folds=10.",
+            len(rare),
+            some(rare, 3),
+        )
+    return found
+
+
 def fit_model(system: System, collection: Collection, views: Views, settings: Settings) -> Training:
     """`views` has a row for each track."""
     folds = make_folds(collection, settings)
@@ -100,9 +121,14 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     k = model_dimension(system, folds.fewest_training)
     usual_tags = _usual_tags(data.labels, system.settings)
     with threadpool_limits(1):  # As in the workflow, so that the numbers are the same.
-        found = held_out(system, views, data, k, collection)
         state = fit_system(system, views, data.labels, fit_basis(system, views, data.labels, k))
+        if is_large := heldout.one_fit_is_enough(system, collection, settings):
+            found = heldout.one_fit(system, views, data, k, collection, state)
+        else:
+            found = heldout.every_fold(system, views, data, k, collection)
     quality = measure(found.new_artists, k, usual_tags, settings.min_precision)
+    if is_large:
+        quality = _of_all_tracks(quality, data.labels)
     if_known = []
     if found.known_artists:
         if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
@@ -130,7 +156,11 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         usual_tags=usual_tags,
         quality=quality,
         provenance=Provenance(
-            __version__, np.__version__, Path(collection.source).name, folds.count, settings.seed
+            __version__,
+            np.__version__,
+            Path(collection.source).name,
+            len(found.new_artists),
+            settings.seed,
         ),
         plugins=packages(system),
         part_versions={f"{p.kind}/{p.name}": p.version for p in system.parts if p.version != 1},
@@ -144,7 +174,7 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         by_passages=system.annotator.gives_standard_scores,
         known_artist_quality=if_known,
     )
-    return Training(Model(system, state, data.labels.matrix, header), found.suggestions)
+    return Training(Model(system, lasting(state), data.labels.matrix, header), found.suggestions)
 
 
 def _training_features(

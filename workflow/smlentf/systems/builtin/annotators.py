@@ -39,7 +39,7 @@ class Sparse(Annotator, frozen=True):
 
 class Kernel(Annotator, frozen=True):
     name, label = "kernel", "kernel"
-    explains = reads_unknown = uses_context = gives_standard_scores = True
+    explains = reads_unknown = uses_context = gives_standard_scores = scores_left_out = True
 
     seed: int
     label_smoothing: Annotated[
@@ -87,6 +87,11 @@ class Kernel(Annotator, frozen=True):
         from smlentf.annotation import kernel
 
         return kernel.in_context(state, by_sound, clues)
+
+    def left_out(self, state: State, with_artist: bool) -> Scores:
+        from smlentf.annotation import kernel
+
+        return kernel.left_out(state, with_artist)
 
     def explain_tags(self, state: State, views: Views) -> Sequence[tuple[Array | slice, Array]]:
         from smlentf.annotation import kernel
