@@ -1,6 +1,5 @@
 """The commands. Each calls `tagging`, and prints with the module of its name."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +7,19 @@ import typer
 from typer import Argument, Option
 
 from smlentf import __version__
+from smlentf.cli.options import (
+    SOURCE,
+    Config,
+    ConfigFile,
+    Cores,
+    Field,
+    Force,
+    Format,
+    ModelFile,
+    Output,
+    Sources,
+    flag,
+)
 from smlentf.core.errors import SmlentfError
 
 app = typer.Typer(
@@ -16,33 +28,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class Field(StrEnum):
-    genre = "genre"
-    mood = "mood"
-    grouping = "grouping"
-    comment = "comment"
-
-
-class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
-
-
-_SOURCE = "A folder of tagged files, a table, a playlist, a player's export, or a preset's name."
-Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=_SOURCE)]
-ModelFile = Annotated[Path, Option(metavar="FILE", help="The model file.")]
-Config = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE ...", help="Settings; see config.yaml.")
-]
-ConfigFile = Annotated[Path | None, Option(metavar="FILE", help="A YAML file of settings.")]
-Cores = Annotated[int | None, Option(min=1, metavar="N", help="Default: all.")]
-Force = Annotated[
-    bool, Option("--force", help="Replace a file that smlentf did not write. Never an input.")
-]
-Output = Annotated[Format, Option("--format", help="How to print the results.")]
 
 
 def _version(asked: bool) -> None:
@@ -54,7 +39,7 @@ def _version(asked: bool) -> None:
 @app.callback()
 def _root(
     version: Annotated[
-        bool, Option("--version", callback=_version, is_eager=True, help="Show the version.")
+        bool, flag("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Tag music from its sound, in your own words."""
@@ -65,7 +50,7 @@ def check(
     sources: Sources,
     thorough: Annotated[
         bool,
-        Option("--thorough", help="Decode every file to its end, however large the collection."),
+        flag("--thorough", help="Decode every file to its end, however large the collection."),
     ] = False,
     config: Config = None,
     configfile: ConfigFile = None,
@@ -165,23 +150,23 @@ def tag(
     ] = None,
     output: Output = Format.table,
     explain: Annotated[
-        bool, Option("--explain", help="Show the clues and the training tracks behind each tag.")
+        bool, flag("--explain", help="Show the clues and the training tracks behind each tag.")
     ] = False,
     out: Annotated[
         Path | None,
         Option(metavar="FILE", help="The new table. Default: NAME.tagged.csv beside the old one."),
     ] = None,
     timeline: Annotated[
-        bool, Option("--timeline", help="Tag each 15 s, and show the passages.")
+        bool, flag("--timeline", help="Tag each 15 s, and show the passages.")
     ] = False,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="With --timeline: draw it, as PNG, PDF or SVG.")
     ] = None,
     write: Annotated[
-        bool, Option("--write", help="Put trusted tags into the files' blank fields, undoably.")
+        bool, flag("--write", help="Put trusted tags into the files' blank fields, undoably.")
     ] = False,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="With --write: only show each change.")
+        bool, flag("--dry-run", help="With --write: only show each change.")
     ] = False,
     field: Annotated[
         Field | None,
@@ -244,7 +229,7 @@ def undo(
     number: Annotated[
         int | None, Argument(metavar="ID", help="Default: the last run that is not yet undone.")
     ] = None,
-    only_list: Annotated[bool, Option("--list", help="List the runs, and change nothing.")] = False,
+    only_list: Annotated[bool, flag("--list", help="List the runs, and change nothing.")] = False,
 ) -> None:
     """Put back the fields that `tag --write` changed."""
     from smlentf.cli import common
@@ -291,7 +276,7 @@ def search(
         float | None, Option(min=0.1, metavar="M", help="At most so long in all.")
     ] = None,
     passages: Annotated[
-        bool, Option("--passages", help="Find passages inside tracks and mixes.")
+        bool, flag("--passages", help="Find passages inside tracks and mixes.")
     ] = False,
     playlist: Annotated[
         Path | None, Option(metavar="FILE", help="Also write them as an M3U playlist.")
@@ -334,7 +319,7 @@ def review(
             min=0, max=65535, metavar="N", help="Default: any that is free.", show_default=False
         ),
     ] = 0,
-    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    no_browser: Annotated[bool, flag("--no-browser", help="Only print the address.")] = False,
     config: Config = None,
     configfile: ConfigFile = None,
     cores: Cores = None,
@@ -352,9 +337,7 @@ def review(
 def cache(
     prune: Annotated[
         bool,
-        Option(
-            "--prune", help="Remove the features of earlier versions and of files that are gone."
-        ),
+        flag("--prune", help="Remove the features of earlier versions and of files that are gone."),
     ] = False,
 ) -> None:
     """Show the size of the stored features, and of the rest of the cache."""
@@ -371,7 +354,7 @@ def cache(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(
     context: typer.Context,
-    tracks: Annotated[str, Argument(metavar="SOURCE...", help=_SOURCE)],
+    tracks: Annotated[str, Argument(metavar="SOURCE...", help=SOURCE)],
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="The folder for the results. Default: results/NAME."),
@@ -381,7 +364,7 @@ def run(
     configfile: ConfigFile = None,
     force: Force = False,
     verbose: Annotated[
-        bool, Option("--verbose", help="Show Snakemake's own log in place of the stages.")
+        bool, flag("--verbose", help="Show Snakemake's own log in place of the stages.")
     ] = False,
 ) -> None:
     """Cross-validate: figures, tables and a report. Arguments after -- go to Snakemake."""
