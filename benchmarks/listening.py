@@ -1,8 +1,8 @@
-"""Tags over time, varied tracks and likeness, on real collections. Fills in docs/results.md.
+"""Tags over time, varied tracks, hearing less, and likeness. Fills in docs/results.md.
 
     python benchmarks/listening.py DATA
 
-DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv.
+DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv, and incompetech/.
 """
 
 import logging
@@ -26,6 +26,7 @@ from smlentf.core.arrays import Array, stack
 from smlentf.core.dealing import deal
 from smlentf.core.ranking import average_precision, roc_auc
 from smlentf.core.tracks import Track
+from smlentf.datasets.sources import load_collection
 from smlentf.io.audio.sound import open_audio
 from smlentf.library.features import features_of
 from smlentf.systems.configure import resolve
@@ -54,8 +55,8 @@ def _joined(clips: list[str], path: Path) -> tuple[Track, Array]:
     return Track(str(path), str(path)), np.cumsum(list(map(len, signals))) / _RATE
 
 
-def _heard(model: Model, tracks: list[Track]) -> Array:
-    batches = Tagger(model, {}, 1).batches(tracks)
+def _heard(model: Model, tracks: list[Track], **settings: float) -> Array:
+    batches = Tagger(model, settings, 1).batches(tracks)
     return np.vstack([batch.by_sound.ranked_by("likely") for batch in batches])
 
 
@@ -144,6 +145,36 @@ def over_time(folder: Path, work: Path) -> dict[str, str]:
     }
 
 
+def hearing_less(folder: Path, work: Path) -> str:
+    """The whole pieces, tagged by a model of the other pieces' clips."""
+    table, fields = pd.read_csv(folder / "catalogue.csv"), "genre,feel,instruments"
+    whole = {path.name: str(path) for path in folder.glob("whole/*.mp3")}
+    is_whole = table.path.map(lambda path: Path(path).name in whole)
+    table["path"] = [whole.get(Path(path).name, folder / path) for path in table.path]
+    table[~is_whole].to_csv(work / "clips.csv", index=False)
+    table[is_whole].to_csv(work / "whole.csv", index=False)
+    model = train(work / "clips.csv", tag_columns=fields)
+    reading = {"collection": str(work / "whole.csv"), "tag_columns": fields, "min_tag_tracks": 1}
+    tracks = load_collection(resolve(reading)).tracks
+    truth = np.array([[tag in track.tags for tag in model.vocabulary] for track in tracks])
+    judged, everything, rows = truth.sum(axis=0) >= 2, _heard(model, tracks), []
+    for name, found in {
+        "All of each piece": everything,
+        "90 s": _heard(model, tracks, listen_seconds=90),
+        "30 s": _heard(model, tracks, listen_seconds=30),
+    }.items():
+        first = [np.argsort(np.argsort(-each, axis=1), axis=1) < 5 for each in (everything, found)]
+        figures = (
+            np.nanmean(roc_auc(found, truth)[judged]),
+            np.nanmean(average_precision(found, truth)[judged]),
+            first[1][first[0]].mean(),
+            np.abs(found - everything).max(axis=1).mean(),
+        )
+        rows.append([name, *(f"{value:.3f}" for value in figures)])
+    headings = "ROC-AUC", "AP", "First 5 tags kept", "A piece's largest change in probability"
+    return grid([f"{len(tracks)} pieces, {judged.sum()} tags", *headings], rows)
+
+
 def same_genre(folder: Path, name: str) -> float:
     """Of the ten nearest tracks by other artists, the share that has a genre of the example's."""
     table, settings = _table(folder), resolve({"precomputed": str(folder / "musicnn.csv")})
@@ -164,6 +195,7 @@ if __name__ == "__main__":
     data = Path(sys.argv[1]).absolute()
     with threadpool_limits(1), TemporaryDirectory() as scratch:
         tables = over_time(data / "emotify", Path(scratch))
+        tables["hearing less"] = hearing_less(data / "incompetech", Path(scratch))
         sets = {
             "`cortical`, as `--like` does": "cortical",
             "MFCC statistics": "mfcc",
