@@ -32,11 +32,12 @@ def padded(matrix: Array, dtype: type) -> Array:
     return out
 
 
-def _row(context: Any, builder: Any, kind: Any, matrix: Any, index: Any) -> Any:
+def _row(context: Any, builder: Any, kind: Any, matrix: Any, index: Any, lanes: int = 0) -> Any:
     """A pointer to the first vector of a row."""
     array = context.make_array(kind)(context, builder, matrix)
     first = builder.gep(array.data, [builder.mul(index, builder.extract_value(array.shape, 1))])
-    vector = ir.VectorType(context.get_value_type(kind.dtype), 8 * _BYTES // kind.dtype.bitwidth)
+    lanes = lanes or 8 * _BYTES // kind.dtype.bitwidth
+    vector = ir.VectorType(context.get_value_type(kind.dtype), lanes)
     return builder.bitcast(first, vector.as_pointer())
 
 
@@ -52,7 +53,8 @@ def add_rows(
 ) -> Any:
     """out[i, :count] += weights @ source[rows, :count], for tuples of weights and of rows.
 
-    Stores are the bottleneck, so several rows at once cost little more than one.
+    Stores are the bottleneck, so several rows at once cost little more than one. Unlike the
+    other operations, it takes a source of integers.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -65,7 +67,7 @@ def add_rows(
             terms.append(
                 (
                     builder.shuffle_vector(one, one, first_lane),
-                    _row(context, builder, source, values[3], row),
+                    _row(context, builder, source, values[3], row, vector.count),
                 )
             )
         with _vectors(builder, values[5], vector) as loop:
@@ -73,6 +75,8 @@ def add_rows(
             total = builder.load(place, align=4)
             for weight, row in terms:
                 term = builder.load(builder.gep(row, [loop.index]), align=4)
+                if isinstance(source.dtype, types.Integer):
+                    term = builder.sitofp(term, vector)
                 total = builder.fadd(total, builder.fmul(weight, term, flags=_FAST), flags=_FAST)
             builder.store(total, place, align=4)
 
@@ -98,26 +102,43 @@ def combine(
         add_rows(out, i, (weights[at],), source, (rows[at],), width)
 
 
+def _sum_of_lanes(builder: Any, total: Any) -> Any:
+    lanes = total.type.count
+    while lanes > 1:
+        lanes //= 2
+        halves = (
+            ir.VectorType(ir.IntType(32), lanes)(list(range(at, at + lanes))) for at in (0, lanes)
+        )
+        total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
+    return builder.extract_element(total, ir.IntType(32)(0))
+
+
 @intrinsic
-def dot_rows(typing: Any, a: Any, i: Any, b: Any, j: Any, count: Any) -> Any:
-    """a[i, :count] @ b[j, :count], with count rounded up to whole vectors."""
+def dot_each(typing: Any, a: Any, rows: Any, b: Any, j: Any, count: Any) -> Any:
+    """a[rows, :count] @ b[j, :count], for a tuple of rows, with count rounded up to whole vectors.
+
+    One sum waits on its own additions, so several at once cost little more than one.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = _row(context, builder, a, *values[:2]), _row(context, builder, b, *values[2:4])
-        vector = rows[0].type.pointee
-        sums = cgutils.alloca_once_value(builder, vector(None))
+        shared = _row(context, builder, b, *values[2:4])
+        vector = shared.type.pointee
+        each = cgutils.unpack_tuple(builder, values[1])
+        starts = [_row(context, builder, a, values[0], row) for row in each]
+        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in each]
         with _vectors(builder, values[4], vector) as loop:
-            left, right = (builder.load(builder.gep(row, [loop.index]), align=4) for row in rows)
-            term = builder.fmul(left, right, flags=_FAST)
-            builder.store(builder.fadd(builder.load(sums), term, flags=_FAST), sums)
-        total, lanes = builder.load(sums), vector.count
-        while lanes > 1:
-            lanes //= 2
-            halves = (
-                ir.VectorType(ir.IntType(32), lanes)(list(range(at, at + lanes)))
-                for at in (0, lanes)
-            )
-            total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
-        return builder.extract_element(total, ir.IntType(32)(0))
+            right = builder.load(builder.gep(shared, [loop.index]), align=4)
+            for start, total in zip(starts, sums):
+                left = builder.load(builder.gep(start, [loop.index]), align=4)
+                term = builder.fmul(left, right, flags=_FAST)
+                builder.store(builder.fadd(builder.load(total), term, flags=_FAST), total)
+        totals = [_sum_of_lanes(builder, builder.load(total)) for total in sums]
+        return context.make_tuple(builder, signature.return_type, totals)
 
-    return a.dtype(a, types.intp, b, types.intp, types.intp), generate
+    result, indices = (types.UniTuple(kind, len(rows)) for kind in (a.dtype, types.intp))
+    return result(a, indices, b, types.intp, types.intp), generate
+
+
+@helper
+def dot_rows(a: Array, i: int, b: Array, j: int, count: int) -> Any:
+    return dot_each(a, (i,), b, j, count)[0]
