@@ -32,12 +32,11 @@ def padded(matrix: Array, dtype: type) -> Array:
     return out
 
 
-def _row(context: Any, builder: Any, kind: Any, matrix: Any, index: Any, lanes: int = 0) -> Any:
+def _row(context: Any, builder: Any, kind: Any, matrix: Any, index: Any) -> Any:
     """A pointer to the first vector of a row."""
     array = context.make_array(kind)(context, builder, matrix)
     first = builder.gep(array.data, [builder.mul(index, builder.extract_value(array.shape, 1))])
-    lanes = lanes or 8 * _BYTES // kind.dtype.bitwidth
-    vector = ir.VectorType(context.get_value_type(kind.dtype), lanes)
+    vector = ir.VectorType(context.get_value_type(kind.dtype), 8 * _BYTES // kind.dtype.bitwidth)
     return builder.bitcast(first, vector.as_pointer())
 
 
@@ -47,41 +46,73 @@ def _vectors(builder: Any, count: Any, vector: Any) -> Any:
     return cgutils.for_range(builder, end)
 
 
+def _broadcast(builder: Any, value: Any, vector: Any) -> Any:
+    one = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _pick(builder: Any, vector: Any, lanes: range) -> Any:
+    mask = ir.VectorType(ir.IntType(32), len(lanes))(list(lanes))
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _at(builder: Any, row: Any, loop: Any) -> Any:
+    return builder.load(builder.gep(row, [loop.index]), align=4)
+
+
+def _plus_product(builder: Any, total: Any, a: Any, b: Any) -> Any:
+    """A 32-bit integer stands for a pair of 16-bit ones, and their two products are added."""
+    if not isinstance(total.type.element, ir.IntType):
+        return builder.fadd(total, builder.fmul(a, b, flags=_FAST), flags=_FAST)
+    count = 2 * total.type.count
+    narrow, wide = (ir.VectorType(ir.IntType(bits), count) for bits in (16, 32))
+    products = builder.mul(*(builder.sext(builder.bitcast(each, narrow), wide) for each in (a, b)))
+    pairs = builder.add(*(_pick(builder, products, range(first, count, 2)) for first in (0, 1)))
+    return builder.add(total, pairs)
+
+
 @intrinsic
 def add_rows(
     typing: Any, out: Any, i: Any, weights: Any, source: Any, rows: Any, count: Any
 ) -> Any:
     """out[i, :count] += weights @ source[rows, :count], for tuples of weights and of rows.
 
-    Stores are the bottleneck, so several rows at once cost little more than one. Unlike the
-    other operations, it takes a source of integers.
+    Stores are the bottleneck, so several rows at once cost little more than one.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         to = _row(context, builder, out, values[0], values[1])
         vector = to.type.pointee
-        first_lane = ir.VectorType(ir.IntType(32), vector.count)(None)
-        terms = []
-        for weight, row in zip(*(cgutils.unpack_tuple(builder, values[at]) for at in (2, 4))):
-            one = builder.insert_element(vector(ir.Undefined), weight, ir.IntType(32)(0))
-            terms.append(
-                (
-                    builder.shuffle_vector(one, one, first_lane),
-                    _row(context, builder, source, values[3], row, vector.count),
-                )
-            )
+        terms = [
+            (_broadcast(builder, weight, vector), _row(context, builder, source, values[3], row))
+            for weight, row in zip(*(cgutils.unpack_tuple(builder, values[at]) for at in (2, 4)))
+        ]
         with _vectors(builder, values[5], vector) as loop:
-            place = builder.gep(to, [loop.index])
-            total = builder.load(place, align=4)
+            total = _at(builder, to, loop)
             for weight, row in terms:
-                term = builder.load(builder.gep(row, [loop.index]), align=4)
-                if isinstance(source.dtype, types.Integer):
-                    term = builder.sitofp(term, vector)
-                total = builder.fadd(total, builder.fmul(weight, term, flags=_FAST), flags=_FAST)
-            builder.store(total, place, align=4)
+                total = _plus_product(builder, total, weight, _at(builder, row, loop))
+            builder.store(total, builder.gep(to, [loop.index]), align=4)
 
     tuples = (types.UniTuple(kind, len(weights)) for kind in (out.dtype, types.intp))
     return types.void(out, types.intp, next(tuples), source, next(tuples), types.intp), generate
+
+
+@intrinsic
+def rotate_rows(typing: Any, matrix: Any, i: Any, c: Any, s: Any, count: Any) -> Any:
+    """A Givens rotation of the rows i and i + 1, over their first `count` numbers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        below = builder.add(values[1], values[1].type(1))
+        rows = [_row(context, builder, matrix, values[0], at) for at in (values[1], below)]
+        vector = rows[0].type.pointee
+        cosine, sine = (_broadcast(builder, values[at], vector) for at in (2, 3))
+        with _vectors(builder, values[4], vector) as loop:
+            upper, lower = (_at(builder, row, loop) for row in rows)
+            for row, (a, b) in zip(rows, ((cosine, builder.fneg(sine)), (sine, cosine))):
+                turned = _plus_product(builder, builder.fmul(a, upper), b, lower)
+                builder.store(turned, builder.gep(row, [loop.index]), align=4)
+
+    return types.void(matrix, types.intp, matrix.dtype, matrix.dtype, types.intp), generate
 
 
 @helper
@@ -106,10 +137,7 @@ def _sum_of_lanes(builder: Any, total: Any) -> Any:
     lanes = total.type.count
     while lanes > 1:
         lanes //= 2
-        halves = (
-            ir.VectorType(ir.IntType(32), lanes)(list(range(at, at + lanes))) for at in (0, lanes)
-        )
-        total = builder.fadd(*(builder.shuffle_vector(total, total, half) for half in halves))
+        total = builder.fadd(*(_pick(builder, total, range(at, at + lanes)) for at in (0, lanes)))
     return builder.extract_element(total, ir.IntType(32)(0))
 
 
@@ -127,11 +155,10 @@ def dot_each(typing: Any, a: Any, rows: Any, b: Any, j: Any, count: Any) -> Any:
         starts = [_row(context, builder, a, values[0], row) for row in each]
         sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in each]
         with _vectors(builder, values[4], vector) as loop:
-            right = builder.load(builder.gep(shared, [loop.index]), align=4)
+            right = _at(builder, shared, loop)
             for start, total in zip(starts, sums):
-                left = builder.load(builder.gep(start, [loop.index]), align=4)
-                term = builder.fmul(left, right, flags=_FAST)
-                builder.store(builder.fadd(builder.load(total), term, flags=_FAST), total)
+                left = _at(builder, start, loop)
+                builder.store(_plus_product(builder, builder.load(total), left, right), total)
         totals = [_sum_of_lanes(builder, builder.load(total)) for total in sums]
         return context.make_tuple(builder, signature.return_type, totals)
 

@@ -10,11 +10,13 @@ orthonormal and span the active atoms. `inverse` is lower triangular, and makes 
 import numpy as np
 
 from smlentf._native.jit import helper, kernel
-from smlentf._native.simd import add_row, add_rows, combine, dot_each, dot_rows, padded
+from smlentf._native.simd import add_row, add_rows, combine, dot_each, dot_rows, padded, rotate_rows
 from smlentf.core.arrays import Array
 
 _RESIDUAL, _DUAL, _FIT, _ROTATED, _ENTERING, _TARGET = range(6)  # Rows of `work`.
-_PULL, _TIGHT, _ERROR, _FREE, _AT_MOST, _AT_LEAST, _DIRECTION = range(7)  # Rows of `rough`.
+_PULL, _TIGHT, _ERROR, _FREE, _AT_MOST, _AT_LEAST, _SLACK = range(7)  # Rows of `rough`.
+_MATRIX = "f8[:, ::1]"
+_MOST = 32_767
 _TIE = 1e-13  # Among atoms this near their constraint, the one that is pulled hardest enters.
 _ROUNDING = 2e-5  # Generous for single precision, over a few hundred terms or steps.
 
@@ -38,13 +40,6 @@ def _orthogonalise(basis: Array, inverse: Array, size: int, work: Array) -> floa
 
 
 @helper
-def _rotate(matrix: Array, i: int, c: float, s: float, count: int) -> None:
-    upper, lower = matrix[i], matrix[i + 1]
-    for j in range(count):
-        upper[j], lower[j] = c * upper[j] - s * lower[j], s * upper[j] + c * lower[j]
-
-
-@helper
 def _close_up(row: Array, position: int, stop: int) -> None:
     tail = row[position:stop]
     for j in range(len(tail) - 1):
@@ -59,12 +54,16 @@ def _remove(basis: Array, inverse: Array, size: int, position: int, work: Array)
     The basis is rotated until only its last row draws on that atom.
     """
     m, last = basis.shape[1], size - 1
+    upper = inverse[position, position]
+    square = upper * upper
     for i in range(position, last):
-        a, b = inverse[i, position], inverse[i + 1, position]
-        c, s = b / np.sqrt(a * a + b * b), a / np.sqrt(a * a + b * b)
-        _rotate(inverse, i, c, s, i + 2)
+        lower = inverse[i + 1, position]
+        square += lower * lower
+        both = np.sqrt(square)
+        c, s, upper = lower / both, upper / both, both
+        rotate_rows(inverse, i, c, s, i + 2)
+        rotate_rows(basis, i, c, s, m)
         _close_up(inverse[i], position, i + 2)
-        _rotate(basis, i, c, s, m)
         a, b = work[_ROTATED, i], work[_ROTATED, i + 1]
         work[_ROTATED, i], work[_ROTATED, i + 1] = c * a - s * b, s * a + c * b
     add_row(work, _RESIDUAL, work[_ROTATED, last], basis, last, m)
@@ -74,27 +73,26 @@ def _remove(basis: Array, inverse: Array, size: int, position: int, work: Array)
 
 @helper
 def _estimate(
-    columns: Array, work: Array, gain: float, travelled: float, rough: Array, order: Array
+    pairs: Array, unit: float, work: Array, length: float, rough: Array, whole: Array, order: Array
 ) -> float:
-    """Bound how fast each atom nears its constraint, from atoms rounded to 16 bits.
+    """Bound how fast each atom nears its constraint, from numbers rounded to 16 bits.
 
-    Reading the atoms is what takes the time. The residual times `gain` is the direction, in the
-    units of `columns`.
+    Reading the atoms is what takes the time. A row of `pairs` holds two dimensions of each, in
+    steps of `unit`. The residual has this `length`, and `whole` is working space.
 
     Fills the rows _PULL and _AT_MOST of `rough`. Returns a speed that some atom surely has.
     """
-    m, n = columns.shape
-    direction = rough[_DIRECTION]
-    for i in range(m):
-        direction[i] = work[_RESIDUAL, i] * gain
+    n, direction, gain = pairs.shape[1], whole[1].view(np.int16), _MOST / length
+    for i in range(2 * len(pairs)):
+        direction[i] = np.rint(work[_RESIDUAL, i] * gain)
     for j in range(n):
-        rough[_PULL, j] = 0
-    combine(rough, _PULL, direction, columns, order, 0, m)
-    drift, one, floor = np.float32(travelled), np.float32(1), np.float32(_TIE)
+        whole[0, j] = 0
+    combine(whole, 0, whole[1], pairs, order, 0, len(pairs))
+    step, one, floor = np.float32(unit / _MOST), np.float32(1), np.float32(_TIE)
     for j in range(n):
-        pull, error = rough[_PULL, j], rough[_ERROR, j]
+        pull, error, slack = np.float32(whole[0, j]) * step, rough[_ERROR, j], rough[_SLACK, j]
         gap = one - (rough[_TIGHT, j] if pull > 0 else -rough[_TIGHT, j])
-        slack = error * drift + np.float32(_ROUNDING)
+        rough[_PULL, j] = pull
         rough[_AT_MOST, j] = rough[_FREE, j] * (abs(pull) + error) / max(gap - slack, floor)
         rough[_AT_LEAST, j] = rough[_FREE, j] * (abs(pull) - error) / max(gap + slack, floor)
     # Positive floats are in the order of their bits, and a maximum of integers vectorises.
@@ -104,25 +102,28 @@ def _estimate(
     return float(np.int32(most).view(np.float32))
 
 
-@kernel("f8[::1](f8[:, ::1], i2[:, ::1], f8, f4[:, ::1], f8[:, ::1], f8[:, ::1], f8[:, ::1])")
+@kernel(
+    f"f8[::1]({_MATRIX}, i4[:, ::1], f8, f4[:, ::1], i4[:, ::1], {_MATRIX}, {_MATRIX}, {_MATRIX})"
+)
 def _pursue(
     atoms: Array,
-    columns: Array,
+    pairs: Array,
     unit: float,
     rough: Array,
+    whole: Array,
     basis: Array,
     inverse: Array,
     work: Array,
 ) -> Array:
-    n, m = len(atoms), len(columns)
+    n, m = len(atoms), len(basis)
     members, signs, x, fit = np.empty(m, np.int64), np.empty(m), np.zeros(m), work[_FIT]
     scale = np.sqrt(dot_rows(work, _RESIDUAL, work, _RESIDUAL, m))
-    size, order, travelled = 0, np.arange(m), 0.0
+    size, order = 0, np.arange(m)
     for _ in range(200 * (m + 10)):
         length = np.sqrt(dot_rows(work, _RESIDUAL, work, _RESIDUAL, m))
         if size == m or length <= 1e-11 * scale:
             break
-        sure = _estimate(columns, work, unit / length, travelled, rough, order)
+        sure = _estimate(pairs, unit, work, length, rough, whole, order)
         entering, fastest, sign = -1, 0.0, 0.0
         for j in range(n):
             if rough[_AT_MOST, j] >= sure and rough[_FREE, j] > 0:  # The few that might be first.
@@ -130,6 +131,7 @@ def _pursue(
                     dot_rows(atoms, j, work, _RESIDUAL, m),
                     dot_rows(atoms, j, work, _DUAL, m),
                 )
+                rough[_TIGHT, j], rough[_SLACK, j] = tight, _ROUNDING
                 gap = max(1.0 - tight * np.copysign(1.0, pull), _TIE)
                 if abs(pull) > max(fastest * gap, 1e-9 * length + 1e-14 * scale):
                     entering, fastest, sign = j, abs(pull) / gap, np.copysign(1.0, pull)
@@ -139,14 +141,14 @@ def _pursue(
         for i in range(m):
             basis[size, i], inverse[size, i] = sign * atoms[entering, i], 0.0
         inverse[size, size] = 1
-        whole = np.sqrt(dot_rows(basis, size, basis, size, m))
+        before = np.sqrt(dot_rows(basis, size, basis, size, m))
         height = _orthogonalise(basis, inverse, size, work)
-        if height < 0.03 * whole:  # Much cancelled, so once more.
+        if height < 0.03 * before:  # Much cancelled, so once more.
             height = _orthogonalise(basis, inverse, size, work)
-        if height <= 1e-11 * whole:  # In the active atoms' span: its pull was rounding.
+        if height <= 1e-11 * before:  # In the active atoms' span: its pull was rounding.
             continue
-        travelled += length / fastest
-        add_row(rough, _TIGHT, length / fastest, rough, _PULL, columns.shape[1])
+        add_row(rough, _TIGHT, length / fastest, rough, _PULL, n)
+        add_row(rough, _SLACK, length / fastest, rough, _ERROR, n)
         add_row(work, _DUAL, 1 / fastest, work, _RESIDUAL, m)
         for i in range(m):
             basis[size, i] /= height
@@ -189,21 +191,30 @@ class Pursuit:
 
     def __init__(self, atoms: Array) -> None:
         n, m = atoms.shape
-        self.unit = (np.abs(atoms).max(initial=0) or 1) / np.iinfo(np.int16).max
-        rounded = np.rint(atoms / self.unit)
-        self.atoms, self.columns = padded(atoms, np.float64), padded(rounded.T, np.int16)
+        lengths = np.linalg.norm(atoms, axis=1)
+        self.unit = (lengths.max(initial=0) or 1) / _MOST  # So that no sum of products overflows.
+        rounded = np.zeros((n, m + m % 2), np.int16)
+        rounded[:, :m] = np.rint(atoms / self.unit)
+        self.atoms, self.pairs = (
+            padded(atoms, np.float64),
+            padded(rounded.view(np.int32).T, np.int32),
+        )
         self.basis, self.inverse = (padded(np.zeros((m, m)), np.float64) for _ in range(2))
-        self.rough = np.zeros((7, max(self.columns.shape)))
-        lost = np.linalg.norm(atoms - self.unit * rounded, axis=1)
-        self.rough[_ERROR, :n] = lost + _ROUNDING * np.linalg.norm(atoms, axis=1)
-        self.rough[_FREE, :n] = 1
+        self.whole = padded(np.zeros((2, max(n, m))), np.int32)
+        self.rough = np.zeros((7, n))
+        lost = np.linalg.norm(atoms - self.unit * rounded[:, :m], axis=1)
+        self.rough[_ERROR] = lost + (np.sqrt(m) / 2 / _MOST + _ROUNDING) * lengths
+        self.rough[_SLACK] = _ROUNDING
+        self.rough[_FREE] = 1
 
     def solve(self, target: Array, banned: int = -1) -> tuple[Array, Array, Array]:
         """The code, the dual vector and the residual. The atom `banned` is not used."""
-        m = len(self.columns)
+        m = len(self.basis)
         work, rough = padded(np.zeros((6, m)), np.float64), padded(self.rough, np.float32)
         work[[_RESIDUAL, _TARGET], :m] = target
         if banned >= 0:
             rough[_FREE, banned] = 0
-        code = _pursue(self.atoms, self.columns, self.unit, rough, self.basis, self.inverse, work)
+        code = _pursue(
+            self.atoms, self.pairs, self.unit, rough, self.whole, self.basis, self.inverse, work
+        )
         return code, work[_DUAL, :m], work[_RESIDUAL, :m]
