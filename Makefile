@@ -53,8 +53,9 @@ format: install
 	$(BIN)/snakefmt Snakefile workflow/rules
 
 # Both take COLLECTION=TRACKS, a real collection in place of the seeded inputs.
+# WHOLE=FOLDER gives the benchmark real whole tracks.
 benchmark: install
-	$(BIN)/python benchmarks/speed.py $(if $(COLLECTION),--collection "$(COLLECTION)")
+	$(BIN)/python benchmarks/speed.py $(if $(COLLECTION),--collection "$(COLLECTION)") $(if $(WHOLE),--whole "$(WHOLE)")
 
 scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[_name] = "1"
@@ -19,7 +19,14 @@ class Ratio(NamedTuple):
     name: str
     peer: str
     ratio: float
-    target: float
+    target: float | None = None  # To miss it fails the benchmark.
+    aim: float | None = None
+    better: Literal["higher", "lower"] = "higher"
+
+    def reaches(self, mark: float | None) -> bool:
+        if mark is None:
+            return True
+        return self.ratio >= mark if self.better == "higher" else self.ratio <= mark
 
 
 class Cost(NamedTuple):
@@ -49,13 +56,17 @@ sys.exit(done.returncode)
 """
 
 
-def python_cost(*arguments: Any, **options: Any) -> Cost:
-    """Of a Python process, with all its children."""
-    command = [sys.executable, "-c", _METER, sys.executable, *map(str, arguments)]
+def cost(*words: Any, **options: Any) -> Cost:
+    """Of a command, with all its children."""
+    command = [sys.executable, "-c", _METER, *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:
         sys.exit(done.stderr[-3000:])
     return Cost(*json.loads(done.stdout))
+
+
+def python_cost(*arguments: Any, **options: Any) -> Cost:
+    return cost(sys.executable, *arguments, **options)
 
 
 def agree(holds: bool, what: str) -> None:

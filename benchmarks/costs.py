@@ -1,82 +1,138 @@
-"""What whole commands cost, against the work that they cannot avoid. Lower is better."""
+"""What whole commands cost, start-up included, against the work that they cannot avoid."""
 
 import json
 import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
 
+import mediafile
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from common import Ratio, agree, python_cost, seconds
-from smlentf import extract_features, train
+import peers
+import seeded
+from common import Cost, Ratio, agree, cost, python_cost, seconds
+from smlentf import extract_features
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import make_folds
 from smlentf.io.cache import cache_folder
+from smlentf.systems.configure import resolve
+from smlentf.systems.fitting import fit_system
+from smlentf.systems.system import system
+from smlentf.tagging.train import fit_model
 
-_EXTRACT = """
-import pathlib, smlentf, sys
-for path in pathlib.Path(sys.argv[1]).iterdir():
-    smlentf.extract_features(path)
+_REPEATS = 3
+_ESSENTIA = """
+import sys, essentia.standard
+for path in sys.argv[1:]:
+    essentia.standard.MusicExtractor()(path)
+"""
+_SONARA = """
+import sys, sonara
+for path in sys.argv[1:]:
+    sonara.analyze_file(path, mode="full")
 """
 
 
-def _empty_store(cache: Path) -> dict[str, str]:
+def _empty_store(scratch: Path) -> dict[str, str]:
     """An environment whose cache has the compiled kernels, and no features."""
-    shutil.copytree(cache_folder("kernels"), cache / "kernels")
-    return {**os.environ, "SMLENTF_CACHE": str(cache)}
+    cache = mkdtemp(dir=scratch)
+    shutil.copytree(cache_folder("kernels"), Path(cache, "kernels"))
+    return {**os.environ, "SMLENTF_CACHE": cache}
+
+
+def _tag(paths: list[str], model: Path, *options: Any, cores: int = 1) -> Cost:
+    words = "-m", "smlentf", "tag", *paths, "--model", model, "--cores", cores, *options
+    return python_cost(*words, env=_empty_store(model.parent))
+
+
+def _decode(paths: list[str]) -> float:
+    """FFmpeg at its best: started once, on one thread, and with nothing to write."""
+    inputs = [word for path in paths for word in ("-threads", 1, "-i", path)]
+    mono = "-ac", 1, "-ar", 16_000, "-f", "null", "-"
+    outputs = [word for at in range(len(paths)) for word in ("-map", f"{at}:a:0", *mono)]
+    return cost(peers.ffmpeg(), "-nostdin", "-v", "error", *inputs, *outputs).cpu
+
+
+def _beside_decoding(paths: list[str], model: Path, *options: Any) -> tuple[float, float]:
+    """The least of some runs of each, taken in turn."""
+    runs = [(_tag(paths, model, *options).cpu, _decode(paths)) for _ in range(_REPEATS)]
+    own, decoding = np.min(runs, axis=0)
+    print(f"  {len(paths)} tracks: {own:.1f} s against {decoding:.1f} s")
+    return own, decoding
 
 
 def features(clips: list[str]) -> Iterator[Ratio]:
     def each(kind: str) -> float:
         extract_features(clips[0], kind=kind)
-        return seconds(lambda: [extract_features(clip, kind=kind) for clip in clips])[0] / len(
-            clips
-        )
+        total, _ = seconds(lambda: [extract_features(clip, kind=kind) for clip in clips])
+        return total / len(clips)
 
     paper, cortical = each("modulations"), each("cortical")
     print(f"  {cortical:.3f} s a clip against {paper:.3f} s")
-    yield Ratio("CPU of cortical features (at most)", "the paper's features", cortical / paper, 4)
+    name = "CPU of cortical features (at most)"
+    yield Ratio(name, "the paper's features", cortical / paper, 4, better="lower")
 
 
-def tagging(table: str, clips: list[str], scratch: Path) -> Iterator[Ratio]:
-    folder, model = scratch / "untagged", scratch / "model"
-    folder.mkdir()
-    for number, clip in enumerate(clips):
-        (folder / f"{number}{Path(clip).suffix}").symlink_to(clip)
-    train(table).save(model)
-    extract_features(clips[0])  # Compiles the cochlea, if training found its features stored.
-    environment = _empty_store(scratch / "cache")
-    bare = python_cost("-c", _EXTRACT, folder, env=environment)
-    first, again = (
-        python_cost("-m", "smlentf", "tag", folder, "--model", model, "--cores", 1, env=environment)
-        for _ in range(2)
-    )
-    print(
-        f"  {len(clips)} clips: {first.cpu:.1f} s against {bare.cpu:.1f} s; "
-        f"{again.cpu:.1f} s the second time"
-    )
-    yield Ratio(
-        "CPU of tagging a folder (at most)", "extracting its features", first.cpu / bare.cpu, 1.3
-    )
+def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
+    lengths = {path: mediafile.MediaFile(path).length for path in whole}
+    own, decoding = _beside_decoding(whole, model)
+    name, limit = "CPU of tagging whole tracks (at most)", "FFmpeg's decoding"
+    yield Ratio(name, limit, own / decoding, 2, 1.5, "lower")
+
+    if long := [path for path in whole if lengths[path] >= 180]:
+        part, decoding = _beside_decoding(long, model, "--config", "listen_seconds=90")
+        name = "CPU of tagging 90 s of each track of 3 minutes or more (at most)"
+        yield Ratio(name, limit, part / decoding, 1.1, 0.7, "lower")
+
+    # These compute other things, and Essentia is slow enough to be timed on a sample.
+    for peer, package, code, paths in (
+        ("Essentia's music extractor", "essentia==2.1b6.dev1389", _ESSENTIA, whole[::5]),
+        ("sonara", "sonara==0.3.6", _SONARA, whole),
+    ):
+        theirs = cost(peers.python_with(package.split("=")[0], package), "-c", code, *paths).cpu
+        share = sum(lengths[path] for path in paths) / sum(lengths.values())
+        print(f"  {len(paths)} tracks: {own * share:.1f} s against {theirs:.1f} s")
+        yield Ratio("tagging whole tracks, times faster", peer, theirs / (own * share))
+
+
+def two_cores(paths: list[str], model: Path) -> Iterator[Ratio]:
+    if len(os.sched_getaffinity(0)) < 2:
+        print("  There is only one core, so two cannot be measured.")
+        return
+    one, two = (_tag(paths, model, cores=cores) for cores in (1, 2))
+    print(f"  {len(paths)} files: {two.wall:.1f} s by the clock against {one.wall:.1f} s")
+    yield Ratio("throughput of tagging on two cores", "one core", one.wall / two.wall, 1.8)
+
+
+def training(size: int = 30_000) -> Iterator[Ratio]:
+    """From synthetic features to the model and its held-out quality."""
+    collection, settings = seeded.collection(size), resolve({})
+    folds, chosen = make_folds(collection, settings), system("cortical", settings)
+    labels = Dataset.of(collection, folds.test_fold, folds.groups).labels
+    views = seeded.cortical(labels.matrix)
+    with threadpool_limits(1):
+        one, _ = seconds(lambda: fit_system(chosen, views, labels, None))
+    whole, _ = seconds(lambda: fit_model(chosen, collection, views, settings))
+    print(f"  {whole:.0f} s against {one:.0f} s")
+    name = f"CPU of training on {size:,} tracks, with held-out quality (at most)"
+    yield Ratio(name, "one fit", whole / one, 2.5, 1.5, "lower")
 
 
 def workflow(table: str, scratch: Path) -> Iterator[Ratio]:
-    run = "-m", "smlentf", "run", table, "--out", scratch / "run", "--config", "tracks_per_job=100"
-    environment = _empty_store(scratch / "workflow-cache")
+    run, environment = ("-m", "smlentf", "run", table, "--out", "run"), _empty_store(scratch)
     whole, idle = (python_cost(*run, cwd=scratch, env=environment) for _ in range(2))
     single = python_cost(Path(__file__).with_name("one_process.py"), table, scratch / "single.json")
     rows = (line.split(",") for line in (scratch / "run/summary.csv").read_text().splitlines()[1:])
-    found, expected = (
-        {f"{row[0]} {row[1]}": float(row[8]) for row in rows},
-        json.loads((scratch / "single.json").read_text()),
-    )
+    found = {f"{row[0]} {row[1]}": float(row[8]) for row in rows}
+    expected = json.loads((scratch / "single.json").read_text())
     agree(
         all(np.isclose(found[name], f1, atol=1e-6) for name, f1 in expected.items()),
         f"{whole.cpu:.0f} s ({whole.wall:.0f} s by the clock) against {single.cpu:.0f} s; "
         f"a rerun takes {idle.wall:.1f} s",
     )
-    yield Ratio(
-        "CPU of the batched workflow (at most)",
-        "the same in one process",
-        whole.cpu / single.cpu,
-        2,
-    )
+    name = "CPU of the default run (at most)"
+    yield Ratio(name, "the same in one process", whole.cpu / single.cpu, 1.5, 1.2, "lower")

@@ -1,8 +1,10 @@
-"""Each kernel beside its peer, on one core and the same input."""
+"""Each kernel beside its peers at their best, on one core and the same input."""
 
+import os
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -11,107 +13,121 @@ import cvxpy
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
+from sklearn.linear_model import lars_path
 
-from common import TOP, Ratio, agree, seconds
+import peers
+from common import Ratio, agree, seconds
+from smlentf._native.jit import processor
 from smlentf.core.arrays import Array, unit_rows
 from smlentf.embedding import hals, projected_gradient
 from smlentf.embedding.objective import Problem, initial_factors
-from smlentf.features.cochlea import spectrogram
 from smlentf.graph.l1 import leave_one_out_codes
 from smlentf.graph.labels import LabelGraph, build_graph
 
-_PEERS = TOP / ".venv/peers"
 _K = 150
+_AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2"}
 _NAPLIB = """
-import sys, time, numpy
 from naplib.features import auditory_spectrogram
+def hear(signal):
+    return [auditory_spectrogram(signal.astype(float), 16000, 8, 8, "linear")]
+"""
+_OUR_COCHLEA = """
+from smlentf.features.cochlea import spectrogram
+def hear(signal):
+    blocks = (signal[at : at + 2**15] for at in range(0, len(signal), 2**15))
+    options = dict(low=200, high=3200, per_octave=24, hair_cell=False, integration_ms=8)
+    return list(spectrogram(blocks, **options))
+"""
+_TIME_EACH = """
+import sys, time, numpy
 signals, times = numpy.load(sys.argv[1]), []
-frames = []
+frames = [numpy.vstack(hear(signal)) for signal in signals]
 for signal in signals:
     start = time.process_time()
-    frames.append(auditory_spectrogram(signal.astype(float), 16000, 8, 8, "linear"))
+    hear(signal)
     times.append(time.process_time() - start)
-numpy.savez(sys.argv[2], frames=frames, seconds=times)
+numpy.savez(sys.argv[2], frames=frames, seconds=numpy.median(times))
 """
 
 
-def _peer(name: str, *packages: str) -> Path:
-    """naplib needs an older NumPy, and so its own environment. TensorLy shares ours."""
-    folder = _PEERS / name
-    if not (folder / "installed").exists():
-        if name == "naplib":
-            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-            pip = [str(folder / "bin/python"), "-m", "pip", "install"]
-        else:
-            pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", str(folder)]
-        subprocess.run([*pip, "--quiet", *packages], check=True)
-        (folder / "installed").touch()
-    return folder
-
-
 def cochlea(signals: Array, scratch: Path) -> Iterator[Ratio]:
-    np.save(scratch / "signals.npy", signals)
-    python = _peer("naplib", "naplib==2.6.0", "numpy==1.26.4") / "bin/python"
-    subprocess.run(
-        [python, "-c", _NAPLIB, scratch / "signals.npy", scratch / "naplib.npz"], check=True
-    )
-    theirs = dict(np.load(scratch / "naplib.npz"))
+    """naplib's filters are not ours, so the two spectrograms are only alike."""
+    files = scratch / "signals.npy", scratch / "frames.npz"
+    np.save(files[0], signals)
+    held_back = _AVX2 if "+avx2" in processor() else {}
 
-    def ours(signal: Array) -> list[Array]:
-        blocks = (signal[at : at + 2**15] for at in range(0, len(signal), 2**15))
-        return list(
-            spectrogram(
-                blocks, low=200, high=3200, per_octave=24, hair_cell=False, integration_ms=8
-            )
-        )
+    def heard(python: Path | str, code: str) -> tuple[Array, float]:
+        command = [python, "-c", code + _TIME_EACH, *files]
+        subprocess.run(command, check=True, env=os.environ | held_back)
+        with np.load(files[1]) as found:
+            return found["frames"], float(found["seconds"])
 
-    ours(signals[0])
-    times, frames = zip(*(seconds(lambda signal=signal: ours(signal)) for signal in signals))
+    theirs, peer = heard(peers.python_with("naplib", "naplib==2.6.0", "numpy==1.26.4"), _NAPLIB)
+    ours, own = heard(sys.executable, _OUR_COCHLEA)
     # Channel 3 of naplib's 128 is the nearest to 200 Hz.
     likeness = [
-        np.corrcoef(np.vstack(own)[7::8].ravel(), peer[:, 3:99].ravel())[0, 1]
-        for own, peer in zip(frames, theirs["frames"])
+        np.corrcoef(a[7::8].ravel(), b[:, 3:99].ravel())[0, 1] for a, b in zip(ours, theirs)
     ]
-    own, peer = np.median(times), np.median(theirs["seconds"])
     agree(
         min(likeness) >= 0.9,
         f"{own:.3f} s against {peer:.2f} s; correlation {min(likeness):.3f} to {max(likeness):.3f}",
     )
-    yield Ratio("auditory spectrogram, 30 s, per channel", "naplib", (peer / 128) / (own / 96), 20)
-
-
-def _clarabel(others: sparse.csc_array, target: Array) -> float:
-    x = cvxpy.Variable(others.shape[1])
-    return cvxpy.Problem(cvxpy.Minimize(cvxpy.norm1(x)), [others @ x == target]).solve(
-        solver=cvxpy.CLARABEL
+    yield Ratio(
+        "auditory spectrogram, 30 s, per channel", "naplib", peer / 128 / (own / 96), 28, 50
     )
 
 
-def _highs(others: sparse.csc_array, target: Array) -> float:
-    result = linprog(
-        np.ones(2 * others.shape[1]), A_eq=sparse.hstack([others, -others]), b_eq=target
-    )
-    return result.fun if result.success else np.inf
+def _clarabel(atoms: Array) -> Iterator[float]:
+    """One problem serves every row: a parameter picks the atom to code and to leave out."""
+    x, own = cvxpy.Variable(len(atoms)), cvxpy.Parameter(len(atoms))
+    columns = sparse.csc_array(atoms.T)
+    constraints = [columns @ x == columns @ own, own @ x == 0]
+    problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.norm1(x)), constraints)
+    for own.value in np.eye(len(atoms)):
+        yield problem.solve(solver=cvxpy.CLARABEL)
+
+
+def _highs(atoms: Array) -> Iterator[float]:
+    both = sparse.csc_array(np.vstack([atoms, -atoms]).T)
+    for row, target in enumerate(atoms):
+        bounds = np.tile([0, np.inf], (2 * len(atoms), 1))
+        bounds[row :: len(atoms)] = 0
+        options = {"presolve": False}  # It costs more than it saves here.
+        result = linprog(
+            np.ones(len(bounds)), A_eq=both, b_eq=target, bounds=bounds, options=options
+        )
+        yield result.fun if result.success else np.inf
+
+
+def _lars(atoms: Array) -> Iterator[float]:
+    """The lasso's path ends at basis pursuit, unless ties between atoms lead it astray."""
+    for row, target in enumerate(atoms):
+        others = np.delete(atoms, row, axis=0).T
+        with warnings.catch_warnings(action="ignore"):
+            code = lars_path(others, target, method="lasso", max_iter=5000, return_path=False)[2]
+        yield np.abs(code).sum() if np.allclose(others @ code, target, atol=1e-6) else np.inf
 
 
 def l1_graph(tags: Array) -> Iterator[Ratio]:
     atoms = unit_rows(np.unique(tags, axis=0).astype(float))
     rows = np.arange(len(atoms))
     leave_one_out_codes(atoms, rows[:1])
-    own, (codes, _) = seconds(lambda: leave_one_out_codes(atoms, rows))
-    problems = [(sparse.csc_array(np.delete(atoms, row, axis=0).T), atoms[row]) for row in rows]
-    for name, solve, target in (
-        ("cvxpy with Clarabel", _clarabel, 30),
-        ("SciPy's HiGHS", _highs, 8),
-    ):
-        peer, objectives = seconds(
-            lambda solve=solve: np.array([solve(*each) for each in problems])
+    own, (codes, _) = seconds(lambda: leave_one_out_codes(atoms, rows), repeats=3)
+    name = f"l1 graph, {len(tags)} tracks by {tags.shape[1]} tags, {tags.sum(1).mean():.0f} a track"
+    solvers = {
+        "cvxpy with Clarabel": _clarabel,
+        "SciPy's HiGHS": _highs,
+        "scikit-learn's LARS": _lars,
+    }
+    for peer, solve in solvers.items():
+        theirs, objectives = seconds(lambda solve=solve: np.array(list(solve(atoms))))
+        excess = (abs(codes).sum(axis=1) / objectives - 1)[np.isfinite(objectives)]
+        same = np.count_nonzero(np.abs(excess) < 1e-5)
+        agree(
+            excess.max(initial=0) < 1e-5 and (solve is _lars or same == len(excess) > 0),
+            f"{own:.2f} s against {theirs:.1f} s; the same objective on {same} of {len(rows)} rows",
         )
-        gap = np.abs(abs(codes).sum(axis=1) / objectives - 1)[np.isfinite(objectives)].max()
-        agree(gap < 1e-5, f"{own:.2f} s against {peer:.1f} s; objectives within {gap:.0e}")
-        yield Ratio(
-            f"l1 graph, {len(tags)} tracks by {tags.shape[1]} tags", name, peer / own, target
-        )
+        yield Ratio(name, peer, theirs / own, 15, 30)
 
 
 def _race(problem: Problem, start: list[Array], goal: float, peer: float) -> float:
@@ -137,26 +153,16 @@ def factorization(tensor: Array, tags: Array) -> Iterator[Ratio]:
     peer, (_, goal) = seconds(
         lambda: next(islice(projected_gradient.sweeps(problem, start, 1e-5), 399, None))
     )
-    yield Ratio(
-        "SMLENTF, k = 150, time to the same objective",
-        "the paper's projected gradient",
-        _race(problem, start, goal, peer),
-        12,
-    )
+    name, ratio = "SMLENTF, k = 150, time to the same objective", _race(problem, start, goal, peer)
+    yield Ratio(name, "the paper's projected gradient", ratio, 25, 40)
 
-    sys.path.append(str(_peer("tensorly", "tensorly==0.10.0")))
+    peers.add_to_path("tensorly", "tensorly==0.10.0")
     from tensorly.decomposition import non_negative_parafac_hals
 
     problem = Problem(tensor, LabelGraph.empty(len(tensor)), 0)
-    given, moved = (
-        (np.ones(_K), [factor.copy() for factor in start]),
-        np.moveaxis(tensor, 0, -1).copy(),
-    )
+    given = np.ones(_K, np.float32), [factor.astype(np.float32) for factor in start]
+    moved = np.ascontiguousarray(np.moveaxis(tensor, 0, -1), np.float32)
     peer, (weights, factors) = seconds(lambda: non_negative_parafac_hals(moved, _K, init=given))
-    goal = problem.value([*factors[:-1], factors[-1] * weights])
-    yield Ratio(
-        "lambda = 0, time to the same error",
-        "TensorLy's HALS",
-        _race(problem, start, goal, peer),
-        8,
-    )
+    goal = problem.value([each.astype(float) for each in (*factors[:-1], factors[-1] * weights)])
+    ratio = _race(problem, start, goal, peer)
+    yield Ratio("lambda = 0, time to the same error", "TensorLy's HALS, single precision", ratio, 8)

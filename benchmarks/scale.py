@@ -1,4 +1,4 @@
-"""Write results/scale.csv: one fold's real jobs, on synthetic features that depend on the tags."""
+"""Write results/scale.csv: one fold's real jobs, and training, on synthetic features."""
 
 import common  # isort: skip
 
@@ -9,126 +9,85 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
+import seeded
 import smlentf
-from smlentf.core.arrays import Array, Views, flat, unit_rows
 from smlentf.core.ranking import roc_auc
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection
 from smlentf.datasets.sources import load_collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import draw_folds
 from smlentf.experiment.scores import FoldScores
 from smlentf.io.feature_tables import write_features
 from smlentf.io.tables.escaping import write_csv
-from smlentf.pipeline import handover
-from smlentf.pipeline.plan import spec
 from smlentf.systems.configure import resolve
 
 _ENTRY = Path(smlentf.__file__).parent / "pipeline/jobs/__main__.py"
-_K, _CAUSES = 150, 200
+_K = 150
+_TRAIN = """
+from smlentf.datasets.sources import load_collection
+from smlentf.io.feature_tables import read_features
+from smlentf.systems.configure import resolve
+from smlentf.systems.system import system
+from smlentf.tagging.train import fit_model
+collection = load_collection(settings := resolve({"collection": "large.csv"}))
+views = read_features("large.parquet", [track.id for track in collection.tracks])
+fit_model(system("cortical", settings), collection, views, settings).model.save("large")
+"""
 
 
-def _seeded_collection() -> Collection:
-    random, names = np.random.default_rng(0), [f"tag{number}" for number in range(50)]
-    shares = np.arange(1, 51) ** -1.2
-    tracks = []
-    for number in range(32_000):
-        tags = random.choice(
-            names, 1 + random.poisson(1.6), replace=False, p=shares / shares.sum()
-        ).tolist()
-        tracks.append(
-            Track(
-                f"{number:05}",
-                "",
-                frozenset(tags),
-                dict.fromkeys(tags, 1.0),
-                f"artist{number // 15}",
-            )
-        )
-    return Collection("seeded tags", tracks, names)
-
-
-def _features(tags: Array) -> tuple[Views, Views]:
-    """Both feature sets, at their real sizes, from hidden causes that the tags push on."""
-    random = np.random.default_rng(1)
-    causes = np.exp(
-        0.5 * random.normal(size=(len(tags), _CAUSES))
-        + 0.1 * tags @ random.normal(size=(tags.shape[1], _CAUSES))
-    )
-    bumps = [
-        np.exp(-(((np.arange(size)[:, None] - random.uniform(0, size, _CAUSES)) / width) ** 2))
-        for size, width in ((96, 2), (8, 1))
-    ]
-    tensor = np.einsum("tc,ic,jc->tij", causes, *bumps, optimize=True) * random.uniform(
-        0.95, 1.05, (len(tags), 96, 8)
-    )
-    sizes = smlentf.extract_features(random.normal(size=64_000), 16_000)
-    cortical = {
-        name: (
-            causes @ random.normal(size=(_CAUSES, view.size))
-            + 5 * random.normal(size=(len(tags), view.size))
-        ).astype(np.float32)
-        for name, view in sizes.items()
-    }
-    return {
-        "modulations": unit_rows(flat(tensor)).reshape(tensor.shape).astype(np.float32)
-    }, cortical
+def _job(folder: Path, module: str, files: str, **arguments: Any) -> common.Cost:
+    order = {"arguments": arguments, "record": "record", "digest": "", "errors": None}
+    words = f"{module} --log log {files}".split()
+    given = msgspec.json.encode(order).decode()
+    return common.python_cost("-P", _ENTRY, *words, input=given, cwd=folder)
 
 
 def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator[tuple[Any, ...]]:
     folds = draw_folds(collection, 10, 0, [])
     data = Dataset.of(collection, folds.test_fold, folds.groups)
     data.save(folder / "data")
-    for name, views in zip(("modulations", "cortical"), _features(data.labels.matrix)):
-        write_features(folder / name, data.tracks, views)
+    write_features(folder / "modulations", data.tracks, seeded.modulations(data.labels.matrix))
+    write_features(folder / "cortical", data.tracks, seeded.cortical(data.labels.matrix))
     train, test = data.split(0)
-    sizes = (
-        len(data.tracks),
-        len(train),
-        len(test),
-        len(np.unique(data.labels.matrix[train], axis=0)),
-    )
+    tag_sets = len(np.unique(data.labels.matrix[train], axis=0))
+    sizes = len(data.tracks), len(train), len(test), tag_sets
 
     def job(stage: str, module: str, files: str, **arguments: Any) -> tuple[Any, ...]:
-        words = f"{module} --log log --dataset data {files}".split()
-        cost = common.python_cost(
-            "-P", _ENTRY, *words, input=spec(module, fold=0, **arguments), cwd=folder
-        )
+        cost = _job(folder, module, f"--dataset data {files}", fold=0, **arguments)
         area = None
         if module == "annotate":
             scores = FoldScores.load(folder / "scores")
             area = float(np.nanmean(roc_auc(next(iter(scores.by_k.values())).score, scores.truth)))
         return stage, *sizes, round(cost.cpu, 1), round(cost.megabytes), area
 
-    handover.publish(paper := resolve({"results": folder}))
-    yield job("graph", "graph", "--graph graph", **paper.pick("beta", "l1_solver"))
-    yield job(
-        "smlentf",
-        "embed",
-        "--features modulations --graph graph --embedding basis",
-        name="smlentf",
-        k=_K,
-    )
-    yield job(
-        "annotation",
-        "annotate",
-        "--features modulations --embeddings basis --scores scores",
-        name="smlentf",
-        dimensions=[_K],
-    )
-    for stage, settings in [
-        ("cortical", {}),
-        ("cortical, exact kernel", {"kernel_landmarks": 20_000}),
-    ][: 1 + exact_too]:
-        handover.publish(resolve({"results": folder, **settings}))
-        yield job(
-            stage,
-            "annotate",
-            "--features cortical --embeddings --scores scores",
-            name="cortical",
-            dimensions=[],
-        )
+    settings = resolve({})
+    yield job("graph", "graph", "--graph graph", **settings.pick("beta", "l1_solver"))
+    paper = {"settings": settings, "recipe": "smlentf", "feature_sets": ["modulations"]}
+    files = "--features modulations --graph graph --embedding basis"
+    yield job("smlentf", "embed", files, k=_K, **paper)
+    files = "--features modulations --embeddings basis --scores scores"
+    yield job("annotation", "annotate", files, dimensions=[_K], **paper)
+    files = "--features cortical --embeddings --scores scores"
+    ours = {"recipe": "cortical", "feature_sets": ["cortical"], "dimensions": []}
+    yield job("cortical", "annotate", files, settings=settings, **ours)
+    if exact_too:
+        settings = resolve({"kernel_landmarks": 20_000})
+        yield job("cortical, exact kernel", "annotate", files, settings=settings, **ours)
+
+
+def _training(size: int, folder: Path) -> tuple[Any, ...]:
+    """What `smlentf train` does once it has the features: the model and its held-out quality."""
+    collection = seeded.collection(size)
+    rows = [(track.id, track.artist, ";".join(sorted(track.tags))) for track in collection.tracks]
+    write_csv(folder / "large.csv", [("track", "artist", "tags"), *rows])
+    tags = np.array([[tag in t.tags for tag in collection.vocabulary] for t in collection.tracks])
+    write_features(folder / "large.parquet", [row[0] for row in rows], seeded.cortical(tags))
+    cost = common.python_cost("-c", _TRAIN, cwd=folder)
+    area = np.mean([tag.roc_auc for tag in smlentf.load_model(folder / "large").header.quality])
+    return "train", size, size, None, None, round(cost.cpu, 1), round(cost.megabytes), area
 
 
 def _dry_run(collection: Collection, folder: Path) -> tuple[Any, ...]:
@@ -157,11 +116,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--collection", help="a table of real tags; it needs no audio")
     parser.add_argument("--sizes", nargs="+", type=int, default=[3000, 10_000, 32_136])
+    parser.add_argument("--training", type=int, default=100_000, help="tracks, with seeded tags")
     options = parser.parse_args()
     whole = (
         load_collection(resolve({"collection": options.collection}))
         if options.collection
-        else _seeded_collection()
+        else seeded.collection(32_136)
     )
     order = np.random.default_rng(0).permutation(len(whole.tracks))
     rows = [("stage", "tracks", "training", "test", "tag_sets", "seconds", "megabytes", "roc_auc")]
@@ -174,6 +134,8 @@ def main() -> None:
                 print(*row, sep="\t", flush=True)
                 rows.append(row)
         rows.append(_dry_run(whole, Path(scratch)))
+        print(*rows[-1], sep="\t", flush=True)
+        rows.append(_training(options.training, Path(scratch)))
         print(*rows[-1], sep="\t")
     write_csv(common.TOP / "results/scale.csv", rows)
 

@@ -1,106 +1,144 @@
-"""Write results/benchmarks.csv: name, peer, ratio, target."""
+"""Write results/benchmarks.csv, and fail if a ratio misses its target."""
 
 import common  # isort: skip
 
 import argparse
+import logging
+import sys
 import tempfile
-import wave
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 import costs
 import kernels
-from smlentf import extract_features
+import seeded
+from common import Ratio
+from smlentf import extract_features, train
 from smlentf.core.arrays import Array
+from smlentf.core.errors import SmlentfError
 from smlentf.datasets.sources import load_collection
 from smlentf.datasets.synthesis import write_demo
 from smlentf.io.audio.sound import open_audio
 from smlentf.io.tables.escaping import write_csv
 from smlentf.systems.configure import resolve
 
-_TRACKS, _TAGS, _CLIPS = 450, 174, 100
-_PARTS = ("cochlea", "l1", "factorization", "features", "tagging", "workflow")
+_TRACKS = 450
+_PARTS = "cochlea", "l1", "factorization", "features", "tagging", "cores", "training", "workflow"
+_WITHOUT_AUDIO = "l1", "training"
 
 
-def _seeded_tags() -> Array:
-    """As dense as CAL500's, at 26 a track, and as unevenly used and as correlated."""
-    random = np.random.default_rng(0)
-    leaning = random.normal(size=(_TRACKS, 6)) @ random.normal(size=(6, _TAGS)) / np.sqrt(
-        6
-    ) + random.normal(size=(_TRACKS, _TAGS))
-    counts = np.geomspace(5, 265, _TAGS).round()
-    return (-leaning).argsort(axis=0).argsort(axis=0) < counts
+class Bench:
+    """A method for each part. What is not given is seeded, when first needed."""
+
+    def __init__(self, table: str | None, whole: Path | None, scratch: Path) -> None:
+        self.is_seeded, self.folder, self.scratch = table is None, whole, scratch
+        if table is None:
+            write_demo(scratch, 0, _TRACKS)
+        self.table = str(Path(table or scratch / "tracks.csv").absolute())
+        self.collection = load_collection(resolve({"collection": self.table}))
+        self.paths = [track.path for track in self.collection.tracks[:_TRACKS]]
+
+    @cached_property
+    def tags(self) -> Array:
+        if self.is_seeded:
+            return seeded.tag_matrix(_TRACKS, 174, 5, 265)  # As dense as CAL500's.
+        tracks, names = self.collection.tracks[:_TRACKS], self.collection.vocabulary
+        return np.array([[tag in track.tags for tag in names] for track in tracks])
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        if not self.is_seeded:
+            write_demo(self.scratch, 0, _TRACKS)
+        return sorted(map(str, self.scratch.glob("**/*.wav")))
+
+    @cached_property
+    def clips(self) -> list[str]:
+        if self.is_seeded:
+            return seeded.tracks(self.pieces, 100, 30, self.scratch / "clips")
+        return self.paths[:100]
+
+    @cached_property
+    def whole(self) -> list[str]:
+        if self.folder is None:
+            return seeded.tracks(self.pieces, 20, 240, self.scratch / "whole")
+        return sorted(map(str, self.folder.absolute().glob("*.mp3")))
+
+    @cached_property
+    def model(self) -> Path:
+        train(self.table).save(path := self.scratch / "model")
+        extract_features(self.paths[0])  # Compiles, if training found its features stored.
+        return path
+
+    def cochlea(self) -> Iterator[Ratio]:
+        signals = []
+        for clip in self.clips[::10]:
+            with open_audio(clip, 30) as audio:
+                signals.append(np.resize(audio.read(0, audio.samples), 480_000))
+        return kernels.cochlea(np.array(signals), self.scratch)
+
+    def l1(self) -> Iterator[Ratio]:
+        yield from kernels.l1_graph(self.tags)
+        if self.is_seeded:  # The peers gain from sparse tags, like 4Q's.
+            yield from kernels.l1_graph(seeded.tag_matrix(_TRACKS, 192, 5, 50))
+
+    def factorization(self) -> Iterator[Ratio]:
+        views = [extract_features(path, kind="modulations") for path in self.paths]
+        tensor = np.array([each["modulations"] for each in views], float)
+        return kernels.factorization(tensor, self.tags)
+
+    def features(self) -> Iterator[Ratio]:
+        return costs.features(self.clips[:30])
+
+    def tagging(self) -> Iterator[Ratio]:
+        return costs.tagging(self.whole, self.model)
+
+    def cores(self) -> Iterator[Ratio]:
+        return costs.two_cores(sorted({*self.whole, *self.clips, *self.paths}), self.model)
+
+    def training(self) -> Iterator[Ratio]:
+        return costs.training()
+
+    def workflow(self) -> Iterator[Ratio]:
+        return costs.workflow(self.table, self.scratch)
 
 
-def _long_clips(pieces: list[str], folder: Path) -> list[str]:
-    """30 s each, from the demo's short pieces."""
-    clips = [str(folder / f"clip-{number}.wav") for number in range(_CLIPS)]
-    for number, clip in enumerate(clips):
-        with wave.open(clip, "wb") as file:
-            file.setparams((1, 2, 16_000, 0, "NONE", ""))
-            file.writeframes(
-                b"".join(
-                    Path(piece).read_bytes()[44:240_044]
-                    for piece in pieces[4 * number : 4 * number + 4]
-                )
-            )
-    return clips
-
-
-def _signal(path: str) -> Array:
-    with open_audio(path, 30) as audio:
-        return np.resize(audio.read(0, audio.samples), 480_000)
-
-
-def measure(table: str | None, parts: list[str], scratch: Path) -> Iterator[common.Ratio]:
-    if seeded := table is None:
-        write_demo(scratch, 0, _TRACKS)
-    table = str(Path(table or scratch / "tracks.csv").absolute())
-    collection = load_collection(resolve({"collection": table}))
-    tracks = collection.tracks[:_TRACKS]
-    paths = [track.path for track in tracks]
-    tags = (
-        _seeded_tags()
-        if seeded
-        else np.array([[tag in track.tags for tag in collection.vocabulary] for track in tracks])
-    )
-    clips = _long_clips(paths, scratch) if seeded else paths[:_CLIPS]
-    if "l1" in parts:
-        yield from kernels.l1_graph(tags)
-    if not collection.has_audio:
-        return
-    if "cochlea" in parts:
-        yield from kernels.cochlea(np.array([_signal(clip) for clip in clips[::10]]), scratch)
-    if "factorization" in parts:
-        tensor = np.array(
-            [extract_features(path, kind="modulations")["modulations"] for path in paths], float
-        )
-        yield from kernels.factorization(tensor, tags)
-    if "features" in parts:
-        yield from costs.features(clips[:30])
-    if "tagging" in parts:
-        yield from costs.tagging(table, clips, scratch)
-    if "workflow" in parts:
-        yield from costs.workflow(table, scratch)
+def _line(row: Ratio) -> str:
+    marks = [
+        f"{name} {mark:g}{'' if row.reaches(mark) else ', missed'}"
+        for name, mark in (("target", row.target), ("aim", row.aim))
+        if mark is not None
+    ]
+    return "; ".join([f"{row.name}, against {row.peer}: {row.ratio:.2f}", *marks])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--collection", help="a real collection, in place of the seeded inputs")
+    parser.add_argument("--whole", type=Path, help="a folder of whole tracks, as MP3 files")
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--out", default=common.TOP / "results/benchmarks.csv")
     options, rows = parser.parse_args(), []
+    if options.whole and not any(options.whole.glob("*.mp3")):
+        parser.error(f"{options.whole} holds no MP3 files")
+    logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
-        for row in measure(options.collection, options.only, Path(scratch)):
-            print(
-                f"{row.name}, against {row.peer}: {row.ratio:.2f} (target {row.target:g})",
-                flush=True,
-            )
-            rows.append(row._replace(ratio=round(float(row.ratio), 2)))
-    write_csv(options.out, [common.Ratio._fields, *rows])
+        bench = Bench(options.collection, options.whole, Path(scratch))
+        for part in options.only:
+            if bench.collection.has_audio or part in _WITHOUT_AUDIO:
+                for row in getattr(bench, part)():
+                    print(_line(row), flush=True)
+                    rows.append(row)
+    table = [(*row._replace(ratio=round(row.ratio, 2)), row.reaches(row.target)) for row in rows]
+    write_csv(options.out, [(*Ratio._fields, "met"), *table])
+    if missed := [_line(row) for row in rows if not row.reaches(row.target)]:
+        sys.exit("\n".join(["Missed:", *missed]))
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except SmlentfError as error:
+        sys.exit(f"Error: {error}")
