@@ -2,6 +2,7 @@
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -36,13 +37,13 @@ class Cost(NamedTuple):
 
 
 def seconds(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    """The least CPU time of some runs, and the result."""
+    """The median CPU time of some runs, and the result."""
     times = []
     for _ in range(repeats):
         start = time.process_time()
         result = work()
         times.append(time.process_time() - start)
-    return min(times), result
+    return statistics.median(times), result
 
 
 # A child's peak memory starts from its parent's, so a small process stands in between.

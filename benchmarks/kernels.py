@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 import warnings
 from collections.abc import Iterator
 from itertools import islice
@@ -132,12 +131,15 @@ def l1_graph(tags: Array) -> Iterator[Ratio]:
 
 def _race(problem: Problem, start: list[Array], goal: float, peer: float) -> float:
     """How many times sooner our solver reaches the peer's objective, from the same start."""
+
+    def solve() -> list[Array]:
+        for factors, value in islice(hals.sweeps(problem, start, 0), 5000):  # noqa: B007
+            if value <= goal:
+                break
+        return factors
+
     next(hals.sweeps(problem, start, 0))
-    began = time.process_time()
-    for factors, value in islice(hals.sweeps(problem, start, 0), 5000):  # noqa: B007
-        if value <= goal:
-            break
-    own = time.process_time() - began
+    own, factors = seconds(solve, repeats=3)
     reached = problem.value([factor.astype(float) for factor in factors])
     agree(
         reached <= goal * 1.0001,

@@ -82,7 +82,7 @@ def test_a_solver_lowers_the_true_objective_to_a_stationary_point(solver, shape)
 
 
 @pytest.mark.parametrize("solver", smlentf.SOLVERS)
-def test_every_sweep_lowers_the_objective_and_reports_it_truly(solver):
+def test_every_sweep_lowers_the_objective_and_reports_it_truly(solver, either_form):
     """Measured on the factors, since HALS reports the least value so far."""
     tensor, graph = labelled((30, 6, 4))
     start = initial_factors(tensor, 5, 0)
@@ -112,7 +112,14 @@ def test_a_solver_recovers_planted_factors(solver):
     assert cosines[linear_sum_assignment(-cosines)].min() > 0.999
 
 
-def test_the_compiled_track_update_ends_at_the_exact_minimum(monkeypatch):
+@pytest.fixture(params=["dense", "sparse"])
+def either_form(request, monkeypatch):
+    """Of the graph, in HALS."""
+    monkeypatch.setattr(hals, "_DENSE_SHARE", 0 if request.param == "dense" else 2)
+    monkeypatch.setattr(hals, "_BLOCK", 4)
+
+
+def test_the_compiled_track_update_ends_at_the_exact_minimum(monkeypatch, either_form):
     """With the other modes held, the tracks' factor solves one nonnegative least squares."""
     tensor, graph = labelled((25, 6, 4))
     tensor **= 6  # So that many constraints hold.

@@ -10,8 +10,9 @@ from smlentf._native.simd import add_row, combine
 from smlentf.core.arrays import Array
 
 _MATRIX = "f4[:, ::1]"
-_GRAPH = "i8[::1], f4[::1], i8[::1], i8[::1]"
-_PULL, _BEFORE, _AFTER = range(3)  # Rows of the working space.
+_SETS = f"{_MATRIX}, {_MATRIX}, {_MATRIX}, {_MATRIX}, f8[::1], i8[::1]"
+_LONE_PASSES = 2  # A second pass saves more sweeps than it costs.
+_PULL, _BEFORE, _CHANGE = range(3)  # Rows of the working space.
 
 
 @kernel(f"void({_MATRIX}, {_MATRIX}, {_MATRIX}, i8)")
@@ -41,18 +42,16 @@ def update_mode(columns: Array, gram: Array, product: Array, passes: int) -> Non
 
 
 @helper
-def _update_lone(
-    tracks: Array, slopes: Array, i: int, gram: Array, stiffness: float, passes: int
-) -> None:
+def _update_lone(row: Array, slopes: Array, gram: Array, stiffness: float) -> None:
     k = len(gram)
-    for _ in range(passes):
+    for _ in range(_LONE_PASSES):
         for j in range(k):
-            if tracks[i, j] > 0 or slopes[i, j] < 0:
-                slope = slopes[i, j]
-                change = max(-slope / (gram[j, j] + stiffness), -tracks[i, j])
-                tracks[i, j] += change
-                add_row(slopes, i, change, gram, j, k)
-                slopes[i, j] = slope + (gram[j, j] + stiffness) * change
+            slope, curvature = slopes[0, j], gram[j, j] + stiffness
+            if row[0, j] > 0 or slope < 0:
+                change = max(-slope / curvature, -row[0, j])
+                row[0, j] += change
+                add_row(slopes, 0, change, gram, j, k)
+                slopes[0, j] = slope + curvature * change
 
 
 @helper
@@ -100,19 +99,41 @@ def _mean(tracks: Array, start: int, stop: int, out: Array, row: int) -> None:
         add_row(out, row, 1 / (stop - start), tracks, i, out.shape[1])
 
 
-@kernel(f"f8({_MATRIX}, {_MATRIX}, {_MATRIX}, {_MATRIX}, {_MATRIX}, f8[::1], {_GRAPH}, i8)")
-def update_tracks(
+@helper
+def _update_set(
+    rows: Array, slopes: Array, gram: Array, work: Array, cohesion: float, stiffness: float
+) -> float:
+    """Update one tag set's tracks, given its pull. Leaves the change of its mean in `work`, and
+    returns twice the label term within the set."""
+    k, size, penalty = len(gram), len(rows), 0.0
+    _mean(rows, 0, size, work, _BEFORE)
+    if size == 1:
+        add_row(slopes, 0, 1, work, _PULL, k)
+        _update_lone(rows, slopes, gram, stiffness)
+        for j in range(k):
+            slopes[0, j] -= work[_PULL, j] + stiffness * (rows[0, j] - work[_BEFORE, j])
+    else:
+        _update_twins(rows, slopes, work[_PULL], gram, cohesion, stiffness)
+    _mean(rows, 0, size, work, _CHANGE)
+    for i in range(size):
+        for j in range(k):
+            penalty += cohesion * (rows[i, j] - work[_CHANGE, j]) ** 2
+    add_row(work, _CHANGE, -1, work, _BEFORE, k)
+    return penalty
+
+
+@kernel(f"f8({_SETS}, {_MATRIX}, f4[::1], i8[::1], i8[::1])")
+def update_sparse(
     tracks: Array,
     slopes: Array,
     gram: Array,
-    misfit: Array,
     work: Array,
     cohesion: Array,
     bounds: Array,
+    misfit: Array,
     values: Array,
     rows: Array,
     starts: Array,
-    passes: int,
 ) -> float:
     """Gauss-Seidel over the tag sets, whose tracks lie between `bounds`. Returns the label term.
 
@@ -128,32 +149,41 @@ def update_tracks(
             add_row(misfit, rows[entry], values[entry], work, _BEFORE, k)
     penalty = 0.0
     for s in range(len(cohesion)):
-        first, stop = bounds[s], bounds[s + 1]
+        own = slice(bounds[s], bounds[s + 1])
         _mean(tracks, 0, 0, work, _PULL)
         combine(work, _PULL, values, misfit, rows, starts[s], starts[s + 1])
         stiffness = np.float32(0)
         for entry in range(starts[s], starts[s + 1]):
             stiffness += values[entry] * values[entry]
-        _mean(tracks, first, stop, work, _BEFORE)
-        if stop - first == 1:
-            add_row(slopes, first, 1, work, _PULL, k)
-            _update_lone(tracks, slopes, first, gram, stiffness, passes)
-            for j in range(k):
-                slopes[first, j] -= work[_PULL, j] + stiffness * (
-                    tracks[first, j] - work[_BEFORE, j]
-                )
-        else:
-            _update_twins(
-                tracks[first:stop], slopes[first:stop], work[_PULL], gram, cohesion[s], stiffness
-            )
-        _mean(tracks, first, stop, work, _AFTER)
-        for i in range(first, stop):
-            for j in range(k):
-                penalty += cohesion[s] * (tracks[i, j] - work[_AFTER, j]) ** 2
-        add_row(work, _AFTER, -1, work, _BEFORE, k)
+        penalty += _update_set(tracks[own], slopes[own], gram, work, cohesion[s], stiffness)
         for entry in range(starts[s], starts[s + 1]):
-            add_row(misfit, rows[entry], values[entry], work, _AFTER, k)
+            add_row(misfit, rows[entry], values[entry], work, _CHANGE, k)
     for i in range(len(misfit)):
         for j in range(k):
             penalty += np.float64(misfit[i, j]) ** 2
+    return penalty / 2
+
+
+@kernel(f"f8({_SETS}, {_MATRIX}, {_MATRIX}, f4[:, :])")
+def update_block(
+    tracks: Array,
+    slopes: Array,
+    gram: Array,
+    work: Array,
+    cohesion: Array,
+    bounds: Array,
+    means: Array,
+    pulls: Array,
+    coupling: Array,
+) -> float:
+    """The same for a few sets, given their `means`, the graph's `pulls` on those, and their own
+    block of misfit' misfit. Updates the means, and returns the label term within the sets."""
+    k, penalty = len(gram), 0.0
+    for s in range(len(cohesion)):
+        own = slice(bounds[s], bounds[s + 1])
+        _mean(pulls, s, s + 1, work, _PULL)
+        penalty += _update_set(tracks[own], slopes[own], gram, work, cohesion[s], coupling[s, s])
+        add_row(means, s, 1, work, _CHANGE, k)
+        for later in range(s + 1, len(cohesion)):
+            add_row(pulls, later, coupling[s, later], work, _CHANGE, k)
     return penalty / 2

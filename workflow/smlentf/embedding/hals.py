@@ -6,11 +6,13 @@ import numpy as np
 
 from smlentf._native.simd import padded
 from smlentf.core.arrays import Array
-from smlentf.embedding.coordinate import update_mode, update_tracks
+from smlentf.embedding.coordinate import update_block, update_mode, update_sparse
 from smlentf.embedding.objective import Problem, contract, gram_of_others
+from smlentf.graph.labels import LabelGraph
 
 _MODE_PASSES = 6
-_TRACK_PASSES = 1
+_BLOCK = 32  # Tag sets.
+_DENSE_SHARE = 1 / 8  # From there on, products of dense blocks are faster than sparse sums.
 _MOMENTUM, _GROWTH, _CEILING_GROWTH, _SHRINK = 0.5, 1.05, 1.01, 1.5
 
 
@@ -25,6 +27,41 @@ def _ahead(new: Array, old: Array, momentum: float) -> Array:
     return np.maximum(moved, 0, out=moved)
 
 
+class _TrackUpdate:
+    """One pass over the tracks' factor, sorted by tag set. A call returns the label term."""
+
+    def __init__(self, graph: LabelGraph, weight: float, k: int) -> None:
+        misfit, sizes = (
+            (np.sqrt(weight) * graph.misfit).astype(np.float32),
+            np.bincount(graph.tag_set),
+        )
+        self.work, self.cohesion = _single(np.zeros((3, k))), weight * graph.cohesion
+        self.bounds = np.cumsum([0, *sizes])
+        self.is_dense = misfit.nnz >= _DENSE_SHARE * len(sizes) ** 2
+        if self.is_dense:
+            self.coupling = misfit.toarray().T @ misfit.toarray()
+            self.averaging = graph.averaging[:, np.argsort(graph.tag_set)].astype(np.float32)
+        else:
+            columns = misfit.data, misfit.indices.astype(np.int64), misfit.indptr.astype(np.int64)
+            self.misfit = _single(np.zeros((misfit.shape[0], k))), *columns
+
+    def __call__(self, rows: Array, slopes: Array, gram: Array) -> float:
+        given = rows, slopes, gram, self.work
+        if not self.is_dense:
+            return float(update_sparse(*given, self.cohesion, self.bounds, *self.misfit))
+        means, penalty = self.averaging @ rows, 0.0
+        for start in range(0, len(means), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            sets = self.cohesion[block], self.bounds[start : block.stop + 1], means[block]
+            coupling = self.coupling[block]
+            by_earlier = coupling[:, :start] @ means[:start]
+            pulls = by_earlier + coupling[:, start:] @ means[start:]
+            penalty += update_block(*given, *sets, pulls, coupling[:, block])
+            across = means[block] * (by_earlier + coupling[:, block] @ means[block] / 2)
+            penalty += float(across.sum(dtype=float))
+        return penalty
+
+
 def sweeps(
     problem: Problem, factors: list[Array], tolerance: float
 ) -> Iterator[tuple[list[Array], float]]:
@@ -36,16 +73,7 @@ def sweeps(
     graph, weight, k = problem.graph, problem.label_weight, factors[0].shape[1]
     order = np.argsort(graph.tag_set, kind="stable")
     unsorted = np.argsort(order)
-    misfit = graph.misfit
-    labels = (
-        _single(np.zeros((misfit.shape[0], k))),
-        _single(np.zeros((3, k))),
-        weight * graph.cohesion,
-        np.cumsum([0, *np.bincount(graph.tag_set)]),
-        (np.sqrt(weight) * misfit.data).astype(np.float32),
-        misfit.indices.astype(np.int64),
-        misfit.indptr.astype(np.int64),
-    )
+    update_tracks = _TrackUpdate(graph, weight, k)
     value, energy = problem.value(factors), problem.energy
     data = Problem(problem.tensor.astype(np.float32)[order], graph, weight)
 
@@ -65,7 +93,7 @@ def sweeps(
             grams[mode] = ahead[mode].T @ ahead[mode]
         gram, product = gram_of_others(grams, last), data.track_product(ahead)
         rows, slopes = _single(ahead[last]), _single(ahead[last] @ gram - product)
-        penalty = update_tracks(rows, slopes, _single(gram), *labels, _TRACK_PASSES)
+        penalty = update_tracks(rows, slopes, _single(gram))
         tracks = rows[:, :k]
         fit = np.einsum("ij,ij->i", tracks, slopes[:, :k] - product).sum(dtype=float)
         reached = (energy + fit) / 2 + penalty
