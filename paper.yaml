@@ -1,6 +1,6 @@
 # All that the paper states, with its own solvers:  smlentf run TRACKS --configfile paper.yaml
 # Where the paper is silent, config.yaml's choices stand; they are marked "Ours" there.
-# Its solvers reach the same objectives as ours, and take some twenty times as long.
+# Its solvers reach the same objectives as ours, and are far slower; see docs/performance.md.
 systems: [smlentf, mle, frequent, random, upper-bound]
 folds: 10
 filters_per_octave: 24
