@@ -25,6 +25,7 @@ from smlentf.systems.system import system
 from smlentf.tagging.train import fit_model
 
 _REPEATS = 3
+_LIBRARY = 150  # Tracks.
 _ESSENTIA = """
 import sys, essentia.standard
 for path in sys.argv[1:]:
@@ -99,12 +100,24 @@ def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
         yield Ratio("tagging whole tracks, times faster", peer, theirs / (own * share))
 
 
-def two_cores(paths: list[str], model: Path) -> Iterator[Ratio]:
+def _library(whole: list[str], folder: Path) -> list[str]:
+    """Each copy of a track starts a second later, or the store would analyse only one of them."""
+    folder.mkdir()
+    paths = [str(folder / f"{number}.mp3") for number in range(_LIBRARY)]
+    for number, path in enumerate(paths):
+        start, which = divmod(number, len(whole))
+        words = "-v", "error", "-ss", start, "-i", whole[which], "-vn", "-c", "copy", path
+        cost(peers.ffmpeg(), "-nostdin", *words)
+    return paths
+
+
+def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
     if len(os.sched_getaffinity(0)) < 2:
         print("  There is only one core, so two cannot be measured.")
         return
+    paths = _library(whole, model.parent / "library")
     one, two = (_tag(paths, model, cores=cores) for cores in (1, 2))
-    print(f"  {len(paths)} files: {two.wall:.1f} s by the clock against {one.wall:.1f} s")
+    print(f"  {len(paths)} tracks: {two.wall:.1f} s by the clock against {one.wall:.1f} s")
     yield Ratio("throughput of tagging on two cores", "one core", one.wall / two.wall, 1.8)
 
 

@@ -25,7 +25,7 @@ from smlentf.io.audio.sound import open_audio
 from smlentf.io.tables.escaping import write_csv
 from smlentf.systems.configure import resolve
 
-_TRACKS = 450
+_TRACKS, _CLIPS = 450, 30
 _PARTS = "cochlea", "l1", "factorization", "features", "tagging", "cores", "training", "workflow"
 _WITHOUT_AUDIO = "l1", "training"
 
@@ -57,8 +57,8 @@ class Bench:
     @cached_property
     def clips(self) -> list[str]:
         if self.is_seeded:
-            return seeded.tracks(self.pieces, 100, 30, self.scratch / "clips")
-        return self.paths[:100]
+            return seeded.tracks(self.pieces, _CLIPS, 30, self.scratch / "clips")
+        return self.paths[:_CLIPS]
 
     @cached_property
     def whole(self) -> list[str]:
@@ -74,7 +74,7 @@ class Bench:
 
     def cochlea(self) -> Iterator[Ratio]:
         signals = []
-        for clip in self.clips[::10]:
+        for clip in self.clips[::3]:
             with open_audio(clip, 30) as audio:
                 signals.append(np.resize(audio.read(0, audio.samples), 480_000))
         return kernels.cochlea(np.array(signals), self.scratch)
@@ -90,13 +90,13 @@ class Bench:
         return kernels.factorization(tensor, self.tags)
 
     def features(self) -> Iterator[Ratio]:
-        return costs.features(self.clips[:30])
+        return costs.features(self.clips)
 
     def tagging(self) -> Iterator[Ratio]:
         return costs.tagging(self.whole, self.model)
 
     def cores(self) -> Iterator[Ratio]:
-        return costs.two_cores(sorted({*self.whole, *self.clips, *self.paths}), self.model)
+        return costs.two_cores(self.whole, self.model)
 
     def training(self) -> Iterator[Ratio]:
         return costs.training()

@@ -25,10 +25,10 @@ def padded(matrix: Array, dtype: type) -> Array:
     rows, columns = matrix.shape
     size = np.dtype(dtype).itemsize
     width = columns + -columns % (_BYTES // size)
-    spare: Array = np.empty(rows * width + _BYTES // size, dtype)
+    spare: Array = np.zeros(rows * width + _BYTES // size, dtype)
     start = -spare.ctypes.data % _BYTES // size
     out = spare[start : start + rows * width].reshape(rows, width)
-    out[:, :columns], out[:, columns:] = matrix, 0
+    out[:, :columns] = matrix
     return out
 
 
