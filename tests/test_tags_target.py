@@ -37,7 +37,8 @@ def test_it_gives_tags_scores_redoes_only_what_is_new_and_feeds_another_store(
 
     first = run()
     assert set(jobs(first)) == {"tag", "tagged", "tags"} and "1 track(s) could not" in first.stderr
-    assert jobs(first)["tag"] >= 3 and not jobs(run())
+    again = smlentf("run", folder, *config, "--out", "r", "--", "tags", cwd=tmp_path)
+    assert jobs(first)["tag"] >= 3 and "Nothing to be done" in again.stderr
     write_audio(folder / "new.flac", melody())
     assert 1 <= jobs(run())["tag"] <= 2
     found = pd.read_parquet(tmp_path / "r/tagged.parquet").set_index("path")

@@ -97,6 +97,8 @@ class Display:
             pass
         elif not self._is_running or record.levelno == logging.WARNING:
             self._print(text)
+        elif text.startswith("Nothing to be done"):
+            self._print("Nothing to be done: every result is up to date.")
         elif record.levelno > logging.WARNING:
             self._errors.append(text)
 
@@ -126,6 +128,4 @@ class Display:
         elif self._done != self._planned:
             self._print("Stopped. Run the same command again to go on from here.")
         elif self._folder:
-            if not self._planned:
-                self._print("Nothing to be done: every result is up to date.")
             self._print(self._findings(self._folder))
