@@ -67,7 +67,7 @@ def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator
     yield job("graph", "graph", "--graph graph", **settings.pick("beta", "l1_solver"))
     paper = {"settings": settings, "recipe": "smlentf", "feature_sets": ["modulations"]}
     files = "--features modulations --graph graph --embedding basis"
-    yield job("smlentf", "embed", files, k=_K, **paper)
+    yield job("smlentf", "embed", files, dimensions=[_K], **paper)
     files = "--features modulations --embeddings basis --scores scores"
     yield job("annotation", "annotate", files, dimensions=[_K], **paper)
     files = "--features cortical --embeddings --scores scores"

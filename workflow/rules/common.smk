@@ -56,7 +56,7 @@ DEMO = [at("demo/tracks.csv")] if plan.is_demo else []
 wildcard_constraints:
     fold=r"\d+",
     repeat=r"\d+",
-    k=r"\d+",
+    k=r"\d+(-k\d+)*",
     batch=r"\d+-[0-9a-f]+",
     features="[^/]+",
     graph="[^/]+",
@@ -150,8 +150,7 @@ def graph_of(wildcards):
 
 
 def embedding_jobs(name, fold):
-    system = plan.systems[name]
-    return [f"{plan.embedding_name(system)}/fold{fold}-k{k}" for k in plan.dimensions(name)]
+    return this.embedding_jobs.of(name, int(fold), host.uses_cluster(workflow))
 
 
 def embeddings_of(name, fold):

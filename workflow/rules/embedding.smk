@@ -1,5 +1,5 @@
 rule embed:
-    """Train one embedding on one fold at one k."""
+    """Train one embedding on one fold at one k or several."""
     input:
         when_stale("embed"),
         unpack(lambda w: features_of(plan.embeddings[w.embedding])),

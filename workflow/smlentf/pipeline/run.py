@@ -16,6 +16,7 @@ import msgspec
 from smlentf.core.errors import SmlentfError, did_you_mean
 from smlentf.core.settings import Settings
 from smlentf.pipeline import folder, handover, host
+from smlentf.pipeline.embedding_jobs import EmbeddingJobs
 from smlentf.pipeline.handover import Handover
 from smlentf.pipeline.plan import Plan
 from smlentf.pipeline.specs import Spec, Specs
@@ -89,6 +90,7 @@ class Run:
         self.folder = given.settings.results_folder
         self.prefix, self.must_change_folder = given.prefix or "", given.prefix is None
         self.untagged = Untagged(given.settings, reads_source=host.is_main_process(workflow))
+        self.embedding_jobs = EmbeddingJobs(self.plan)
         self._specs = Specs(self.plan, self.untagged)
         self._cached_spec = cache(self._new_spec)
         self._lock: IO[bytes] | None = None

@@ -12,6 +12,7 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Track
 from smlentf.datasets.sources import SOURCE_SETTINGS
 from smlentf.io.files import digest, stamp
+from smlentf.pipeline.embedding_jobs import dimensions_in
 from smlentf.pipeline.fingerprint import code_digest, part_digest, templates_digest
 from smlentf.pipeline.plan import Plan
 from smlentf.pipeline.untagged import Untagged
@@ -121,7 +122,12 @@ class Specs:
     def embed(self, embedding: str, fold: str, k: str) -> Spec:
         system = self._plan.embeddings[embedding]
         assert system.embedding is not None
-        spec = _spec("embed", system.embedding, k=int(k), feature_sets=system.feature_names)
+        spec = _spec(
+            "embed",
+            system.embedding,
+            dimensions=dimensions_in(f"-k{k}"),
+            feature_sets=system.feature_names,
+        )
         return self._in_fold(spec.plus(recipe=system.recipe), system, fold)
 
     def annotate(self, system: str, fold: str) -> Spec:
@@ -168,7 +174,7 @@ class Specs:
         return {
             "features": [f"extract/{plan.features_name(part)}/*" for part in system.features],
             "graph": [f"graph/{plan.graph_name(system)}/*"] if system.uses_graph else [],
-            "embedding": [f"embed/{plan.embedding_name(system)}/*-k{k}.tsv" for k in ks],
+            "embedding": [f"embed/{plan.embedding_name(system)}/*-k{k}[-.]*" for k in ks],
             "annotation": [f"annotate/{system.name}/*"],
         }
 

@@ -7,8 +7,7 @@ from smlentf.core.settings import Settings
 from smlentf.experiment.crossvalidation import score_fold
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.scores import NO_K
-from smlentf.io.npz import load_arrays
-from smlentf.pipeline.jobs.inputs import read_views
+from smlentf.pipeline.jobs.inputs import read_embeddings, read_views
 from smlentf.systems.system import system
 
 
@@ -26,7 +25,7 @@ def run(
 ) -> None:
     chosen, data = system(recipe, settings, feature_sets), Dataset.load(dataset)
     bases: dict[int, Array | None] = {
-        k: load_arrays(path)["basis"] for k, path in zip(dimensions, embeddings)
+        k: state["basis"] for k, state in read_embeddings(embeddings, dimensions).items()
     }
     score_fold(
         chosen, read_views(chosen, features, data.tracks), data, fold, bases or {NO_K: None}

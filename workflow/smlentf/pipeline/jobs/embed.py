@@ -1,7 +1,8 @@
-"""One system's embedding of one fold's training tracks, at one k."""
+"""One system's embedding of one fold's training tracks, at some values of k."""
 
 from pathlib import Path
 
+from smlentf.core.arrays import State, prefixed
 from smlentf.core.settings import Settings
 from smlentf.experiment.dataset import Dataset
 from smlentf.graph.labels import LabelGraph
@@ -17,7 +18,7 @@ def run(
     recipe: str,
     feature_sets: list[str],
     fold: int,
-    k: int,
+    dimensions: list[int],
     dataset: Path,
     features: list[Path],
     graph: Path | None,
@@ -28,4 +29,7 @@ def run(
     train, _ = data.split(fold)
     views, labels = read_views(chosen, features, data.tracks[train]), data.labels.take(train)
     label_graph = LabelGraph.from_state(load_arrays(graph)) if graph else None
-    save_arrays(embedding, fit_embedding(chosen.embedding, views, labels, label_graph, k))
+    arrays: State = {}
+    for k in dimensions:
+        arrays |= prefixed(str(k), fit_embedding(chosen.embedding, views, labels, label_graph, k))
+    save_arrays(embedding, arrays)

@@ -14,7 +14,7 @@ from smlentf.experiment.results import Results
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.summary import best_rows
 from smlentf.io.files import write_text
-from smlentf.io.npz import load_arrays
+from smlentf.pipeline.jobs.inputs import read_embeddings
 from smlentf.report import learned
 from smlentf.report.page import Example, Learned, render
 from smlentf.systems.builtin.features import Modulations
@@ -80,7 +80,7 @@ def run(
     results, factorization = Results.load(settings.results_folder, settings.collection_name), None
     best_k = best_rows(results.summary).set_index("system").k.to_dict()
     if embeddings:
-        states, k = dict(zip(dimensions, map(load_arrays, embeddings))), best_k[factorized]
+        states, k = read_embeddings(embeddings, dimensions), best_k[factorized]
         factors = learned.factors(states[k], Modulations.configured(factorized_with))
         factorization = Learned(factorized, k, learned.convergence(states), factors)
     examples = _examples(results, settings, best_k, scores)
