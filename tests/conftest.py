@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from running import SMALL, TOP, smlentf
 
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[name] = "1"
+threadpool_limits(1)  # NumPy is loaded already, and more threads would round differently.
 os.environ["SMLENTF_CACHE"] = str(TOP / ".pytest_cache/smlentf")
 settings.register_profile(
     "seeded",
