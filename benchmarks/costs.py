@@ -117,7 +117,11 @@ def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
         return
     paths = _library(whole, model.parent / "library")
     one, two = (_tag(paths, model, cores=cores) for cores in (1, 2))
-    print(f"  {len(paths)} tracks: {two.wall:.1f} s by the clock against {one.wall:.1f} s")
+    print(
+        f"  {len(paths)} tracks: {two.wall:.1f} s by the clock against {one.wall:.1f} s; "
+        f"{two.cpu / two.wall:.2f} cores were busy, "
+        f"for {two.cpu:.1f} s of CPU against {one.cpu:.1f} s"
+    )
     yield Ratio("throughput of tagging on two cores", "one core", one.wall / two.wall, 1.8)
 
 
