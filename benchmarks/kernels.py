@@ -120,7 +120,8 @@ def l1_graph(tags: Array) -> Iterator[Ratio]:
     }
     for peer, solve in solvers.items():
         theirs, objectives = seconds(lambda solve=solve: np.array(list(solve(atoms))))
-        excess = (abs(codes).sum(axis=1) / objectives - 1)[np.isfinite(objectives)]
+        solved = np.isfinite(objectives)
+        excess = (abs(codes).sum(axis=1) - objectives)[solved] / np.maximum(objectives[solved], 1)
         same = np.count_nonzero(np.abs(excess) < 1e-5)
         agree(
             excess.max(initial=0) < 1e-5 and (solve is _lars or same == len(excess) > 0),
