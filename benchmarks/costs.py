@@ -127,7 +127,8 @@ def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
 
 def training(size: int = 30_000) -> Iterator[Ratio]:
     """From synthetic features to the model and its held-out quality."""
-    collection, settings = seeded.collection(size), resolve({})
+    collection = seeded.collection(size)
+    settings = resolve({"collection": "seeded.csv"})  # With none, the demo's preset sets `folds`.
     folds, chosen = make_folds(collection, settings), system("cortical", settings)
     labels = Dataset.of(collection, folds.test_fold, folds.groups).labels
     views = seeded.cortical(labels.matrix)
