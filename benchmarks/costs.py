@@ -10,7 +10,6 @@ from typing import Any
 
 import mediafile
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import peers
 import seeded
@@ -132,8 +131,7 @@ def training(size: int = 30_000) -> Iterator[Ratio]:
     folds, chosen = make_folds(collection, settings), system("cortical", settings)
     labels = Dataset.of(collection, folds.test_fold, folds.groups).labels
     views = seeded.cortical(labels.matrix)
-    with threadpool_limits(1):
-        one, _ = seconds(lambda: fit_system(chosen, views, labels, None))
+    one, _ = seconds(lambda: fit_system(chosen, views, labels, None))
     whole, _ = seconds(lambda: fit_model(chosen, collection, views, settings))
     print(f"  {whole:.0f} s against {one:.0f} s")
     name = f"CPU of training on {size:,} tracks, with held-out quality (at most)"

@@ -14,6 +14,7 @@ from numba import extending, types
 from numba.core import cgutils
 
 from smlentf._native.jit import helper, processor
+from smlentf._native.simd import broadcast
 from smlentf.core.arrays import Array
 
 LANES = 16 if "+avx512f" in processor() else 8
@@ -72,8 +73,7 @@ def spread(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        one = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), LANES)(None))
+        return broadcast(builder, values[0], _VECTOR)
 
     return _LANES(types.float32), generate
 

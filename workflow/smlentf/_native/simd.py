@@ -46,7 +46,7 @@ def _vectors(builder: Any, count: Any, vector: Any) -> Any:
     return cgutils.for_range(builder, end)
 
 
-def _broadcast(builder: Any, value: Any, vector: Any) -> Any:
+def broadcast(builder: Any, value: Any, vector: Any) -> Any:
     one = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
     return builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), vector.count)(None))
 
@@ -84,7 +84,7 @@ def add_rows(
         to = _row(context, builder, out, values[0], values[1])
         vector = to.type.pointee
         terms = [
-            (_broadcast(builder, weight, vector), _row(context, builder, source, values[3], row))
+            (broadcast(builder, weight, vector), _row(context, builder, source, values[3], row))
             for weight, row in zip(*(cgutils.unpack_tuple(builder, values[at]) for at in (2, 4)))
         ]
         with _vectors(builder, values[5], vector) as loop:
@@ -105,7 +105,7 @@ def rotate_rows(typing: Any, matrix: Any, i: Any, c: Any, s: Any, count: Any) ->
         below = builder.add(values[1], values[1].type(1))
         rows = [_row(context, builder, matrix, values[0], at) for at in (values[1], below)]
         vector = rows[0].type.pointee
-        cosine, sine = (_broadcast(builder, values[at], vector) for at in (2, 3))
+        cosine, sine = (broadcast(builder, values[at], vector) for at in (2, 3))
         with _vectors(builder, values[4], vector) as loop:
             upper, lower = (_at(builder, row, loop) for row in rows)
             for row, (a, b) in zip(rows, ((cosine, builder.fneg(sine)), (sine, cosine))):
