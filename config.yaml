@@ -51,7 +51,7 @@ precomputed: null  # A table of embeddings, or several: {musicnn: a.csv, clap: b
 
 # ---- Graph and embedding ----
 beta: 0.5  # [paper] The weight of the l1 graph in M.
-l1_solver: active-set  # [ours] Or cvxpy, the slow reference. For the graph and for annotation.
+l1_solver: auto  # [ours] The faster of our two. Or active-set, or cvxpy: the slow reference.
 lambda: 0.5  # [paper] The weight of the label term.
 solver: hals  # [ours] Or projected-gradient, the paper's.
 max_sweeps: 400  # [ours] The solver stops there.

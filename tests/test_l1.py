@@ -41,7 +41,7 @@ def problems():
     yield "ties", unit_rows((random.random((80, 25)) < 0.15).astype(float))
 
 
-@pytest.mark.parametrize("solver", ["active-set", "cvxpy"])
+@pytest.mark.parametrize("solver", ["auto", "active-set", "cvxpy"])
 @pytest.mark.parametrize(("name", "atoms"), list(problems()))
 def test_codes_reach_cvxpys_objective(name, atoms, solver):
     targets = np.vstack(

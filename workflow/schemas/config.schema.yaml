@@ -99,9 +99,9 @@ properties:
     minimum: 15
   beta: {description: The weight of the l1 graph in M., type: number, minimum: 0, maximum: 100000}
   l1_solver:
-    description: Or cvxpy, the slow reference. For the graph and for annotation.
+    description: 'The faster of our two. Or active-set, or cvxpy: the slow reference.'
     type: string
-    enum: [active-set, cvxpy]
+    enum: [auto, active-set, cvxpy]
   projection:
     description: 'D = P''Y. Or pinv: D = pinv(P) Y.'
     type: string

@@ -74,3 +74,8 @@ def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Callable[..., Any
         return call
 
     return decorate
+
+
+def in_both_precisions(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """A kernel in whose signature `real` stands for f4, and for f8."""
+    return kernel(signature.replace("real", "f4"), signature.replace("real", "f8"))

@@ -1,7 +1,8 @@
-"""A register of single-precision numbers as one value, for use inside kernels.
+"""A register of numbers as one value, for use inside kernels.
 
 They add, subtract, multiply and divide lane by lane, in one instruction each. The compiler does not
 vectorise a recursive filter or a transform well by itself. Nothing here checks an index.
+A register holds LANES numbers of single precision, or half as many of double precision.
 """
 
 import operator
@@ -25,24 +26,35 @@ _ALIGNMENT = 64
 
 
 class _Type(types.Type):
-    pass
+    def __init__(self, name: str, vector: Any) -> None:
+        super().__init__(name)
+        self.vector = vector
 
 
 @extending.register_model(_Type)
 class _Model(extending.models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, kind.vector)
 
 
-_LANES = _Type("Lanes")
+_LANES = _Type("Lanes", _VECTOR)
+_OF = {
+    types.float32: _LANES,
+    types.float64: _Type("Doubles", ir.VectorType(ir.DoubleType(), LANES // 2)),
+}
 
 
-def aligned(*shape: int) -> Array:
+def aligned(*shape: int, dtype: type = np.float32) -> Array:
     """Zeros that start on a cache line, so that no vector lies across two."""
-    size = int(np.prod(shape))
-    spare = np.zeros(size + _ALIGNMENT // 4, np.float32)
-    start = -spare.ctypes.data % _ALIGNMENT // 4
+    size, each = int(np.prod(shape)), np.dtype(dtype).itemsize
+    spare: Array = np.zeros(size + _ALIGNMENT // each, dtype)
+    start = -spare.ctypes.data % _ALIGNMENT // each
     return spare[start : start + size].reshape(shape)
+
+
+def registers(*shape: int, dtype: type) -> Array:
+    """Zeros with a further, last axis of lanes, for `get` and `put`."""
+    return aligned(*shape, LANES * 4 // np.dtype(dtype).itemsize, dtype=dtype)
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -78,15 +90,49 @@ def spread(typing: Any, number: Any) -> Any:
     return _LANES(types.float32), generate
 
 
+def _register(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    data = context.make_array(kind)(context, builder, array).data
+    return builder.gep(builder.bitcast(data, _OF[kind.dtype].vector.as_pointer()), [index])
+
+
+@intrinsic
+def get(typing: Any, array: Any, index: Any) -> Any:
+    """One of `registers`, by its flat index."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_register(context, builder, array, *values), align=4)
+
+    return _OF[array.dtype](array, types.intp), generate
+
+
+@intrinsic
+def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _register(context, builder, array, *values[:2]), align=4)
+
+    return types.void(array, types.intp, _OF[array.dtype]), generate
+
+
+@intrinsic
+def spread_like(typing: Any, array: Any, number: Any) -> Any:
+    """`spread`, in the precision of an array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return broadcast(builder, values[1], _OF[array.dtype].vector)
+
+    return _OF[array.dtype](array, array.dtype), generate
+
+
 def _call(builder: Any, name: str, values: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, values)
+    vector = values[0].type
+    kind = ir.FunctionType(vector, [vector] * len(values))
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 @intrinsic
 def root(typing: Any, a: Any) -> Any:
-    return _LANES(_LANES), lambda context, builder, _, values: _call(builder, "sqrt", values)
+    return a(a), lambda context, builder, _, values: _call(builder, "sqrt", values)
 
 
 @intrinsic
@@ -130,21 +176,26 @@ def log(a: Lanes) -> Lanes:
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
     @intrinsic
     def apply(typing: Any, a: Any, b: Any) -> Any:
-        return _LANES(_LANES, _LANES), lambda context, builder, _, values: emit(builder, *values)
+        return a(a, a), lambda context, builder, _, values: emit(builder, *values)
 
     return apply
 
 
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+where_positive = _binary(  # b where a is positive, and 0 elsewhere.
+    lambda builder, a, b: builder.select(
+        builder.fcmp_ordered(">", a, a.type(None)), b, a.type(None)
+    )
+)
 
 
 def _define(function: Any, instruction: str) -> None:
     @extending.type_callable(function)
     def result(context: Any) -> Any:
-        return lambda a, b: _LANES if a == b == _LANES else None
+        return lambda a, b: a if a == b and isinstance(a, _Type) else None
 
-    @extending.lower_builtin(function, _LANES, _LANES)
+    @extending.lower_builtin(function, _Type, _Type)
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return getattr(builder, instruction)(*values, flags=("contract",))
 

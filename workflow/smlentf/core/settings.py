@@ -8,7 +8,7 @@ import msgspec
 
 PRESETS = ("demo", "cal500", "magnatagatune", "mtg-jamendo")
 Ranking = Literal["distinctive", "likely"]
-L1Solver = Literal["active-set", "cvxpy"]
+L1Solver = Literal["auto", "active-set", "cvxpy"]
 Projection = Literal["transpose", "pinv"]
 Convention = Literal["precision", "precision_present", "precision_predicted"]
 
@@ -185,8 +185,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         float, Setting("The weight of the l1 graph in M.", minimum=0, maximum=100_000)
     ] = 0.5
     l1_solver: Annotated[
-        L1Solver, Setting("Or cvxpy, the slow reference. For the graph and for annotation.")
-    ] = "active-set"
+        L1Solver, Setting("The faster of our two. Or active-set, or cvxpy: the slow reference.")
+    ] = "auto"
     projection: Annotated[Projection, Setting("D = P'Y. Or pinv: D = pinv(P) Y.")] = "transpose"
     tags_per_track: Annotated[
         int, Setting("Unless you give it, a model gives no more than your tracks have.", minimum=1)

@@ -12,12 +12,14 @@ from scipy import sparse
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
 from smlentf.core.progress import progress
+from smlentf.graph import interior_point
 from smlentf.graph.active_set import Pursuit
 
 _DIRECT_ATOMS = 1500  # Past this many, solve on a working set.
 _CANDIDATES = 300
 _QUERIES_AT_ONCE = 64
 _SLACK = 1e-9
+_LONG_CODE, _PROBES, _ROWS_AT_ONCE = 140, 8, 500
 
 
 def whitener(atoms: Array) -> Array:
@@ -35,7 +37,7 @@ def _solve_cvxpy(atoms: Array, target: Array) -> Array:
         import cvxpy
     except ModuleNotFoundError:  # It is not installed for us on a Python that it has no builds for.
         raise SmlentfError(
-            "l1_solver=cvxpy needs cvxpy: `pip install cvxpy`, or use l1_solver=active-set."
+            "l1_solver=cvxpy needs cvxpy: `pip install cvxpy`, or use l1_solver=auto."
         ) from None
 
     x = cvxpy.Variable(len(atoms))
@@ -98,27 +100,50 @@ def _solve(
             yield from _solve_working_set(atoms, targets[batch], banned[batch])
 
 
-def _codes(atoms: Array, targets: Array, banned: Array, solver: str) -> sparse.csr_array:
+def _has_long_codes(atoms: Array, targets: Array, banned: Array) -> bool:
+    """The active-set method takes a step for each atom of a code, so a few show what it costs."""
+    if not _LONG_CODE <= atoms.shape[1] < len(atoms) <= _DIRECT_ATOMS or len(targets) < _PROBES:
+        return False
+    probes = np.linspace(0, len(targets) - 1, _PROBES, dtype=int)
+    solved = _solve(atoms, targets[probes], banned[probes], "active-set")
+    return bool(np.mean([np.count_nonzero(code) for _, code in solved]) >= _LONG_CODE)
+
+
+def _solve_sparse(
+    atoms: Array, white: Array, targets: Array, banned: Array
+) -> Iterator[tuple[Array, Array]]:
+    """As `_solve`, by interior points on the atoms as they are, since whitening fills their zeros.
+
+    The active-set method takes the few targets whose answers are not proven.
+    """
+    everyone, pursuit = np.arange(len(atoms)), Pursuit(atoms @ white)
+    for start in range(0, len(targets), _ROWS_AT_ONCE):
+        batch = targets[start : start + _ROWS_AT_ONCE], banned[start : start + _ROWS_AT_ONCE]
+        for target, own, code, proven in zip(*batch, *interior_point.solve(atoms, *batch)):
+            yield everyone, code if proven else pursuit.solve(target @ white, own)[0]
+
+
+def _gather(solved: Iterator[tuple[Array, Array]], targets: Array, atoms: int) -> sparse.csr_array:
     if not targets.size:
-        return sparse.csr_array((len(targets), len(atoms)))
-    solved = _solve(atoms, targets, banned, solver)
+        return sparse.csr_array((len(targets), atoms))
     rows = [
         (index[code != 0], code[code != 0])
         for index, code in progress(solved, len(targets), "l1 problems")
     ]
     indices, values = (np.concatenate(parts) for parts in zip(*rows))
     starts = np.cumsum([0, *(len(index) for index, _ in rows)])
-    return sparse.csr_array((values, indices, starts), shape=(len(targets), len(atoms)))
+    return sparse.csr_array((values, indices, starts), shape=(len(targets), atoms))
 
 
-def sparse_codes(atoms: Array, targets: Array, solver: str = "active-set") -> sparse.csr_array:
+def sparse_codes(atoms: Array, targets: Array, solver: str = "auto") -> sparse.csr_array:
     """The codes (targets, atoms) of targets (targets, dimensions): equation (8)."""
     white = whitener(atoms)
-    return _codes(atoms @ white, targets @ white, np.full(len(targets), -1), solver)
+    aims = targets @ white
+    return _gather(_solve(atoms @ white, aims, np.full(len(aims), -1), solver), aims, len(atoms))
 
 
 def leave_one_out_codes(
-    atoms: Array, rows: Array, solver: str = "active-set"
+    atoms: Array, rows: Array, solver: str = "auto"
 ) -> tuple[sparse.csr_array, int]:
     """Code each atom in `rows` by all the others: equation (2).
 
@@ -126,11 +151,16 @@ def leave_one_out_codes(
     """
     white = whitener(atoms)
     whitened = atoms @ white
-    targets = whitened[rows]
+    targets, aims = atoms[rows], whitened[rows]
     # An atom of leverage 1 sticks out of the others' span, along pinv(A A') a. Aim at its shadow.
-    outside = np.square(targets).sum(axis=1) > 1 - 1e-9
-    normals = targets[outside] @ white.T
-    excess = np.einsum("ij,ij->i", normals, atoms[rows[outside]]) / np.square(normals).sum(axis=1)
-    shadows = atoms[rows[outside]] - excess[:, None] * normals
-    targets[outside] = np.where(np.abs(shadows) > 1e-12, shadows, 0) @ white
-    return _codes(whitened, targets, rows, solver), int(outside.sum())
+    outside = np.square(aims).sum(axis=1) > 1 - 1e-9
+    normals = aims[outside] @ white.T
+    excess = np.einsum("ij,ij->i", normals, targets[outside]) / np.square(normals).sum(axis=1)
+    shadows = targets[outside] - excess[:, None] * normals
+    targets[outside] = np.where(np.abs(shadows) > 1e-12, shadows, 0)
+    aims[outside] = targets[outside] @ white
+    if solver == "auto" and _has_long_codes(whitened, aims, rows):
+        solved = _solve_sparse(atoms, white, targets, rows)
+    else:
+        solved = _solve(whitened, aims, rows, solver)
+    return _gather(solved, aims, len(atoms)), int(outside.sum())
