@@ -4,9 +4,10 @@ import os
 import subprocess
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import cvxpy
 import numpy as np
@@ -23,7 +24,8 @@ from smlentf.embedding.objective import Problem, initial_factors
 from smlentf.graph.l1 import leave_one_out_codes
 from smlentf.graph.labels import LabelGraph, build_graph
 
-_K = 150
+_K, _TURNS = 150, 5
+_DENSE_TAGS = 20  # A track. CAL500 has 26.
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2"}
 _NAPLIB = """
 from naplib.features import auditory_spectrogram
@@ -107,19 +109,30 @@ def _lars(atoms: Array) -> Iterator[float]:
         yield np.abs(code).sum() if np.allclose(others @ code, target, atol=1e-6) else np.inf
 
 
+def _in_turns(ours: Callable[[], Any], theirs: Iterator[float], rows: int) -> tuple[Any, ...]:
+    """Our whole work between parts of the peer's, so that a drift in speed touches both."""
+    turns = [
+        (seconds(ours)[0], *seconds(lambda part=part: list(islice(theirs, len(part)))))
+        for part in np.array_split(range(rows), _TURNS)
+    ]
+    own, peer, objectives = zip(*turns)
+    return np.mean(own), sum(peer), np.concatenate(objectives)
+
+
 def l1_graph(tags: Array) -> Iterator[Ratio]:
     atoms = unit_rows(np.unique(tags, axis=0).astype(float))
-    rows = np.arange(len(atoms))
-    leave_one_out_codes(atoms, rows[:1])
-    own, (codes, _) = seconds(lambda: leave_one_out_codes(atoms, rows), repeats=3)
-    name = f"l1 graph, {len(tags)} tracks by {tags.shape[1]} tags, {tags.sum(1).mean():.0f} a track"
+    rows, per_track = np.arange(len(atoms)), tags.sum(axis=1).mean()
+    codes, _ = leave_one_out_codes(atoms, rows)
+    name = f"l1 graph, {len(tags)} tracks by {tags.shape[1]} tags, {per_track:.0f} a track"
     solvers = {
         "cvxpy with Clarabel": _clarabel,
         "SciPy's HiGHS": _highs,
         "scikit-learn's LARS": _lars,
     }
     for peer, solve in solvers.items():
-        theirs, objectives = seconds(lambda solve=solve: np.array(list(solve(atoms))))
+        own, theirs, objectives = _in_turns(
+            lambda: leave_one_out_codes(atoms, rows), solve(atoms), len(rows)
+        )
         solved = np.isfinite(objectives)
         excess = (abs(codes).sum(axis=1) - objectives)[solved] / np.maximum(objectives[solved], 1)
         same = np.count_nonzero(np.abs(excess) < 1e-5)
@@ -127,7 +140,8 @@ def l1_graph(tags: Array) -> Iterator[Ratio]:
             excess.max(initial=0) < 1e-5 and (solve is _lars or same == len(excess) > 0),
             f"{own:.2f} s against {theirs:.1f} s; the same objective on {same} of {len(rows)} rows",
         )
-        yield Ratio(name, peer, theirs / own, 15, 30)
+        marks = (30, 60) if solve is _clarabel and per_track >= _DENSE_TAGS else (15, 30)
+        yield Ratio(name, peer, theirs / own, *marks)
 
 
 def _race(problem: Problem, start: list[Array], goal: float, peer: float) -> float:
@@ -152,7 +166,7 @@ def _race(problem: Problem, start: list[Array], goal: float, peer: float) -> flo
 def factorization(tensor: Array, tags: Array) -> Iterator[Ratio]:
     """Each peer runs to its default cap on sweeps."""
     start = initial_factors(tensor, _K, seed=0)
-    problem = Problem(tensor, build_graph(tags, beta=0.5, l1_solver="active-set"), 0.5)
+    problem = Problem(tensor, build_graph(tags, beta=0.5, l1_solver="auto"), 0.5)
     peer, (_, goal) = seconds(
         lambda: next(islice(projected_gradient.sweeps(problem, start, 1e-5), 399, None))
     )
