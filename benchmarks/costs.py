@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -25,6 +25,11 @@ from smlentf.tagging.train import fit_model
 
 _REPEATS = 3
 _LIBRARY = 150  # Tracks.
+_EXTRACT = """
+import sys, smlentf
+for path in sys.argv[1:]:
+    smlentf.extract_features(path)
+"""
 _ESSENTIA = """
 import sys, essentia.standard
 for path in sys.argv[1:]:
@@ -57,12 +62,9 @@ def _decode(paths: list[str]) -> float:
     return cost(peers.ffmpeg(), "-nostdin", "-v", "error", *inputs, *outputs).cpu
 
 
-def _beside_decoding(paths: list[str], model: Path, *options: Any) -> tuple[float, float]:
+def _least_of_turns(*works: Callable[[], float]) -> list[float]:
     """The least of some runs of each, taken in turn."""
-    runs = [(_tag(paths, model, *options).cpu, _decode(paths)) for _ in range(_REPEATS)]
-    own, decoding = np.min(runs, axis=0)
-    print(f"  {len(paths)} tracks: {own:.1f} s against {decoding:.1f} s")
-    return own, decoding
+    return list(np.min([[work() for work in works] for _ in range(_REPEATS)], axis=0))
 
 
 def features(clips: list[str]) -> Iterator[Ratio]:
@@ -79,12 +81,21 @@ def features(clips: list[str]) -> Iterator[Ratio]:
 
 def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
     lengths = {path: mediafile.MediaFile(path).length for path in whole}
-    own, decoding = _beside_decoding(whole, model)
+    own, decoding, bare = _least_of_turns(
+        lambda: _tag(whole, model).cpu,
+        lambda: _decode(whole),
+        lambda: python_cost("-c", _EXTRACT, *whole).cpu,
+    )
+    print(f"  {len(whole)} tracks: {own:.1f} s against {decoding:.1f} s and {bare:.1f} s")
     name, limit = "CPU of tagging whole tracks (at most)", "FFmpeg's decoding"
     yield Ratio(name, limit, own / decoding, 2, 1.5, "lower")
+    yield Ratio(name, "extracting their features", own / bare, 1.3, better="lower")
 
     if long := [path for path in whole if lengths[path] >= 180]:
-        part, decoding = _beside_decoding(long, model, "--config", "listen_seconds=90")
+        part, decoding = _least_of_turns(
+            lambda: _tag(long, model, "--config", "listen_seconds=90").cpu, lambda: _decode(long)
+        )
+        print(f"  {len(long)} tracks: {part:.1f} s against {decoding:.1f} s")
         name = "CPU of tagging 90 s of each track of 3 minutes or more (at most)"
         yield Ratio(name, limit, part / decoding, 1.1, 0.7, "lower")
 
@@ -115,7 +126,8 @@ def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
         print("  There is only one core, so two cannot be measured.")
         return
     paths = _library(whole, model.parent / "library")
-    one, two = (_tag(paths, model, cores=cores) for cores in (1, 2))
+    turns = [[_tag(paths, model, cores=cores) for cores in (1, 2)] for _ in range(2)]
+    one, two = (min(runs, key=lambda run: run.wall) for runs in zip(*turns))
     print(
         f"  {len(paths)} tracks: {two.wall:.1f} s by the clock against {one.wall:.1f} s; "
         f"{two.cpu / two.wall:.2f} cores were busy, "

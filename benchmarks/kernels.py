@@ -5,6 +5,7 @@ import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -179,7 +180,14 @@ def factorization(tensor: Array, tags: Array) -> Iterator[Ratio]:
     problem = Problem(tensor, LabelGraph.empty(len(tensor)), 0)
     given = np.ones(_K, np.float32), [factor.astype(np.float32) for factor in start]
     moved = np.ascontiguousarray(np.moveaxis(tensor, 0, -1), np.float32)
-    peer, (weights, factors) = seconds(lambda: non_negative_parafac_hals(moved, _K, init=given))
-    goal = problem.value([each.astype(float) for each in (*factors[:-1], factors[-1] * weights)])
-    ratio = _race(problem, start, goal, peer)
+    ratios = []
+    for _ in range(3):  # Each takes only seconds, so one race would show the machine's drift.
+        peer, (weights, factors) = seconds(
+            lambda: non_negative_parafac_hals(moved, _K, init=deepcopy(given))
+        )
+        goal = problem.value(
+            [each.astype(float) for each in (*factors[:-1], factors[-1] * weights)]
+        )
+        ratios.append(_race(problem, start, goal, peer))
+    ratio = float(np.median(ratios))
     yield Ratio("lambda = 0, time to the same error", "TensorLy's HALS, single precision", ratio, 8)
