@@ -28,8 +28,8 @@ from smlentf.library.features import features_of
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_system, in_context, predict
 from smlentf.systems.system import system
+from smlentf.tagging.choosing import TagOptions
 from smlentf.tagging.fill import fill
-from smlentf.tagging.model import TagOptions
 from smlentf.tagging.tag import Tagger
 from smlentf.tagging.train import TrainingFiles, train
 

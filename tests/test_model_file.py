@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from running import TOP
 from smlentf import SmlentfError, extract_features, load_model
 from smlentf.io.feature_tables import read_features
-from smlentf.tagging.model import TagOptions
+from smlentf.tagging.choosing import TagOptions
 
 STORED = TOP / "tests/stored/v1"
 SMALLEST = STORED / "smlentf.smlentf"

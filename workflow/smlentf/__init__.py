@@ -10,8 +10,9 @@ if TYPE_CHECKING:
     from smlentf.estimators import MLE, SMLENTF, KernelAnnotator, SparseAnnotator
     from smlentf.systems.configure import SNAKEFILE
     from smlentf.systems.parts import Annotator, Embedding, FeatureSet, Recipe
+    from smlentf.tagging.choosing import Evidence, Stretch, Tag
     from smlentf.tagging.loading import load_model
-    from smlentf.tagging.model import Evidence, Model, Stretch, Tag
+    from smlentf.tagging.model import Model
     from smlentf.tagging.playlists import Match
 
 __version__ = "0.1.0"
@@ -48,8 +49,9 @@ _MODULES = {
     "estimators": ("MLE", "SMLENTF", "KernelAnnotator", "SparseAnnotator"),
     "systems.configure": ("SNAKEFILE",),
     "systems.parts": ("Annotator", "Embedding", "FeatureSet", "Recipe"),
+    "tagging.choosing": ("Evidence", "Stretch", "Tag"),
     "tagging.loading": ("load_model",),
-    "tagging.model": ("Evidence", "Model", "Stretch", "Tag"),
+    "tagging.model": ("Model",),
     "tagging.playlists": ("Match",),
 }
 

@@ -183,8 +183,8 @@ def tag(
     from smlentf.cli.tag import show, show_filling
     from smlentf.io.sources.kinds import kind_of
     from smlentf.systems.configure import parse_pairs
+    from smlentf.tagging.choosing import TagOptions
     from smlentf.tagging.fill import fill
-    from smlentf.tagging.model import TagOptions
     from smlentf.tagging.tag import Tagger
 
     if (dry_run or field) and not write:

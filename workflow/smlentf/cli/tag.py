@@ -10,8 +10,8 @@ from textwrap import indent
 from rich.text import Text
 
 from smlentf.cli.common import console, plain
+from smlentf.tagging.choosing import Evidence, Tag
 from smlentf.tagging.fill import Filling
-from smlentf.tagging.model import Evidence, Tag
 from smlentf.tagging.tag import Tagged
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,8 @@ from smlentf.core.clock import clock
 from smlentf.core.errors import SmlentfError
 from smlentf.core.tracks import Track
 from smlentf.io.guard import Output, guard
-from smlentf.tagging.model import Model, TagOptions
+from smlentf.tagging.choosing import TagOptions
+from smlentf.tagging.model import Model
 from smlentf.tagging.tag import Tagger
 from smlentf.tagging.timeline import Timeline
 

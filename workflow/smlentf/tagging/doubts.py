@@ -9,7 +9,7 @@ from smlentf.core.labelling import clues_of
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT, Collection, Track
 from smlentf.experiment.suggestions import Suggestion
-from smlentf.tagging.model import Evidence, Room, TagOptions
+from smlentf.tagging.choosing import Evidence, Room, TagOptions
 from smlentf.tagging.tag import Tagger
 
 GUESS = "guess"

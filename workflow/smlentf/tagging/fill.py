@@ -16,7 +16,8 @@ from smlentf.core.tracks import Track
 from smlentf.io.decisions import answered
 from smlentf.io.guard import Output, guard
 from smlentf.io.tables.fill import Catalogue
-from smlentf.tagging.model import Model, Room, TagOptions
+from smlentf.tagging.choosing import Room, TagOptions
+from smlentf.tagging.model import Model
 from smlentf.tagging.tag import Tagged, Tagger
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -34,54 +34,13 @@ from smlentf.library.analysis import Analysis, Heard, analyse, joined_windows
 from smlentf.systems import fitting
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System, joined_views
+from smlentf.tagging.choosing import Evidence, Room, Stretch, Tag, TagOptions, answered, within
 from smlentf.tagging.header import Header, TagQuality
 from smlentf.tagging.modelfile import write_model
 from smlentf.tagging.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _EVIDENCE = 3
-
-
-class Evidence(NamedTuple):
-    """A training track that has a tag, and how much it counted."""
-
-    track: str
-    artist: str
-    title: str
-    weight: float
-
-
-class Tag(NamedTuple):
-    """`score` is the number that ranked it. `probability` is None if the system gives none."""
-
-    name: str
-    score: float
-    probability: float | None
-    because: tuple[Evidence, ...] = ()
-
-
-class TagOptions(NamedTuple):
-    """Which tags a track gets. `Model.tag` has the same arguments."""
-
-    top: int | str | None = None
-    min_probability: float | None = None
-    ranking: str = "likely"
-    explain: bool = False
-
-
-class Stretch(NamedTuple):
-    """A window or a passage of a track, in seconds of the recording."""
-
-    start: float
-    end: float
-    tags: list[Tag]
-
-
-class Room(NamedTuple):
-    """Which tags some tracks have room for."""
-
-    wanted: Array  # (tracks, tags)
-    exclusive: Sequence[Array]  # Each is (tags,), true for tags of which a track gets one at most.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -256,21 +215,17 @@ class Model:
             top = self.header.usual_tags if min_probability is None else "all"
         scores, names = self._in_context(by_sound or self.scores(views), clues), self.vocabulary
         answers = np.zeros(scores.score.shape) if answers is None else answers
-        first = np.maximum(1, scores.score.max(axis=1, keepdims=True))
-        sure = None if scores.probability is None else np.where(answers > 0, 1, scores.probability)
-        scores = Scores(np.where(answers > 0, first, scores.score), sure)
+        scores = answered(scores, answers)
         values, probabilities = scores.ranked_by(ranking), scores.probability
         weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
         likely = scores.ranked_by("likely")
-        kept = np.ones(values.shape, bool) if room is None else room.wanted.copy()
+        kept = answers >= 0
         if min_probability is not None:
             kept &= likely >= min_probability
         if top == "trusted":
             kept &= (likely >= self._thresholds(clues)) | (answers > 0)
-        kept &= answers >= 0
-        for tags in room.exclusive if room else ():
-            best = np.where(kept & tags, likely, -np.inf).argmax(axis=1)
-            kept &= ~tags | (np.arange(len(tags)) == best[:, None])
+        if room is not None:
+            kept = within(room, kept, likely)
         tagged = []
         for row, order in enumerate(best_first(values)):
             order = order[kept[row, order]]

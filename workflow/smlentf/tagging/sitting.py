@@ -18,12 +18,13 @@ from smlentf.io.tags.journal import Change, journals
 from smlentf.systems.configure import Values, portable, resolve
 from smlentf.systems.system import features_named
 from smlentf.tagging import write
+from smlentf.tagging.choosing import TagOptions
 from smlentf.tagging.doubts import Doubt, Reasons, doubts, reasons
 from smlentf.tagging.fill import Filling, fill
 from smlentf.tagging.lessons import Lessons
 from smlentf.tagging.library import Library
 from smlentf.tagging.loading import load_model
-from smlentf.tagging.model import Model, TagOptions
+from smlentf.tagging.model import Model
 from smlentf.tagging.modelfile import is_model
 from smlentf.tagging.playlists import Limits, Match, save
 from smlentf.tagging.search import Query, Search

@@ -24,8 +24,9 @@ from smlentf.library.features import heard_of, windows_of
 from smlentf.systems.configure import Values, input_files, part_files, portable, resolve
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.selection import lacking_table
+from smlentf.tagging.choosing import Room, Tag, TagOptions
 from smlentf.tagging.loading import load_model, system_of
-from smlentf.tagging.model import Model, Room, Tag, TagOptions
+from smlentf.tagging.model import Model
 from smlentf.tagging.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)

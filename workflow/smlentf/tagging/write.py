@@ -17,7 +17,8 @@ from smlentf.io.sources.items import field_named
 from smlentf.io.tags.fields import FIELDS, Content, FileTags, read_tags, split
 from smlentf.io.tags.journal import Change, Journal, Stored, sole_writer
 from smlentf.io.tags.rewrite import check_writable, rewrite
-from smlentf.tagging.model import Model, Room, TagOptions
+from smlentf.tagging.choosing import Room, TagOptions
+from smlentf.tagging.model import Model
 from smlentf.tagging.tag import Tagger
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from smlentf.io.index import audio_hash
 from smlentf.io.tagged import write_rows
 from smlentf.library.store import edition
 from smlentf.systems.configure import part_files
-from smlentf.tagging.model import TagOptions
+from smlentf.tagging.choosing import TagOptions
 from smlentf.tagging.tag import Tagger
 
 
