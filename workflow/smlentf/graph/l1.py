@@ -19,7 +19,8 @@ _DIRECT_ATOMS = 1500  # Past this many, solve on a working set.
 _CANDIDATES = 300
 _QUERIES_AT_ONCE = 64
 _SLACK = 1e-9
-_LONG_CODE, _PROBES, _ROWS_AT_ONCE = 140, 8, 500
+_LONG_CODE, _SPARSE = 140, 1 / 4  # From about here, interior points are the faster.
+_PROBES, _ROWS_AT_ONCE = 8, 500
 
 
 def whitener(atoms: Array) -> Array:
@@ -100,9 +101,15 @@ def _solve(
             yield from _solve_working_set(atoms, targets[batch], banned[batch])
 
 
+def _suits_interior_points(atoms: Array) -> bool:
+    """Its matrices are as wide as the tags, and take the square of an atom's tags to form."""
+    n, m = atoms.shape
+    return _LONG_CODE <= m < n <= _DIRECT_ATOMS and bool(np.mean(atoms != 0) <= _SPARSE)
+
+
 def _has_long_codes(atoms: Array, targets: Array, banned: Array) -> bool:
     """The active-set method takes a step for each atom of a code, so a few show what it costs."""
-    if not _LONG_CODE <= atoms.shape[1] < len(atoms) <= _DIRECT_ATOMS or len(targets) < _PROBES:
+    if len(targets) < _PROBES:
         return False
     probes = np.linspace(0, len(targets) - 1, _PROBES, dtype=int)
     solved = _solve(atoms, targets[probes], banned[probes], "active-set")
@@ -159,7 +166,7 @@ def leave_one_out_codes(
     shadows = targets[outside] - excess[:, None] * normals
     targets[outside] = np.where(np.abs(shadows) > 1e-12, shadows, 0)
     aims[outside] = targets[outside] @ white
-    if solver == "auto" and _has_long_codes(whitened, aims, rows):
+    if solver == "auto" and _suits_interior_points(atoms) and _has_long_codes(whitened, aims, rows):
         solved = _solve_sparse(atoms, white, targets, rows)
     else:
         solved = _solve(whitened, aims, rows, solver)
