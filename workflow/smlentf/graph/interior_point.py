@@ -24,12 +24,13 @@ class _Problems(NamedTuple):
     targets: Array  # (problems, m)
     free: Array  # (problems, n)
     parts: Array  # (problems, 2, n)
+    slacks: Array  # (problems, 2, n)
     duals: Array  # (problems, m)
 
 
-def _follow(stepper: Stepper, problems: _Problems, slacks: Array, gap: float) -> None:
+def _follow(stepper: Stepper, problems: _Problems, gap: float) -> None:
     """Step each problem, in place, to this gap. A lane that is done takes the next one at once."""
-    targets, free, parts, duals = problems
+    targets, free, parts, slacks, duals = problems
     held, steps = np.full(len(stepper.gap), -1), np.zeros(len(stepper.gap), int)
     waiting, ended = iter(range(len(targets))), held < 0
     while True:
@@ -77,11 +78,12 @@ def solve(atoms: Array, targets: Array, banned: Array) -> tuple[Array, Array]:
     atoms, targets = atoms[:, order], targets[:, order]
     free = np.arange(len(atoms)) != banned[:, None]
     parts, duals = _START * np.stack([free, free], axis=1), np.zeros(targets.shape)
-    problems, slacks = _Problems(targets, free, parts, duals), np.ones(parts.shape)
+    slacks = np.ones(parts.shape)
+    problems = _Problems(targets, free, parts, slacks, duals)
     stepper = Stepper(atoms, pattern)
     with np.errstate(all="ignore"):  # A problem that goes wrong fails its proof.
-        _follow(Stepper(atoms.astype(np.float32), pattern), problems, slacks, _ROUGH_GAP)
-        _follow(stepper, problems, slacks, _GAP)
+        _follow(Stepper(atoms.astype(np.float32), pattern), problems, _ROUGH_GAP)
+        _follow(stepper, problems, _GAP)
         codes = np.where((parts > slacks).any(axis=1), parts[:, 0] - parts[:, 1], 0)
         _project(stepper.equations, atoms, targets, codes, duals)
         tightest = (np.abs(duals @ atoms.T) * free).max(axis=1, initial=1)
