@@ -15,14 +15,13 @@ from numba import extending, types
 from numba.core import cgutils
 
 from smlentf._native.jit import helper, processor
-from smlentf._native.simd import broadcast
+from smlentf._native.simd import aligned, broadcast
 from smlentf.core.arrays import Array
 
 LANES = 16 if "+avx512f" in processor() else 8
 Lanes = Any  # They exist only in compiled code.
 intrinsic: Any = extending.intrinsic  # Callers leave out the first argument.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_ALIGNMENT = 64
 
 
 class _Type(types.Type):
@@ -42,14 +41,6 @@ _OF = {
     types.float32: _LANES,
     types.float64: _Type("Doubles", ir.VectorType(ir.DoubleType(), LANES // 2)),
 }
-
-
-def aligned(*shape: int, dtype: type = np.float32) -> Array:
-    """Zeros that start on a cache line, so that no vector lies across two."""
-    size, each = int(np.prod(shape)), np.dtype(dtype).itemsize
-    spare: Array = np.zeros(size + _ALIGNMENT // each, dtype)
-    start = -spare.ctypes.data % _ALIGNMENT // each
-    return spare[start : start + size].reshape(shape)
 
 
 def registers(*shape: int, dtype: type) -> Array:

@@ -5,6 +5,7 @@ of its time on overlap checks and leftovers. These work on whole 64-byte vectors
 so the matrices must be C-contiguous, of one type, and made wide enough by `padded`.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,18 @@ _BYTES = 64
 _FAST = ("contract", "reassoc", "nsz")
 
 
+def aligned(*shape: int, dtype: type = np.float32) -> Array:
+    """Zeros that start on a cache line, so that no vector lies across two."""
+    size, each = math.prod(shape), np.dtype(dtype).itemsize
+    spare: Array = np.zeros(size + _BYTES // each, dtype)
+    start = -spare.ctypes.data % _BYTES // each
+    return spare[start : start + size].reshape(shape)
+
+
 def padded(matrix: Array, dtype: type) -> Array:
     """An aligned copy whose rows end in zeros up to a whole number of vectors."""
     rows, columns = matrix.shape
-    size = np.dtype(dtype).itemsize
-    width = columns + -columns % (_BYTES // size)
-    spare: Array = np.zeros(rows * width + _BYTES // size, dtype)
-    start = -spare.ctypes.data % _BYTES // size
-    out = spare[start : start + rows * width].reshape(rows, width)
+    out = aligned(rows, columns + -columns % (_BYTES // np.dtype(dtype).itemsize), dtype=dtype)
     out[:, :columns] = matrix
     return out
 

@@ -11,7 +11,6 @@ from smlentf._native.jit import helper, kernel
 from smlentf._native.lanes import (
     LANES,
     Lanes,
-    aligned,
     larger,
     load,
     plus_product,
@@ -19,6 +18,7 @@ from smlentf._native.lanes import (
     spread,
     store,
 )
+from smlentf._native.simd import aligned
 from smlentf.core.arrays import Array
 from smlentf.io.audio.resample import SAMPLE_RATE
 

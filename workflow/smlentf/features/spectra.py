@@ -9,7 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from smlentf._native.jit import helper, kernel
-from smlentf._native.lanes import LANES, Lanes, aligned, load, log, root, spread, store
+from smlentf._native.lanes import LANES, Lanes, load, log, root, spread, store
+from smlentf._native.simd import aligned
 from smlentf.core.arrays import Array
 
 TINY = 1e-4
