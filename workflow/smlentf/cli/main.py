@@ -1,6 +1,5 @@
 """The entry point: threads, messages and errors, around the commands."""
 
-import gc
 import io
 import logging
 import os
@@ -8,6 +7,7 @@ import re
 import sys
 
 from smlentf.cli.app import app
+from smlentf.core.collector import collect_seldom
 from smlentf.core.errors import SmlentfError, describe, printable
 
 
@@ -36,7 +36,7 @@ class _Plain(logging.Formatter):
 
 
 def main() -> None:
-    gc.set_threshold(200_000)  # Collecting while the libraries load only slows the start.
+    collect_seldom()
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[name] = "1"  # The cores are shared out by track or by job.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -14,6 +14,7 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from smlentf.core.collector import collect_seldom
 from smlentf.core.errors import SmlentfError
 from smlentf.core.progress import counted, progress
 
@@ -27,13 +28,15 @@ def all_cores() -> int:
 
 
 def _end_with_parent() -> None:
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+
+def _start_worker() -> None:
+    collect_seldom()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
 def _submit(
@@ -51,7 +54,7 @@ def _in_workers(
     function: Callable[[str], Result], paths: Sequence[str], workers: int
 ) -> Iterator[Result]:
     """Only a few files are under way at a time, so that results cannot pile up."""
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     waiting: deque[Future[Result]] = deque()
     try:
         for path in paths:
