@@ -5,8 +5,9 @@ import pytest
 from scipy import linalg
 from scipy.optimize import linear_sum_assignment, nnls
 
-from smlentf.core.arrays import flat
-from smlentf.embedding import hals, linear, smlentf
+from smlentf._native.simd import padded
+from smlentf.core.arrays import flat, unit_rows
+from smlentf.embedding import coordinate, hals, linear, smlentf
 from smlentf.embedding.objective import Problem, initial_factors, khatri_rao, project
 from smlentf.graph.labels import build_graph
 
@@ -110,6 +111,41 @@ def test_a_solver_recovers_planted_factors(solver):
         state["basis"] / np.linalg.norm(state["basis"], axis=0)
     )
     assert cosines[linear_sum_assignment(-cosines)].min() > 0.999
+
+
+@pytest.mark.parametrize("k, size", [(1, 8), (4, 16), (7, 37), (18, 96)])
+def test_the_compiled_mode_update_is_one_column_at_a_time(k, size):
+    random = np.random.default_rng(k)
+    others, start = random.random((30, k)) ** 3, unit_rows(random.random((k, size)))
+    others[:, 2:3] = 0  # A component that no track uses keeps its column.
+    gram = others.T @ others
+    product = gram @ unit_rows(random.random((k, size)) ** 6)
+    plain = start.copy()
+    for j in [*range(k)] * 2:
+        best = np.maximum(product[j] - gram[j] @ plain + gram[j, j] * plain[j], 0)
+        if best.any():
+            plain[j] = best / np.linalg.norm(best)
+    fast, *given = (padded(each, np.float32) for each in (start, gram, product))
+    coordinate.update_mode(fast, *given, 2)
+    np.testing.assert_allclose(fast, padded(plain, np.float32), atol=1e-4)
+
+
+@pytest.mark.parametrize("k", [1, 4, 7, 18])
+def test_the_compiled_update_of_a_lone_track_is_one_component_at_a_time(k):
+    random = np.random.default_rng(k)
+    basis, start, pull = random.random((30, k)), random.random((1, k)), random.normal(size=(1, k))
+    gram, stiffness = basis.T @ basis, 3.0
+    product = random.normal(size=k) + start[0] @ gram / 2
+    plain = start[0].copy()
+    for j in [*range(k)] * coordinate._LONE_PASSES:
+        slope = gram[j] @ plain - product[j] + pull[0, j] + stiffness * (plain[j] - start[0, j])
+        plain[j] = max(plain[j] - slope / (gram[j, j] + stiffness), 0)
+    given = start, start @ gram - product, gram, np.zeros((3, k)), start, pull
+    row, slopes, fast_gram, work, means, pulls = (padded(each, np.float32) for each in given)
+    sets = np.zeros(1), np.arange(2), means, pulls, np.full((1, 1), stiffness, np.float32)
+    coordinate.update_block(row, slopes, fast_gram, work, *sets)
+    np.testing.assert_allclose(row[0, :k], plain, atol=1e-4)
+    np.testing.assert_allclose(slopes[0, :k], plain @ gram - product, atol=1e-3)
 
 
 @pytest.fixture(params=["dense", "sparse"])

@@ -6,13 +6,31 @@ Matrices that are added by rows come from `simd.padded`; k is the number of rows
 import numpy as np
 
 from smlentf._native.jit import helper, kernel
-from smlentf._native.simd import add_row, combine
+from smlentf._native.lanes import LANES, load, plus_product, spread, store
+from smlentf._native.simd import add_row, add_rows, combine
 from smlentf.core.arrays import Array
 
 _MATRIX = "f4[:, ::1]"
 _SETS = f"{_MATRIX}, {_MATRIX}, {_MATRIX}, {_MATRIX}, f8[::1], i8[::1]"
-_LONE_PASSES = 2  # A second pass saves more sweeps than it costs.
+_LONE_PASSES = 3  # Further passes cost more than the sweeps that they save.
 _PULL, _BEFORE, _CHANGE = range(3)  # Rows of the working space.
+
+
+@helper
+def _four_sums(sums: Array, columns: Array, gram: Array, first: int) -> None:
+    """sums = gram[:, first : first + 4].T @ columns."""
+    k, size = columns.shape
+    j = np.uint64(first)
+    for at in range(0, size, LANES):
+        a = b = c = d = spread(0)
+        for other in range(np.uint64(k)):
+            column = load(columns, np.int64(other) * size + at)
+            a = plus_product(a, spread(gram[other, j]), column)
+            b = plus_product(b, spread(gram[other, j + np.uint64(1)]), column)
+            c = plus_product(c, spread(gram[other, j + np.uint64(2)]), column)
+            d = plus_product(d, spread(gram[other, j + np.uint64(3)]), column)
+        for row, total in enumerate((a, b, c, d)):
+            store(sums, row * size + at, total)
 
 
 @kernel(f"void({_MATRIX}, {_MATRIX}, {_MATRIX}, i8)")
@@ -23,35 +41,53 @@ def update_mode(columns: Array, gram: Array, product: Array, passes: int) -> Non
     better, since it would need larger track weights; and a unit column cannot die.
     """
     k, size = columns.shape
-    best, weights, everyone = np.empty((1, size), np.float32), np.empty(k, np.float32), np.arange(k)
+    sums, best = np.empty((4, size), np.float32), np.empty((1, size), np.float32)
+    others = gram.copy()
+    for j in range(k):
+        others[j, j] = 0
     for _ in range(passes):
-        for j in range(k):
-            for i in range(size):
-                best[0, i] = product[j, i]
-            for other in range(k):
-                weights[other] = -gram[j, other]
-            weights[j] = 0
-            combine(best, 0, weights, columns, everyone, 0, k)
-            square = 0.0
-            for i in range(size):
-                square += max(np.float64(best[0, i]), 0.0) ** 2
-            if square > 1e-40:
-                scale = np.float32(1 / np.sqrt(square))
+        for first in range(0, k, 4):
+            _four_sums(sums, columns, others, first)
+            for j in range(first, min(first + 4, k)):
+                square = 0.0
                 for i in range(size):
-                    columns[j, i] = max(best[0, i], np.float32(0)) * scale
+                    best[0, i] = max(product[j, i] - sums[j - first, i], np.float32(0))
+                    square += np.float64(best[0, i]) ** 2
+                if square > 1e-40:
+                    scale = np.float32(1 / np.sqrt(square))
+                    for i in range(size):
+                        new = best[0, i] * scale
+                        best[0, i], columns[j, i] = new - columns[j, i], new
+                    for later in range(j + 1, first + 4):
+                        add_row(sums, later - first, gram[j, later], best, 0, size)
 
 
 @helper
-def _update_lone(row: Array, slopes: Array, gram: Array, stiffness: float) -> None:
+def _step(row: Array, j: int, slope: float, gram: Array, work: Array, stiffness: float) -> float:
+    """Minimise over one component, given the slope of its data term. Returns the change."""
+    at = np.uint64(j)
+    label_slope = work[_PULL, at] + stiffness * (row[0, at] - work[_BEFORE, at])
+    change: float = max(-(slope + label_slope) / (gram[at, at] + stiffness), -row[0, at])
+    row[0, at] += change
+    return change
+
+
+@helper
+def _update_lone(row: Array, slopes: Array, gram: Array, work: Array, stiffness: float) -> None:
+    """The components go one by one, but their changes reach `slopes` four at a time."""
     k = len(gram)
     for _ in range(_LONE_PASSES):
-        for j in range(k):
-            slope, curvature = slopes[0, j], gram[j, j] + stiffness
-            if row[0, j] > 0 or slope < 0:
-                change = max(-slope / curvature, -row[0, j])
-                row[0, j] += change
-                add_row(slopes, 0, change, gram, j, k)
-                slopes[0, j] = slope + curvature * change
+        for j in range(0, k - 3, 4):
+            a = _step(row, j, slopes[0, j], gram, work, stiffness)
+            slope = slopes[0, j + 1] + a * gram[j, j + 1]
+            b = _step(row, j + 1, slope, gram, work, stiffness)
+            slope = slopes[0, j + 2] + a * gram[j, j + 2] + b * gram[j + 1, j + 2]
+            c = _step(row, j + 2, slope, gram, work, stiffness)
+            slope = slopes[0, j + 3] + a * gram[j, j + 3] + b * gram[j + 1, j + 3]
+            d = _step(row, j + 3, slope + c * gram[j + 2, j + 3], gram, work, stiffness)
+            add_rows(slopes, 0, (a, b, c, d), gram, (j, j + 1, j + 2, j + 3), k)
+        for j in range(k - k % 4, k):
+            add_row(slopes, 0, _step(row, j, slopes[0, j], gram, work, stiffness), gram, j, k)
 
 
 @helper
@@ -108,10 +144,7 @@ def _update_set(
     k, size, penalty = len(gram), len(rows), 0.0
     _mean(rows, 0, size, work, _BEFORE)
     if size == 1:
-        add_row(slopes, 0, 1, work, _PULL, k)
-        _update_lone(rows, slopes, gram, stiffness)
-        for j in range(k):
-            slopes[0, j] -= work[_PULL, j] + stiffness * (rows[0, j] - work[_BEFORE, j])
+        _update_lone(rows, slopes, gram, work, stiffness)
     else:
         _update_twins(rows, slopes, work[_PULL], gram, cohesion, stiffness)
     _mean(rows, 0, size, work, _CHANGE)

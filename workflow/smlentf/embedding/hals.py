@@ -10,7 +10,7 @@ from smlentf.embedding.coordinate import update_block, update_mode, update_spars
 from smlentf.embedding.objective import Problem, contract, gram_of_others
 from smlentf.graph.labels import LabelGraph
 
-_MODE_PASSES = 6
+_MODE_PASSES = 10
 _BLOCK = 32  # Tag sets.
 _DENSE_SHARE = 1 / 8  # From there on, products of dense blocks are faster than sparse sums.
 _MOMENTUM, _GROWTH, _CEILING_GROWTH, _SHRINK = 0.5, 1.05, 1.01, 1.5
@@ -86,7 +86,7 @@ def sweeps(
         shared = data.shared_product(ahead[last])
         for mode in range(last):
             columns, product = _single(ahead[mode].T), _single(contract(shared, ahead, mode).T)
-            update_mode(columns, gram_of_others(grams, mode), product, _MODE_PASSES)
+            update_mode(columns, _single(gram_of_others(grams, mode)), product, _MODE_PASSES)
             updated = np.ascontiguousarray(columns[:, : len(ahead[mode])].T)
             further = _ahead(updated, plain[mode], 0 if resting else momentum)
             plain[mode], ahead[mode] = updated, further / np.linalg.norm(further, axis=0)
