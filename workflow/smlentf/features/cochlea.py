@@ -35,6 +35,7 @@ _ZEROS = ((1.092, 36.0), (1.401, 3.55))
 # the poles of the first section, the zeros and poles of two more, and the states.
 _SECOND, _THIRD, _STATES, _ROWS = 3, 7, 11, 22
 _RUN = 8  # Frames for which a tile's states stay in registers.
+_UNROLLED = 4  # The compiler unrolls a loop this short, which saves copying the states each step.
 # Each stage works on what the one before it gave a step earlier, so that none waits for another.
 _DELAY, _HAIR_CELL_DELAY = 3, 2
 _SIGMOID_WIDTH = 0.1
@@ -143,21 +144,22 @@ def _filter(
             for frame in range(first, min(first + run, len(frames))):
                 total = zero
                 for _ in range(pool):
-                    for _ in range(HOP):
-                        wave = c
-                        if hair_cell:
-                            wave = potential
-                            potential = plus_product(wave, spread(membrane), bent - wave)
-                            bent = _sigmoid(c)
-                        inhibited = larger(load(waves, step * LANES) - wave, zero)
-                        level = plus_product(inhibited, decay, level)
-                        store(waves, step * LANES, wave)
-                        c, before = _section(b, (c, before), tiles, t + _THIRD * LANES), c
-                        b = _section(a, b, tiles, t + _SECOND * LANES), b[0], b[1]
-                        fed = load(tiles, t) * spread(x[np.uint64(step)])
-                        fed = plus_product(fed, load(tiles, t + 2 * LANES), a[1])
-                        a = plus_product(fed, load(tiles, t + LANES), a[0]), a[0], a[1]
-                        step += 1
+                    for _ in range(HOP // _UNROLLED):
+                        for _ in range(_UNROLLED):
+                            wave = c
+                            if hair_cell:
+                                wave = potential
+                                potential = plus_product(wave, spread(membrane), bent - wave)
+                                bent = _sigmoid(c)
+                            inhibited = larger(load(waves, step * LANES) - wave, zero)
+                            level = plus_product(inhibited, decay, level)
+                            store(waves, step * LANES, wave)
+                            c, before = _section(b, (c, before), tiles, t + _THIRD * LANES), c
+                            b = _section(a, b, tiles, t + _SECOND * LANES), b[0], b[1]
+                            fed = load(tiles, t) * spread(x[np.uint64(step)])
+                            fed = plus_product(fed, load(tiles, t + 2 * LANES), a[1])
+                            a = plus_product(fed, load(tiles, t + LANES), a[0]), a[0], a[1]
+                            step += 1
                     total += level
                 if tile:
                     store(waves, waves.size - LANES, total * scale)
