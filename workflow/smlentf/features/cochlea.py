@@ -103,10 +103,13 @@ def _sigmoid(y: Lanes) -> Lanes:
 
 @helper
 def _section(x: tuple[Lanes, ...], y: tuple[Lanes, ...], tiles: Array, at: int) -> Lanes:
-    """The next output in direct form I. `x` and `y` are the latest inputs and outputs."""
-    fed = plus_product(plus_product(x[0], load(tiles, at), x[1]), load(tiles, at + LANES), x[2])
+    """The next output in direct form I. `x` and `y` are the latest inputs and outputs.
+
+    The newest values are added last, since the processor may still be waiting for them.
+    """
+    fed = plus_product(load(tiles, at + LANES) * x[2], load(tiles, at), x[1])
     fed = plus_product(fed, load(tiles, at + 3 * LANES), y[1])
-    return plus_product(fed, load(tiles, at + 2 * LANES), y[0])
+    return plus_product(fed + x[0], load(tiles, at + 2 * LANES), y[0])
 
 
 @helper
@@ -115,11 +118,58 @@ def _three(tiles: Array, start: int, row: int) -> tuple[Lanes, ...]:
     return load(tiles, at), load(tiles, at + LANES), load(tiles, at + 2 * LANES)
 
 
-@kernel("void(f4[::1], f4[:, :, ::1], f4[:, ::1], f4[:, ::1], i8, b1, f4, f4)")
+@helper
+def _advance(
+    x: Array,
+    tiles: Array,
+    tile: int,
+    waves: Array,
+    sums: Array,
+    count: int,
+    pool: int,
+    hair_cell: bool,
+    membrane: float,
+    leak: float,
+) -> None:
+    """Advance one tile by `count` frames, and leave each frame's levels in `sums`."""
+    decay, scale, zero = spread(1 - leak), spread(leak / pool), spread(0)
+    t = tile * _ROWS * LANES
+    s = t + _STATES * LANES
+    a, b = _three(tiles, s, 0), _three(tiles, s, 3)  # Each section's latest outputs.
+    c, before, level = _three(tiles, s, 6)
+    bent, potential = load(tiles, s + 9 * LANES), load(tiles, s + 10 * LANES)
+    step = 0
+    for frame in range(count):
+        total = zero
+        for _ in range(pool):
+            for _ in range(HOP // _UNROLLED):
+                for _ in range(_UNROLLED):
+                    wave = c
+                    if hair_cell:
+                        wave = potential
+                        potential = plus_product(wave, spread(membrane), bent - wave)
+                        bent = _sigmoid(c)
+                    inhibited = larger(load(waves, step * LANES) - wave, zero)
+                    level = plus_product(inhibited, decay, level)
+                    store(waves, step * LANES, wave)
+                    c, before = _section(b, (c, before), tiles, t + _THIRD * LANES), c
+                    b = _section(a, b, tiles, t + _SECOND * LANES), b[0], b[1]
+                    fed = load(tiles, t) * spread(x[np.uint64(step)])
+                    fed = plus_product(fed, load(tiles, t + 2 * LANES), a[1])
+                    a = plus_product(fed, load(tiles, t + LANES), a[0]), a[0], a[1]
+                    step += 1
+            total += level
+        store(sums, (frame * len(tiles) + tile) * LANES, total * scale)
+    for row, state in enumerate((*a, *b, c, before, level, bent, potential)):
+        store(tiles, s + row * LANES, state)
+
+
+@kernel("void(f4[::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], i8, b1, f4, f4)")
 def _filter(
     slope: Array,
     tiles: Array,
     waves: Array,
+    sums: Array,
     frames: Array,
     pool: int,
     hair_cell: bool,
@@ -128,45 +178,22 @@ def _filter(
 ) -> None:
     """Advance the tiles over `slope`, the signal's first difference: the filters' zero at 0 Hz.
 
-    `waves` passes each tile's output to the next. Its last row is spare.
+    `waves` passes each tile's output to the next. `sums` is (frames of a run, tiles, lanes).
     """
-    per_lane, run = len(tiles) - 1, len(waves) // (HOP * pool)
-    decay, scale, zero = spread(1 - leak), spread(leak / pool), spread(0)
+    per_lane, run = len(tiles) - 1, len(sums)
     for first in range(0, len(frames), run):
-        x = slope[first * pool * HOP :]
+        x, count = slope[first * pool * HOP :], min(run, len(frames) - first)
         for tile in range(len(tiles)):
-            t = tile * _ROWS * LANES
-            s = t + _STATES * LANES
-            a, b = _three(tiles, s, 0), _three(tiles, s, 3)  # Each section's latest outputs.
-            c, before, level = _three(tiles, s, 6)
-            bent, potential = load(tiles, s + 9 * LANES), load(tiles, s + 10 * LANES)
-            step = 0
-            for frame in range(first, min(first + run, len(frames))):
-                total = zero
-                for _ in range(pool):
-                    for _ in range(HOP // _UNROLLED):
-                        for _ in range(_UNROLLED):
-                            wave = c
-                            if hair_cell:
-                                wave = potential
-                                potential = plus_product(wave, spread(membrane), bent - wave)
-                                bent = _sigmoid(c)
-                            inhibited = larger(load(waves, step * LANES) - wave, zero)
-                            level = plus_product(inhibited, decay, level)
-                            store(waves, step * LANES, wave)
-                            c, before = _section(b, (c, before), tiles, t + _THIRD * LANES), c
-                            b = _section(a, b, tiles, t + _SECOND * LANES), b[0], b[1]
-                            fed = load(tiles, t) * spread(x[np.uint64(step)])
-                            fed = plus_product(fed, load(tiles, t + 2 * LANES), a[1])
-                            a = plus_product(fed, load(tiles, t + LANES), a[0]), a[0], a[1]
-                            step += 1
-                    total += level
-                if tile:
-                    store(waves, waves.size - LANES, total * scale)
-                    for lane in range(LANES):
-                        frames[frame, lane * per_lane + tile - 1] = waves[-1, lane]
-            for row, state in enumerate((*a, *b, c, before, level, bent, potential)):
-                store(tiles, s + row * LANES, state)
+            # With a constant, each call compiles to a loop of its own that has no branch.
+            if hair_cell:
+                _advance(x, tiles, tile, waves, sums, count, pool, True, membrane, leak)
+            else:
+                _advance(x, tiles, tile, waves, sums, count, pool, False, membrane, leak)
+        for frame in range(count):
+            for tile in range(per_lane):
+                for lane in range(LANES):
+                    channel = np.uint64(lane * per_lane + tile)
+                    frames[np.uint64(first + frame), channel] = sums[frame, tile + 1, lane]
 
 
 def _smoothing(milliseconds: float) -> float:
@@ -189,7 +216,8 @@ def spectrogram(
     on where the signal is cut into blocks.
     """
     at_rest, channels = _tiles(low, high, per_octave)
-    tiles, waves = aligned(*at_rest.shape), aligned(-(-_RUN // pool) * pool * HOP + 1, LANES)
+    tiles, run = aligned(*at_rest.shape), -(-_RUN // pool)
+    waves, sums = aligned(run * pool * HOP, LANES), aligned(run, len(tiles), LANES)
     tiles[:] = at_rest
     smoothing = _smoothing(_MEMBRANE_MS), _smoothing(integration_ms)
     # The hair cell's time difference commutes with the filters, so it is taken once, here.
@@ -205,6 +233,6 @@ def spectrogram(
         slope += np.tile(_DITHER, samples // len(_DITHER) + 2)[position : position + samples]
         held, position = held[samples:], (position + samples) % len(_DITHER)
         frames = np.empty((count, (len(tiles) - 1) * LANES), np.float32)
-        _filter(slope, tiles, waves, frames, pool, hair_cell, *smoothing)
+        _filter(slope, tiles, waves, sums, frames, pool, hair_cell, *smoothing)
         yield frames[dropped:, :channels]
         dropped = max(0, dropped - count)
