@@ -14,6 +14,7 @@ download_url: null  # Where a preset's archives are, such as a mirror.
 demo_tracks: 100  # The size of the synthetic demo.
 tag_columns: []  # Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping.
 tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
+value_separator: null  # Joins the tags written to a field. null: separate values if possible, or else "; ".
 tag_threshold: 0.5  # [ours] A graded tag counts as true from this weight up.
 tag_aliases: {}  # Merge or drop tags, such as {hip hop: hip-hop, misc: null}.
 blank: unknown  # What a blank field says of its tags, where there are several fields. Or no.

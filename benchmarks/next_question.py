@@ -12,10 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from smlentf.tagging.sitting import Sitting
 from threadpoolctl import threadpool_limits
 
 from smlentf.review.server import make_app
-from smlentf.tagging.sitting import Sitting
 
 _TRACKS, _ANSWERS = 20_000, 100
 

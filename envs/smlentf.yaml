@@ -11,8 +11,8 @@ dependencies:
   - jsonschema=4.26.0
   - librosa=0.11.0
   - matplotlib-base=3.11.2
-  - mediafile=0.14.0
   - msgspec=0.22.0
+  - mutagen=1.47.0
   - numba=0.68.0
   - numpy=2.4.6
   - openpyxl=3.1.5

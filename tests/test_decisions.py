@@ -16,7 +16,7 @@ from smlentf.annotation import teaching
 from smlentf.annotation.similarity import kernel
 from smlentf.io import decisions
 from smlentf.io.index import audio_hash
-from smlentf.io.tags.fields import read_tags
+from smlentf.io.tags.file import read_tags
 from smlentf.systems.configure import resolve
 from sounds import melody, write_audio
 
@@ -124,7 +124,8 @@ def test_only_a_persons_own_answer_changes_what_they_wrote(model_file, tmp_path)
             "tag", path, "--model", model_file, "--write", "--config", f"decisions={file}"
         )
         assert bool(done.stdout) == changed
-        assert read_tags(path).fields["grouping"] == (["Mine", "new word"], "")
+        grouping = read_tags(path).fields["grouping"]
+        assert (grouping.values, grouping.mark.tags) == (["Mine", "new word"], ())
     smlentf("undo")
     assert mutagen.File(path)["grouping"] == ["Mine", "Drums"]
 

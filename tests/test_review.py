@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from running import read_rows, rows_of, smlentf, write_rows
 from smlentf import load_model
-from smlentf.io.tags.fields import read_tags
+from smlentf.io.tags.file import read_tags
 from sounds import melody, write_audio
 
 TAG = '<img src=x onerror="document.title=1"> beat'
@@ -166,7 +166,9 @@ def test_teach_restart_make_a_playlist_write_and_undo(page, home, music):
         press(page, "Write to")
         expect(page.locator("#note")).to_contain_text("Changed")
         written = {title: each for title, each in groupings().items() if each.values}
-        assert sum(each == ([TAG], "") for each in written.values()) == 3 + yes
+        assert (
+            sum(each.values == [TAG] and not each.mark.tags for each in written.values()) == 3 + yes
+        )
         assert np.mean([has_drums[title] for title in written]) > 0.85
         press(page, "Undo the write")
         expect(page.locator("#note")).to_contain_text("Put back")

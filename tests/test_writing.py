@@ -1,4 +1,4 @@
-"""Tags written into files, and taken back. The music is synthetic."""
+"""`tag --write` and `undo`, as a person runs them. The music is synthetic."""
 
 import csv
 import io
@@ -13,160 +13,12 @@ from pathlib import Path
 import mutagen
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from mediafile import Image, MediaFile
-from mutagen import id3
 
-from running import TOP, collection_of, command, read_rows, smlentf
-from smlentf.core.names import tidy
+from running import collection_of, command, read_rows, smlentf, write_rows
 from smlentf.io.audio.decode import Decoder
-from smlentf.io.tags import rewrite
-from smlentf.io.tags.fields import FIELDS, Content, read_tags
-from smlentf.io.tags.journal import Change, Journal, journals
-from smlentf.tagging.undo import Undoing
-from smlentf.tagging.write import write
+from smlentf.io.tags.file import read_tags
+from smlentf.io.tags.journal import journals
 from sounds import melody, write_audio
-
-FORMATS = {
-    **dict.fromkeys(("mp3", "flac", "m4a", "opus", "ogg", "wav", "aiff")),
-    **{"wv": "wavpack", "wma": "wmav2", "alac.m4a": "alac"},
-}
-PICTURE = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
-
-
-def everything(path):
-    """Its sound, and every tag as mutagen reads it."""
-    samples = b"".join(frame.to_ndarray().tobytes() for frame in Decoder(path).frames())
-    tags = mutagen.File(path).tags or {}
-    return samples, {key: repr(tags[key]) for key in tags.keys()}, path.stat().st_mode  # noqa: SIM118
-
-
-def guess(path, **texts):
-    old, failures = read_tags(path).fields, []
-    after = {name: Content([text], text) for name, text in texts.items()}
-    list(
-        write([Change(str(path), {name: old[name] for name in texts}, after)], Path("m"), failures)
-    )
-    return [cause for _, cause in failures]
-
-
-def undo(number=None):
-    undoing = Undoing(number)
-    list(undoing.run())
-    assert not undoing.failures
-    return undoing
-
-
-@pytest.fixture(scope="module")
-def samples(once):
-    def make(folder):
-        for name, codec in FORMATS.items():
-            rate = 48_000 if name == "opus" else 16_000
-            path = write_audio(
-                folder / f"a.{name}", melody(0.5, rate), rate, "stereo", codec, bit_rate=48_000
-            )
-            media = MediaFile(path)
-            media.update({"artist": "Ünï", "bpm": 99, "year": 1999, "images": [Image(PICTURE)]})
-            media.save()
-
-    return once("samples", make)
-
-
-texts = st.text(st.characters(exclude_categories=["Cs"]), min_size=1, max_size=30).map(tidy)
-awkward = st.sampled_from(
-    ["Pop/Rock; R&B", "=1+1", "$(x) `y`", '"{a}"\\', "音楽 🎵", "(Live)", "80s"]
-)
-
-
-@pytest.mark.parametrize("name", FORMATS)
-@settings(max_examples=8)
-@given(st.dictionaries(st.sampled_from(FIELDS), awkward | texts.map("a{}".format), min_size=1))
-def test_writing_and_undoing_leaves_fields_and_audio_as_they_were(samples, tmp_path, name, written):
-    path = Path(shutil.copy(samples / f"a.{name}", tmp_path))
-    path.chmod(0o640)
-    sound, tags, mode = before = everything(path)
-    assert guess(path, **written) == []
-    assert {key: each.values for key, each in read_tags(path).fields.items() if each.values} == {
-        key: [text] for key, text in written.items()
-    }
-    now = everything(path)
-    assert (now[0], now[2]) == (sound, mode) and tags.items() < now[1].items()
-    assert MediaFile(path).images[0].data == PICTURE
-    undo()
-    assert everything(path) == before and list(tmp_path.iterdir()) == [path]
-
-
-@pytest.mark.parametrize("version", [3, 4])
-def test_id3_keeps_its_version_its_other_frames_and_its_version_1(tmp_path, version):
-    path, tags = write_audio(tmp_path / "a.mp3", melody(0.5)), id3.ID3()
-    frames = [
-        id3.GEOB(mime="x", desc="Serato Markers2", data=b"\xff\0\xff\xe0"),
-        id3.PRIV(owner="TRAKTOR4", data=b"\0\1"),
-        id3.TSOP(text="Sort"),
-        id3.TYER(text="1999"),
-        id3.TRDA(text="May"),
-        id3.TPE1(text=["A", "B/C"]),
-    ]
-    for frame in frames:
-        tags.add(frame)
-    tags.save(path, v2_version=version, v23_sep=None)
-    old = b"TAG" + b"Old title".ljust(124, b"\0") + b"\xff"
-    path.write_bytes(path.read_bytes() + old)
-    assert guess(path, mood="été", genre="Rock") == []
-    now = id3.ID3(path, translate=False, load_v1=False)
-    assert now.version[1] == version and path.read_bytes().endswith(old)
-    assert all(now[frame.HashKey] == frame for frame in frames) and len(now) == len(frames) + 3
-
-
-def test_a_first_id3v2_tag_does_not_hide_version_1(tmp_path):
-    path = write_audio(tmp_path / "a.mp3", melody(0.5))
-    id3.delete(path)
-    path.write_bytes(path.read_bytes() + b"TAG" + b"Old title".ljust(124, b"\0") + b"\x11")
-    assert not read_tags(path).fields["genre"].is_open and guess(path, mood="sad") == []
-    now = id3.ID3(path, load_v1=False)
-    assert (now.version[1], now["TIT2"], now["TCON"]) == (3, "Old title", "Rock")
-
-
-def test_text_that_would_come_back_as_other_text_is_not_written(samples, tmp_path):
-    path = Path(shutil.copy(samples / "a.mp3", tmp_path))
-    assert "as written" in guess(path, genre="17")[0]  # ID3 reads it as Rock.
-    assert path.read_bytes() == (samples / "a.mp3").read_bytes()
-
-
-def test_a_copy_whose_audio_has_changed_is_thrown_away(samples, tmp_path, monkeypatch):
-    path, edit = Path(shutil.copy(samples / "a.wav", tmp_path)), rewrite._edit
-
-    def damaging(media, copy, fields):
-        edit(media, copy, fields)
-        with copy.open("rb+") as file:
-            file.seek(1000)
-            file.write(b"noise")
-
-    monkeypatch.setattr(rewrite, "_edit", damaging)
-    assert "changing its audio" in guess(path, mood="sad")[0]
-    assert path.read_bytes() == (samples / "a.wav").read_bytes() and list(tmp_path.iterdir()) == [
-        path
-    ]
-
-
-def test_undo_leaves_a_field_that_has_changed_and_goes_back_run_by_run(samples, tmp_path):
-    path = Path(shutil.copy(samples / "a.flac", tmp_path))
-    guess(path, genre="rock", mood="sad")
-    guess(path, genre="pop")
-    (file := mutagen.File(path)).update({"mood": "mine"})
-    file.save()
-    assert (str(path), "genre") in undo(1).changed_since
-    undo()
-    assert read_tags(path).fields["genre"] == (["rock"], "rock")
-    assert undo(1).changed_since == [(str(path), "mood")]
-    assert [read_tags(path).fields[name].values for name in ("genre", "mood")] == [[], ["mine"]]
-
-
-def test_a_version_1_journal_still_opens_though_a_line_is_cut():
-    run = Journal(TOP / "tests/stored/journal-v1/1.jsonl").read()
-    assert (run.id, run.is_undone, len(run.changes)) == (1, True, 2)
-    assert run.changes[1].after == {"mood": (["été; calm"], "été; calm")}
 
 
 @pytest.fixture(scope="module")
@@ -213,7 +65,7 @@ def tag(home, *arguments, **options):
 
 
 def test_two_commands_fill_a_library_and_one_takes_it_back(home, music):
-    before, old, learned = contents(home), fields(home), collection_of(home / "Music").tracks
+    before, learned = contents(home), collection_of(home / "Music").tracks
     planned = tag(home, "--write", "--dry-run")[0]
     assert tag(home)[0]
     assert contents(home) == before and not journals()
@@ -227,7 +79,7 @@ def test_two_commands_fill_a_library_and_one_takes_it_back(home, music):
     assert not tag(home, "--write")[0] and contents(home) == written and len(journals()) == 1
     assert smlentf("undo", "--list").stdout.splitlines()[1].split()[0] == "1"
     smlentf("undo")
-    assert fields(home) == old and "nothing to undo" in smlentf("undo", status=1).stderr
+    assert contents(home) == before and "nothing to undo" in smlentf("undo", status=1).stderr
 
 
 def test_a_guess_is_revised_but_what_a_person_has_edited_is_theirs(home):
@@ -235,7 +87,7 @@ def test_a_guess_is_revised_but_what_a_person_has_edited_is_theirs(home):
     first = fields(home)
     assert (
         first["01.flac"]["comment"].values == ["low end"]
-        and ";" not in first["00.flac"]["genre"].guess
+        and len(first["00.flac"]["genre"].values) == 1
     )
     for name, moods in {"00.flac": ["mine", "drums"], "04.flac": []}.items():
         (file := mutagen.File(home / "Music" / name)).update({"mood": moods})
@@ -267,11 +119,13 @@ def test_links_and_files_that_cannot_be_written(home, model_file):
     write_audio(music / "x.mka", melody(), codec="flac")
     before = contents(home)
     _, messages = tag(home, "--write", "--top", 3, status=1)
-    assert (music / "00.flac").is_symlink() and read_tags(home / "real.flac").fields["mood"].guess
+    assert (music / "00.flac").is_symlink() and read_tags(home / "real.flac").fields[
+        "mood"
+    ].mark.tags
     assert (
         "1 other hard link" in messages and (home / "other.flac").read_bytes() == before["04.flac"]
     )
-    assert "08.flac: is read-only" in messages and "x.mka: is damaged, or in a format" in messages
+    assert "08.flac: is read-only" in messages and "x.mka: is in a format" in messages
     assert all(contents(home)[name] == before[name] for name in ("08.flac", "x.mka"))
 
 
@@ -291,18 +145,30 @@ main()
 
 
 @pytest.mark.parametrize(
-    ("step", "number"), [("shutil.copyfile", 2), ("open", 8), ("os.rename", 3)]
+    ("step", "number"),
+    [("os.chmod", 3), ("os.link", 2), ("open", 8), ("os.rename", 3), ("os.rename", 4)],
 )
 def test_a_kill_leaves_every_file_whole_and_the_run_undoable(home, step, number):
-    before = {path: everything(path) for path in (home / "Music").iterdir()}
+    def sounds():
+        return [Decoder(path).digest() for path in sorted(home.glob("Music/*.flac"))]
+
+    before, heard = contents(home), sounds()
     arguments = "tag", "Music", "--model", "m", "--write", "--top", 3, "--cores", 1
     command(
         sys.executable, "-c", KILLED, step, number, *arguments, cwd=home, status=-signal.SIGKILL
     )
-    now = {path: everything(path) for path in before}
-    assert now != before and all(now[path][0] == before[path][0] for path in before)
+    assert any(each["mood"].mark.tags for each in fields(home).values()) and sounds() == heard
     smlentf("undo")
-    assert {path: everything(path) for path in (home / "Music").iterdir()} == before
+    assert contents(home) == before
+
+
+def test_after_ctrl_c_it_says_how_to_undo(home):
+    before, script = contents(home), KILLED.replace("SIGKILL", "SIGINT")
+    arguments = "tag", "Music", "--model", "m", "--write", "--top", 3, "--cores", 1
+    done = command(sys.executable, "-c", script, "os.link", 3, *arguments, cwd=home, status=130)
+    assert "Stopped after 2 file(s). `smlentf undo`" in done.stderr
+    smlentf("undo")
+    assert contents(home) == before
 
 
 @pytest.mark.parametrize("room", [200, 20_000])
@@ -315,8 +181,69 @@ def test_a_full_disk_changes_no_file(home, room):
 
     _, messages = tag(home, "--write", "--cores", 1, status=1, preexec_fn=limit)
     assert "File too large" in messages and contents(home) == before
+    assert "nothing to undo" in smlentf("undo", status=1).stderr
+
+
+def test_an_undo_that_has_no_room_does_not_count(home):
+    before = contents(home)
+    tag(home, "--write")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    assert "not undone yet" in smlentf("undo", status=1, preexec_fn=limit).stderr
     smlentf("undo")
     assert contents(home) == before
+
+
+def test_only_limits_a_write_and_into_gathers_it_after_the_owners_comment(home):
+    (file := mutagen.File(path := home / "Music/00.flac")).update({"comment": "my note"})
+    file.save()
+    os.utime(path, (10**9, 10**9))
+    before, sure = contents(home), ("--write", "--min-probability", 0.4)
+    rows, messages = tag(home, *sure, "--only", "genre", "--keep-time")
+    assert {row["field"] for row in rows} == {"genre"} and path.stat().st_mtime == 10**9
+    assert f"{len(rows)} tag(s) added, 0 changed and 0 removed" in messages
+    smlentf("undo")
+    learned = collection_of(home / "Music", tag_columns="genre,mood,comment").tracks
+    assert {row["field"] for row in tag(home, *sure, "--into", "comment")[0]} == {"comment"}
+    (comment,) = mutagen.File(path)["comment"]
+    assert comment.startswith("my note; ") and {"Dance", "Still"} & set(comment.split("; "))
+    assert fields(home)["01.flac"]["comment"].values in ([], ["low end"])  # It has its own genre.
+    now = collection_of(home / "Music", tag_columns="genre,mood,comment").tracks
+    assert [each.tags for each in now] == [each.tags for each in learned]
+    assert not tag(home, *sure, "--into", "comment")[0]
+    smlentf("undo")
+    assert contents(home) == before
+
+
+def test_tags_are_separate_values_unless_a_separator_is_asked_for(home):
+    path, many = home / "Music/00.flac", ("--write", "--min-probability", 0, "--only", "mood")
+    learned = collection_of(home / "Music").tracks
+    tag(home, *many)
+    moods = mutagen.File(path)["mood"]
+    tag(home, *many, "--config", "value_separator=, ")
+    assert len(moods) > 1 and mutagen.File(path)["mood"] == [", ".join(moods)]
+    assert collection_of(home / "Music").tracks == learned
+
+
+def test_guesses_that_an_earlier_release_joined_are_still_guesses(home):
+    path, learned = home / "Music/00.flac", collection_of(home / "Music").tracks
+    marks = '{"mood": "major; drums"}'
+    (file := mutagen.File(path)).update({"mood": "Major; Drums", "smlentf_guessed": marks})
+    file.save()
+    assert collection_of(home / "Music").tracks == learned
+    assert collection_of(home / "Music", tag_separator=",").tracks == learned
+    tag(home, "--write", "--min-probability", 0)
+    assert len(mutagen.File(path)["mood"]) > 2
+
+
+def test_a_no_is_taken_out_of_whichever_field_holds_it(home):
+    (file := mutagen.File(path := home / "Music/01.flac")).update({"grouping": "AC / DC; dance"})
+    file.save()
+    write_rows(home / "m.decisions.csv", [{"path": path, "tag": "Dance", "answer": "no"}])
+    tag(home, "--write")
+    assert mutagen.File(path)["grouping"] == ["AC / DC"]
 
 
 def test_a_slip_in_the_arguments_writes_nothing(home):
@@ -334,4 +261,4 @@ def test_a_tag_that_names_its_category_goes_into_that_field(home, music):
     smlentf("train", "t.csv", "--model", "m", "--config", "folds=2", cwd=home)
     tag(home, "--write", "--min-probability", 0)
     own = fields(home)["00.flac"]
-    assert own["genre"].values == ["Dance"] and own["grouping"].guess.startswith("other: x")
+    assert own["genre"].values == ["Dance"] and own["grouping"].mark.tags[0].startswith("other: x")

@@ -27,6 +27,10 @@ properties:
     type: array
     items: {type: string}
   tag_separator: {description: 'Between tags in a cell. auto: ";", or else the one that the column holds.', type: string, minLength: 1}
+  value_separator:
+    description: 'Joins the tags written to a field. null: separate values if possible, or else "; ".'
+    type: [string, 'null']
+    minLength: 1
   tag_threshold: {description: A graded tag counts as true from this weight up., type: number, exclusiveMinimum: 0, maximum: 1}
   tag_aliases:
     description: 'Merge or drop tags, such as {hip hop: hip-hop, misc: null}.'

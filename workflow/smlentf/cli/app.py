@@ -172,6 +172,16 @@ def tag(
         Field | None,
         Option(help="With --write: for tags with no field of their own. Default: grouping."),
     ] = None,
+    only: Annotated[
+        list[Field] | None, Option(help="With --write: write only this field's tags; repeatable.")
+    ] = None,
+    into: Annotated[
+        Field | None,
+        Option(help="With --write: put all tags into this field. In a comment, they follow yours."),
+    ] = None,
+    keep_time: Annotated[
+        bool, flag("--keep-time", help="With --write: keep each file's modification time.")
+    ] = False,
     config: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as ranking=distinctive.")
     ] = None,
@@ -187,8 +197,12 @@ def tag(
     from smlentf.tagging.fill import fill
     from smlentf.tagging.tag import Tagger
 
-    if (dry_run or field) and not write:
-        raise SmlentfError("--dry-run and --field go with --write; add it.")
+    if (dry_run or field or only or into or keep_time) and not write:
+        raise SmlentfError(
+            "--dry-run, --field, --only, --into and --keep-time go with --write; add it."
+        )
+    if field and into:
+        raise SmlentfError("--into already says where every tag goes; leave out --field.")
     if plot and not timeline:
         raise SmlentfError("--plot goes with --timeline; add it.")
     if timeline and (write or out or explain):
@@ -208,11 +222,18 @@ def tag(
         show_timelines(tagger, sources, options, output, plot, force)
     elif write:
         from smlentf.cli.write import show_writing
-        from smlentf.tagging import write as writing
+        from smlentf.writing import apply
+        from smlentf.writing.plan import Destinations, plan
 
-        changes = writing.changes(tagger, sources, options, field or Field.grouping)
-        made = changes if dry_run else writing.write(changes, model, tagger.failures)
-        show_writing(made, output, dry_run)
+        where = Destinations(
+            str(field or "grouping"), into and str(into), list(map(str, only or ()))
+        )
+        planned = plan(tagger, sources, options, where)
+        if dry_run:
+            changes = apply.preview(planned, tagger.failures)
+        else:
+            changes = apply.write(planned, model, tagger.failures, keep_time)
+        show_writing(changes, output, dry_run, tagger.settings.tag_separator)
     elif len(sources) == 1 and kind_of(sources[0], "files") == "table":
         show_filling(fill(tagger, sources[0], out, options, force), output, explain)
     elif out:
@@ -229,17 +250,23 @@ def undo(
     number: Annotated[
         int | None, Argument(metavar="ID", help="Default: the last run that is not yet undone.")
     ] = None,
+    folders: Annotated[
+        list[Path] | None,
+        Option(
+            "--in", metavar="FOLDER", help="Where to look for files that have moved; repeatable."
+        ),
+    ] = None,
     only_list: Annotated[bool, flag("--list", help="List the runs, and change nothing.")] = False,
 ) -> None:
-    """Put back the fields that `tag --write` changed."""
+    """Take back what a run of `tag --write` changed."""
     from smlentf.cli import common
     from smlentf.cli.write import show_runs, show_undoing
-    from smlentf.tagging.undo import Undoing
+    from smlentf.writing.undo import Undoing
 
     if only_list:
         show_runs()
         return
-    show_undoing(undoing := Undoing(number))
+    show_undoing(undoing := Undoing(number, folders or ()))
     raise typer.Exit(common.report_failures(undoing.failures))
 
 
@@ -327,7 +354,7 @@ def review(
     """Open a local page to teach tags by ear, check guesses, browse and apply."""
     from smlentf.cli import common
     from smlentf.review.server import serve
-    from smlentf.tagging.sitting import Sitting
+    from smlentf.review.sitting import Sitting
 
     sitting = Sitting(sources, model, common.given(config, configfile), common.cores(cores))
     serve(sitting, port, open_browser=not no_browser)

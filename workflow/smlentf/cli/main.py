@@ -44,7 +44,7 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Plain())
     logging.getLogger("smlentf").addHandler(handler)
-    for name in ("core.progress", "cli", "datasets", "tagging"):
+    for name in ("core.progress", "cli", "datasets", "tagging", "writing"):
         logging.getLogger(f"smlentf.{name}").setLevel(logging.INFO)
     try:
         app(spread_config(sys.argv[1:]), prog_name="smlentf")

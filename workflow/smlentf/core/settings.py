@@ -74,6 +74,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             'Between tags in a cell. auto: ";", or else the one that the column holds.', minLength=1
         ),
     ] = "auto"
+    value_separator: Annotated[
+        str | None,
+        Setting(
+            'Joins the tags written to a field. null: separate values if possible, or else "; ".',
+            local=True,
+            minLength=1,
+        ),
+    ] = None
     tag_threshold: Annotated[
         float,
         Setting("A graded tag counts as true from this weight up.", exclusiveMinimum=0, maximum=1),

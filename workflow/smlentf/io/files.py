@@ -23,7 +23,7 @@ def atomic(path: str | Path, sync: bool = True) -> Iterator[Path]:
         if sync:
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
-        with suppress(FileNotFoundError, PermissionError):
+        with suppress(OSError):  # It may be new, or on a share that has no modes.
             partial.chmod(target.stat().st_mode & 0o7777)
         partial.replace(target)
     except OSError as error:
@@ -54,3 +54,16 @@ def stamp(path: str | Path) -> tuple[int, int] | None:
     except (OSError, ValueError):
         return None
     return status.st_size, status.st_mtime_ns
+
+
+def identity(path: str | Path) -> tuple[int, int, int, int] | None:
+    """Return what must stay equal for a file to count as unchanged, or None if it is missing.
+
+    Taggers can keep a file's size and modification time, but not its change time. Two files that
+    swap names can have all three equal, but not their inodes.
+    """
+    try:
+        status = os.stat(path)  # noqa: PTH116  (pathlib is slow at a million files)
+    except (OSError, ValueError):
+        return None
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino

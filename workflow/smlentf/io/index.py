@@ -1,4 +1,4 @@
-"""From a file's path, size and time to the hashes of its content, without reading it again.
+"""From a file's path and identity to the hashes of its content, without reading it again.
 
 Each file has a small record of its own, and not a row in a database, so that jobs on a shared file
 system can write them. A record is a hint: one that is damaged or out of date is made again.
@@ -14,7 +14,7 @@ from time import time_ns
 from typing import NamedTuple
 
 from smlentf.io.cache import cache_folder
-from smlentf.io.files import atomic, digest, file_digest, stamp
+from smlentf.io.files import atomic, digest, file_digest, identity
 
 _SECOND = 10**9
 
@@ -49,7 +49,7 @@ def may_change_unseen(modified: int) -> bool:
 
 
 def _remembered(path: str, kind: str, compute: Callable[[], str]) -> str:
-    real, before = os.path.realpath(path), stamp(path)
+    real, before = os.path.realpath(path), identity(path)
     name = digest(real)
     place = store_folder("files") / name[:2] / f"{name[2:]}.json"
     record = _read(place)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from smlentf.core.arrays import Array
@@ -45,7 +46,7 @@ def _stamps(paths: Sequence[str]) -> Array:
 def _examined(parts: Sequence[FeatureSet], path: str) -> tuple[str, str, str]:
     """A row of the table. The file is analysed now, while the system still has it in memory."""
     from smlentf.io.audio.decode import Decoder
-    from smlentf.io.tags.fields import read_tags
+    from smlentf.io.tags.file import read_tags
 
     audio, details, fields = "", Details(), {}
     with suppress(AudioError):
@@ -60,7 +61,7 @@ def _examined(parts: Sequence[FeatureSet], path: str) -> tuple[str, str, str]:
         details = details._replace(warning=found[0].warning if found else "")
     except AudioError as cause:
         audio, details = "", details._replace(cause=str(cause))
-    return audio, json.dumps(details), json.dumps(fields)
+    return audio, json.dumps(details), json.dumps(msgspec.to_builtins(fields))
 
 
 def _packed(texts: Sequence[str]) -> Array:

@@ -1,4 +1,4 @@
-"""The page's routes. Each calls `tagging/sitting.py`, and answers in JSON."""
+"""The page's routes. Each calls `review/sitting.py`, and answers in JSON."""
 
 import logging
 import secrets
@@ -19,8 +19,8 @@ from smlentf.core.errors import SmlentfError, describe
 from smlentf.io.audio.playable import PLAYABLE, write_flac
 from smlentf.io.files import atomic
 from smlentf.review.guards import protect
+from smlentf.review.sitting import Sitting
 from smlentf.review.work import Work
-from smlentf.tagging.sitting import Sitting
 
 Json = dict[str, Any]
 _OPENING, _KEPT_COPIES = 1, 8
@@ -148,11 +148,7 @@ class Routes:
                 ]
             elif sitting.model:
                 changes, failures = sitting.plan(asked.field)
-                rows = [
-                    [path, name, "; ".join(before[name][0]), "; ".join(after[name][0])]
-                    for path, before, after in changes
-                    for name in after
-                ]
+                rows = [list(row) for change in changes for row in change.rows()]
             return {"note": note, "rows": rows, "failures": failures}
 
         return self._work.start("Working out the changes", run)

@@ -22,7 +22,7 @@ from smlentf.experiment.metrics import METRICS, fold_metrics
 from smlentf.io.sources.kinds import kind_of
 from smlentf.io.tables.cells import column_key
 from smlentf.io.tables.formats import read_sheet
-from smlentf.io.tags.fields import FIELDS
+from smlentf.io.tags.content import FIELDS
 from smlentf.systems.configure import Values, resolve
 from smlentf.systems.fitting import field_by_field, remembers
 from smlentf.tagging.model import Model, recording

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from smlentf.core.aliases import Aliases
@@ -18,7 +19,7 @@ from smlentf.io.decisions import by_track, read_decisions
 from smlentf.io.files import digest
 from smlentf.io.index import store_folder
 from smlentf.io.sources.items import USUAL_FIELDS, field_named, sorted_out
-from smlentf.io.tags.fields import Content
+from smlentf.io.tags.content import Content
 from smlentf.library.analysis import Heard
 from smlentf.library.features import heard_of, windows_of
 from smlentf.library.inventory import Details, Inventory
@@ -56,7 +57,7 @@ class Library:
         self._editions = [(part.name, edition(part)) for part in heard]
         self._name = digest(list(map(os.path.realpath, sources)), self._editions)
         paths = [track.path for track in self.tracks]
-        self._inventory = Inventory(self._place("files"), paths, heard, cores)
+        self._inventory = Inventory(self._place("files", 2), paths, heard, cores)
         self.audio = self._inventory.audio
         for row in self._inventory.changed:
             if warning := self.details(row).warning:
@@ -140,7 +141,9 @@ class Library:
         aliases, said = Aliases(self.settings.tag_aliases), {}
         for text in set(self._inventory.fields):
             fields = {
-                name: Content(*each) for name, each in json.loads(text).items() if name in names
+                name: msgspec.convert(each, Content)
+                for name, each in json.loads(text).items()
+                if name in names
             }
             tags, _ = sorted_out(fields, self.settings)
             said[text] = {

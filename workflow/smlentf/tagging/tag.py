@@ -18,7 +18,8 @@ from smlentf.io.decisions import answered, beside, read_decisions
 from smlentf.io.sources.items import USUAL_FIELDS, as_tracks, field_named, of_file
 from smlentf.io.sources.kinds import kind_of
 from smlentf.io.sources.listing import list_tracks
-from smlentf.io.tags.fields import FIELDS, FileTags, read_tags
+from smlentf.io.tags.content import FIELDS
+from smlentf.io.tags.file import FileTags, read_tags
 from smlentf.library.analysis import Heard
 from smlentf.library.features import heard_of, windows_of
 from smlentf.systems.configure import Values, input_files, part_files, portable, resolve
@@ -34,6 +35,7 @@ _TRACKS_AT_ONCE = 256
 ADJUSTABLE = (
     *TAG_SETTINGS,
     *("encoding", "path_prefixes", "ranking", "context", "decisions", "listen_seconds"),
+    "value_separator",
 )
 OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
 

@@ -10,8 +10,9 @@ from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Track
 from smlentf.io.tables.cells import column_key
-from smlentf.io.tables.layout import marked_tags
-from smlentf.io.tags.fields import FIELDS, Content, FileTags, split
+from smlentf.io.tags.content import FIELDS, Content
+from smlentf.io.tags.file import FileTags
+from smlentf.io.tags.words import split_guesses
 
 USUAL_FIELDS = ("genre", "mood", "grouping")
 
@@ -41,11 +42,8 @@ def sorted_out(
 ) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """A person's tags and the guesses, by field."""
     tags, guesses = {}, {}
-    for name, (values, guess) in fields.items():
-        typed = [marked_tags(value) or value for value in values if value != guess]
-        found, guessed = split(typed, settings.tag_separator), split([guess])
-        tags[name] = [tag for tag in found if tag not in guessed]
-        guesses[name] = guessed if guess in values else [tag for tag in found if tag in guessed]
+    for name, content in fields.items():
+        tags[name], guesses[name] = split_guesses(content, name, settings.tag_separator)
     return tags, guesses
 
 

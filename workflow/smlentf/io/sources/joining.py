@@ -71,7 +71,7 @@ def join(sources: Sequence[Source], blank_is_no: bool) -> Source:
 
 def _check_columns(about: Collection, settings: Settings) -> None:
     from smlentf.io.sources.items import field_named
-    from smlentf.io.tags.fields import FIELDS
+    from smlentf.io.tags.content import FIELDS
 
     known = {*map(field_named, about.read), *FIELDS, "playlist"} - {""}
     for name in settings.tag_columns if "" not in about.read else ():

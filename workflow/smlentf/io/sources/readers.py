@@ -23,7 +23,7 @@ from smlentf.io.sources.items import (
 )
 from smlentf.io.tables.layout import marked_tags
 from smlentf.io.tables.tracks import foreign_paths_note
-from smlentf.io.tags.fields import Content
+from smlentf.io.tags.content import Content, Mark
 from smlentf.io.tags.journal import written_files
 from smlentf.io.tags.many import read_many
 
@@ -99,7 +99,7 @@ def read_library(path: Path, settings: Settings) -> Source:
             texts["comment"] = marked_tags(track.fields["comment"])
         own = marked.get(place)
         contents = {
-            name: Content([text], own.fields[name].guess if own else "")
+            name: Content({"export": [[text]]}, own.fields[name].mark if own else Mark())
             for name, text in texts.items()
             if text
         }

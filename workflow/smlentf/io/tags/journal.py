@@ -1,13 +1,15 @@
-"""The journal of writes: a file for each run, with a line for each change. See docs/writing.md."""
+"""Keep the journal of writes: a file for each run, with lines of JSON. See docs/writing.md."""
 
 import json
 import os
 import time
-from collections.abc import Iterator
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from platformdirs import user_data_path
@@ -15,25 +17,94 @@ from platformdirs import user_data_path
 from smlentf.core.errors import SmlentfError
 from smlentf.io.files import write_text
 from smlentf.io.locks import take_lock
+from smlentf.io.tags.content import FIELDS, JOINER, Content, Mark
+from smlentf.io.tags.pieces import Piece
 
-FORMAT, VERSION = "smlentf-journal", 1
-Stored = dict[str, tuple[list[str], str]]
-"""By field: its values, and the guess that is marked in it."""
+FORMAT, VERSION = "smlentf-journal", 2
+_DAMAGED = "line {} is damaged, so one file may keep its new tags; mend or delete that line"
+UNKNOWN_PLACE = "?"  # Version 1 did not record where in a file a value was.
 
 
-class Change(NamedTuple):
-    path: str  # Absolute, and no link.
-    before: Stored
-    after: Stored
+class Step(msgspec.Struct, frozen=True):
+    """Records how the bytes of a file changed, by its checksums and the way back."""
+
+    time: int  # In nanoseconds.
+    old: str
+    new: str
+    back: str  # The pieces that make the old file from the new one, packed.
+
+    @classmethod
+    def now(cls, old: str, new: str, back: Sequence[Piece]) -> "Step":
+        """Return the step that is being taken."""
+        listed = [
+            [each.start, each.stop] if isinstance(each, range) else each.hex() for each in back
+        ]
+        return cls(
+            time.time_ns(), old, new, b64encode(zlib.compress(json.dumps(listed).encode())).decode()
+        )
+
+    def pieces(self) -> list[Piece]:
+        """Return the pieces that make the old file from the new one, unless they are damaged."""
+        with suppress(ValueError, TypeError, zlib.error):
+            listed = json.loads(zlib.decompress(b64decode(self.back)))
+            return [
+                bytes.fromhex(each) if isinstance(each, str) else range(*each) for each in listed
+            ]
+        return []
+
+
+class Change(msgspec.Struct, omit_defaults=True):
+    """Describes a change to some fields of one file. Once it is made, it has the last three."""
+
+    path: str  # It is absolute, and not a link.
+    before: dict[str, Content]
+    after: dict[str, Content]
+    audio: str = ""
+    added_tags: list[str] = []  # The tags that the file did not have before, such as `id3`.
+    step: Step | None = None
+
+    def __post_init__(self) -> None:
+        if not self.before.keys() == self.after.keys() <= set(FIELDS):
+            raise ValueError("its fields are not known")
+
+    @classmethod
+    def between(cls, path: str, old: dict[str, Content], new: dict[str, Content]) -> "Change":
+        """Return the change to those of a file's fields that differ."""
+        names = [name for name in sorted(new) if not new[name].is_like(old[name])]
+        return cls(path, {name: old[name] for name in names}, {name: new[name] for name in names})
+
+    def rows(self) -> list[tuple[str, str, str, str]]:
+        """Return the path, the field and its text before and after, for each field."""
+        return [
+            (self.path, name, JOINER.join(self.before[name].values), JOINER.join(after.values))
+            for name, after in self.after.items()
+        ]
+
+
+@dataclass
+class Run:
+    """Holds what one journal says."""
+
+    id: int
+    time: str = "?"
+    model: str = "?"
+    keep_time: bool = False
+    changes: dict[str, Change] = field(default_factory=dict)  # By path.
+    restored: set[str] = field(default_factory=set)  # The paths that `undo` has finished.
+    undo_steps: list[tuple[str, Step]] = field(default_factory=list)  # Each with its path.
+    is_undone: bool = False
+    problems: list[str] = field(default_factory=list)  # Why it cannot be undone in full.
+    cut_lines: list[int] = field(default_factory=list)
 
 
 def journal_folder() -> Path:
-    """Not in the cache, which is safe to delete."""
+    """Return where the journals are. It is not in the cache, which is safe to delete."""
     return user_data_path("smlentf") / "journal"
 
 
 @contextmanager
 def sole_writer() -> Iterator[None]:
+    """Hold the lock that lets one process at a time change tags."""
     journal_folder().mkdir(parents=True, exist_ok=True)
     with (journal_folder() / "lock").open("ab") as file:
         try:
@@ -43,77 +114,111 @@ def sole_writer() -> Iterator[None]:
         yield
 
 
+def _change(line: dict[str, Any]) -> Change:
+    """Read the line of one file, in either version."""
+
+    def content(stored: Any) -> Any:
+        if not isinstance(stored, list):
+            return stored
+        values, guess = msgspec.convert(stored, tuple[list[str], str])
+        return Content({UNKNOWN_PLACE: [values]} if values else {}, Mark.from_text(guess))
+
+    sides = {
+        side: {name: content(each) for name, each in line[side].items()}
+        for side in ("before", "after")
+    }
+    return msgspec.convert(line | sides, Change)
+
+
+def _is_cut_short(error: Exception) -> bool:
+    """Tell whether a line was good JSON up to its end, or up to an unfinished word."""
+    if not isinstance(error, json.JSONDecodeError) or error.doc[0] != "{":
+        return False
+    return error.msg.startswith("Unterminated") or error.pos >= len(error.doc) - len("u0000")
+
+
+def _take_line(run: Run, line: dict[str, Any]) -> None:
+    if "format" in line:
+        run.time, run.model = str(line["time"]), str(line["model"])
+        run.keep_time = bool(line.get("keep_time"))
+    elif "path" in line:
+        run.changes[line["path"]] = _change(line)
+    elif "failed" in line:
+        run.changes.pop(line["failed"], None)
+    elif "undoing" in line:
+        run.undo_steps.append((line["undoing"], msgspec.convert(line["step"], Step)))
+    elif "restored" in line:
+        run.restored.add(line["restored"])
+    else:
+        run.is_undone = bool(line["undone"])
+
+
 @dataclass(frozen=True)
 class Journal:
+    """Appends to the journal of one run, and reads it."""
+
     path: Path
 
     @classmethod
-    def begin(cls, model: str) -> "Journal":
-        """Its id is the next number. For the sole writer."""
+    def begin(cls, model: str, keep_time: bool) -> "Journal":
+        """Start a journal under the next number. Only the sole writer may call this."""
         number = 1 + max((each.id for each in journals()), default=0)
         path = journal_folder() / f"{number}.jsonl"
-        now = time.strftime("%Y-%m-%d %H:%M:%S")
-        write_text(
-            path, json.dumps({"format": FORMAT, "version": VERSION, "time": now, "model": model})
-        )
-        folder = os.open(path.parent, os.O_RDONLY)
+        header = {"format": FORMAT, "version": VERSION, "time": time.strftime("%Y-%m-%d %H:%M:%S")}
+        write_text(path, json.dumps(header | {"model": model, "keep_time": keep_time}))
         with suppress(OSError):  # Its name must outlast a power cut too.
-            os.fsync(folder)
-        os.close(folder)
+            folder = os.open(path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
         return cls(path)
 
     @property
     def id(self) -> int:
+        """Return the number of its run."""
         return int(self.path.stem)
 
-    def _append(self, line: dict[str, Any]) -> None:
-        """A line starts with its break, so that one which was cut short harms no other."""
+    def append(self, line: object) -> None:
+        """Add a line. It starts with its break, so that one which was cut short harms no other."""
         try:
             with self.path.open("a", encoding="ascii") as file:
-                file.write(f"\n{json.dumps(line)}")
+                file.write(f"\n{json.dumps(msgspec.to_builtins(line))}")
                 file.flush()
                 os.fsync(file.fileno())
         except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self.path)) from None
+            raise SmlentfError(
+                f"{self.path}: the journal cannot be written ({error.strerror}), so no more files "
+                "are changed; make room there, and run the command again."
+            ) from None
 
-    def record(self, change: Change) -> None:
-        self._append(change._asdict())
-
-    def mark_undone(self) -> None:
-        self._append({"undone": True})
-
-    def read(self) -> "Run":
-        lines = []
-        for line in self.path.read_bytes().splitlines():
-            with suppress(ValueError):  # Its change was never made.
-                lines.append(json.loads(line))
-        try:
-            if lines[0]["version"] > VERSION:
-                raise SmlentfError(f"{self.path}: is from a newer smlentf; upgrade smlentf.")
-            changes = [
-                msgspec.convert([line[name] for name in Change._fields], Change)
-                for line in lines
-                if "path" in line
-            ]
-            is_undone = {"undone": True} in lines
-            return Run(self.id, str(lines[0]["time"]), str(lines[0]["model"]), changes, is_undone)
-        except (LookupError, TypeError, msgspec.ValidationError):
-            raise SmlentfError(f"{self.path}: is damaged; move it out of its folder.") from None
-
-
-class Run(NamedTuple):
-    id: int
-    time: str
-    model: str
-    changes: list[Change]
-    is_undone: bool
+    def read(self) -> Run:
+        """Read as much of it as can be read, and list what cannot."""
+        run, lines = Run(self.id), self.path.read_bytes().splitlines()
+        for number, text in ((at, each) for at, each in enumerate(lines, 1) if each.strip()):
+            try:
+                line = json.loads(text)
+                if line.get("version", VERSION) > VERSION:
+                    run.problems = ["is from a newer smlentf; upgrade smlentf"]
+                    break
+                # A kill or a full disk can cut a line short, but the run then writes no more files.
+                if run.cut_lines and "path" in line and line["path"] not in run.changes:
+                    run.problems.append(_DAMAGED.format(run.cut_lines.pop()))
+                _take_line(run, line)
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                if number > 1 and _is_cut_short(error):
+                    run.cut_lines.append(number)
+                else:
+                    run.problems.append(_DAMAGED.format(number))
+        return run
 
 
 def journals() -> list[Journal]:
-    """The oldest first."""
+    """List the journals, the oldest first."""
     found = (Journal(path) for path in journal_folder().glob("*.jsonl") if path.stem.isdecimal())
     return sorted(found, key=lambda each: each.id)
 
 
 def written_files() -> set[str]:
-    return {change.path for each in journals() for change in each.read().changes}
+    """Return the path of every file that a run has changed."""
+    return {path for each in journals() for path in each.read().changes}

@@ -7,13 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from smlentf.core.errors import AudioError
 from smlentf.core.progress import progress
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import atomic, digest
-from smlentf.io.tags.fields import Content, FileTags, read_tags
+from smlentf.io.tags.file import FileTags, read_tags
 
-_VERSION = 1
+_VERSION = 2
 
 
 def _state(path: str) -> list[int] | None:
@@ -34,7 +36,7 @@ def _remembered(place: Path) -> dict[str, Any]:
 
 def _read(path: str) -> Any:
     try:
-        return json.loads(json.dumps(read_tags(path)))
+        return json.loads(json.dumps(msgspec.to_builtins(read_tags(path))))
     except AudioError:
         return None
 
@@ -50,11 +52,4 @@ def read_many(source: Path, paths: Sequence[str]) -> list[FileTags | None]:
     if new != old:
         with suppress(OSError), atomic(place, sync=False) as partial:
             partial.write_text(json.dumps([digest(new), new]))
-    found: list[FileTags | None] = []
-    for path in paths:
-        if record := new[path][1]:
-            artist, album, title, fields = record
-            contents = {name: Content(*each) for name, each in fields.items()}
-            record = FileTags(artist, album, title, contents)
-        found.append(record)
-    return found
+    return msgspec.convert([new[path][1] for path in paths], list[FileTags | None])

@@ -17,7 +17,6 @@ from smlentf.io.sources.kinds import kind_of
 from smlentf.io.tags.journal import Change, journals
 from smlentf.systems.configure import Values, portable, resolve
 from smlentf.systems.system import features_named
-from smlentf.tagging import write
 from smlentf.tagging.choosing import TagOptions
 from smlentf.tagging.doubts import Doubt, Reasons, doubts, reasons
 from smlentf.tagging.fill import Filling, fill
@@ -31,7 +30,9 @@ from smlentf.tagging.search import Query, Search
 from smlentf.tagging.tag import ADJUSTABLE, Tagger
 from smlentf.tagging.timeline import sets_to_window
 from smlentf.tagging.train import TrainingFiles, train
-from smlentf.tagging.undo import Undoing
+from smlentf.writing.apply import preview, write
+from smlentf.writing.plan import Destinations, plan
+from smlentf.writing.undo import Undoing
 
 _SAME_LIBRARY = 0.9  # The share of a model's training tracks that the source must still have.
 
@@ -186,13 +187,14 @@ class Sitting:
     def plan(self, field: str) -> tuple[list[Change], list[tuple[str, str]]]:
         """What `apply` will write to the files, and the files that cannot take it."""
         tagger = self._tagger()
-        self._planned = list(write.changes(tagger, self.sources, TagOptions(), field))
+        planned = plan(tagger, self.sources, TagOptions(), Destinations(field))
+        self._planned = list(preview(planned, tagger.failures))
         return self._planned, tagger.failures
 
     def apply(self) -> tuple[int, list[tuple[str, str]]]:
         """The number of files changed, and those that failed."""
         planned, self._planned, failures = self._planned, [], list[tuple[str, str]]()
-        changed = len(list(write.write(planned, self.model_file, failures)))
+        changed = len(list(write(planned, self.model_file, failures)))
         if planned:
             self._written = journals()[-1].id
         return changed, failures
@@ -203,13 +205,10 @@ class Sitting:
             raise SmlentfError(
                 "Nothing has been written from this page; `smlentf undo` has earlier runs."
             )
-        undoing, self._written = Undoing(self._written), None
-        changed = len(list(undoing.run()))
-        left = [
-            (path, f"its {field} has changed since, and is left alone")
-            for path, field in undoing.changed_since
-        ]
-        return changed, undoing.failures + left
+        undoing = Undoing(self._written)
+        changed = len(list(undoing.changes()))
+        self._written = self._written if undoing.failures else None
+        return changed, undoing.failures + undoing.left_alone
 
     def fill_table(self, dry_run: bool) -> Filling:
         return fill(self._tagger(), self.sources[0], None, TagOptions(), dry_run=dry_run)

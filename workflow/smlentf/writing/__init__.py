@@ -1,0 +1,1 @@
+"""Plan changes to tags, make them in files, and take them back."""

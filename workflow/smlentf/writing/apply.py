@@ -1,0 +1,64 @@
+"""Make planned changes in audio files, and record them in the journal."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from smlentf.core.errors import AudioError
+from smlentf.core.names import name_key
+from smlentf.io.tags.journal import Change, Journal, sole_writer
+from smlentf.io.tags.words import Syntax
+from smlentf.writing.rewrite import Rewriter, try_out
+
+Failures = list[tuple[str, str]]
+
+
+def preview(planned: Iterable[Change], failures: Failures) -> Iterator[Change]:
+    """Yield the changes that can be made, and touch no file. The others join `failures`."""
+    for change in planned:
+        try:
+            try_out(change)
+        except AudioError as cause:
+            failures.append((change.path, str(cause)))
+        else:
+            yield change
+
+
+def write(
+    planned: Iterable[Change], model: Path, failures: Failures, keep_time: bool = False
+) -> Iterator[Change]:
+    """Record each change, make it, and yield it. One that cannot be made joins `failures`."""
+    with sole_writer():
+        journal, rewriter = None, Rewriter(keep_time)
+        for change in planned:
+            journal = journal or Journal.begin(str(model.absolute()), keep_time)
+            try:
+                rewriter.change_fields(change, journal.append)
+            except AudioError as cause:
+                failures.append((change.path, str(cause)))
+                journal.append({"failed": change.path})
+            else:
+                yield change
+        rewriter.warn_of_creation_times()
+
+
+def count_tags(change: Change, separator: str) -> Counter[str]:
+    """Count the tags that a change has added, changed and removed.
+
+    A tag that takes the place of another in its field counts as changed. So does a guess that is
+    confirmed, or that is only written in another way.
+    """
+    counts: Counter[str] = Counter()
+    for name, after in change.after.items():
+        before = change.before[name]
+        old, new = (
+            set(map(name_key, Syntax(separator, each.mark).tags(each.values)))
+            for each in (before, after)
+        )
+        replaced = min(len(new - old), len(old - new))
+        confirmed = new.intersection(map(name_key, set(before.mark.tags) - set(after.mark.tags)))
+        rewritten = len(after.mark.tags) if old == new and not confirmed else 0
+        counts["added"] += len(new - old) - replaced
+        counts["removed"] += len(old - new) - replaced
+        counts["changed"] += replaced + len(confirmed) + rewritten
+    return counts
