@@ -18,20 +18,22 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pages import fill_in, grid
-from smlentf.core.arrays import Array, Clues, Labels, Scores, State, Views, stack, take
-from smlentf.core.dealing import deal
+from smlentf.core.arrays import Array, Context, Labels, Scores, State, Views, stack, take
+from smlentf.core.errors import Failure
+from smlentf.core.group_folds import group_folds
 from smlentf.core.ranking import average_precision, roc_auc, where_known
-from smlentf.datasets.sources import load_collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
-from smlentf.library.features import features_of
+from smlentf.library.features import track_features
+from smlentf.library.library import Library, load_collection
+from smlentf.model.choosing import TagOptions
+from smlentf.model.loading import load_model
+from smlentf.model.tagger import Tagger, settings_for
+from smlentf.model.train import TrainingFiles, train
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_system, in_context, predict
 from smlentf.systems.system import system
-from smlentf.tagging.choosing import TagOptions
-from smlentf.tagging.fill import fill
-from smlentf.tagging.tag import Tagger
-from smlentf.tagging.train import TrainingFiles, train
+from smlentf.writing.table import plan_table
 
 _FOLDS, _SEEDS, _WITH_MOODS = 5, range(3), 60
 _CORTICAL = system("cortical", resolve({}))
@@ -46,21 +48,21 @@ class Music(NamedTuple):
         settings = resolve({"collection": str(table)})
         collection = load_collection(settings)
         folds = make_folds(collection, settings)
-        found = features_of(_CORTICAL.features, collection.tracks, collection.folder, 2)
-        views = stack([each for each in found if not isinstance(each, str)])
+        found = track_features(_CORTICAL.features, collection.tracks, collection.folder, 2)
+        views = stack([each.views for each in found if not isinstance(each, Failure)])
         return cls(Dataset.of(collection, folds.test_fold, folds.groups), views)
 
     def splits(self, by_artist: bool = True) -> Iterator[tuple[Array, Array]]:
         groups = self.data.labels.groups if by_artist else np.arange(len(self.data.tracks))
         for seed in _SEEDS:
-            fold_of = deal(groups, _FOLDS, seed)
+            fold_of = group_folds(groups, _FOLDS, seed)
             for fold in range(_FOLDS):
                 yield np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
 
     def fit(self, rows: Array, labels: Labels) -> State:
         return fit_system(_CORTICAL, take(self.views, rows), labels, None)
 
-    def scores(self, state: State, rows: Array, clues: Clues | None = None) -> Scores:
+    def scores(self, state: State, rows: Array, clues: Context | None = None) -> Scores:
         by_sound = predict(_CORTICAL.annotator, state, take(self.views, rows))
         return in_context(_CORTICAL.annotator, state, by_sound, clues) if clues else by_sound
 
@@ -95,7 +97,7 @@ def half_filled(music: Music) -> list[list[str]]:
             "All, with `blank=no`": music.scores(music.fit(rows, as_no), test),
             "All": music.scores(state, test),
             "All, given the test tracks' genres": music.scores(
-                state, test, tested.clues().only(~is_mood)
+                state, test, tested.as_context().only(~is_mood)
             ),
         }
         judged = np.broadcast_to(is_mood, tested.matrix.shape)
@@ -109,7 +111,7 @@ def known_artists(music: Music) -> list[list[str]]:
         state, tested = music.fit(rows, music.data.labels.take(rows)), music.data.labels.take(test)
         cases = {
             "Folds by track, by sound": music.scores(state, test),
-            "The same, with the artist": music.scores(state, test, tested.clues().only(False)),
+            "The same, with the artist": music.scores(state, test, tested.as_context().only(False)),
         }
         found.append({name: _figures(each, tested.matrix) for name, each in cases.items()})
     return _mean_rows(found)
@@ -120,7 +122,7 @@ def new_artists(music: Music) -> list[list[str]]:
     labels, rng, found = music.data.labels, np.random.default_rng(0), []
     for rows, test in music.splits():
         state, tested = music.fit(rows, labels.take(rows)), labels.take(test)
-        truth, clues = tested.matrix, tested.clues()
+        truth, clues = tested.matrix, tested.as_context()
         places = np.where(truth, rng.random(truth.shape), 2).argsort(axis=1).argsort(axis=1)
         given = places < truth.sum(axis=1, keepdims=True) // 2
         by_sound, with_half = (music.scores(state, test, c) for c in (None, clues.only(given)))
@@ -149,11 +151,11 @@ def filling(table: Path, columns: list[str], by_artist: bool, work: Path) -> lis
     tracks = load_collection(resolve(settings | {"collection": str(blanked)})).tracks
     truth = {track.id: track.tags for track in tracks}
     groups = pd.factorize(whole.artist)[0] if by_artist else np.arange(len(whole))
-    fold_of, right, reached, is_same = deal(groups, _FOLDS, 0), [], 0, True
+    fold_of, right, reached, is_same = group_folds(groups, _FOLDS, 0), [], 0, True
 
     def trained(on: Path) -> list[dict[str, Any]]:
         chosen = resolve(settings | {"collection": str(on)})
-        return train(chosen, "cortical", 2, TrainingFiles(model)).model.quality
+        return train(Library.to_learn(chosen, 2), "cortical", TrainingFiles(model)).model.quality
 
     for fold in range(_FOLDS):
         rows = whole.copy()
@@ -161,7 +163,9 @@ def filling(table: Path, columns: list[str], by_artist: bool, work: Path) -> lis
         rows.to_csv(blanked, index=False)
         quality = trained(blanked)
         held_out = set(whole.index[fold_of == fold] + 2)  # As rows of the file.
-        for each in fill(Tagger(model, {}, 2), blanked, filled, TagOptions(), force=True).tagged:
+        tagger = Tagger.open(loaded := load_model(model), settings_for(loaded, {}), [blanked], 2)
+        (filling := plan_table(tagger, filled, TagOptions(), force=True)).write()
+        for each in filling.tagged:
             if each.track.row in held_out:
                 right += [tag.name in truth.get(each.track.id, ()) for tag in each.tags]
                 reached += bool(each.tags)

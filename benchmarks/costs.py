@@ -18,10 +18,10 @@ from smlentf import extract_features
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.io.cache import cache_folder
+from smlentf.model.train import fit_model
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_system
 from smlentf.systems.system import system
-from smlentf.tagging.train import fit_model
 
 _REPEATS = 3
 _LIBRARY = 150  # Tracks.

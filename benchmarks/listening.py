@@ -23,15 +23,16 @@ from pages import fill_in, grid
 from smlentf import Model, train
 from smlentf.annotation.similarity import fit_space, kernel, place
 from smlentf.core.arrays import Array, stack
-from smlentf.core.dealing import deal
+from smlentf.core.errors import Failure
+from smlentf.core.group_folds import group_folds
 from smlentf.core.ranking import average_precision, roc_auc
 from smlentf.core.tracks import Track
-from smlentf.datasets.sources import load_collection
 from smlentf.io.audio.sound import open_audio
-from smlentf.library.features import features_of
+from smlentf.library.features import track_features
+from smlentf.library.library import Library, load_collection
+from smlentf.model.tagger import Tagger, settings_for
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import features_named
-from smlentf.tagging.tag import Tagger
 
 _RATE, _FOLDS, _CLIPS_IN_A_MIX, _FIRST = 16_000, 4, 10, (5, 7)
 
@@ -55,14 +56,19 @@ def _joined(clips: list[str], path: Path) -> tuple[Track, Array]:
     return Track(str(path), str(path)), np.cumsum(list(map(len, signals))) / _RATE
 
 
+def _tagger(model: Model, given: dict[str, float]) -> Tagger:
+    settings = settings_for(model, given)
+    return Tagger(model, settings, Library.to_tag([], settings, 1))
+
+
 def _heard(model: Model, tracks: list[Track], **settings: float) -> Array:
-    batches = Tagger(model, settings, 1).batches(tracks)
+    batches = _tagger(model, settings).batches(tracks)
     return np.vstack([batch.by_sound.ranked_by("likely") for batch in batches])
 
 
 def _folds(table: pd.DataFrame, work: Path) -> Iterator[tuple[Model, pd.DataFrame, Array]]:
     """A model, and the clips of the artists that it has not heard, shuffled, with their tags."""
-    fold_of = deal(pd.factorize(table.artist)[0], _FOLDS, 0)
+    fold_of = group_folds(pd.factorize(table.artist)[0], _FOLDS, 0)
     for fold in range(_FOLDS):
         table[fold_of != fold].to_csv(work / "tracks.csv", index=False)
         model = train(work / "tracks.csv", folds=2)
@@ -79,7 +85,7 @@ def _in_mixes(model: Model, clips: list[str], work: Path) -> tuple[Array, Array]
     found, owners = [], []
     for first in range(0, len(clips), _CLIPS_IN_A_MIX):
         mix, ends = _joined(clips[first : first + _CLIPS_IN_A_MIX], work / "mix.wav")
-        ((_, timeline),) = Tagger(model, {}, 1).timelines([mix])
+        ((_, timeline),) = _tagger(model, {}).timelines([mix])
         found.append(timeline.scores.ranked_by("likely"))
         owners.append(first + np.searchsorted(ends, timeline.times.mean(axis=1)))
     return np.vstack(found), np.concatenate(owners)
@@ -179,8 +185,8 @@ def same_genre(folder: Path, name: str) -> float:
     """Of the ten nearest tracks by other artists, the share that has a genre of the example's."""
     table, settings = _table(folder), resolve({"precomputed": str(folder / "musicnn.csv")})
     tracks = [Track(path, path) for path in table.path]
-    found = features_of([features_named(name, settings)], tracks, folder, 2)
-    views = stack([each for each in found if not isinstance(each, str)])
+    found = track_features([features_named(name, settings)], tracks, folder, 2)
+    views = stack([each.views for each in found if not isinstance(each, Failure)])
     points, artists = place(fit_space(views), views), pd.factorize(table.artist)[0]
     alike = np.where(artists[:, None] == artists, -1, kernel(points, points))
     genres = table.tags.str.get_dummies("; ").filter(like="genre: ").to_numpy()

@@ -12,10 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from smlentf.tagging.sitting import Sitting
 from threadpoolctl import threadpool_limits
 
 from smlentf.review.server import make_app
+from smlentf.review.session import ReviewSession
 
 _TRACKS, _ANSWERS = 20_000, 100
 
@@ -24,7 +24,9 @@ def main(folder: Path, scratch: Path) -> None:
     os.environ["SMLENTF_CACHE"] = str(folder / "cache")
     playlist = folder / "some.m3u"
     playlist.write_text("\n".join(map(str, sorted(folder.glob("music/*/*/*.wav"))[:_TRACKS])))
-    page = make_app(Sitting([playlist], scratch / "model", {}, 2), "token", scratch).test_client()
+    page = make_app(
+        ReviewSession([playlist], scratch / "model", {}, 2), "token", scratch
+    ).test_client()
 
     def call(path: str, **body: object) -> dict:
         method = "POST" if body else "GET"

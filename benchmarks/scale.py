@@ -16,22 +16,22 @@ import seeded
 import smlentf
 from smlentf.core.ranking import roc_auc
 from smlentf.core.tracks import Collection
-from smlentf.datasets.sources import load_collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import draw_folds
 from smlentf.experiment.scores import FoldScores
 from smlentf.io.feature_tables import write_features
 from smlentf.io.tables.escaping import write_csv
+from smlentf.library.library import load_collection
 from smlentf.systems.configure import resolve
 
 _ENTRY = Path(smlentf.__file__).parent / "pipeline/jobs/__main__.py"
 _K = 150
 _TRAIN = """
-from smlentf.datasets.sources import load_collection
+from smlentf.library.library import load_collection
 from smlentf.io.feature_tables import read_features
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import system
-from smlentf.tagging.train import fit_model
+from smlentf.model.train import fit_model
 collection = load_collection(settings := resolve({"collection": "large.csv"}))
 views = read_features("large.parquet", [track.id for track in collection.tracks])
 fit_model(system("cortical", settings), collection, views, settings).model.save("large")

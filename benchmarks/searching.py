@@ -2,8 +2,8 @@
 
     python benchmarks/searching.py FOLDER MODEL [OTHER_SMLENTF OTHER_MODEL]
 
-FOLDER is filled with 50,000 distinct synthetic files of 3.2 s (1.3 GB), and their cache. Another
-release's `smlentf`, with a model of the same tags, may be timed beside this one.
+FOLDER is filled with 50,000 distinct, tagged synthetic files of 3.2 s (1.3 GB), and their cache.
+Another release's `smlentf`, with a model of the same tags, may be timed beside this one.
 """
 
 import os
@@ -14,10 +14,13 @@ import wave
 from pathlib import Path
 
 import numpy as np
+from mutagen.id3 import TALB, TCON, TIT2, TMOO, TPE1
+from mutagen.wave import WAVE
 
 from smlentf import load_model
 
 _FILES, _RATE = 50_000, 8000
+_WORDS = [f"mood {number}" for number in range(30)]
 
 
 def _write(path: Path, seed: int) -> None:
@@ -27,6 +30,12 @@ def _write(path: Path, seed: int) -> None:
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 1, _RATE, 0, "NONE", ""))
         file.writeframes((128 + 80 * tone + rng.uniform(-9, 9, len(time))).astype("u1").tobytes())
+    tagged, moods = WAVE(path), "; ".join(rng.choice(_WORDS, 3, replace=False))
+    tagged.add_tags()
+    texts = {TIT2: f"Piece {seed}", TPE1: path.parts[-3], TALB: path.parts[-2], TMOO: moods}
+    for frame, text in (texts | {TCON: f"genre {seed // 50 % 20}"}).items():
+        tagged.tags.add(frame(text=text))
+    tagged.save(padding=lambda _: 0)
 
 
 def _seconds(program: list[str], source: Path, cache: Path, *query: str) -> float:

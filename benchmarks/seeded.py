@@ -8,7 +8,7 @@ import numpy as np
 import peers
 import smlentf
 from smlentf.core.arrays import Array, Views, flat, unit_rows
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Label, Track
 
 _CAUSES = 200
 
@@ -44,8 +44,7 @@ def collection(size: int) -> Collection:
     for number in range(size):
         count = 1 + random.poisson(1.6)
         tags = random.choice(names, count, replace=False, p=shares / shares.sum()).tolist()
-        weights, artist = dict.fromkeys(tags, 1.0), f"artist{number // 15}"
-        made.append(Track(f"{number:06}", "", frozenset(tags), weights, artist))
+        made.append(Track(f"{number:06}", "", tuple(map(Label, tags)), f"artist{number // 15}"))
     return Collection("seeded tags", made, names)
 
 

@@ -18,7 +18,7 @@ from pages import fill_in, grid
 from smlentf.annotation import teaching
 from smlentf.annotation.similarity import fit_space, place
 from smlentf.core.arrays import Array, take
-from smlentf.core.dealing import deal
+from smlentf.core.group_folds import group_folds
 from smlentf.core.ranking import roc_auc
 
 _EXAMPLES, _ANSWERS, _FOLDS = 3, 40, 4
@@ -60,7 +60,7 @@ def _lesson(
 
 def measure(music: Music, repeats: int) -> list[str]:
     labels, rng, found = music.data.labels, np.random.default_rng(0), defaultdict(list)
-    fold_of = deal(labels.groups, _FOLDS, 0)
+    fold_of = group_folds(labels.groups, _FOLDS, 0)
     for fold in range(_FOLDS):
         own, others = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         space = fit_space(take(music.views, own))

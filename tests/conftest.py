@@ -1,12 +1,17 @@
 import os
+import shutil
+import wave
 from pathlib import Path
 
+import mutagen
+import numpy as np
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
 
-from running import SMALL, TOP, smlentf
+from running import SMALL, TOP, read_rows, smlentf
+from sounds import write_audio
 
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[name] = "1"
@@ -90,3 +95,31 @@ def real_data():
     if not (folder / "cal500").is_dir():
         pytest.skip("needs real collections, which cannot ship; set SMLENTF_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def tagged_files(once, music):
+    """Every fourth file is blank. The model knows genres, moods and the playlist `bass`."""
+
+    def make(folder):
+        (folder / "Music").mkdir()
+        rows, bass = read_rows(music / "tracks.csv"), []
+        for n, row in enumerate(rows):
+            with wave.open(str(music / row["path"])) as file:
+                sound = np.frombuffer(file.readframes(-1), "<i2") / 2**15
+                path = write_audio(folder / f"Music/{n:02}.flac", sound, file.getframerate())
+            tags = row["tags"].split("; ")
+            if n % 4:
+                file = mutagen.File(path)
+                file["genre"], file["mood"] = "Dance" if "drums" in tags else "Still", tags[-2:]
+                file.save()
+                bass += [f"Music/{path.name}"] * ("bass" in tags)
+        (folder / "low end.m3u").write_text("\n".join(bass))
+        smlentf("train", "Music", "low end.m3u", "--model", "m", "--config", "folds=4", cwd=folder)
+
+    return once("tagged-files", make)
+
+
+@pytest.fixture
+def home(tagged_files, tmp_path):
+    return shutil.copytree(tagged_files, tmp_path / "home")

@@ -1,14 +1,18 @@
 """Run the product as a user does."""
 
 import csv
+import json
 import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
 
-from smlentf.datasets.sources import load_collection
+from smlentf.library.library import load_collection
 from smlentf.systems.configure import resolve
 
 TOP = Path(__file__).parents[1]
@@ -77,3 +81,37 @@ def rows_of(music):
 
 def collection_of(path, **settings):
     return load_collection(resolve({"collection": path, **settings}))
+
+
+@contextmanager
+def page_of(*arguments, cwd):
+    """Start `smlentf review`, and yield a function that calls its routes and waits for their work."""
+    start = sys.executable, "-m", "smlentf", "review", "--no-browser", "--cores", 1, *arguments
+    with subprocess.Popen(
+        list(map(str, start)), cwd=cwd, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            origin, _, token = server.stdout.readline().strip().partition("/?")
+
+            def fetch(path, body=None):
+                data = None if body is None else json.dumps(body).encode()
+                request = Request(
+                    f"{origin}/{path}?{token}", data, {"Content-Type": "application/json"}
+                )
+                with build_opener(ProxyHandler({})).open(request) as reply:
+                    return json.load(reply)
+
+            def finished(number):
+                while "doing" in (state := fetch(f"work/{number}")):
+                    time.sleep(0.05)
+                assert "error" not in state, state
+                return state["result"]
+
+            def call(route, **body):
+                reply = fetch(f"api/{route}", body)
+                return finished(reply["work"]) if "work" in reply else reply
+
+            finished(1)
+            yield call
+        finally:
+            server.terminate()

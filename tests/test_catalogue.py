@@ -11,8 +11,8 @@ from openpyxl.styles import Font
 from pyarrow import parquet
 
 from running import read_rows, rows_of, smlentf, write_rows
-from smlentf.io.tables.fill import Catalogue
 from smlentf.systems.configure import resolve
+from smlentf.writing.catalogue import Catalogue
 
 
 def opened(path, **settings):
@@ -21,7 +21,9 @@ def opened(path, **settings):
 
 def filled(path, **settings):
     catalogue, out = opened(path, **settings), path.with_stem("new")
-    catalogue.write(out, {track.row: ["=sad", "rock"] for track in catalogue.with_blanks})
+    for row in catalogue.open_columns:
+        catalogue.add(row, ["=sad", "rock"], are_guesses=True, with_zeros=True)
+    catalogue.write(out)
     return out
 
 

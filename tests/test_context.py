@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from smlentf.annotation import context
-from smlentf.core.arrays import Catalogued, Labels, take
+from smlentf.core.arrays import Labels, TrainingContext, take
 from smlentf.core.ranking import average_precision, roc_auc, where_known
+from smlentf.model.trust import threshold
 from smlentf.systems import fitting
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import system
-from smlentf.tagging.trust import threshold
 
 CORTICAL = system("cortical", resolve({}))
 FIELDS = np.arange(20) // 10
@@ -28,7 +28,7 @@ def world(tracks=900):
     )
     matrix = causes @ random.normal(size=(5, 20)) + random.normal(size=(tracks, 20)) > 1.5
     views = {"sound": heard @ random.normal(size=(2, 8)) + random.normal(size=(tracks, 8)) / 2}
-    names = Catalogued((albums // 3).astype(str), albums.astype(str), FIELDS)
+    names = TrainingContext((albums // 3).astype(str), albums.astype(str), FIELDS)
     return views, Labels(matrix, matrix.astype(np.float32), albums // 3, None, names)
 
 
@@ -55,7 +55,7 @@ def strangers(clues):
 
 def test_each_clue_helps_and_stays_calibrated(split):
     by_sound, given, tested, _ = split
-    clues, truth = tested.clues(), tested.matrix
+    clues, truth = tested.as_context(), tested.matrix
     half = truth & (np.random.default_rng(0).random(truth.shape) < 0.5)
     names = clues.only(False)
     artist = given(names._replace(albums=np.full(300, "")))
@@ -82,21 +82,23 @@ def test_each_clue_helps_and_stays_calibrated(split):
 
 def test_with_no_clue_the_sound_alone_counts(split):
     by_sound, given, tested, _ = split
-    np.testing.assert_allclose(given(strangers(tested.clues()).only(False)), by_sound.probability)
+    np.testing.assert_allclose(
+        given(strangers(tested.as_context()).only(False)), by_sound.probability
+    )
 
 
 def test_no_tag_is_a_clue_to_itself(split):
     _, given, tested, _ = split
-    clues = tested.clues()
-    flipped = clues._replace(carried=clues.carried ^ (np.arange(20) == 3))
+    clues = tested.as_context()
+    flipped = clues._replace(positive=clues.positive ^ (np.arange(20) == 3))
     np.testing.assert_array_equal(given(flipped)[:, 3], given(clues)[:, 3])
     assert not np.allclose(given(flipped)[:, 4], given(clues)[:, 4])
 
 
 def test_a_field_is_judged_without_its_own_tags(split):
     by_sound, _, tested, state = split
-    clues = tested.clues()
-    flipped = clues._replace(carried=clues.carried ^ (FIELDS == 0))
+    clues = tested.as_context()
+    flipped = clues._replace(positive=clues.positive ^ (FIELDS == 0))
     one, other = (
         fitting.field_by_field(CORTICAL.annotator, state, by_sound, each, FIELDS).score
         for each in (clues, flipped)

@@ -17,16 +17,15 @@ from smlentf.annotation.similarity import kernel
 from smlentf.io import decisions
 from smlentf.io.index import audio_hash
 from smlentf.io.tags.file import read_tags
-from smlentf.systems.configure import resolve
 from sounds import melody, write_audio
 
 
 def decide(file, path, tag, answer):
-    decisions.add(file, decisions.Decision(str(path), audio_hash(str(path)), tag, answer))
+    decisions.add(file, decisions.Answer(str(path), audio_hash(str(path)), tag, answer))
 
 
 def read(file):
-    return decisions.read_decisions(resolve({"decisions": file}))
+    return decisions.read_answers(file, {})
 
 
 def test_a_version_1_file_still_opens():

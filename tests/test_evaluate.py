@@ -13,7 +13,7 @@ from running import SMALL, rows_of, smlentf, write_rows
 from smlentf import train
 from smlentf.experiment.metrics import METRICS, fold_metrics
 from smlentf.experiment.scores import FoldScores
-from smlentf.tagging.evaluate import estimates
+from smlentf.model.evaluate import estimates
 
 
 @pytest.fixture(scope="module")

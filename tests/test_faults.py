@@ -16,7 +16,7 @@ import pytest
 
 from running import SMALL, jobs, read_rows, rows_of, smlentf, write_rows
 from smlentf import extract_features, load_model
-from smlentf.tagging import modelfile
+from smlentf.model import modelfile
 from sounds import melody, write_audio
 
 

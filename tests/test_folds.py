@@ -2,20 +2,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from msgspec import structs
 
 from smlentf import SmlentfError
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Label, Track
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import draw_folds, identical_files
 
 
 def collection(artists, **more):
     tracks = [
-        Track(f"{n:02}", tags=frozenset("a"), weights={"a": 1}, artist=artist)
-        for n, artist in enumerate(artists)
+        Track(f"{n:02}", labels=(Label("a"),), artist=artist) for n, artist in enumerate(artists)
     ]
     for name, values in more.items():
-        tracks = [replace(track, **{name: value}) for track, value in zip(tracks, values)]
+        tracks = [structs.replace(track, **{name: value}) for track, value in zip(tracks, values)]
     return Collection("t.csv", tracks, ["a"])
 
 

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from running import collection_of
+from smlentf.model import heldout
+from smlentf.model.train import fit_model
 from smlentf.systems.configure import resolve
 from smlentf.systems.selection import choose_trainable
-from smlentf.tagging import heldout
-from smlentf.tagging.train import fit_model
 
 TRACKS = 900
 

@@ -12,7 +12,7 @@ from smlentf.pipeline.fingerprint import dependencies, imported_modules
 PACKAGE = TOP / "workflow/smlentf"
 LAYERS = (
     "core io _native datasets features graph embedding annotation systems library experiment "
-    "tagging writing report pipeline estimators api review cli __main__"
+    "model search writing report pipeline estimators api review cli __main__"
 ).split()
 IMPORTS = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): imported_modules(

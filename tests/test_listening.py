@@ -6,7 +6,7 @@ import pytest
 from smlentf import SmlentfError, extract_features
 from smlentf.io.audio.decode import Decoder
 from smlentf.io.audio.sound import open_array, open_audio
-from smlentf.library.store import edition
+from smlentf.library.store import cache_key
 from smlentf.systems.builtin.features import Cortical
 from smlentf.systems.configure import resolve
 from sounds import CODECS, melody, write_audio
@@ -65,7 +65,7 @@ def test_a_track_is_heard_whole_if_it_is_short_or_its_parts_are_silent_or_cut_of
 def test_the_store_keeps_parts_apart_from_whole_tracks():
     whole, parts = (Cortical.configured(resolve(each)) for each in ({}, {"listen_seconds": 90}))
     assert whole == Cortical(None) and whole.values() == {"excerpt_seconds": None}
-    assert edition(whole) != edition(parts)
+    assert cache_key(whole) != cache_key(parts)
 
 
 def test_an_excerpt_of_parts_is_refused():

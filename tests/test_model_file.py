@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from running import TOP
 from smlentf import SmlentfError, extract_features, load_model
 from smlentf.io.feature_tables import read_features
-from smlentf.tagging.choosing import TagOptions
+from smlentf.model.choosing import TagOptions
 
 STORED = TOP / "tests/stored/v1"
 SMALLEST = STORED / "smlentf.smlentf"
@@ -68,8 +68,8 @@ def npy(array):
 
 
 def test_a_newer_version_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(SmlentfError, match="version 3, newer.*upgrade"):
-        load_model(rewritten(tmp_path / "m", {"version": 3}))
+    with pytest.raises(SmlentfError, match="version 4, newer.*upgrade"):
+        load_model(rewritten(tmp_path / "m", {"version": 4}))
 
 
 @pytest.mark.parametrize(
@@ -120,7 +120,7 @@ def loads_whole_or_is_refused(path, same):
     else:
         features = {"modulations": np.linspace(1, 2, 768).reshape(1, 96, 8)}
         found, expected = (
-            each.tag_features(features, TagOptions("all", explain=True))[0]
+            each.choose(each.scores(features), TagOptions("all", explain=True), features)[0]
             for each in (model, load_model(SMALLEST))
         )
         assert found == expected if same else len(found) == len(expected)

@@ -199,7 +199,7 @@ def test_the_answers_give_cal500s_labels_back_and_the_graph_builds(real_data):
     folds = draw_folds(collection, 10, 0, [])
     data, votes = (
         Dataset.of(collection, folds.test_fold, folds.groups),
-        read_votes(collection.answers, collection.vocabulary),
+        read_votes(collection.listeners, collection.vocabulary),
     )
     hard, soft = map(np.array, zip(*(consensus(votes[song]) for song in data.tracks)))
     assert (hard == data.labels.matrix).mean() > 0.999 and np.isclose(

@@ -17,8 +17,8 @@ import smlentf as package
 from running import TOP, command, read_rows, smlentf
 from smlentf.annotation.passages import _COST_OF_A_CUT, passages
 from smlentf.io.playlist import is_our_playlist
-from smlentf.library.shelf import shelved
-from smlentf.tagging.playlists import playing_order
+from smlentf.library.score_cache import cached_rows
+from smlentf.search.playlists import playing_order
 from sounds import melody, write_audio
 
 WATCHED = """
@@ -110,7 +110,7 @@ def test_a_shelf_gives_each_tracks_rows_and_survives_damage(tmp_path):
                 "value": np.array([ord(audio[n][0]) for n in numbers]),
             }
 
-        found = shelved(tmp_path / "shelf", audio, compute)
+        found = cached_rows(tmp_path / "shelf", audio, compute)
         return found["track"].tolist(), bytes(found["value"].tolist())
 
     asked = []

@@ -14,7 +14,7 @@ from mutagen.id3 import GRP1, ID3, TCON, TXXX
 
 from running import collection_of, read_rows, smlentf, write_rows
 from smlentf import SmlentfError, load_model
-from smlentf.datasets.sources import read_collection
+from smlentf.library.library import Library
 from smlentf.systems.configure import resolve
 from sounds import melody, write_audio
 
@@ -28,7 +28,7 @@ def said(collection):
 
 
 def read(*sources, **settings):
-    return read_collection(resolve({"collection": list(sources), **settings}))
+    return Library.to_learn(resolve({"collection": list(sources), **settings})).collection
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from mutagen.id3 import ID3
 from running import SMALL, jobs, smlentf
 from smlentf.io import index
 from smlentf.io.audio import decode
-from smlentf.library import store, upkeep
+from smlentf.library import prune, store
 from smlentf.library.analysis import analyse
 from smlentf.systems.builtin.features import Modulations
 from smlentf.systems.configure import resolve
@@ -25,11 +25,11 @@ def analyses(tmp_path, monkeypatch):
     """Gets a file's features from an empty store, and returns how many analyses there have been."""
     calls = []
     monkeypatch.setattr(store, "analyse", lambda *given: calls.append(1) or analyse(*given))
-    for module in (index, store, upkeep):
+    for module in (index, store, prune):
         monkeypatch.setattr(
             module, "store_folder", lambda *parts: tmp_path.joinpath("store", *parts)
         )
-    monkeypatch.setattr(upkeep, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(prune, "cache_folder", lambda: tmp_path)
 
     def count(path, **settings):
         (found,) = store.stored_analyses([Modulations.configured(resolve(settings))], str(path))
@@ -80,19 +80,23 @@ def test_two_writes_in_one_second_of_a_coarse_clock_are_told_apart(analyses, tmp
     for seed in (0, 1):
         os.utime(path := write_audio(tmp_path / "a.wav", melody(seed=seed)), (second, second))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(index, "time_ns", lambda: second * 10**9)
+            patch.setattr(index.time, "time_ns", lambda: second * 10**9)
             assert analyses(path) == seed + 1
 
 
 def test_whatever_is_damaged_is_made_again(analyses, tmp_path):
     path = write_audio(tmp_path / "a.wav", melody())
-    for pattern, expected in (("*.json", 1), ("*.npz", 2)):
+    for pattern, expected in (("*.msgpack", 1), ("*.npz", 2)):
         analyses(path)
+        index.save_index()
         (place,) = tmp_path.rglob(pattern)
         content = bytearray(place.read_bytes())
         content[-10] ^= 1
         place.write_bytes(content)
-        assert analyses(path) == expected and place.read_bytes() != content
+        index._indexes.clear()
+        assert analyses(path) == expected
+        index.save_index()
+        assert place.read_bytes() != content
 
 
 def test_pruning_keeps_just_what_known_files_still_hold(analyses, tmp_path, monkeypatch):
@@ -106,9 +110,9 @@ def test_pruning_keeps_just_what_known_files_still_hold(analyses, tmp_path, monk
     for name in ("mine.npz", f"cortical-{'0' * 16}/00/0.npz"):
         (tmp_path / "features" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "features" / name).touch()
-    assert upkeep.usage()[0][:2] == ("features: modulations", 4)
-    upkeep.prune()
-    assert [row.files for row in upkeep.usage()] == [2, 2, 1]
+    assert prune.usage()[0][:2] == ("features: modulations", 4)
+    prune.prune()
+    assert [row.files for row in prune.usage()] == [2, 1, 1]
     assert analyses(kept) == analyses(retagged) == 4
 
 

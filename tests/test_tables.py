@@ -14,9 +14,9 @@ from pyarrow import parquet
 from running import collection_of
 from smlentf import SmlentfError
 from smlentf.core.names import name_key, tidy
+from smlentf.experiment.synonyms import likely_synonyms
 from smlentf.io.tables.escaping import escaped, write_csv
 from smlentf.io.tables.formats import read_sheet
-from smlentf.tagging.synonyms import likely_synonyms
 
 CLEAN = "path,tags\na/1.mp3,rock; loud\n007,jazz\nNA,jazz; 1e5\né.mp3,rock; None\n"
 EXPECTED = {

@@ -41,8 +41,9 @@ from raw_tags import (
 )
 from smlentf.core.errors import AudioError
 from smlentf.core.names import tidy
+from smlentf.core.tracks import FIELDS
 from smlentf.io.audio.decode import Decoder
-from smlentf.io.tags.content import FIELDS, Mark, marks_text, read_marks
+from smlentf.io.tags.content import Mark, marks_text, read_marks
 from smlentf.io.tags.file import read_tags
 from smlentf.io.tags.pieces import Splice, blocks, composed, reverse, spliced
 from smlentf.io.tags.words import split_guesses
@@ -373,3 +374,17 @@ def test_pieces_agree_with_editing_the_bytes_themselves(first, data):
     assert b"".join(blocks(first, composed(there, further))) == third
     back = composed(reverse(second, further), reverse(first, there))
     assert b"".join(blocks(third, back)) == first
+
+
+def test_a_work_stays_a_work_when_the_grouping_beside_it_is_corrected(tmp_path):
+    path = put(tmp_path / "a.mp3", id3(3, TIT1="The Four Seasons", GRP1="warmup") + MP3)
+    assert edit(path, no={"grouping": ["warmup"]}) == [] and said(path, "grouping") == []
+    put(path, id3(3, TIT1="Symphony No. 5") + MP3)
+    assert edit(path, yes={"grouping": ["dinner"]}) == [] and said(path, "grouping") == ["dinner"]
+    assert mutagen.File(path)["TIT1"] == "Symphony No. 5"
+
+
+def test_a_comment_that_was_copied_from_id3v1_is_the_owners_comment(tmp_path):
+    path = put(tmp_path / "a.mp3", id3(3, frame(3, "COMM", b"\0XXXID3v1 Comment\0mine")) + MP3)
+    assert edit(path, comment=["calm"]) == []
+    assert mutagen.File(path)["COMM:ID3v1 Comment:XXX"] == "mine; calm"

@@ -9,14 +9,16 @@ from pathlib import Path
 
 import mutagen
 import pytest
+from mutagen.id3 import ID3
 
-from raw_tags import change_of, chunk, edit, flac, id3, id3v1, info, put, sound, undo, wav
+from raw_tags import change_of, chunk, edit, flac, frame, id3, id3v1, info, put, sound, undo, wav
 from running import TOP, smlentf
 from smlentf.core.errors import SmlentfError
 from smlentf.io.tags.content import Mark
 from smlentf.io.tags.file import read_tags
 from smlentf.io.tags.formats.block import Block
 from smlentf.io.tags.journal import Journal, journal_folder, journals
+from smlentf.io.tags.words import split_guesses
 from smlentf.writing import rewrite
 from smlentf.writing.apply import count_tags, preview, write
 
@@ -235,3 +237,35 @@ def test_tags_added_changed_and_removed_are_counted_apart(tmp_path):
     edit(path, genre=["rock"], mood=["sad"])
     change = change_of(path, no={"grouping": ["old"]}, genre=["pop"], mood=["sad", "a", "b"])
     assert count_tags(change, "auto") == {"added": 2, "changed": 1, "removed": 1}
+
+
+def test_only_our_tags_leave_a_comment_that_was_edited_or_copied_into_id3v1(tmp_path):
+    path = put(
+        tmp_path / "a.mp3", id3(4, frame(4, "COMM", b"\0eng\0old /* Peak */")) + sound("mp3")
+    )
+    edit(path, comment=["classical", "study", "calmness"])
+    tags = ID3(path)
+    tags["COMM::eng"].text = [tags["COMM::eng"].text[0].replace("old", "NEW")]
+    tags.save()
+    put(path, path.read_bytes() + id3v1(comment=tags["COMM::eng"].text[0].encode()[:28]))
+    undo()
+    assert read_tags(path).fields["comment"].places == {
+        "id3/COMM:eng": [["NEW /* Peak */"]],
+        "id3v1/comment": [["NEW /* Peak */"]],
+    }
+
+
+def test_guesses_that_another_program_has_joined_by_slashes_are_still_ours(tmp_path):
+    path = put(tmp_path / "a.mp3", id3(4, TIT2="Song") + sound("mp3"))
+    edit(path, genre=["Rock", "Soul"])
+    ID3(path).save(v2_version=3)
+    assert split_guesses(read_tags(path).fields["genre"], "genre", "auto") == ([], ["Rock", "Soul"])
+    assert values(path) == {"genre": ["Rock/Soul"]} and not undo().left_alone and not values(path)
+
+
+def test_a_copy_that_was_never_written_to_is_not_taken_for_the_moved_file(tmp_path):
+    path, _ = (put(tmp_path / folder / "a.flac", flac()) for folder in ("old", "backup"))
+    edit(path, genre=["rock"])
+    path.parent.rename(tmp_path / "new")
+    undo(folders=[tmp_path / "backup"], failures=1), undo(folders=[tmp_path])
+    assert (tmp_path / "new/a.flac").read_bytes() == flac()

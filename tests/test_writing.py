@@ -4,49 +4,20 @@ import csv
 import io
 import os
 import resource
-import shutil
 import signal
 import sys
-import wave
 from pathlib import Path
 
 import mutagen
-import numpy as np
 import pytest
+import taglib
 
+from raw_tags import chunk, id3, info, put, riff
 from running import collection_of, command, read_rows, smlentf, write_rows
 from smlentf.io.audio.decode import Decoder
 from smlentf.io.tags.file import read_tags
 from smlentf.io.tags.journal import journals
 from sounds import melody, write_audio
-
-
-@pytest.fixture(scope="module")
-def library(once, music):
-    """Every fourth file is blank. The model knows genres, moods and the playlist `bass`."""
-
-    def make(folder):
-        (folder / "Music").mkdir()
-        rows, bass = read_rows(music / "tracks.csv"), []
-        for n, row in enumerate(rows):
-            with wave.open(str(music / row["path"])) as file:
-                sound = np.frombuffer(file.readframes(-1), "<i2") / 2**15
-                path = write_audio(folder / f"Music/{n:02}.flac", sound, file.getframerate())
-            tags = row["tags"].split("; ")
-            if n % 4:
-                file = mutagen.File(path)
-                file["genre"], file["mood"] = "Dance" if "drums" in tags else "Still", tags[-2:]
-                file.save()
-                bass += [f"Music/{path.name}"] * ("bass" in tags)
-        (folder / "low end.m3u").write_text("\n".join(bass))
-        smlentf("train", "Music", "low end.m3u", "--model", "m", "--config", "folds=4", cwd=folder)
-
-    return once("tagged-files", make)
-
-
-@pytest.fixture
-def home(library, tmp_path):
-    return shutil.copytree(library, tmp_path / "home")
 
 
 def contents(home):
@@ -82,7 +53,7 @@ def test_two_commands_fill_a_library_and_one_takes_it_back(home, music):
     assert contents(home) == before and "nothing to undo" in smlentf("undo", status=1).stderr
 
 
-def test_a_guess_is_revised_but_what_a_person_has_edited_is_theirs(home):
+def test_a_guess_stays_and_what_a_person_has_edited_is_theirs(home):
     tag(home, "--write", "--min-probability", 0, "--field", "comment")
     first = fields(home)
     assert (
@@ -95,7 +66,7 @@ def test_a_guess_is_revised_but_what_a_person_has_edited_is_theirs(home):
     tag(home, "--write", "--top", 2, "--field", "comment")
     now = fields(home)
     assert [now[name]["mood"].values for name in ("00.flac", "04.flac")] == [["mine", "drums"], []]
-    assert now["08.flac"]["mood"] != first["08.flac"]["mood"]
+    assert now["08.flac"]["mood"] == first["08.flac"]["mood"]
     edited = collection_of(home / "Music").tracks[0]
     assert edited.tags == {"mine"} and edited.unknown == {"drums"} and "genre" in edited.blank
 
@@ -262,3 +233,12 @@ def test_a_tag_that_names_its_category_goes_into_that_field(home, music):
     tag(home, "--write", "--min-probability", 0)
     own = fields(home)["00.flac"]
     assert own["genre"].values == ["Dance"] and own["grouping"].mark.tags[0].startswith("other: x")
+
+
+def test_a_guess_of_an_earlier_release_that_hides_the_owners_tags_is_withdrawn(home, music):
+    hiding = id3(3, TCON="Dance", TXXX='SMLENTF_GUESSED\0{"genre": "Dance"}')
+    chunks = (music / "piece-000.wav").read_bytes()[12:], info(INAM="Song", IGNR="Baroque")
+    path = put(home / "old.wav", riff(*chunks, chunk(b"id3 ", hiding)))
+    smlentf("tag", path, "--model", home / "m", "--write")
+    with taglib.File(path) as file:
+        assert (file.tags["TITLE"], file.tags["GENRE"]) == (["Song"], ["Baroque"])

@@ -17,7 +17,7 @@ rule tag:
     params:
         **job("tag"),
     shell:
-        "{params.command} --log {log:q} --model {input.model:q} --tagged {output:q}"
+        "{params.command} --log {log:q} --tagged {output:q}"
 
 
 rule tagged:

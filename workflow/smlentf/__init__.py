@@ -1,19 +1,23 @@
 """Tag music from its sound. Only the names in `__all__` are public; see docs/python.md."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from smlentf.api import Listed, extract_features, read_tracks, search, train
+    from smlentf.api import TrackInfo, extract_features, read_tracks, search, train
     from smlentf.core.arrays import Scores, Segment
     from smlentf.core.errors import AudioError, SmlentfError
     from smlentf.estimators import MLE, SMLENTF, KernelAnnotator, SparseAnnotator
+    from smlentf.model.choosing import Evidence, Tag, TimedTags
+    from smlentf.model.loading import load_model
+    from smlentf.model.model import Model
+    from smlentf.search.playlists import Match
     from smlentf.systems.configure import SNAKEFILE
     from smlentf.systems.parts import Annotator, Embedding, FeatureSet, Recipe
-    from smlentf.tagging.choosing import Evidence, Stretch, Tag
-    from smlentf.tagging.loading import load_model
-    from smlentf.tagging.model import Model
-    from smlentf.tagging.playlists import Match
+
+    Listed, Stretch = TrackInfo, TimedTags
 
 __version__ = "0.1.0"
 __all__ = [
@@ -36,32 +40,46 @@ __all__ = [
     "SparseAnnotator",
     "Stretch",
     "Tag",
+    "TimedTags",
+    "TrackInfo",
     "extract_features",
     "load_model",
     "read_tracks",
     "search",
     "train",
 ]
+_EARLIER_NAMES = {"Listed": "TrackInfo", "Stretch": "TimedTags"}
 _MODULES = {
-    "api": ("Listed", "extract_features", "read_tracks", "search", "train"),
+    "api": ("TrackInfo", "extract_features", "read_tracks", "search", "train"),
     "core.arrays": ("Scores", "Segment"),
     "core.errors": ("AudioError", "SmlentfError"),
     "estimators": ("MLE", "SMLENTF", "KernelAnnotator", "SparseAnnotator"),
     "systems.configure": ("SNAKEFILE",),
     "systems.parts": ("Annotator", "Embedding", "FeatureSet", "Recipe"),
-    "tagging.choosing": ("Evidence", "Stretch", "Tag"),
-    "tagging.loading": ("load_model",),
-    "tagging.model": ("Model",),
-    "tagging.playlists": ("Match",),
+    "model.choosing": ("Evidence", "TimedTags", "Tag"),
+    "model.loading": ("load_model",),
+    "model.model": ("Model",),
+    "search.playlists": ("Match",),
 }
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that `smlentf --help` and short jobs start quickly."""
+    name = _EARLIER_NAMES.get(name, name)
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"smlentf.{module}"), name)
     raise AttributeError(f"module 'smlentf' has no attribute {name!r}")
+
+
+class _Package(ModuleType):
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Keep the folder `search`, once it is imported, from hiding the function of that name."""
+        if not (name in __all__ and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+
+sys.modules[__name__].__class__ = _Package
 
 
 def __dir__() -> list[str]:

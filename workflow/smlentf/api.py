@@ -1,4 +1,4 @@
-"""The public functions, but for `load_model`."""
+"""Define the public functions, apart from `load_model`."""
 
 import logging
 from collections.abc import Sequence
@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smlentf.core.arrays import Array, Views
 from smlentf.core.errors import SmlentfError
+from smlentf.model.model import Model, named_analyses
 from smlentf.systems import registry
 from smlentf.systems.configure import resolve
 from smlentf.systems.parts import FeatureSet
-from smlentf.tagging.model import Model, named_analyses
 
 if TYPE_CHECKING:
-    from smlentf.tagging.playlists import Match
+    from smlentf.search.playlists import Match
 
 log = logging.getLogger(__name__)
 Paths = str | Path | Sequence[str | Path]
 
 
-class Listed(NamedTuple):
-    """A track, with the tags that a person has given it."""
+class TrackInfo(NamedTuple):
+    """Describes a track, with the tags that a person has given it."""
 
     track: str
     path: str
@@ -41,7 +41,7 @@ def extract_features(
     kind: str = "cortical",
     **settings: Any,
 ) -> Views:
-    """The features of a file, or of samples at `sample_rate`, as arrays by name.
+    """Return the features of a file, or of samples at `sample_rate`, as arrays by name.
 
     `kind` is cortical, modulations (the paper's 96 x 8 matrix), mfcc, or a plug-in's.
     """
@@ -60,23 +60,23 @@ def train(
     **settings: Any,
 ) -> Model:
     """Train a tagger on a source or a list of them, as `smlentf train` does."""
-    from smlentf.tagging import train  # Extracting needs few of its imports.
+    from smlentf.datasets.prepare import prepared  # Extracting needs few of these imports.
+    from smlentf.library.library import Library
+    from smlentf.model import train
 
-    resolved = resolve({**settings, "collection": tracks})
-    return train.train(resolved, system, cores, train.TrainingFiles()).model
+    library = Library.to_learn(prepared(resolve({**settings, "collection": tracks})), cores)
+    return train.train(library, system, train.TrainingFiles()).model
 
 
-def read_tracks(sources: Paths, **settings: Any) -> list[Listed]:
-    """Every track of some sources, tagged or not, in order of id."""
-    from smlentf.datasets.sources import read_collection
+def read_tracks(sources: Paths, **settings: Any) -> list[TrackInfo]:
+    """Return every track of some sources, tagged or not, in order of id."""
+    from smlentf.library.library import Library
 
-    found = read_collection(resolve({**settings, "collection": _paths(sources)}))
+    found = Library.to_learn(resolve({**settings, "collection": _paths(sources)})).collection
     for problem in found.problems:
         log.warning("%s", problem)
-    tracks = sorted(
-        [*found.tracks, *(each for each, _ in found.left_out)], key=lambda each: each.id
-    )
-    return [Listed(t.id, t.path, t.artist, t.album, t.title, t.tags) for t in tracks]
+    tracks = [*found.tracks, *(each for each, _ in found.left_out)]
+    return sorted(TrackInfo(t.id, t.path, t.artist, t.album, t.title, t.tags) for t in tracks)
 
 
 def search(
@@ -95,14 +95,14 @@ def search(
     cores: int = 1,
     **settings: Any,
 ) -> "list[Match]":
-    """As `smlentf search` does. A file that cannot be used gets a warning."""
-    from smlentf.tagging import search
-    from smlentf.tagging.playlists import Limits
+    """Rank tracks as `smlentf search` does. A file that cannot be used gets a warning."""
+    from smlentf.search import search
+    from smlentf.search.playlists import Limits
 
     wanted, unwanted = ([each] if isinstance(each, str) else each for each in (tags, without))
     query = search.Query(wanted, unwanted, _paths(like), min_probability, passages)
     limits, out = Limits(top, per_artist, minutes), Path(playlist) if playlist else None
     matches, failures = search.search(_paths(sources), model, query, limits, settings, cores, out)
-    for path, cause in failures:
-        log.warning("%s: %s.", path, cause)
+    for failure in failures:
+        log.warning("%s.", failure)
     return matches

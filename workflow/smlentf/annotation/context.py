@@ -1,4 +1,4 @@
-"""Clues beside the sound: a track's artist, its album, and the tags that it already carries.
+"""Context beside the sound: a track's artist, its album, and the tags that it already carries.
 
 Each clue adds to a tag's log-odds. How much is learned for each field, by logistic regression on
 held-out predictions for the training tracks, and apart for each case that a track can be in: its
@@ -13,8 +13,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from smlentf.core.arrays import Array, Clues, Labels, State, prefixed, section
-from smlentf.core.dealing import deal
+from smlentf.core.arrays import Array, Context, Labels, State, prefixed, section
+from smlentf.core.group_folds import group_folds
 
 _TAG_CASES = _NO_TAGS, _OTHER_FIELDS, _SAME_FIELD, _SOME_TAGS = range(4)
 _SOUND_ALONE = np.array([1.0, 0, 0, 0, 0])  # Weights of sound, artist, album, tags and a constant.
@@ -26,7 +26,7 @@ _PARTS = 5
 _MOST_PAIRS = 300_000  # Of a track and a tag, to learn one set of weights from.
 
 
-class Heard(NamedTuple):
+class HeldOutScores(NamedTuple):
     """Held-out log-odds by sound, (tracks, tags)."""
 
     without_artist: Array
@@ -59,10 +59,10 @@ def _shift(yes: Array, answers: Array, frequency: Array) -> Array:
     return logit((yes + _PRIOR_TRACKS * frequency) / (answers + _PRIOR_TRACKS)) - logit(frequency)
 
 
-def _coded(carried: Array, known: Array, frequency: Array) -> Array:
+def _coded(positive: Array, known: Array, frequency: Array) -> Array:
     """A rare tag says more than a common one. An unknown one says nothing."""
     spread = np.sqrt(frequency * (1 - frequency))
-    return known * (carried - frequency) / np.sqrt(spread * spread.sum())
+    return known * (positive - frequency) / np.sqrt(spread * spread.sum())
 
 
 def _from_tags(coded: Array, fields: Array, ridge: float) -> Array:
@@ -87,7 +87,7 @@ def _held_out_from_tags(labels: Labels, given: Array, frequency: Array, seed: in
     assert labels.context is not None
     coded, partly = _coded(labels.matrix, labels.known, frequency), _coded(given, given, frequency)
     groups = labels.groups if len(np.unique(labels.groups)) >= _PARTS else np.arange(len(coded))
-    part_of = deal(groups, min(_PARTS, len(groups)), seed)
+    part_of = group_folds(groups, min(_PARTS, len(groups)), seed)
     predicted = np.empty((3, *coded.shape))
     for part in np.unique(part_of):
         out = part_of == part
@@ -116,15 +116,15 @@ def _in_field(matrix: Array, fields: Array) -> Array:
     return (matrix @ np.eye(fields.max() + 1)[fields])[:, fields] - matrix
 
 
-def _tag_cases(clues: Clues, fields: Array) -> Array:
+def _tag_cases(clues: Context, fields: Array) -> Array:
     """(tracks, tags)."""
-    answers, carried = _in_field(clues.known, fields), _in_field(clues.carried, fields)
+    answers, positive = _in_field(clues.known, fields), _in_field(clues.positive, fields)
     in_others = clues.known.sum(axis=1, keepdims=True) - clues.known > answers
-    cases = [answers > carried, carried > 0, in_others]
+    cases = [answers > positive, positive > 0, in_others]
     return np.select(cases, [_SAME_FIELD, _SOME_TAGS, _OTHER_FIELDS], _NO_TAGS)
 
 
-def fit(heard: Heard, labels: Labels, seed: int) -> State:
+def fit(heard: HeldOutScores, labels: Labels, seed: int) -> State:
     assert labels.context is not None
     artists, albums, fields = labels.context
     truth, known, rng = labels.matrix, labels.known, np.random.default_rng(seed)
@@ -170,17 +170,17 @@ def fit(heard: Heard, labels: Labels, seed: int) -> State:
     }
 
 
-def knows_name(state: State, clues: Clues) -> Array:
+def knows_name(state: State, clues: Context) -> Array:
     """(tracks, tags): whether the tag is known for a training track of the same artist or album."""
     names = {"artist": clues.artists, "album": clues.albums}
     return np.any([_looked_up(section(kind, state), names[kind])[1] for kind in names], axis=0)
 
 
-def log_odds(state: State, by_sound: Array, clues: Clues) -> Array:
+def log_odds(state: State, by_sound: Array, clues: Context) -> Array:
     """(tracks, tags). No tag is a clue to itself. With no clue, they are exactly `by_sound`."""
     frequency, fields = state["frequency"], state["fields"]
     is_known, cases = knows_name(state, clues), _tag_cases(clues, fields)
-    coded = _coded(clues.carried, clues.known, frequency)
+    coded = _coded(clues.positive, clues.known, frequency)
     on_fields, on_others = _as_shift(coded @ state["from_tags"], frequency)
     evidence = (
         by_sound - logit(frequency),

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from smlentf.annotation.controls import track_rng
-from smlentf.core.arrays import Answer, Array, Question
+from smlentf.core.arrays import Array, ControlScores, TestFold
 
 log = logging.getLogger(__name__)
 _VOTES = {
@@ -54,18 +54,18 @@ def consensus(votes: Array) -> tuple[Array, Array]:
     )
 
 
-def one_listener(question: Question, seed: int) -> Answer:
+def one_listener(fold: TestFold, seed: int) -> ControlScores:
     """Scores that put a random listener's tags first, in random order, and the truth for them."""
-    by_song = read_votes(question.answers, question.vocabulary)
-    scores, truth = np.zeros(question.truth.shape), np.zeros_like(question.truth)
+    by_song = read_votes(fold.listeners, fold.vocabulary)
+    scores, truth = np.zeros(fold.truth.shape), np.zeros_like(fold.truth)
     answered, agreeing = np.zeros(len(scores), bool), 0
-    for row, song in enumerate(question.tracks):
+    for row, song in enumerate(fold.tracks):
         votes = by_song.get(song.casefold(), np.empty(0))
         if len(votes) >= _FEWEST_LISTENERS:
             rng = track_rng(seed, song)
             listener = rng.integers(len(votes))
             scores[row] = votes[listener] + rng.random(votes.shape[1])
             truth[row], answered[row] = consensus(np.delete(votes, listener, axis=0))[0], True
-            agreeing += int(np.sum(consensus(votes)[0] == question.truth[row]))
+            agreeing += int(np.sum(consensus(votes)[0] == fold.truth[row]))
     log.info("The answers give back %d of %d official labels.", agreeing, truth[answered].size)
-    return Answer(question.tracks[answered], truth[answered], [scores[answered]])
+    return ControlScores(fold.tracks[answered], truth[answered], [scores[answered]])

@@ -17,7 +17,7 @@ from smlentf.annotation.similarity import fit_space, kernel, place
 from smlentf.core.arrays import (
     TRANSIENT,
     Array,
-    Clues,
+    Context,
     Labels,
     Scores,
     State,
@@ -107,8 +107,8 @@ def fit(
         [place(space, take(views, slice(at, at + _BLOCK))) for at in range(0, tracks, _BLOCK)]
     )
     features, energies, mapping = _kernel_features(points, points[chosen])
-    presumed = labels.stand_ins.sum(axis=0) > 0
-    blocks = blocks_of(known, labels.stand_ins)
+    presumed = labels.assumed_negative.sum(axis=0) > 0
+    blocks = blocks_of(known, labels.assumed_negative)
     targets, by_ridge = np.empty(known.shape), np.empty((len(_RIDGES), *known.shape))
     weights = {ridge: np.empty((len(energies), known.shape[1])) for ridge in _RIDGES}
     for tags, counts, is_presumed in progress(blocks, len(blocks), "sets of tags"):
@@ -139,7 +139,7 @@ def fit(
     if not known.all():
         state["known"] = known
     if presumed.any():
-        state["presumed"] = labels.stand_ins
+        state["presumed"] = labels.assumed_negative
     if labels.context:
         from smlentf.annotation import context  # Scoring by sound needs none of its imports.
 
@@ -151,7 +151,7 @@ def fit(
         by_track = by_track @ mixing
         state[f"{TRANSIENT}without_track"] = (by_track * gains).astype(np.float32)
         heard = (slopes * gains * each + offsets for each in (held_out, by_track))
-        state |= prefixed("context", context.fit(context.Heard(*heard), labels, seed))
+        state |= prefixed("context", context.fit(context.HeldOutScores(*heard), labels, seed))
     return state
 
 
@@ -173,7 +173,7 @@ def left_out(state: State, with_artist: bool) -> Scores:
     return _with_probabilities(state, state[TRANSIENT + name])
 
 
-def in_context(state: State, by_sound: Scores, clues: Clues) -> Scores:
+def in_context(state: State, by_sound: Scores, clues: Context) -> Scores:
     """`score` becomes that which sound alone would need for the same probability."""
     from smlentf.annotation import context
 

@@ -51,7 +51,7 @@ def leave_out(
     return targets - residuals
 
 
-class Block(NamedTuple):
+class TagBlock(NamedTuple):
     """Tags that are known for the same tracks, and so share one regression."""
 
     tags: Array
@@ -59,7 +59,7 @@ class Block(NamedTuple):
     is_presumed: bool  # Then it has one tag, and blanks stand in for some of its noes.
 
 
-def blocks_of(known: Array, presumed: Array) -> list[Block]:
+def blocks_of(known: Array, presumed: Array) -> list[TagBlock]:
     """A tag that is known for nearly all of a block's tracks joins it, to save a regression.
 
     Its few unknown targets are then 0, the tag's mean.
@@ -70,7 +70,7 @@ def blocks_of(known: Array, presumed: Array) -> list[Block]:
         own = known[:, tag]
         if presumed[:, tag].any():
             apart.append(
-                Block(np.array([tag]), np.where(presumed[:, tag], STAND_IN_WEIGHT, own), True)
+                TagBlock(np.array([tag]), np.where(presumed[:, tag], STAND_IN_WEIGHT, own), True)
             )
             continue
         for tags, rows in found:
@@ -80,7 +80,7 @@ def blocks_of(known: Array, presumed: Array) -> list[Block]:
                 break
         else:
             found.append(([tag], own.copy()))
-    return [Block(np.sort(tags), rows.astype(float), False) for tags, rows in found] + apart
+    return [TagBlock(np.sort(tags), rows.astype(float), False) for tags, rows in found] + apart
 
 
 class Regression:

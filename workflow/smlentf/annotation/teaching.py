@@ -77,7 +77,7 @@ def next_question(
     return row, (np.count_nonzero(scores[free] < scores[row]) + 0.5) / len(free)
 
 
-class Estimate(NamedTuple):
+class CurveEstimate(NamedTuple):
     """Each has the 5th, 50th and 95th percentile."""
 
     roc_auc: list[float]
@@ -118,7 +118,7 @@ def trusted_share(asked_at: Array, truth: Array, min_precision: float) -> float:
     return float(np.cumprod(is_right).mean())
 
 
-def estimate(asked_at: Array, truth: Array, unasked: int) -> Estimate:
+def estimate(asked_at: Array, truth: Array, unasked: int) -> CurveEstimate:
     """Over the asked tracks at their ranks when asked, and the others as the curve has them."""
     draws = np.random.default_rng(0).multivariate_normal(*curve(asked_at, truth), 400)
     shares = expit(draws[:, :1] + draws[:, 1:] * ndtri((np.arange(_BINS) + 0.5) / _BINS))
@@ -127,6 +127,6 @@ def estimate(asked_at: Array, truth: Array, unasked: int) -> Estimate:
     no = (1 - shares) * unasked / _BINS + np.bincount(bins, 1 - truth, _BINS)
     pairs = np.maximum(yes.sum(axis=1) * no.sum(axis=1), 1e-9)
     areas = (yes * (no.cumsum(axis=1) - no / 2)).sum(axis=1) / pairs
-    return Estimate(
+    return CurveEstimate(
         *(np.percentile(each, [5, 50, 95]).tolist() for each in (areas, shares.mean(axis=1)))
     )

@@ -1,4 +1,4 @@
-"""The commands. Each calls `tagging`, and prints with the module of its name."""
+"""The commands. Each calls one function of the package, and prints with the module of its name."""
 
 from pathlib import Path
 from typing import Annotated
@@ -58,8 +58,8 @@ def check(
 ) -> None:
     """Show the tags that your sources hold, and find every problem before a long run."""
     from smlentf.cli import check, common
-    from smlentf.io.sources.kinds import kind_of
-    from smlentf.tagging.check import check_collection, check_library
+    from smlentf.experiment.check import check_collection, check_library
+    from smlentf.io.source_kinds import kind_of
 
     settings, paths = common.settings(sources, config, configfile), list(map(Path, sources))
     if len(paths) == 1 and (kind_of(paths[0]) == "table" or settings.preset):
@@ -93,22 +93,17 @@ def train(
     """Learn your tags, and say which of them to trust."""
     from smlentf.cli import common
     from smlentf.cli.train import show
-    from smlentf.io.decisions import beside
-    from smlentf.tagging.train import TrainingFiles, train
+    from smlentf.datasets.prepare import prepared
+    from smlentf.library.answers import with_answers_of
+    from smlentf.library.library import Library
+    from smlentf.model.train import TrainingFiles, train
 
     files = TrainingFiles(model, quality, suggestions)
     settings = common.settings(sources, config, configfile)
-    if not settings.decisions and not settings.preset and model.name and beside(model).is_file():
-        settings = settings.changed({"decisions": str(beside(model))})
-    training = train(
-        settings,
-        system,
-        common.cores(cores),
-        files,
-        protected_paths=[configfile] if configfile else [],
-        force=force,
-    )
-    show(training, files)
+    settings = settings if settings.preset else with_answers_of(model, settings)
+    library = Library.to_learn(prepared(settings), common.cores(cores))
+    protected = [configfile] if configfile else []
+    show(train(library, system, files, protected_paths=protected, force=force), files)
 
 
 @app.command()
@@ -123,7 +118,7 @@ def evaluate(
     """Measure a model on another collection, over the tags that both have."""
     from smlentf.cli import common
     from smlentf.cli.evaluate import show
-    from smlentf.tagging.evaluate import evaluate
+    from smlentf.model.evaluate import evaluate
 
     show(evaluate(model, sources, common.given(config, configfile), common.cores(cores)), output)
 
@@ -191,11 +186,12 @@ def tag(
     """Print tags, write them into your files, or fill the blank fields of a table."""
     from smlentf.cli import common
     from smlentf.cli.tag import show, show_filling
-    from smlentf.io.sources.kinds import kind_of
+    from smlentf.io.source_kinds import kind_of
+    from smlentf.model.choosing import TagOptions
+    from smlentf.model.loading import load_model
+    from smlentf.model.tagger import Tagger, settings_for
     from smlentf.systems.configure import parse_pairs
-    from smlentf.tagging.choosing import TagOptions
-    from smlentf.tagging.fill import fill
-    from smlentf.tagging.tag import Tagger
+    from smlentf.writing.table import plan_table
 
     if (dry_run or field or only or into or keep_time) and not write:
         raise SmlentfError(
@@ -211,38 +207,41 @@ def tag(
         raise SmlentfError(
             "--out and --explain do not go with --write; use them in a run of their own."
         )
-    tagger = Tagger(model, parse_pairs(config or []), common.cores(cores))
-    options = TagOptions(
-        common.count(top, "trusted"), min_probability, tagger.settings.ranking, explain
-    )
-    tagger.model.check_options(options)
+    is_table = len(sources) == 1 and kind_of(sources[0], "files") == "table"
+    if out and not is_table:
+        raise SmlentfError(
+            "--out is for filling a table; for files and folders, redirect --format csv."
+        )
+    loaded = load_model(model)
+    settings = settings_for(loaded, parse_pairs(config or []))
+    options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
+    loaded.check_options(options)
+    tagger = Tagger.open(loaded, settings, sources, common.cores(cores))
+    failures = tagger.library.failures
     if timeline:
         from smlentf.cli.timeline import show as show_timelines
 
-        show_timelines(tagger, sources, options, output, plot, force)
+        show_timelines(tagger, options, output, plot, force)
     elif write:
         from smlentf.cli.write import show_writing
         from smlentf.writing import apply
-        from smlentf.writing.plan import Destinations, plan
+        from smlentf.writing.files import Destinations, plan_files
 
         where = Destinations(
             str(field or "grouping"), into and str(into), list(map(str, only or ()))
         )
-        planned = plan(tagger, sources, options, where)
+        planned = plan_files(tagger, options, where)
         if dry_run:
-            changes = apply.preview(planned, tagger.failures)
+            changes = apply.preview(planned, failures)
         else:
-            changes = apply.write(planned, model, tagger.failures, keep_time)
-        show_writing(changes, output, dry_run, tagger.settings.tag_separator)
-    elif len(sources) == 1 and kind_of(sources[0], "files") == "table":
-        show_filling(fill(tagger, sources[0], out, options, force), output, explain)
-    elif out:
-        raise SmlentfError(
-            "--out is for filling a table; for files and folders, redirect --format csv."
-        )
+            changes = apply.write(planned, model, failures, keep_time)
+        show_writing(changes, output, dry_run, settings.tag_separator)
+    elif is_table:
+        (filling := plan_table(tagger, out, options, force)).write()
+        show_filling(filling, output, explain)
     else:
-        show(tagger.tag_files(sources, options), output, explain)
-    raise typer.Exit(common.report_failures(tagger.failures))
+        show(tagger.tag(tagger.library.tracks, options), output, explain)
+    raise typer.Exit(common.report_failures(failures))
 
 
 @app.command()
@@ -318,16 +317,18 @@ def search(
     """Rank tracks for some tags, or by likeness to a track."""
     from smlentf.cli import common
     from smlentf.cli.search import show
+    from smlentf.model.loading import load_model
+    from smlentf.search.playlists import Limits
+    from smlentf.search.search import Query, search
     from smlentf.systems.configure import parse_pairs
-    from smlentf.tagging.playlists import Limits
-    from smlentf.tagging.search import Query, search
 
     count = common.count(top or ("all" if minutes else "20"))
     limits = Limits(count if isinstance(count, int) else None, per_artist, minutes)
     query = Query(tags or [], without or [], like or [], min_probability, passages)
     given = parse_pairs(config or [])
+    loaded = load_model(model) if model else None
     matches, failures = search(
-        sources, model, query, limits, given, common.cores(cores), playlist, force
+        sources, loaded, query, limits, given, common.cores(cores), playlist, force
     )
     show(matches, output, passages)
     raise typer.Exit(common.report_failures(failures))
@@ -354,10 +355,10 @@ def review(
     """Open a local page to teach tags by ear, check guesses, browse and apply."""
     from smlentf.cli import common
     from smlentf.review.server import serve
-    from smlentf.review.sitting import Sitting
+    from smlentf.review.session import ReviewSession
 
-    sitting = Sitting(sources, model, common.given(config, configfile), common.cores(cores))
-    serve(sitting, port, open_browser=not no_browser)
+    session = ReviewSession(sources, model, common.given(config, configfile), common.cores(cores))
+    serve(session, port, open_browser=not no_browser)
 
 
 @app.command()
@@ -369,13 +370,13 @@ def cache(
 ) -> None:
     """Show the size of the stored features, and of the rest of the cache."""
     from smlentf.cli.cache import show
-    from smlentf.library import upkeep
+    from smlentf.library import prune as cache
 
     before = None
     if prune:
-        before = upkeep.usage()
-        upkeep.prune()
-    show(upkeep.usage(), before)
+        before = cache.usage()
+        cache.prune()
+    show(cache.usage(), before)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

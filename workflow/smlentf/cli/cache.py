@@ -4,7 +4,7 @@ from rich.filesize import decimal
 
 from smlentf.cli.common import console, plain, print_table
 from smlentf.io.cache import cache_folder
-from smlentf.library.upkeep import Usage
+from smlentf.library.prune import Usage
 
 
 def show(rows: list[Usage], before_pruning: list[Usage] | None) -> None:

@@ -7,9 +7,9 @@ import yaml
 
 from smlentf.cli.common import console, plain, print_table
 from smlentf.core.tracks import Collection
+from smlentf.experiment.check import Findings
+from smlentf.experiment.synonyms import aliases_for, likely_synonyms
 from smlentf.io.scan import Scan
-from smlentf.tagging.check import Findings
-from smlentf.tagging.synonyms import aliases_for, likely_synonyms
 
 
 def _section(title: str, lines: list[str], style: str) -> None:

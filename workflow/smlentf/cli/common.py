@@ -1,14 +1,16 @@
 """What the commands share."""
 
+import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from textwrap import indent
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from smlentf.core.errors import SmlentfError, printable
+from smlentf.core.errors import Failure, SmlentfError, printable
 from smlentf.core.parallel import all_cores
 from smlentf.core.settings import Settings
 from smlentf.systems.configure import Values, parse_pairs, read_file, resolve
@@ -59,8 +61,17 @@ def print_table(
     console().print(table)
 
 
-def report_failures(failures: list[tuple[str, str]]) -> int:
+def print_json(items: Iterable[object]) -> None:
+    """Print a list an item at a time, so that a long one takes no more memory."""
+    before = "["
+    for item in items:
+        print(before, indent(json.dumps(item, indent=1), " "), sep="\n", end="")
+        before = ","
+    print("[]" if before == "[" else "\n]")
+
+
+def report_failures(failures: list[Failure]) -> int:
     """Name each bad file, and return the exit status."""
-    for path, cause in failures:
-        print(plain(f"Error: {path}: {cause}."), file=sys.stderr)
+    for failure in failures:
+        print(plain(f"Error: {failure}."), file=sys.stderr)
     return int(bool(failures))

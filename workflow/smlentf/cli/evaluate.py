@@ -10,7 +10,7 @@ import msgspec
 
 from smlentf.cli.common import print_table
 from smlentf.experiment.metrics import HEADINGS
-from smlentf.tagging.evaluate import Estimate, Evaluation
+from smlentf.model.evaluate import Estimate, Evaluation
 
 log = logging.getLogger(__name__)
 

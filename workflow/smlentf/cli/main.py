@@ -7,8 +7,8 @@ import re
 import sys
 
 from smlentf.cli.app import app
-from smlentf.core.collector import collect_seldom
 from smlentf.core.errors import SmlentfError, describe, printable
+from smlentf.core.gc_tuning import collect_seldom
 
 
 def spread_config(arguments: list[str]) -> list[str]:
@@ -44,9 +44,12 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Plain())
     logging.getLogger("smlentf").addHandler(handler)
-    for name in ("core.progress", "cli", "datasets", "tagging", "writing"):
+    for name in ("core.progress", "cli", "datasets", "library", "model", "search", "writing"):
         logging.getLogger(f"smlentf.{name}").setLevel(logging.INFO)
     try:
         app(spread_config(sys.argv[1:]), prog_name="smlentf")
     except (SmlentfError, OSError, MemoryError) as error:
         sys.exit(f"Error: {_safe(describe(error))}")
+    finally:
+        if index := sys.modules.get("smlentf.io.index"):
+            index.save_index()

@@ -5,8 +5,8 @@ import json
 import sys
 
 from smlentf.cli.common import print_table
-from smlentf.core.clock import clock
-from smlentf.tagging.playlists import Match
+from smlentf.core.format_time import format_time
+from smlentf.search.playlists import Match
 
 _COLUMNS = ("rank", "path", "score", "start", "end")
 
@@ -24,6 +24,8 @@ def show(matches: list[Match], output: str, passages: bool) -> None:
     elif rows:
         headings, cells = ["Rank", "Score", *(["Passage"] if passages else []), "Track"], []
         for rank, each in enumerate(matches, 1):
-            times = [f"{clock(each.start or 0)}-{clock(each.end or 0)}"] if passages else []
+            times = (
+                [f"{format_time(each.start or 0)}-{format_time(each.end or 0)}"] if passages else []
+            )
             cells.append([str(rank), f"{each.score:.2f}", *times, each.track])
         print_table(headings, cells, text_columns=(len(headings) - 1,))

@@ -1,18 +1,16 @@
 """Print what `smlentf tag` found."""
 
 import csv
-import json
 import logging
 import sys
 from collections.abc import Iterable
-from textwrap import indent
 
 from rich.text import Text
 
-from smlentf.cli.common import console, plain
-from smlentf.tagging.choosing import Evidence, Tag
-from smlentf.tagging.fill import Filling
-from smlentf.tagging.tag import Tagged
+from smlentf.cli.common import console, plain, print_json
+from smlentf.model.choosing import Evidence
+from smlentf.model.tagger import Tagged
+from smlentf.writing.table import Filling
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +28,7 @@ def _counted(clues: dict[str, float]) -> str:
 def _print_csv(tagged: Iterable[Tagged], explain: bool) -> None:
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(["path", "rank", "tag", "score"] + (["because", "clues"] if explain else []))
-    for track, tags, clues in tagged:
+    for track, tags, _, clues in tagged:
         for rank, tag in enumerate(tags, 1):
             row = [track.id, rank, tag.name, tag.score]
             if explain:
@@ -39,26 +37,18 @@ def _print_csv(tagged: Iterable[Tagged], explain: bool) -> None:
             out.writerow(row)
 
 
-def _print_json(tagged: Iterable[Tagged], explain: bool) -> None:
-    def entry(rank: int, tag: Tag) -> dict[str, object]:
-        because = {"because": [each._asdict() for each in tag.because]} if explain else {}
-        return {
-            "rank": rank,
-            "tag": tag.name,
-            "score": tag.score,
-            "probability": tag.probability,
-            **because,
-        }
+def _as_json(found: Tagged, explain: bool) -> dict[str, object]:
+    entries = [
+        {"rank": rank, "tag": tag.name, "score": tag.score, "probability": tag.probability}
+        | ({"because": [each._asdict() for each in tag.because]} if explain else {})
+        | ({"clues": found.gains[rank - 1]} if found.gains else {})
+        for rank, tag in enumerate(found.tags, 1)
+    ]
+    return {"path": found.track.id, "tags": entries}
 
-    before = "["  # Printed a track at a time, so that a large folder takes no more memory.
-    for track, tags, clues in tagged:
-        entries = [entry(*each) for each in enumerate(tags, 1)]
-        for each, gains in zip(entries, clues):
-            each["clues"] = gains
-        item = {"path": track.id, "tags": entries}
-        print(before, indent(json.dumps(item, indent=1), " "), sep="\n", end="")
-        before = ","
-    print("[]" if before == "[" else "\n]")
+
+def _print_json(tagged: Iterable[Tagged], explain: bool) -> None:
+    print_json(_as_json(found, explain) for found in tagged)
 
 
 def _named(evidence: Evidence) -> str:
@@ -68,7 +58,7 @@ def _named(evidence: Evidence) -> str:
 
 def _print_table(tagged: Iterable[Tagged], explain: bool) -> None:
     out = console()
-    for track, tags, clues in tagged:
+    for track, tags, _, clues in tagged:
         lines = [plain(track.id, "bold")]
         if not tags:
             lines.append(Text("  no tag is likely enough", "dim"))
@@ -94,8 +84,10 @@ def show_filling(filling: Filling, output: str, explain: bool) -> None:
     log.info(
         "Wrote %s, with %d tag(s) in %d of the %d rows that had blanks. The column `guessed` marks "
         "them; take a tag out of it once you agree.",
-        *(filling.path, sum(counts), sum(map(bool, counts)), filling.rows_with_blanks),
+        *(filling.path, sum(counts), sum(map(bool, counts)), len(filling.catalogue.open_columns)),
     )
+    if answers := len(filling.catalogue.corrections):
+        log.info("%d of your answers have corrected it.", answers)
     if filling.min_precision:
         log.info(
             "Only tags that should be right %.0f%% of the time are written; "

@@ -1,24 +1,22 @@
 """Print what `smlentf tag --timeline` found."""
 
 import csv
-import json
 import logging
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from textwrap import indent
 
 from rich.text import Text
 
-from smlentf.cli.common import console, plain
-from smlentf.core.clock import clock
+from smlentf.cli.common import console, plain, print_json
 from smlentf.core.errors import SmlentfError
+from smlentf.core.format_time import format_time
 from smlentf.core.tracks import Track
 from smlentf.io.guard import Output, guard
-from smlentf.tagging.choosing import TagOptions
-from smlentf.tagging.model import Model
-from smlentf.tagging.tag import Tagger
-from smlentf.tagging.timeline import Timeline
+from smlentf.model.choosing import Tag, TagOptions
+from smlentf.model.model import Model
+from smlentf.model.tagger import Tagger
+from smlentf.model.timeline import Timeline
 
 log = logging.getLogger(__name__)
 Timelines = Iterator[tuple[Track, Timeline]]
@@ -28,11 +26,11 @@ def _print_table(found: Timelines, model: Model, options: TagOptions) -> None:
     out = console()
     for track, timeline in found:
         lines = [plain(track.id, "bold")]
-        for start, end, tags in model.stretches(timeline, options, merged=True):
+        for start, end, tags in model.timed_tags(timeline, options, merged=True):
             names = (
                 t.name if t.probability is None else f"{t.name} {t.probability:.0%}" for t in tags
             )
-            times = f"{clock(start)}-{clock(end)}"
+            times = f"{format_time(start)}-{format_time(end)}"
             lines.append(
                 Text.assemble(
                     (f" {times:>12} ", "cyan"), plain(", ".join(names) or "no tag is likely enough")
@@ -45,31 +43,19 @@ def _print_csv(found: Timelines, model: Model, options: TagOptions) -> None:
     out = csv.writer(sys.stdout, lineterminator="\n")
     out.writerow(["path", "start", "end", "tag", "score"])
     for track, timeline in found:
-        for start, end, tags in model.stretches(timeline, options):
+        for start, end, tags in model.timed_tags(timeline, options):
             out.writerows([track.id, start, end, tag.name, tag.score] for tag in tags)
 
 
 def _print_json(found: Timelines, model: Model, options: TagOptions) -> None:
-    before = "["
-    for track, timeline in found:
-        windows = [
-            {
-                "start": start,
-                "end": end,
-                "tags": [
-                    {"tag": t.name, "score": t.score, "probability": t.probability} for t in tags
-                ],
-            }
-            for start, end, tags in model.stretches(timeline, options)
-        ]
-        print(
-            before,
-            indent(json.dumps({"path": track.id, "windows": windows}, indent=1), " "),
-            sep="\n",
-            end="",
-        )
-        before = ","
-    print("[]" if before == "[" else "\n]")
+    def window(start: float, end: float, tags: list[Tag]) -> dict[str, object]:
+        listed = [{"tag": t.name, "score": t.score, "probability": t.probability} for t in tags]
+        return {"start": start, "end": end, "tags": listed}
+
+    print_json(
+        {"path": track.id, "windows": [window(*each) for each in model.timed_tags(own, options)]}
+        for track, own in found
+    )
 
 
 def _check_plot(plot: Path, tagger: Tagger, tracks: Sequence[Track], force: bool) -> None:
@@ -85,15 +71,8 @@ def _check_plot(plot: Path, tagger: Tagger, tracks: Sequence[Track], force: bool
     guard([Output(plot, "a timeline", is_our_plot)], inputs, force)
 
 
-def show(
-    tagger: Tagger,
-    sources: Sequence[Path],
-    options: TagOptions,
-    output: str,
-    plot: Path | None,
-    force: bool,
-) -> None:
-    tracks = tagger.find(sources)
+def show(tagger: Tagger, options: TagOptions, output: str, plot: Path | None, force: bool) -> None:
+    tracks = tagger.library.tracks
     printers = {"table": _print_table, "csv": _print_csv, "json": _print_json}
     if not plot:
         printers[output](tagger.timelines(tracks), tagger.model, options)

@@ -5,9 +5,9 @@ from statistics import fmean
 
 from smlentf.cli.common import print_table
 from smlentf.core.tracks import RARE
-from smlentf.tagging.header import Header, TagQuality
-from smlentf.tagging.train import Training, TrainingFiles
-from smlentf.tagging.trust import best_tags_first, trust
+from smlentf.model.header import Header, TagQuality
+from smlentf.model.train import Training, TrainingFiles
+from smlentf.model.trust import best_tags_first, trust
 
 log = logging.getLogger(__name__)
 

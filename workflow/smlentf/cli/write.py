@@ -62,8 +62,8 @@ def show_writing(changes: Iterable[Change], output: str, dry_run: bool, separato
 def show_undoing(undoing: Undoing) -> None:
     """Undo a run, and print what was put back and what was not."""
     files, run = sum(1 for _ in _show(undoing.changes(), "table")), undoing.run
-    for path, why in undoing.left_alone:
-        log.warning("%s: %s.", path, why)
+    for field in undoing.left_alone:
+        log.warning("%s.", field)
     for number in run.cut_lines:
         log.warning(
             "Line %d of this run's journal was cut short, as by a full disk, and is passed over.",

@@ -1,1 +1,1 @@
-"""What every layer shares: tracks, arrays, settings, errors and limits."""
+"""Define what every layer shares: tracks, arrays, settings, errors and limits."""

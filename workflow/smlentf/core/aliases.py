@@ -1,13 +1,14 @@
-"""The setting `tag_aliases`."""
+"""Apply the setting `tag_aliases`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key, tidy
+from smlentf.core.tracks import Label
 
 
 class Aliases:
-    """Names match in any letter case. One alias may lead to another."""
+    """Renames tags, which match in any letter case. One alias may lead to another."""
 
     def __init__(self, setting: Mapping[str, str]) -> None:
         steps = {name_key(old): tidy(new) for old, new in setting.items()}
@@ -24,12 +25,11 @@ class Aliases:
             self._new[old] = steps.get(name_key(new), new)
 
     def name(self, tag: str) -> str:
-        """Empty for a tag that is dropped."""
+        """Return a tag's new name, or nothing if it is dropped."""
         return self._new.get(name_key(tag), tag) if self._new else tag
 
-    def weights(self, weights: dict[str, float]) -> dict[str, float]:
-        """Merged tags keep their greatest weight."""
+    def labels(self, labels: Iterable[Label]) -> tuple[Label, ...]:
+        """Return the labels under their new names, without those that are dropped."""
         if not self._new:
-            return weights
-        rising = sorted(weights.items(), key=lambda item: item[1])
-        return {new: weight for tag, weight in rising if (new := self.name(tag))}
+            return tuple(labels)
+        return tuple(each._replace(tag=tag) for each in labels if (tag := self.name(each.tag)))

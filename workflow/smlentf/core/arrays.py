@@ -1,4 +1,4 @@
-"""The few array types that every stage shares."""
+"""Define the few array types that every stage shares."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,64 +9,64 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Views = dict[str, Array]
-"""Features by name. In a collection, each view has one row a track."""
+"""Holds features by name. In a collection, each view has one row per track."""
 State = dict[str, Array]
-"""All that a fitted stage has learned. Plain arrays, so that a model file needs no pickle."""
+"""Holds all that a fitted stage has learned, as plain arrays, so a model file needs no pickle."""
 TRANSIENT = "transient:"
 """Starts the name of a state's array that only training needs."""
 
 
-class Clues(NamedTuple):
-    """What is known of some tracks beside their sound."""
+class Context(NamedTuple):
+    """Holds what is known about some tracks besides their sound."""
 
-    artists: Array  # (tracks,) of names' keys; empty for none
+    artists: Array  # (tracks,), the key of each artist's name; empty if there is none
     albums: Array  # (tracks,), the same
-    carried: Array  # (tracks, tags), true where the track is known to have the tag
+    positive: Array  # (tracks, tags), true where the track is known to have the tag
     known: Array  # (tracks, tags), true where it is known to have it or to lack it
 
-    def take(self, rows: Array | slice) -> "Clues":
-        return Clues(*(each[rows] for each in self))
+    def take(self, rows: Array | slice) -> "Context":
+        return Context(*(each[rows] for each in self))
 
-    def only(self, tags: Array | bool) -> "Clues":
-        """With the other tags unknown."""
-        return self._replace(carried=self.carried & tags, known=self.known & tags)
+    def only(self, tags: Array | bool) -> "Context":
+        """Return a copy in which only these tags are kept, and all others are unknown."""
+        return self._replace(positive=self.positive & tags, known=self.known & tags)
 
 
-class Catalogued(NamedTuple):
-    """What a catalogue says of its tracks and tags, for an annotator that learns from context."""
+class TrainingContext(NamedTuple):
+    """Holds a catalogue's artists, albums and fields, for an annotator that uses context."""
 
-    artists: Array  # As in Clues.
+    artists: Array  # As in Context.
     albums: Array
     fields: Array  # (tags,), equal for the tags of one field
 
 
 @dataclass(frozen=True)
 class Labels:
-    """What is known of the training tracks."""
+    """Holds what is known about the training tracks."""
 
     matrix: Array  # (tracks, tags), true where the track has the tag
     weights: Array  # (tracks, tags), graded from 0 to 1; the matrix, if there are no grades
     groups: Array  # (tracks,), equal for tracks that must be left out together
     unknown: Array | None = None  # (tracks, tags), true where nobody has said yes or no
-    context: Catalogued | None = None
-    presumed: Array | None = None  # (tracks, tags), true where a blank stands in for no
+    context: TrainingContext | None = None
+    presumed: Array | None = None  # (tracks, tags), true where a blank is an assumed negative
 
     @property
     def known(self) -> Array:
         return np.ones(self.matrix.shape, bool) if self.unknown is None else ~self.unknown
 
     @property
-    def stand_ins(self) -> Array:
+    def assumed_negative(self) -> Array:
         return np.zeros(self.matrix.shape, bool) if self.presumed is None else self.presumed
 
     @property
     def frequency(self) -> Array:
-        """(tags,), among the tracks for which each is known."""
+        """Return each tag's frequency among the tracks for which that tag is known."""
         return self.matrix.sum(axis=0) / np.maximum(self.known.sum(axis=0), 1)
 
-    def clues(self) -> Clues:
+    def as_context(self) -> Context:
         assert self.context is not None
-        return Clues(self.context.artists, self.context.albums, self.matrix, self.known)
+        return Context(self.context.artists, self.context.albums, self.matrix, self.known)
 
     def take(self, rows: Array, tags: Array | slice = slice(None)) -> "Labels":
         def part(matrix: Array) -> Array:
@@ -74,20 +74,22 @@ class Labels:
 
         unknown, context = None if self.unknown is None else part(self.unknown), self.context
         if context is not None:
-            context = Catalogued(context.artists[rows], context.albums[rows], context.fields[tags])
+            context = TrainingContext(
+                context.artists[rows], context.albums[rows], context.fields[tags]
+            )
         presumed = None if self.presumed is None else part(self.presumed)
         return Labels(
             part(self.matrix), part(self.weights), self.groups[rows], unknown, context, presumed
         )
 
     def seen(self) -> tuple["Labels", Array]:
-        """Without the tags that no track has, so that a test fold's words leave no trace."""
+        """Drop tags that no track has, so test-only tags cannot leak. Also return the mask."""
         seen = self.matrix.sum(axis=0) > 0
         return self.take(np.arange(len(self.matrix)), seen), seen
 
 
 class Segment(NamedTuple):
-    """The features of one stretch of a track."""
+    """Holds the features of one time span of a track."""
 
     start: float  # In seconds of the recording, with its silences.
     end: float
@@ -100,24 +102,24 @@ class Scores(NamedTuple):
     probability: Array | None = None
 
     def ranked_by(self, ranking: str) -> Array:
-        """What orders a track's tags. A system with no probabilities has only one ranking."""
+        """Return the values that rank a track's tags: the scores if it has no probabilities."""
         if ranking == "likely" and self.probability is not None:
             return self.probability
         return self.score
 
 
-class Question(NamedTuple):
-    """A test fold, as it is put to a control."""
+class TestFold(NamedTuple):
+    """Describes a test fold in the form that a control receives."""
 
     tracks: Array
     vocabulary: list[str]
     frequency: Array  # (tags,), in the training tracks
     truth: Array  # (tracks, tags); only for the controls that are defined by it
-    answers: str  # The folder of each listener's answers, if there is one.
+    listeners: str  # The folder of each listener's annotations, if there is one.
 
 
-class Answer(NamedTuple):
-    """A control's scores for the tracks that it can answer for, and the truth to judge them by."""
+class ControlScores(NamedTuple):
+    """Holds a control's scores for the tracks it can score, and the truth to judge them by."""
 
     tracks: Array
     truth: Array
@@ -137,18 +139,18 @@ def count(views: Views) -> int:
 
 
 def flat(array: Array) -> Array:
-    """One row a track; the last axis varies fastest. The package unfolds in no other order."""
+    """Flatten to one row per track, last axis fastest: the package's only unfolding order."""
     return array.reshape(len(array), -1)
 
 
 def unit_rows(matrix: Array) -> Array:
-    """Rows scaled to norm 1. A row of zeros stays zero."""
+    """Scale each row to norm 1. A row of zeros stays zero."""
     norms = np.linalg.norm(matrix, axis=1, keepdims=True)
     return matrix / np.where(norms > 0, norms, 1)
 
 
 def lasting(state: State) -> State:
-    """What a model keeps."""
+    """Return the arrays that a model keeps, without those that only training needs."""
     return {name: array for name, array in state.items() if TRANSIENT not in name}
 
 
@@ -157,7 +159,7 @@ def prefixed(prefix: str, state: State) -> State:
 
 
 def section(prefix: str, state: State) -> State:
-    """The inverse of `prefixed`."""
+    """Return the arrays under `prefix`, with the prefix removed. This undoes `prefixed`."""
     start = f"{prefix}/"
     return {name[len(start) :]: array for name, array in state.items() if name.startswith(start)}
 

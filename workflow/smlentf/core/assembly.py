@@ -1,58 +1,35 @@
-"""The policies that make a collection out of a table's entries."""
+"""Apply the policies that make a collection out of a source's entries."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 
-from smlentf.core.aliases import Aliases
+from msgspec.structs import replace
+
 from smlentf.core.errors import some
 from smlentf.core.limits import MAX_TAGS, MAX_TRACKS, MIN_TRACKS
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import PLAYLIST, RARE, TAUGHT, Collection, Track
+from smlentf.core.tracks import PLAYLIST, RARE, TAUGHT, Collection, Source, Track
 
-_FEWEST_STAND_INS, _MOST_STAND_INS = 100, 2000
+_FEWEST_NEGATIVES, _MOST_NEGATIVES = 100, 2000
+_NAMES = ("path", "artist", "album", "title", "fold")
 _FEWEST_PLAYLISTS = 4  # Fewer are not taken to sort a whole library.
 
 
-def _unknown_in_both(one: Track, other: Track, collection: Collection) -> frozenset[str]:
-    return frozenset(
+def merged(first: Track, other: Track, about: Collection) -> Track:
+    """Return one entry with all that two entries say of a track. The first one's names win."""
+    unknown = (
         key
-        for key in one.unknown | other.unknown
-        if all(track.is_unknown(key, collection.fields.get(key, "")) for track in (one, other))
+        for key in first.unknown | other.unknown
+        if all(track.is_unknown(key, about.fields.get(key, "")) for track in (first, other))
     )
-
-
-def merged(first: Track, other: Track, collection: Collection) -> Track:
-    """Two entries for one track, with all that either says."""
     return replace(
         first,
-        tags=first.tags | other.tags,
-        weights={
-            tag: max(first.weights.get(tag, 0), other.weights.get(tag, 0))
-            for tag in first.weights | other.weights
-        },
+        labels=tuple(dict.fromkeys(first.labels + other.labels)),
         blank=first.blank & other.blank,
-        unknown=_unknown_in_both(first, other, collection),
-        **{
-            what: max(getattr(first, what), getattr(other, what))
-            for what in ("path", "artist", "album", "title", "fold")
-        },
+        unknown=frozenset(unknown),
+        **{name: getattr(first, name) or getattr(other, name) for name in _NAMES},
     )
-
-
-def _renamed(entries: list[Track], settings: Settings) -> list[Track]:
-    if not settings.tag_aliases:
-        return entries
-    aliases = Aliases(settings.tag_aliases)
-    return [
-        replace(
-            entry,
-            tags=frozenset(filter(None, map(aliases.name, entry.tags))),
-            weights=aliases.weights(entry.weights),
-        )
-        for entry in entries
-    ]
 
 
 def _merge_repeats(entries: list[Track], collection: Collection, expected: bool) -> list[Track]:
@@ -77,7 +54,9 @@ def _merge_repeats(entries: list[Track], collection: Collection, expected: bool)
                     f"{collection.source}, rows {first.row} and {entry.row}: "
                     f"the track {entry.id!r} has a different {what} in each; {remedy}."
                 )
-        by_id[entry.id] = merged(first, entry, collection)
+        # The order of a table's rows must not decide which spelling of a name is kept.
+        names = {name: max(getattr(first, name), getattr(entry, name)) for name in _NAMES}
+        by_id[entry.id] = replace(merged(first, entry, collection), **names)
     if len(by_id) < len(entries) and not expected:
         repeated = sorted(
             track for track, rows in Counter(entry.id for entry in entries).items() if rows > 1
@@ -106,11 +85,9 @@ def _respelt(entries: list[Track], collection: Collection) -> list[Track]:
     return [
         replace(
             entry,
-            tags=frozenset(common[tag] for tag in entry.tags),
-            weights={
-                common[tag]: weight
-                for tag, weight in sorted(entry.weights.items(), key=lambda item: item[1])
-            },
+            labels=tuple(
+                each._replace(tag=common.get(each.tag, each.tag)) for each in entry.labels
+            ),
         )
         for entry in entries
     ]
@@ -138,15 +115,14 @@ def _says_no(track: Track, tag: str, collection: Collection) -> bool:
 
 def _unanswered(tracks: list[Track], tag: str, field: str) -> int:
     key = name_key(tag)
-    return sum(field in t.blank and tag not in t.tags and key not in t.no for t in tracks)
+    return sum(field in t.blank and tag not in t.tags and key not in t.answers for t in tracks)
 
 
-def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
-    """A field that holds one tag never says no, so its blanks must stand in for that.
+def _assume_negatives(collection: Collection, untagged: list[Track]) -> list[Track]:
+    """Take blanks for a no wherever nothing else says no, and return the tracks still untagged.
 
-    So must they for a few playlists, and for a tag that has chosen its own questions, or most
-    tracks would seem to have it. Untagged tracks join the collection if there are few others.
-    Returns those that are left.
+    Most tracks would otherwise seem to have a field's only tag, one of a few playlists, or a tag
+    that has chosen its own questions. Untagged tracks join the collection if there are few others.
     """
     by_field = defaultdict(list)
     for tag in collection.vocabulary:
@@ -157,11 +133,11 @@ def _presume_no(collection: Collection, untagged: list[Track]) -> list[Track]:
         are_few = own == PLAYLIST and len(tags) < _FEWEST_PLAYLISTS
         if not (is_lone or are_few or name_key(tags[0]) in collection.questions):
             continue
-        if _unanswered(tracks, tags[0], own) < _FEWEST_STAND_INS:
+        if _unanswered(tracks, tags[0], own) < _FEWEST_NEGATIVES:
             usable = [
                 t for t in untagged if own in t.blank and (t.fold or not collection.has_folds)
             ]
-            joining = {track.id: track for track in usable[:: 1 + len(usable) // _MOST_STAND_INS]}
+            joining = {track.id: track for track in usable[:: 1 + len(usable) // _MOST_NEGATIVES]}
             tracks = sorted([*tracks, *joining.values()], key=lambda track: track.id)
             untagged = [track for track in untagged if track.id not in joining]
         if blanks := _unanswered(tracks, tags[0], own):
@@ -192,35 +168,21 @@ def _note_blanks(collection: Collection) -> None:
         )
 
 
-def assemble(
-    collection: Collection,
-    entries: list[Track],
-    settings: Settings,
-    *,
-    row_per_tag: bool = False,
-) -> Collection:
-    """Fill an empty collection from entries, which may repeat a track or have no tags."""
-    entries = _respelt(_renamed(entries, settings), collection)
-    tracks = _merge_repeats(entries, collection, row_per_tag)
+def assemble(source: Source, settings: Settings) -> Collection:
+    """Fill a source's collection from its entries. No guess gets past this point."""
+    collection, entries, row_per_tag = source
+    tracks = _merge_repeats(_respelt(entries, collection), collection, row_per_tag)
     collection.vocabulary = _vocabulary(tracks, collection, settings)
     known = frozenset(collection.vocabulary)
     asked = [tag for tag in collection.vocabulary if name_key(tag) in collection.asked]
     keys = set(map(name_key, known))
     untagged: list[Track] = []
     for track in tracks:
-        if not known.issuperset(track.weights):
-            track = replace(
-                track,
-                tags=track.tags & known,
-                weights={tag: weight for tag, weight in track.weights.items() if tag in known},
-            )
-        is_answered = (
-            track.tags
-            or not keys.isdisjoint(track.no)
-            or any(_says_no(track, tag, collection) for tag in asked)
-        )
-        (collection.tracks if is_answered else untagged).append(track)
-    untagged = _presume_no(collection, untagged)
+        kept = sorted(each for each in track.counted if name_key(each.tag) in keys)
+        track = replace(track, labels=tuple(kept))
+        says_no = track.answers or any(_says_no(track, tag, collection) for tag in asked)
+        (collection.tracks if track.tags or says_no else untagged).append(track)
+    untagged = _assume_negatives(collection, untagged)
     _note_blanks(collection)
     if untagged:
         collection.left_out += [(track, "has no tags") for track in untagged]

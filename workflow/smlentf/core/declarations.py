@@ -1,4 +1,4 @@
-"""From the annotations of settings to their schema, and to checked values."""
+"""Derive the schema of the settings from their annotations, and check values against it."""
 
 import math
 import re
@@ -32,7 +32,7 @@ class Declaration(NamedTuple):
 
 @cache
 def declarations(owner: type[msgspec.Struct]) -> dict[str, Declaration]:
-    """A class's settings by name. A field with no default uses one that is declared elsewhere."""
+    """Return a class's settings by name. A field with no default uses one declared elsewhere."""
     found = {}
     for field in msgspec.structs.fields(owner):
         if not field.required and field.name not in ("of_parts", "given"):
@@ -48,7 +48,7 @@ def declarations(owner: type[msgspec.Struct]) -> dict[str, Declaration]:
 
 
 def _schema(kind: Any, limits: Mapping[str, float | str]) -> Schema:
-    """The limits of a list or a mapping are on its items, but for those on their number."""
+    """Return a type's JSON Schema. A list's or mapping's limits bind its items, except counts."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (tuple, list):
         counts = {name: limit for name, limit in limits.items() if name.endswith("Items")}
@@ -81,7 +81,7 @@ def _from_braces(value: Any) -> Any:
 
 
 def _text_mapping(value: Any) -> Any:
-    """From `OLD=NEW,OLD=NEW`, or from a list of such pairs."""
+    """Parse a mapping from `OLD=NEW,OLD=NEW`, or from a list of such pairs."""
     if isinstance(value, str):
         value = re.split(r",(?=[^,]*=)", value) if value else []
     if isinstance(value, list) and all(isinstance(pair, str) and "=" in pair for pair in value):
@@ -92,21 +92,21 @@ def _text_mapping(value: Any) -> Any:
 
 
 def _text_keys(value: Any) -> Any:
-    """YAML reads a key such as 5 as a number."""
+    """Convert a mapping's keys to text, since YAML reads a key such as 5 as a number."""
     if isinstance(value, dict):
         return {str(key): _text_keys(item) for key, item in value.items()}
     return value
 
 
 def _is_lone_path(value: Any) -> bool:
-    """For a setting that takes one file or several named ones. A file's name may hold `=` too."""
+    """Tell whether a value is one file, whose name may hold `=`, or several named files."""
     if not isinstance(value, str):
         return not isinstance(value, dict | list)
     return not re.match(r"\s*\{|[\w-]+=", value) or Path(value).exists()
 
 
 def _coerced(value: Any, schema: Schema) -> Any:
-    """Command lines give text, and a lone value for a list; turn them into the schema's type."""
+    """Convert to the schema's type: command lines give text, and a lone value for a list."""
     kinds = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
     if type(value).__module__ == "numpy":
         value = value.tolist()
@@ -137,7 +137,7 @@ def _coerced(value: Any, schema: Schema) -> Any:
 
 
 def checked(values: Mapping[str, Any], declared: Mapping[str, Declaration]) -> dict[str, Any]:
-    """The values in their proper types. Raises one error that names all the bad ones."""
+    """Return the values in their proper types, or raise one error that names all the bad ones."""
     from jsonschema import Draft202012Validator
 
     good, problems = {}, []

@@ -1,46 +1,57 @@
-"""The errors that users are meant to read."""
+"""Define the errors that users are meant to read."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
+from typing import NamedTuple
 
 
 class SmlentfError(Exception):
-    """Bad input. The message names the file, the cause and the remedy."""
+    """Reports bad input. The message names the file, the cause and the remedy."""
 
 
 class AudioError(SmlentfError):
-    """One recording cannot be analysed."""
+    """Reports that one recording cannot be analysed."""
 
 
 class DamagedError(SmlentfError):
-    """A file that smlentf made, and can make again, is no longer as it was written."""
+    """Reports that a file which smlentf made, and can make again, is no longer as written."""
 
     def __init__(self, path: str | Path) -> None:
         super().__init__(f"{path}: is damaged; run the same command again to make it anew.")
         self.path = Path(path)
 
 
+class Failure(NamedTuple):
+    """Names a file or a track that cannot be used, with the cause and the remedy."""
+
+    name: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.cause}"
+
+
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A sentence with the nearest known names, or nothing if none is near."""
+    """Return a sentence that suggests the nearest known names, or "" if none is near."""
     by_key = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_key, n=3, cutoff=cutoff)
     return f" Did you mean {' or '.join(repr(by_key[key]) for key in nearest)}?" if nearest else ""
 
 
 def some(names: Sequence[object], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(str(name) for name in names[:most]) + rest
 
 
 def printable(text: str) -> str:
-    """With a terminal's control codes spelt out."""
+    """Return the text with terminal control codes spelt out as escapes."""
     return "".join(c if c.isprintable() or c == "\u200d" else ascii(c)[1:-1] for c in text)
 
 
 def describe(error: BaseException) -> str:
-    """One message for an error of ours or of the operating system."""
+    """Return one message for an error from smlentf or from the operating system."""
     if isinstance(error, MemoryError):
         return "Out of memory. Free some, or use fewer cores, and run the same command again."
     if isinstance(error, OSError):
@@ -50,10 +61,10 @@ def describe(error: BaseException) -> str:
     return str(error)
 
 
-def bad_tracks_error(lines: Sequence[str]) -> SmlentfError:
-    """Each line names a file and its cause."""
-    listed = "".join(f"  {line}\n" for line in lines)
+def bad_tracks_error(failures: Sequence[Failure]) -> SmlentfError:
+    """Return the error that stops a run, with a line for each bad track."""
+    listed = "".join(f"  {failure}\n" for failure in failures)
     return SmlentfError(
-        f"{len(lines)} track(s) cannot be used:\n{listed}Mend them, or leave them out with "
+        f"{len(failures)} track(s) cannot be used:\n{listed}Mend them, or leave them out with "
         "--config skip_bad_tracks=true."
     )

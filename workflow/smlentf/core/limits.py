@@ -1,4 +1,4 @@
-"""The largest inputs that we accept. docs/input.md lists them."""
+"""Define the limits on the size of inputs. docs/input.md lists them."""
 
 MIN_SECONDS = 3
 MAX_SECONDS = 6 * 3600

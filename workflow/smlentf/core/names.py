@@ -1,11 +1,11 @@
-"""One form for the names that users write."""
+"""Bring the names that users write into one form."""
 
 import unicodedata
 from functools import lru_cache
 
 
 def tidy(text: str) -> str:
-    """One form for accents, single spaces, and no invisible characters."""
+    """Return a name with one form of accents, single spaces, and no invisible characters."""
     if not text.isprintable():
         text = "".join(
             " " if c.isspace() else c
@@ -17,5 +17,5 @@ def tidy(text: str) -> str:
 
 @lru_cache(2**14)
 def name_key(text: str) -> str:
-    """Equal for names that differ only in case, spacing and the width of letters."""
+    """Return a key that is equal for names that differ only in case, spacing or letter width."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold()

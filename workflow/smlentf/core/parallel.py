@@ -1,4 +1,4 @@
-"""One function over many files, on several cores, with a progress bar."""
+"""Run one function over many files, on several cores, with a progress bar."""
 
 import multiprocessing
 import os
@@ -14,8 +14,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from smlentf.core.collector import collect_seldom
 from smlentf.core.errors import SmlentfError
+from smlentf.core.gc_tuning import collect_seldom
 from smlentf.core.progress import counted, progress
 
 Result = TypeVar("Result")
@@ -42,7 +42,7 @@ def _start_worker() -> None:
 def _submit(
     pool: ProcessPoolExecutor, function: Callable[[str], Result], path: str
 ) -> Future[Result]:
-    """A worker that this starts inherits the blocked signal, so only the parent hears Ctrl-C."""
+    """Submit a file with SIGINT blocked. New workers inherit that; only the parent gets Ctrl-C."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         return pool.submit(function, path)
@@ -53,7 +53,7 @@ def _submit(
 def _in_workers(
     function: Callable[[str], Result], paths: Sequence[str], workers: int
 ) -> Iterator[Result]:
-    """Only a few files are under way at a time, so that results cannot pile up."""
+    """Yield the workers' results, submitting a few files at a time so that none pile up."""
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     waiting: deque[Future[Result]] = deque()
     try:
@@ -75,7 +75,7 @@ def _in_workers(
 def for_each(
     function: Callable[[str], Result], paths: Sequence[str], cores: int, doing: str
 ) -> Iterator[Result]:
-    """Results in the order of `paths`. Without a terminal, progress goes to the log."""
+    """Yield the results in the order of `paths`. Without a terminal, progress goes to the log."""
     workers = min(cores, len(paths) // _FILES_PER_WORKER)
     results = _in_workers(function, paths, workers) if workers > 1 else map(function, paths)
     if sys.stderr.isatty():

@@ -1,4 +1,4 @@
-"""Progress of long loops, as lines in the log."""
+"""Report the progress of long loops as lines in the log."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ log = logging.getLogger(__name__)
 Item = TypeVar("Item")
 _SECONDS_BETWEEN = 15
 latest: dict[str, int] = {}
-"""`done` and `total` of the outermost loop that is running, for the review page."""
+"""Holds `done` and `total` of the outermost loop that is running, for the review page."""
 
 
 def counted(items: Iterable[Item], total: int) -> Iterator[Item]:

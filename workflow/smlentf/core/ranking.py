@@ -1,4 +1,4 @@
-"""Orders and their quality. Scores and truth are (tracks, tags); NaN means undefined."""
+"""Rank scores and measure rankings. Scores and truth are (tracks, tags); NaN means undefined."""
 
 from collections.abc import Callable
 
@@ -8,12 +8,12 @@ from smlentf.core.arrays import Array
 
 
 def best_first(scores: Array) -> Array:
-    """Each row's columns, from the best down. Ties go to the tag that comes first by name."""
+    """Return each row's columns, best first. Ties go to the tag that comes first by name."""
     return np.argsort(-scores, axis=-1, kind="stable")
 
 
 def _sorted_with_ties(scores: Array, truth: Array) -> tuple[Array, Array, Array]:
-    """Per tag, best first: the truth, and the first and last position of each track's tie."""
+    """Return each tag's truth, best first, and the first and last position of each track's tie."""
     order = best_first(scores.T)
     values = np.take_along_axis(scores.T, order, axis=1)
     positions = np.arange(len(scores))
@@ -28,7 +28,7 @@ def ratio(numerator: Array, denominator: Array) -> Array:
 
 
 def percentiles(scores: Array) -> Array:
-    """Each score's rank among its tag's scores, from 0 to 1, with ties sharing the middle."""
+    """Return each score's rank within its tag, from 0 to 1. Tied scores share the middle rank."""
     _, first, last = _sorted_with_ties(scores, scores)
     ranks = np.empty(first.shape)
     np.put_along_axis(
@@ -38,7 +38,7 @@ def percentiles(scores: Array) -> Array:
 
 
 def roc_auc(scores: Array, truth: Array) -> Array:
-    """Per tag; undefined unless some tracks have it and some do not."""
+    """Return each tag's ROC-AUC, which is NaN unless some tracks have the tag and some do not."""
     hits, first, last = _sorted_with_ties(scores, truth)
     positives = hits.sum(axis=1)
     above = (hits * (first + last)).sum(axis=1) / 2 - positives * (positives - 1) / 2
@@ -46,7 +46,7 @@ def roc_auc(scores: Array, truth: Array) -> Array:
 
 
 def precision_at(count: int, scores: Array, truth: Array) -> Array:
-    """Per tag, the share of its best tracks that have it; undefined if no track has it.
+    """Return the share of each tag's `count` best tracks that have it, or NaN if no track does.
 
     Tracks that tie for the last places share them.
     """
@@ -57,7 +57,7 @@ def precision_at(count: int, scores: Array, truth: Array) -> Array:
 
 
 def average_precision(scores: Array, truth: Array) -> Array:
-    """Per tag; undefined if no track has it."""
+    """Return each tag's average precision, which is NaN if no track has the tag."""
     hits, _, last = _sorted_with_ties(scores, truth)
     precision = np.take_along_axis(hits.cumsum(axis=1), last, axis=1) / (last + 1)
     return ratio((hits * precision).sum(axis=1), hits.sum(axis=1))
@@ -66,7 +66,7 @@ def average_precision(scores: Array, truth: Array) -> Array:
 def where_known(
     metric: Callable[[Array, Array], Array], scores: Array, truth: Array, known: Array | None
 ) -> Array:
-    """One of these metrics, with each tag judged on the tracks for which it is known."""
+    """Compute a metric, judging each tag only on the tracks for which it is known."""
     if known is None or known.all():
         return metric(scores, truth)
     alike: dict[bytes, list[int]] = {}
@@ -80,6 +80,6 @@ def where_known(
 
 
 def quality(scores: Array, truth: Array, known: Array | None = None) -> Array:
-    """Per tag, what settings are chosen by: ROC-AUC plus average precision, or 0 if undefined."""
+    """Return each tag's ROC-AUC plus average precision (0 if undefined), to choose settings by."""
     both = (where_known(metric, scores, truth, known) for metric in (roc_auc, average_precision))
     return np.nan_to_num(np.add(*both))

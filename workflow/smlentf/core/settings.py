@@ -1,4 +1,4 @@
-"""How a setting is declared, and the settings that belong to no single part of a system."""
+"""Define how a setting is declared, and the settings that belong to no single part of a system."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -31,7 +31,7 @@ ELSEWHERE = Setting("")
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
-    """The settings in force. `systems.configure.resolve` makes them."""
+    """Holds the settings in force. `systems.configure.resolve` makes them."""
 
     collection: Annotated[
         str,
@@ -222,7 +222,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     given: tuple[str, ...] = ()  # The settings that the user or a preset named.
 
     def values(self) -> dict[str, Any]:
-        """Every setting by its name, in types that JSON can hold."""
+        """Return every setting by its name, in types that JSON can hold."""
         values: dict[str, Any] = msgspec.to_builtins(self)
         del values["given"]
         of_parts: dict[str, Any] = values.pop("of_parts")
@@ -233,7 +233,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return {name: values[name] for name in names}
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
-        """With some values replaced. They must have been checked."""
+        """Return a copy with some values replaced. They must already have been checked."""
         fields = msgspec.structs.asdict(self)
         own = {name: value for name, value in values.items() if name in fields}
         of_parts = self.of_parts | {name: values[name] for name in values.keys() - own.keys()}
@@ -242,7 +242,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def preset(self) -> str:
-        """Empty for a user's own table."""
+        """Return the name of the preset, or "" if the collection is the user's own."""
         return self.collection if self.collection in PRESETS else ""
 
     @property
@@ -253,4 +253,4 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold", "tag_aliases", "blank")
-"""How a table's tags are read. A model keeps them, to fill the same table later."""
+"""Names the settings for reading a table's tags. A model keeps them to fill that table later."""

@@ -1,59 +1,103 @@
-"""Tracks, and a collection of them."""
+"""Define a label, a track, and a collection of tracks."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+import msgspec
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MIN_TRACKS
 from smlentf.core.names import name_key
 
+FIELDS = ("genre", "mood", "grouping", "comment")
+USUAL_FIELDS = FIELDS[:3]  # These are read unless `tag_columns` names others.
 RARE = 5  # A tag with fewer tracks can hardly be learned.
-PLAYLIST = "playlist"  # The field of the tags that are named after playlists.
-TAUGHT = "taught"  # Starts the name of the field of a tag that only decisions have.
+PLAYLIST = "playlist"  # This is the field of the tags that are named after playlists.
+TAUGHT = "taught"  # This starts the name of the field of a tag that only answers have.
 
 
-@dataclass(frozen=True)
-class Track:
+class Label(NamedTuple):
+    """Says that a track has a tag or lacks it, in which field, and who says so."""
+
+    tag: str
+    field: str = ""
+    origin: Literal["owner", "answer", "guess"] = "owner"
+    is_true: bool = True
+    grade: float = 1.0  # A graded tag has one even if it is too low to be true.
+    model: str = ""  # The signature of the model that made a guess, if it is known.
+
+
+class Track(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
+    """Describes a track. A tag that it has no label for is a no, unless it `is_unknown`."""
+
     id: str
-    path: str = ""  # Absolute; empty if the collection has no audio.
-    tags: frozenset[str] = frozenset()
-    weights: dict[str, float] = field(default_factory=dict)  # Grades; 1 for a tag with none.
+    path: str = ""  # It is absolute, or empty if the collection has no audio.
+    labels: tuple[Label, ...] = ()
     artist: str = ""
-    title: str = ""
-    fold: str = ""  # From the user's `fold` or `split` column.
-    row: int = 0
     album: str = ""
+    title: str = ""
+    fold: str = ""  # This comes from the user's `fold` or `split` column.
+    row: int = 0
     blank: frozenset[str] = frozenset()  # The fields that say nothing of it.
-    unknown: frozenset[str] = frozenset()  # The keys of further tags that nobody has answered.
-    yes: frozenset[str] = frozenset()  # Those of its tags that a decision gives it.
-    no: frozenset[str] = frozenset()  # The keys of the tags that a decision denies it.
+    unknown: frozenset[str] = frozenset()  # The keys of further tags that nothing decides.
+
+    @cached_property
+    def answers(self) -> dict[str, Label]:
+        """Return a person's answers by the key of their tag."""
+        return {name_key(each.tag): each for each in self.labels if each.origin == "answer"}
+
+    @property
+    def counted(self) -> list[Label]:
+        """Return the labels that count: answers, and the owner's on other tags. No guess does."""
+        own, answers = (each for each in self.labels if each.origin == "owner"), self.answers
+        return [*(each for each in own if name_key(each.tag) not in answers), *answers.values()]
+
+    @cached_property
+    def tags(self) -> frozenset[str]:
+        """Return the tags that a person has given it."""
+        return frozenset(each.tag for each in self.counted if each.is_true)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Return the highest grade of each tag that has one."""
+        rising = sorted(self.counted, key=lambda each: each.grade)
+        return {each.tag: each.grade for each in rising if each.origin == "owner" or each.is_true}
 
     def is_unknown(self, key: str, field: str) -> bool:
-        """Of a tag that it does not have, by the tag's key and field."""
-        return (field in self.blank or key in self.unknown) and key not in self.no
+        """Tell whether nothing decides a tag that it does not have, by the tag's key and field."""
+        return (field in self.blank or key in self.unknown) and key not in self.answers
 
 
 @dataclass
 class Collection:
+    """Holds the tracks that can be learned from, and what was found while reading them."""
+
     source: str
-    tracks: list[Track]  # Those with a tag or a "no", in order of id.
-    vocabulary: list[str]
-    left_out: list[tuple[Track, str]] = field(default_factory=list)  # With the cause.
+    tracks: list[Track] = field(default_factory=list)  # Those with a tag or a no, in order of id.
+    vocabulary: list[str] = field(default_factory=list)
+    left_out: list[tuple[Track, str]] = field(default_factory=list)  # Each comes with the cause.
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Any of these stops a run.
-    has_split: bool = False  # `fold` holds train and test, not folds' names.
-    answers: str = ""  # A folder of each listener's answers.
-    fields: dict[str, str] = field(default_factory=dict)  # Each tag's, by its key. Or else "".
+    has_split: bool = False  # Whether `fold` holds train and test, and not the names of folds.
+    listeners: str = ""  # The folder of each listener's own labels, which CAL500 has.
+    fields: dict[str, str] = field(default_factory=dict)  # The field of each tag, by its key.
     asked: frozenset[str] = frozenset()  # The keys of the tags with a column of yes and no.
     # For each taught tag's key, the questions that it chose: a percentile, and whether it was yes.
     questions: dict[str, list[tuple[float, bool]]] = field(default_factory=dict)
-    presumed: frozenset[str] = frozenset()  # The lone tags for which blanks stand in for no.
+    presumed: frozenset[str] = frozenset()  # The lone tags whose blanks are assumed negative.
     read: list[str] = field(default_factory=list)  # The fields that were looked at.
+    answers_digest: str = ""  # A hash of the answers that were read, if there were any.
 
     def field_of(self, tag: str) -> str:
         return self.fields.get(name_key(tag), "")
+
+    @property
+    def tag_fields(self) -> dict[str, str]:
+        """Return the field of each tag of the vocabulary, by the tag's key."""
+        return {name_key(tag): self.field_of(tag) for tag in self.vocabulary}
 
     @property
     def has_unknown(self) -> bool:
@@ -66,16 +110,16 @@ class Collection:
 
     @property
     def has_folds(self) -> bool:
-        """Whether the table gives the folds, or a split."""
+        """Tell whether the table gives the folds, or a split."""
         return any(track.fold for track in self.tracks)
 
     @property
     def folder(self) -> Path:
-        """Where its relative paths start."""
+        """Return the folder where its relative paths start."""
         return Path(self.source).parent
 
     def files(self) -> list[str]:
-        """The audio of every row, used or not."""
+        """Return the audio file of every row, whether it is used or not."""
         return [track.path for track in (*self.tracks, *(track for track, _ in self.left_out))]
 
     def artists(self) -> set[str]:
@@ -85,7 +129,7 @@ class Collection:
         return Counter(tag for track in self.tracks for tag in track.tags)
 
     def without(self, causes: dict[str, str]) -> "Collection":
-        """As if the table did not have these tracks. `causes` is by track id."""
+        """Return the collection without some tracks. `causes` says why, by track id."""
         kept = [track for track in self.tracks if track.id not in causes]
         if len(kept) < MIN_TRACKS:
             raise SmlentfError(
@@ -99,8 +143,8 @@ class Collection:
 
 
 class Source(NamedTuple):
-    """A table, a folder, a playlist or an export, before it is made a collection."""
+    """Holds a table, a folder, a playlist or an export, before it is made a collection."""
 
-    about: Collection  # With no tracks yet.
+    about: Collection  # It has no tracks yet.
     entries: list[Track]  # They may repeat a track, or have no tags.
     row_per_tag: bool = False

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from smlentf.core.assembly import assemble
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Label, Source, Track
 from smlentf.datasets.public import keep_heard
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import digest
@@ -38,7 +37,7 @@ def _matrix(path: Path, rows: int, columns: int) -> list[list[float]]:
     return matrix
 
 
-def read(settings: Settings) -> Collection:
+def read(settings: Settings) -> Source:
     root = Path(settings.data_dir or download_folder(settings))
     names = sorted(root.rglob("songNames.txt"))
     downloaded = all((root / part).is_dir() for part in ARCHIVES)
@@ -62,11 +61,12 @@ def read(settings: Settings) -> Collection:
     }
     entries = []
     for song, truths, grades in zip(songs, hard, soft):
-        tags = frozenset(tag for tag, true in zip(vocabulary, truths) if true)
-        weights = dict.fromkeys(tags, 1.0) | {
-            tag: grade for tag, grade in zip(vocabulary, grades) if grade > 0
-        }
-        entries.append(Track(song, audio.get(song.casefold(), ""), tags, weights))
-    answers = folder / "annotations"
-    collection = Collection("CAL500", [], [], answers=str(answers) if answers.is_dir() else "")
-    return assemble(collection, keep_heard(collection, entries, root), settings)
+        labels = tuple(
+            Label(tag, is_true=bool(true), grade=grade or 1.0)
+            for tag, true, grade in zip(vocabulary, truths, grades)
+            if true or grade
+        )
+        entries.append(Track(song, audio.get(song.casefold(), ""), labels))
+    listeners = folder / "annotations"
+    about = Collection("CAL500", listeners=str(listeners) if listeners.is_dir() else "")
+    return Source(about, keep_heard(about, entries, root))

@@ -4,9 +4,8 @@ import random
 from dataclasses import dataclass
 from pathlib import Path
 
-from smlentf.core.assembly import assemble
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Label, Source, Track
 
 INSTRUMENTS = ("flute", "strings", "guitar", "bells", "organ")
 _PIECES_PER_BAND = 4
@@ -69,16 +68,10 @@ def compose(seed: int, count: int) -> list[Piece]:
     return pieces
 
 
-def read(settings: Settings) -> Collection:
+def read(settings: Settings) -> Source:
     folder = Path(settings.data_dir or "")
     entries = [
-        Track(
-            piece.name,
-            str(folder / piece.name),
-            frozenset(piece.tags()),
-            dict.fromkeys(piece.tags(), 1.0),
-            piece.band,
-        )
+        Track(piece.name, str(folder / piece.name), tuple(map(Label, piece.tags())), piece.band)
         for piece in compose(settings.seed, settings.demo_tracks)
     ]
-    return assemble(Collection("the synthetic demo", [], []), entries, settings)
+    return Source(Collection("the synthetic demo"), entries)

@@ -1,15 +1,15 @@
 """Local copies of MagnaTagATune and MTG-Jamendo, as their makers lay them out."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
-from smlentf.core.assembly import assemble
+from msgspec.structs import replace
+
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Track
+from smlentf.core.tracks import Collection, Source, Track
 from smlentf.io.paths import is_audio
-from smlentf.io.tables.tracks import Table
+from smlentf.io.tables.tracks import TrackTable
 
 # The folders that the literature uses for each part.
 _MAGNA_SPLIT = {
@@ -30,7 +30,7 @@ def _folder(settings: Settings, holding: str) -> Path:
 
 def _entries(path: Path, folder: Path, collection: Collection, settings: Settings) -> list[Track]:
     """The audio's own folders may lie in `folder` itself, or in `audio` or `mp3` under it."""
-    table = Table(path, settings)
+    table = TrackTable(path, settings)
     collection.notes += table.notes
     audio = next((folder / name for name in ("audio", "mp3") if (folder / name).is_dir()), folder)
     return list(table.entries(collection.problems, audio))
@@ -61,9 +61,9 @@ def keep_heard(collection: Collection, entries: list[Track], folder: Path) -> li
     return [entry for entry, heard in zip(entries, present) if heard]
 
 
-def read_magnatagatune(settings: Settings) -> Collection:
+def read_magnatagatune(settings: Settings) -> Source:
     folder = _folder(settings, "annotations_final.csv")
-    collection = Collection(str(folder), [], [], has_split=True)
+    collection = Collection(str(folder), has_split=True)
     entries = []
     for entry in _entries(folder / "annotations_final.csv", folder, collection, settings):
         path = Path(entry.path)  # Named artist-album-number-title-start-end.mp3.
@@ -74,12 +74,12 @@ def read_magnatagatune(settings: Settings) -> Collection:
                 fold=_MAGNA_SPLIT.get(path.parent.name, "train"),
             )
         )
-    return assemble(collection, keep_heard(collection, entries, folder), settings)
+    return Source(collection, keep_heard(collection, entries, folder))
 
 
-def read_jamendo(settings: Settings) -> Collection:
+def read_jamendo(settings: Settings) -> Source:
     folder = _folder(settings, "data/splits/split-0")
-    collection = Collection(str(folder), [], [], has_split=True)
+    collection = Collection(str(folder), has_split=True)
     entries = [
         replace(entry, fold=part, path=_either_quality(entry.path))
         for part in ("train", "validation", "test")
@@ -90,4 +90,4 @@ def read_jamendo(settings: Settings) -> Collection:
             settings,
         )
     ]
-    return assemble(collection, keep_heard(collection, entries, folder), settings)
+    return Source(collection, keep_heard(collection, entries, folder))

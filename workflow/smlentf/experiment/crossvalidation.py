@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Labels, Question, Scores, State, Views, take
+from smlentf.core.arrays import Array, Labels, Scores, State, TestFold, Views, take
 from smlentf.core.progress import progress
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.scores import NO_K, FoldScores
@@ -38,8 +38,8 @@ def score_fold(
         return replace(found, by_k={NO_K: Scores(np.empty(found.truth.shape))})
     if isinstance(system.annotator, Control):
         tracks, frequency = data.tracks[test], found.frequency
-        question = Question(tracks, data.vocabulary, frequency, found.truth, data.answers)
-        tracks, truth, (first, *others) = system.annotator.answer(question)
+        asked = TestFold(tracks, data.vocabulary, frequency, found.truth, data.listeners)
+        tracks, truth, (first, *others) = system.annotator.scores(asked)
         by_k = {NO_K: Scores(first)}
         return replace(found, tracks=list(tracks), truth=truth, by_k=by_k, further_draws=others)
     training, testing = take(views, train), take(views, test)
@@ -49,7 +49,7 @@ def score_fold(
         scores = predict(system.annotator, state, testing)
         if tested.context:
             fields = tested.context.fields
-            scores = field_by_field(system.annotator, state, scores, tested.clues(), fields)
+            scores = field_by_field(system.annotator, state, scores, tested.as_context(), fields)
         found.by_k[k] = scores
     return found
 

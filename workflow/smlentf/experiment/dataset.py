@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Catalogued, Labels
-from smlentf.core.labelling import clues_of, field_numbers
+from smlentf.core.arrays import Array, Labels, TrainingContext
+from smlentf.core.labelling import context_of, field_numbers
 from smlentf.core.names import name_key
 from smlentf.core.tracks import Collection
 from smlentf.io.parquet import read_columns, read_note, write_columns
@@ -20,26 +20,29 @@ class Dataset:
     vocabulary: list[str]
     labels: Labels
     test_fold: Array
-    answers: str = ""  # The folder of each listener's answers, if there is one.
+    listeners: str = ""  # The folder of each listener's answers, if there is one.
 
     @classmethod
     def of(cls, collection: Collection, test_fold: Array, groups: Array) -> "Dataset":
         column = {tag: at for at, tag in enumerate(collection.vocabulary)}
-        fields = {name_key(tag): collection.field_of(tag) for tag in column}
-        artists, albums, matrix, known = clues_of(collection.tracks, collection.vocabulary, fields)
+        fields = collection.tag_fields
+        artists, albums, matrix, known = context_of(
+            collection.tracks, collection.vocabulary, fields
+        )
         weights = np.zeros(matrix.shape, np.float32)
         for row, track in enumerate(collection.tracks):
-            for tag in track.weights.keys() & column.keys():
-                weights[row, column[tag]] = track.weights[tag]
+            for tag, weight in track.weights.items():
+                if tag in column:
+                    weights[row, column[tag]] = weight
         ids = np.array([track.id for track in collection.tracks], object)
-        context = Catalogued(artists, albums, field_numbers(list(fields.values())))
+        context = TrainingContext(artists, albums, field_numbers(list(fields.values())))
         presumed = np.zeros(matrix.shape, bool)
         for tag in collection.presumed & column.keys():
             presumed[:, column[tag]] = [
-                tag not in t.tags and name_key(tag) not in t.no for t in collection.tracks
+                tag not in t.tags and name_key(tag) not in t.answers for t in collection.tracks
             ]
         labels = Labels(matrix, weights, groups, None if known.all() else ~known, context, presumed)
-        return cls(ids, collection.vocabulary, labels, test_fold, collection.answers)
+        return cls(ids, collection.vocabulary, labels, test_fold, collection.listeners)
 
     def by_sound(self) -> "Dataset":
         """Without what an annotator would learn context from."""
@@ -64,17 +67,17 @@ class Dataset:
             "tags": self.labels.matrix,
             "weights": self.labels.weights,
             "known": self.labels.known,
-            "presumed": self.labels.stand_ins,
+            "presumed": self.labels.assumed_negative,
             "artist": artists.tolist(),
             "album": albums.tolist(),
         }
-        write_columns(path, columns, note=(self.vocabulary, self.answers, fields.tolist()))
+        write_columns(path, columns, note=(self.vocabulary, self.listeners, fields.tolist()))
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
-        columns, (vocabulary, answers, fields) = read_columns(path), read_note(path)
+        columns, (vocabulary, listeners, fields) = read_columns(path), read_note(path)
         names = (columns[name].astype(str) for name in ("artist", "album"))
-        context = Catalogued._make([*names, np.array(fields)])
+        context = TrainingContext._make([*names, np.array(fields)])
         unknown = None if columns["known"].all() else ~columns["known"]
         labels = Labels(
             columns["tags"],
@@ -84,4 +87,4 @@ class Dataset:
             context,
             columns["presumed"],
         )
-        return cls(columns["track"], vocabulary, labels, columns["fold"], answers)
+        return cls(columns["track"], vocabulary, labels, columns["fold"], listeners)

@@ -9,8 +9,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from smlentf.core.arrays import Array
-from smlentf.core.dealing import deal
 from smlentf.core.errors import SmlentfError, some
+from smlentf.core.group_folds import group_folds
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
@@ -155,14 +155,14 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
             f"There are only {available} artists or separate tracks, so {available} folds are "
             f"used, not {folds}."
         )
-    return Folds(deal(groups, min(folds, available), seed), groups, notes)
+    return Folds(group_folds(groups, min(folds, available), seed), groups, notes)
 
 
 def folds_by_track(collection: Collection, folds: int, seed: int) -> Array:
     """Each track's test fold, whoever its artist is. Copies of one file still stay together."""
     tracks = collection.tracks
     groups = _groups(tracks, identical_files(tracks), np.ones(len(tracks), bool))
-    return deal(groups, min(folds, groups.max() + 1), seed)
+    return group_folds(groups, min(folds, groups.max() + 1), seed)
 
 
 def planned_folds(collection: Collection, settings: Settings) -> Folds:

@@ -1,1 +1,1 @@
-"""Reading and writing: tables, audio, playlists and our own files."""
+"""Read and write tables, audio, playlists and smlentf's own files."""

@@ -1,4 +1,4 @@
-"""The cache folder, and checksums for what is kept in it."""
+"""Find the cache folder, and verify what is kept in it with checksums."""
 
 import json
 import os
@@ -13,7 +13,7 @@ _SEAL = "checksums.json"
 
 
 def is_writable(folder: Path) -> bool:
-    """Makes the folder if it is not there."""
+    """Tell whether files can be written in a folder, creating the folder if it is missing."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -23,7 +23,7 @@ def is_writable(folder: Path) -> bool:
 
 
 def cache_folder(*parts: str) -> Path:
-    """A writable folder in the user's cache, or in the temporary one if that is read-only."""
+    """Return a writable folder in the user's cache, or a temporary one if that is read-only."""
     preferred = Path(os.environ.get("SMLENTF_CACHE") or user_cache_path("smlentf"), *parts)
     if is_writable(preferred):
         return preferred
@@ -44,7 +44,7 @@ def seal(folder: Path) -> None:
 
 
 def is_sealed(folder: Path) -> bool:
-    """Whether the folder was sealed, and its files are still as they were."""
+    """Tell whether the folder was sealed, and its files are still as they were."""
     try:
         digests = json.loads((folder / _SEAL).read_bytes())
         return all(file_digest(folder / name) == known for name, known in digests.items())

@@ -1,4 +1,4 @@
-"""The XML that Rekordbox, iTunes or Music, and Traktor export."""
+"""Read the XML that Rekordbox, iTunes or Music, and Traktor export."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _NO_TAGS = ("Master", "Distinguished Kind", "Folder")
 
 
 class Exported(NamedTuple):
-    key: str  # By which playlists name it.
+    key: str  # Playlists refer to the track by this key.
     places: tuple[str, ...]  # Where it may be, as written. Empty if it is no music file.
     artist: str
     album: str
@@ -63,7 +63,7 @@ def _rekordbox(root: Element) -> Export:
 
 
 def _items(mapping: Element) -> dict[str, Element]:
-    """Of a plist's dict. plistlib is three times slower, since it converts every value."""
+    """Return a plist dict's elements by key. plistlib converts every value, so is 3x slower."""
     return {key.text or "": value for key, value in zip(mapping[::2], mapping[1::2])}
 
 
@@ -127,7 +127,7 @@ _READERS = {"DJ_PLAYLISTS": _rekordbox, "plist": _itunes, "NML": _traktor}
 
 
 def _refuse_declarations(path: Path) -> None:
-    """Entities could expand without end, or name other files. They stand before the root."""
+    """Refuse entities, declared before the root: they could expand forever or name other files."""
 
     def doctype(name: str, outside: str | None, public: str | None, has_own: int) -> None:
         if has_own or (outside and name != "plist"):  # A plist's is never fetched.

@@ -1,4 +1,4 @@
-"""Feature tables: Parquet, with a `track` column and one column a view."""
+"""Read and write feature tables: Parquet files with a `track` column and one column per view."""
 
 import json
 from collections.abc import Sequence
@@ -16,14 +16,14 @@ def write_features(path: str | Path, tracks: Sequence[str], views: Views) -> Non
 
 
 def read_features(path: str | Path, tracks: Sequence[str] | np.ndarray) -> Views:
-    """The features of these tracks, in this order."""
+    """Return the features of these tracks, in this order."""
     views = read_columns(path)
     row_of = {track: row for row, track in enumerate(views.pop("track"))}
     return take(views, np.array([row_of[track] for track in tracks], int))
 
 
 def write_bad_tracks(path: Path, rows: Sequence[Sequence[str]]) -> None:
-    """Each row is a track's id, its file and the cause."""
+    """Write the bad tracks as JSON. Each row is a track's id, its file and the cause."""
     write_text(path, json.dumps(sorted(map(list, rows)), indent=1))
 
 

@@ -1,4 +1,4 @@
-"""Atomic writes, and digests."""
+"""Write files atomically, hash things, and tell whether a file is the same or unchanged."""
 
 import hashlib
 import json
@@ -38,7 +38,7 @@ def write_text(path: str | Path, text: str) -> None:
 
 
 def digest(*values: Any) -> str:
-    """A short hash of values that JSON can hold."""
+    """Return a short hash of values that JSON can hold."""
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -47,13 +47,16 @@ def file_digest(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def stamp(path: str | Path) -> tuple[int, int] | None:
-    """Size and modification time: how we notice that a user's file changed."""
+def _status(path: str | Path) -> os.stat_result | None:
     try:
-        status = os.stat(path)  # noqa: PTH116  (pathlib is slow at a million files)
+        return os.stat(path)  # noqa: PTH116  (pathlib is slow at a million files)
     except (OSError, ValueError):
         return None
-    return status.st_size, status.st_mtime_ns
+
+
+def stamp(path: str | Path) -> tuple[int, int] | None:
+    """Return a file's size and modification time, which it keeps when a project is copied."""
+    return (status.st_size, status.st_mtime_ns) if (status := _status(path)) else None
 
 
 def identity(path: str | Path) -> tuple[int, int, int, int] | None:
@@ -62,8 +65,13 @@ def identity(path: str | Path) -> tuple[int, int, int, int] | None:
     Taggers can keep a file's size and modification time, but not its change time. Two files that
     swap names can have all three equal, but not their inodes.
     """
-    try:
-        status = os.stat(path)  # noqa: PTH116  (pathlib is slow at a million files)
-    except (OSError, ValueError):
+    if (status := _status(path)) is None:
         return None
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+
+
+def file_id(path: str | Path) -> tuple[int, int | str] | None:
+    """Return what is equal for all the names and links of one file, or None if it is missing."""
+    if (status := _status(path)) is None:
+        return None
+    return status.st_dev, status.st_ino or os.path.realpath(path)

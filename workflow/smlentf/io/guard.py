@@ -1,4 +1,4 @@
-"""The one check, made before any work, that no output replaces what is not ours."""
+"""Check once, before any work, that no output replaces a file that smlentf did not write."""
 
 import os
 import stat
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
+from smlentf.io.files import file_id
 
 
 class Output(NamedTuple):
@@ -19,21 +20,13 @@ class Output(NamedTuple):
 
 
 def starts_with(text: str) -> Callable[[Path], bool]:
-    """Recognises an output by its first bytes, such as a table by its header."""
+    """Return a test that recognises an output by its first bytes, such as a table's header."""
 
     def recognise(path: Path) -> bool:
         with path.open("rb") as file:
             return file.read(len(text.encode())) == text.encode()
 
     return recognise
-
-
-def _identity(path: str | Path) -> tuple[int, int] | None:
-    """Equal for all the names and links of one file."""
-    with suppress(OSError, ValueError):
-        status = os.stat(path)  # noqa: PTH116  (pathlib is slow at 100,000 tracks)
-        return status.st_dev, status.st_ino
-    return None
 
 
 def _check_writable(path: Path) -> None:
@@ -72,13 +65,13 @@ def guard(outputs: Sequence[Output], inputs: Iterable[str | Path | None], force:
     `force` lets it replace any file but an input.
     """
     asked = [(output.path, output) for output in outputs if output.path]
-    existing = {_identity(path) for path, _ in asked} - {None}
-    clashes = existing & {_identity(path) for path in inputs if path} if existing else set()
+    existing = {file_id(path) for path, _ in asked} - {None}
+    clashes = existing & {file_id(path) for path in inputs if path} if existing else set()
     seen = set()
     for path, output in asked:
         if (real := os.path.realpath(path)) in seen:
             raise SmlentfError(f"{path}: is named for two outputs; give each its own file.")
         seen.add(real)
         with suppress(FileNotFoundError, NotADirectoryError):
-            _check_replaceable(path, output, _identity(path) in clashes, force)
+            _check_replaceable(path, output, file_id(path) in clashes, force)
         _check_writable(path)

@@ -1,28 +1,100 @@
-"""From a file's path and identity to the hashes of its content, without reading it again.
+"""Remember what each audio file holds, so that one which is unchanged need not be read again.
 
-Each file has a small record of its own, and not a row in a database, so that jobs on a shared file
-system can write them. A record is a hint: one that is damaged or out of date is made again.
+The index is a few plain files and not a database, so that jobs on a shared file system can write
+to it. It holds only what can be read again, and never a failure.
 """
 
 import json
 import os
-from collections.abc import Callable, Iterator
+import time
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from time import time_ns
-from typing import NamedTuple
+from typing import Any
 
+import msgspec
+
+from smlentf.core.errors import AudioError
+from smlentf.core.tracks import FIELDS
 from smlentf.io.cache import cache_folder
-from smlentf.io.files import atomic, digest, file_digest, identity
+from smlentf.io.files import atomic, file_digest, identity, stamp
+from smlentf.io.locks import lock_beside
 
-_SECOND = 10**9
+_SECOND, _TICK = 10**9, 10**7  # In nanoseconds. Linux's file times advance in ticks of up to 10 ms.
+_PARTS = 256
 
 
-class Record(NamedTuple):
-    path: str
-    stamp: list[int]
-    hashes: dict[str, str]  # `audio` is of the audio stream, and `bytes` of the whole file.
+class FileRecord(msgspec.Struct, array_like=True, gc=False):
+    """Holds what is known of a file for as long as it keeps its identity."""
+
+    identity: tuple[int, int, int, int] | None
+    audio: str | None = None  # The hash of its audio stream, which stands for the recording.
+    content: str | None = None  # The hash of all its bytes.
+    seconds: float | None = None
+    tags: tuple[str, ...] | None = None  # Artist, album and title, then each field as JSON.
+
+
+_Records = dict[bytes, FileRecord]
+
+
+class FileIndex:
+    """Keeps a record for each path. The files of one folder are stored together."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._parts = folder, dict[int, _Records]()
+        self._unsaved: defaultdict[int, _Records] = defaultdict(dict)
+
+    def _read(self, part: int) -> _Records:
+        with suppress(OSError, ValueError):
+            stored = (self._folder / f"{part}.msgpack").read_bytes()
+            if zlib.crc32(stored[4:]).to_bytes(4) == stored[:4]:
+                return msgspec.msgpack.decode(stored[4:], type=_Records)
+        return {}
+
+    def _place(self, path: str) -> tuple[int, bytes]:
+        key = os.fsencode(path)
+        if (part := zlib.crc32(key.rpartition(b"/")[0]) % _PARTS) not in self._parts:
+            self._parts[part] = self._read(part)
+        return part, key
+
+    def look_up(self, path: str) -> FileRecord:
+        """Return a file's record, which is empty if the file is new or has changed."""
+        (part, key), now = self._place(path), identity(path)
+        record = self._parts[part].get(key)
+        return record if record is not None and record.identity == now else FileRecord(now)
+
+    def put(self, path: str, record: FileRecord) -> None:
+        """Remember a record, unless the file could still change without a trace."""
+        if record.identity is not None:
+            modified = record.identity[1]  # Some file systems count it in whole seconds.
+            if modified % _SECOND or abs(time.time_ns() - modified) > 3 * _SECOND:
+                part, key = self._place(path)
+                self._parts[part][key] = self._unsaved[part][key] = record
+
+    def _write(self, part: int, records: _Records) -> None:
+        packed = msgspec.msgpack.encode(records)
+        with atomic(self._folder / f"{part}.msgpack", sync=False) as partial:
+            partial.write_bytes(zlib.crc32(packed).to_bytes(4) + packed)
+
+    def save(self) -> None:
+        """Add what is new to what other processes have stored. A failure only costs time."""
+        unsaved, self._unsaved = self._unsaved, defaultdict(dict)
+        for part, records in unsaved.items():
+            with suppress(OSError), lock_beside(self._folder):
+                self._write(part, self._read(part) | records)
+
+    def existing_paths(self) -> Iterator[str]:
+        """Yield the known files that are still there, and forget the others."""
+        self.save()
+        for part in range(_PARTS):
+            records = self._read(part)
+            kept = {key: each for key, each in records.items() if stamp(os.fsdecode(key))}
+            if len(kept) < len(records):
+                self._write(part, kept)
+            yield from map(os.fsdecode, kept)
 
 
 @cache
@@ -31,59 +103,91 @@ def _writable(setting: str | None, *parts: str) -> Path:
 
 
 def store_folder(*parts: str) -> Path:
-    """Finding a writable folder takes a trial write, so it is done once for each cache."""
+    """Return a folder of the store. Finding one takes a trial write, so it is done only once."""
     return _writable(os.environ.get("SMLENTF_CACHE"), *parts)
 
 
-def _read(place: Path) -> Record | None:
-    with suppress(OSError, ValueError, TypeError):
-        checksum, *fields = json.loads(place.read_bytes())
-        if checksum == digest(*fields):
-            return Record(*fields)
-    return None
+_indexes: dict[Path, FileIndex] = {}
 
 
-def may_change_unseen(modified: int) -> bool:
-    """A file system that counts whole seconds gives two quick writes the same time."""
-    return modified % _SECOND == 0 and abs(time_ns() - modified) < 3 * _SECOND
+def file_index() -> FileIndex:
+    """Return the index of the cache that is in use."""
+    folder = store_folder("index")
+    return _indexes.get(folder) or _indexes.setdefault(folder, FileIndex(folder))
 
 
-def _remembered(path: str, kind: str, compute: Callable[[], str]) -> str:
-    real, before = os.path.realpath(path), identity(path)
-    name = digest(real)
-    place = store_folder("files") / name[:2] / f"{name[2:]}.json"
-    record = _read(place)
-    if record is None or (record.path, tuple(record.stamp)) != (real, before):
-        record = Record(real, list(before or ()), {})
-    if kind not in record.hashes:
-        record.hashes[kind] = compute()
-        if before and not may_change_unseen(before[1]):
-            with suppress(OSError), atomic(place, sync=False) as partial:
-                partial.write_text(json.dumps([digest(*record), *record]))
-    return record.hashes[kind]
+def save_index() -> None:
+    """Store whatever this process has learned about files and has not stored yet."""
+    for index in _indexes.values():
+        index.save()
+
+
+def _known(path: str, name: str, read: Callable[[], Any], record: FileRecord | None = None) -> Any:
+    """Return one fact about a file, which is read and remembered if the index lacks it."""
+    record = record or file_index().look_up(path)
+    if getattr(record, name) is None:
+        if record.identity and 0 <= time.time_ns() - record.identity[2] < _TICK:
+            time.sleep(_TICK / _SECOND)  # A second write in the same tick would leave no trace.
+        setattr(record, name, read())
+        file_index().put(path, record)
+    return getattr(record, name)
+
+
+def _decoder(path: str) -> Any:
+    from smlentf.io.audio.decode import Decoder  # A file that is known needs no decoder.
+
+    return Decoder(Path(path))
 
 
 def audio_hash(path: str) -> str:
-    """The same after a file is moved or its tags are edited. Raises AudioError."""
+    """Return the hash that stays when a file is moved or retagged, or raise AudioError."""
+    return str(_known(path, "audio", lambda: _decoder(path).digest()))
 
-    def compute() -> str:
-        from smlentf.io.audio.decode import Decoder
 
-        return Decoder(Path(path)).digest()
-
-    return _remembered(path, "audio", compute)
+def recording_of(path: str) -> str:
+    """Return the hash of a file's audio, or nothing if it cannot be read."""
+    with suppress(AudioError):
+        return audio_hash(path)
+    return ""
 
 
 def remember_audio(path: str, known: str) -> None:
-    """So that a file need not be read for a hash that is known already."""
-    _remembered(path, "audio", lambda: known)
+    """Note the hash of a file's audio, so that the file need not be read for it."""
+    file_index().put(path, msgspec.structs.replace(file_index().look_up(path), audio=known))
 
 
 def bytes_hash(path: str) -> str:
-    """Raises OSError."""
-    return _remembered(path, "bytes", lambda: file_digest(path))
+    """Return the hash of a whole file, or raise OSError."""
+    return str(_known(path, "content", lambda: file_digest(path)))
 
 
-def records() -> Iterator[tuple[Path, Record | None]]:
-    """Each record's file, and what it holds unless it is damaged."""
-    return ((place, _read(place)) for place in store_folder("files").glob("*/*.json"))
+def duration(path: str) -> float:
+    """Return a file's length in seconds, or raise AudioError."""
+    return float(_known(path, "seconds", lambda: _decoder(path).seconds()))
+
+
+def file_tags(path: str, record: FileRecord | None = None) -> tuple[str, ...]:
+    """Return the `tags` of a file's record, or raise AudioError."""
+
+    def read() -> tuple[str, ...]:
+        from smlentf.io.tags.file import read_tags
+
+        found = read_tags(path)
+        return *found[:3], *(json.dumps(msgspec.to_builtins(found.fields[at])) for at in FIELDS)
+
+    return tuple(_known(path, "tags", read, record))
+
+
+def portable_stamps(paths: Sequence[str]) -> dict[str, Any]:
+    """Return what tells each file's versions apart, even in a copy of the project.
+
+    That is its size and time, and also its audio if another file could take its place unseen.
+    """
+    stamps = {path: stamp(path) for path in paths}
+    uses = Counter(stamps.values())
+    found = {
+        path: (*own, recording_of(path)) if own and uses[own] > 1 else own
+        for path, own in stamps.items()
+    }
+    file_index().save()
+    return found

@@ -1,4 +1,4 @@
-"""Locks between processes, which end with the process however it ends."""
+"""Take locks between processes. A lock is released when its process ends, however it ends."""
 
 import fcntl
 from pathlib import Path
@@ -6,9 +6,9 @@ from typing import IO
 
 
 def take_lock(file: IO[bytes], wait: bool = True) -> bool:
-    """Lock an open file until it is closed. False on a file system that has no locks.
+    """Lock an open file until it is closed. Return False on a file system that has no locks.
 
-    Unless `wait`, raises BlockingIOError if another process holds it.
+    Unless `wait` is true, raise BlockingIOError if another process holds it.
     """
     try:
         fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,4 +1,4 @@
-"""Arrays by name in an .npz file whose comment is a checksum.
+"""Save and load named arrays in an .npz file whose zip comment is a checksum.
 
 Zip's own checksums leave the names and the shapes unchecked.
 """
@@ -17,7 +17,7 @@ _CHECKSUM_BYTES = 66
 
 
 def _checksum(content: bytes | memoryview) -> bytes:
-    """As a zip file's comment, with its length in front."""
+    """Return the checksum as a zip file's comment, with its length in front."""
     return b"\x40\0" + hashlib.sha256(content).hexdigest().encode()
 
 

@@ -1,4 +1,4 @@
-"""Parquet tables as NumPy columns. A column may hold a whole array in each row.
+"""Read and write Parquet tables as NumPy columns. A column may hold a whole array in each row.
 
 Jobs are many and short, and this reads numbers without the cost of importing pandas.
 """
@@ -19,7 +19,7 @@ from smlentf.io.files import atomic
 
 
 def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None) -> None:
-    """A row's array is stored flat. Its shape goes in the metadata, and so does `note`."""
+    """Write a table with each row's array flattened. The shapes and `note` go in the metadata."""
     shapes = {
         name: column.shape[1:] for name, column in columns.items() if getattr(column, "ndim", 1) > 1
     }
@@ -42,7 +42,7 @@ def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None
 
 
 def _to_numpy(column: pa.Array) -> Array:
-    """Without `cast` or `flatten`, whose import is a twentieth of a short job."""
+    """Convert a column without `cast` or `flatten`, whose import takes 5% of a short job."""
     start, stop = column.offset, column.offset + len(column)
     if pa.types.is_fixed_size_list(column.type):
         return _to_numpy(

@@ -1,4 +1,4 @@
-"""Paths as tables and other machines write them, and the files that they name here."""
+"""Find the local files for paths as tables and other machines write them."""
 
 import os
 import posixpath
@@ -25,7 +25,7 @@ def is_audio(name: str) -> bool:
 
 
 def _plain(written: str) -> str:
-    """A file:// URL as a path. A URL parser would cut it at a `#`, which players leave raw."""
+    """Convert a file:// URL to a path. A URL parser would cut at `#`, which players leave raw."""
     if not (scheme := _URL.match(written)):
         return written
     path = unquote(written[scheme.end() :], errors="surrogateescape")
@@ -33,17 +33,17 @@ def _plain(written: str) -> str:
 
 
 def path_id(written: str) -> str:
-    """The same for a path as Windows, macOS, Linux and a URL write it."""
+    """Return a key that is the same for a path as Windows, macOS, Linux and a URL write it."""
     return posixpath.normpath(unicodedata.normalize("NFC", _plain(written)).replace("\\", "/"))
 
 
 def _is_windows(path: str) -> bool:
-    """Whether it starts with a drive or a server's name."""
+    """Tell whether a path starts with a drive or a server's name."""
     return bool(_DRIVE.match(path)) or path.startswith("//")
 
 
 def _mapped(path: str, prefixes: Mapping[str, str]) -> str:
-    """The longest prefix that matches whole names wins. Windows ignores letter case."""
+    """Replace the longest prefix that matches whole names. Windows prefixes ignore letter case."""
     for old in sorted(prefixes, key=len, reverse=True):
         prefix = path_id(old).rstrip("/") + "/"
         start = path[: len(prefix)]
@@ -53,7 +53,7 @@ def _mapped(path: str, prefixes: Mapping[str, str]) -> str:
 
 
 def _as_stored(path: str) -> str | None:
-    """The path on disk, where each name may have its accents in either Unicode form."""
+    """Return the path on disk, if any. Each name may have its accents in either Unicode form."""
     if os.path.lexists(path):
         return path
     parent, name = posixpath.split(path)
@@ -65,7 +65,7 @@ def _as_stored(path: str) -> str | None:
 
 
 def locate(folder: Path, written: str, prefixes: Mapping[str, str]) -> str:
-    """The file that a cell names. A relative path starts in `folder`."""
+    """Return the file that a cell names. A relative path starts in `folder`."""
     path = _mapped(path_id(written), prefixes)
     if not _DRIVE.match(path):
         path = posixpath.join(folder, path)  # pathlib is slow at 30,000 rows.

@@ -1,4 +1,4 @@
-"""M3U playlists."""
+"""Read and write M3U playlists."""
 
 import logging
 import os
@@ -16,14 +16,14 @@ _STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+]+(://|:track:)", re.IGNORECASE)
 
 
 def read_playlist(path: Path, encoding: str | None) -> tuple[list[str], int]:
-    """Its files as they are written, and the number of its streams."""
+    """Return a playlist's files as they are written, and the number of its streams."""
     lines = map(str.strip, re.split("[\r\n]", read_text(path, encoding)[0]))
     entries = [line for line in lines if line and not line.startswith("#") and "\0" not in line]
     files = [entry for entry in entries if not _STREAM.match(entry)]
     return list(dict.fromkeys(files)), len(entries) - len(files)
 
 
-class Entry(NamedTuple):
+class PlaylistEntry(NamedTuple):
     file: str
     artist: str
     title: str
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
     end: float | None = None
 
 
-def _lines(entry: Entry, written: str) -> list[str]:
+def _lines(entry: PlaylistEntry, written: str) -> list[str]:
     name = " - ".join(filter(None, (entry.artist, entry.title or Path(entry.file).stem)))
     lines = [f"#EXTINF:{round(entry.seconds) or -1},{name}"]
     if entry.end is not None:
@@ -44,12 +44,14 @@ def _lines(entry: Entry, written: str) -> list[str]:
 
 
 def _head(body: str) -> str:
-    """The hash tells a playlist that is still as we wrote it."""
+    """Return the header, whose hash shows whether a playlist is still as smlentf wrote it."""
     return f"#EXTM3U\n# smlentf {digest(body)}\n"
 
 
-def write_playlist(path: Path, entries: Sequence[Entry], libraries: Sequence[Path] = ()) -> None:
-    """Extended M3U in UTF-8. Paths are absolute, but for those in the library that it lies in."""
+def write_playlist(
+    path: Path, entries: Sequence[PlaylistEntry], libraries: Sequence[Path] = ()
+) -> None:
+    """Write extended M3U in UTF-8. Paths are absolute, except within the library it is saved in."""
     folder, lines = path.absolute().parent.resolve(), []
     homes = [each for each in libraries if folder.is_relative_to(each.resolve())]
     for entry in entries:
@@ -70,7 +72,7 @@ def write_playlist(path: Path, entries: Sequence[Entry], libraries: Sequence[Pat
 
 
 def is_our_playlist(path: Path) -> bool:
-    """Whether it is exactly as this release or an earlier one wrote it."""
+    """Tell whether a playlist is exactly as this release or an earlier one wrote it."""
     if not starts_with("#EXTM3U\n")(path):
         return False
     text = path.read_bytes().decode("utf-8", "surrogateescape")

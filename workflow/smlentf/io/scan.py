@@ -1,4 +1,4 @@
-"""The audio files in folders, and a count of what else is there."""
+"""Find the audio files in folders, and count what else is there."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from smlentf.core.errors import Failure
 from smlentf.core.tracks import Track
 from smlentf.io.paths import is_audio
 
@@ -20,12 +21,12 @@ _MOST_KINDS = 12
 @dataclass
 class Scan:
     tracks: list[Track] = field(default_factory=list)
-    failures: list[tuple[str, str]] = field(default_factory=list)  # A folder, and the cause.
+    failures: list[Failure] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)  # By kind.
 
     @property
     def summary(self) -> str:
-        """What was passed over, or nothing."""
+        """Return a sentence that lists what was passed over, or "" if nothing was."""
         kinds = sorted(self.passed_over.items(), key=lambda kind: (-kind[1], kind[0]))
         parts = [f"{count} {kind}" for kind, count in kinds[:_MOST_KINDS]]
         if rest := sum(count for _, count in kinds[_MOST_KINDS:]):
@@ -34,14 +35,14 @@ class Scan:
 
 
 def _folder_kind(name: str) -> str | None:
-    """For a folder that is not entered."""
+    """Return the kind of a folder that is to be skipped, or None if it is to be searched."""
     if _BINS.fullmatch(name):
         return "recycle bin(s)"
     return "hidden or system folder(s)" if name in _SYSTEM or _HIDDEN.fullmatch(name) else None
 
 
 def _file_kind(name: str) -> str | None:
-    """For a file that is not taken."""
+    """Return the kind of a file that is to be skipped, or None if it is an audio file."""
     if name.startswith("._"):
         return "macOS ._ file(s)"
     if is_audio(name):
@@ -51,11 +52,11 @@ def _file_kind(name: str) -> str | None:
 
 
 def _walk(top: Path, scan: Scan) -> Iterator[str]:
-    """Paths are text here, since pathlib would take most of a second search."""
+    """Yield audio paths as text, since pathlib would take most of the time of a second search."""
 
     def unreadable(error: OSError) -> None:
         cause = f"cannot be listed ({error.strerror}); check its permissions"
-        scan.failures.append((error.filename, cause))
+        scan.failures.append(Failure(error.filename, cause))
 
     visited = set()
     for folder, inner, names in os.walk(top, onerror=unreadable, followlinks=True):
@@ -73,7 +74,7 @@ def _walk(top: Path, scan: Scan) -> Iterator[str]:
 
 
 def scan_sources(sources: Iterable[Path]) -> Scan:
-    """The files that are named, and the audio files in the folders that are named."""
+    """Collect the files that are named, and the audio files in the folders that are named."""
     scan, paths = Scan(), []
     for source in sources:
         if not os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a name too long)
@@ -81,7 +82,7 @@ def scan_sources(sources: Iterable[Path]) -> Scan:
         elif found := sorted(_walk(source, scan), key=lambda path: path.replace("/", "\0")):
             paths += found
         else:
-            scan.failures.append((str(source), "holds no audio files; name another folder"))
+            scan.failures.append(Failure(str(source), "holds no audio files; name another folder"))
     here = str(Path.cwd()).removesuffix("/")
     scan.tracks = [
         Track(path, path if path[0] == "/" else f"{here}/{path}") for path in dict.fromkeys(paths)

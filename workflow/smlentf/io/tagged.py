@@ -1,4 +1,4 @@
-"""tagged.parquet: a model's tags for many files, with their features. See docs/outputs.md."""
+"""Read and write tagged.parquet: a model's tags and features for many files (docs/outputs.md)."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ _COLUMNS = {
     "passages": pa.list_(pa.list_(pa.float64())),  # Each is start, end, weight and the views.
 }
 Features = dict[str, tuple[str, dict[str, list[int]]]]
-"""By feature set: its version and settings as the store names them, and each view's shape."""
+"""Holds each feature set's version and settings, as the store names them, and its views' shapes."""
 
 
 def _write(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
@@ -40,7 +40,7 @@ def _write(path: Path, schema: pa.Schema, tables: Iterable[pa.Table]) -> None:
 
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, Any]], features: Features) -> None:
-    """A view's column is named SET.VIEW."""
+    """Write the rows as a table in which each view's column is named SET.VIEW."""
     views = {
         f"{name}.{view}": pa.list_(pa.float32())
         for name, (_, shapes) in features.items()
@@ -72,7 +72,7 @@ def features_in(path: Path) -> Features:
 def read_rows(
     path: Path, names: Sequence[str], only: Iterable[int] | None = None
 ) -> Iterator[pa.Table]:
-    """Each group of rows, or `only` some by their numbers."""
+    """Yield each row group, or just those whose numbers are in `only`."""
     with checked(path) as file:
         for group in range(file.num_row_groups) if only is None else only:
             yield file.read_row_group(group, names, use_threads=False)

@@ -1,1 +1,1 @@
-"""What is kept about a user's audio between commands."""
+"""Read a person's tracks, labels and answers from any sources, and keep their features."""

@@ -1,4 +1,4 @@
-"""One recording to its features, whichever the feature sets."""
+"""Analyse one recording with any feature sets."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,8 +26,8 @@ class Analysis(NamedTuple):
     warning: str  # What is wrong with a file that could still be analysed.
 
 
-class Heard(NamedTuple):
-    """A track's features, as a system reads them."""
+class TrackFeatures(NamedTuple):
+    """Holds a track's features, as a system reads them."""
 
     views: Views
     segments: Sequence[Segment] = ()  # If it reads one feature set, from the audio.
@@ -41,7 +41,7 @@ def _pooled(part: FeatureSet, segments: Sequence[Segment]) -> Views:
 
 
 def _windows(part: FeatureSet, audio: "Audio") -> list[Segment]:
-    """Each is analysed as a clip of its own."""
+    """Analyse each window as a clip of its own."""
     return [
         Segment(*window.times(0, window.samples), _pooled(part, list(part.segments(window))))
         for window in audio.clips(WINDOW_SECONDS)
@@ -61,9 +61,9 @@ def analyse(
     sample_rate: int | None = None,
     in_windows: bool = False,
 ) -> list[Analysis]:
-    """Of a file, or of samples at `sample_rate`. Raises AudioError with the bare cause.
+    """Analyse a file, or samples at `sample_rate`. Raise AudioError with the bare cause.
 
-    `in_windows`, the segments are short windows over all of it, and there are no other views.
+    With `in_windows`, the segments are short windows, and the track has no views of its own.
     """
     from smlentf.io.audio.sound import open_array, open_audio  # Stored features need no decoder.
 

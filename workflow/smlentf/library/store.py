@@ -1,4 +1,4 @@
-"""The feature store: one file for each audio stream, feature set, version and settings."""
+"""Store features, in one file for each recording, feature set, version and settings."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from smlentf.core.arrays import Segment, prefixed, section, stack, take
-from smlentf.core.errors import AudioError, DamagedError
-from smlentf.io.files import digest, stamp
+from smlentf.core.errors import DamagedError
+from smlentf.io.files import digest, identity
 from smlentf.io.index import audio_hash, store_folder
 from smlentf.io.npz import load_arrays, save_arrays
 from smlentf.library.analysis import SIGNAL_VERSION, WINDOW_SECONDS, Analysis, analyse
@@ -19,13 +19,13 @@ def version_name(part: type[FeatureSet] | FeatureSet) -> str:
     return f"v{part.version}.{SIGNAL_VERSION}"
 
 
-def edition(part: FeatureSet) -> str:
-    """Equal wherever a feature set gives the same values."""
+def cache_key(part: FeatureSet) -> str:
+    """Return a key that is equal wherever a feature set gives the same values."""
     return f"{version_name(part)}/{digest(part.values())}"
 
 
 def _place(part: FeatureSet, audio: str, in_windows: bool = False) -> Path:
-    folder = edition(part) + (f"-{WINDOW_SECONDS}s" if in_windows else "")
+    folder = cache_key(part) + (f"-{WINDOW_SECONDS}s" if in_windows else "")
     return store_folder("features") / part.name / folder / audio[:2] / f"{audio}.npz"
 
 
@@ -60,18 +60,13 @@ def store(part: FeatureSet, audio: str, analysis: Analysis, in_windows: bool = F
 
 def stored_analyses(
     parts: Sequence[FeatureSet], path: str, in_windows: bool = False
-) -> list[Analysis] | str:
-    """A file's features from each set, or why it has none. Only what is missing is analysed."""
-    try:
-        before, audio = stamp(path), audio_hash(path)
-        found = {part.name: _load(_place(part, audio, in_windows)) for part in parts}
-        missing = [part for part in parts if found[part.name] is None]
-        for part, analysis in zip(
-            missing, analyse(missing, path, None, in_windows) if missing else []
-        ):
-            found[part.name] = analysis
-            if stamp(path) == before:  # A file that is still being written has other audio by now.
-                store(part, audio, analysis, in_windows)
-    except AudioError as cause:
-        return str(cause)
+) -> list[Analysis]:
+    """Return a file's features from each set, and analyse what is missing. Raise AudioError."""
+    before, audio = identity(path), audio_hash(path)
+    found = {part.name: _load(_place(part, audio, in_windows)) for part in parts}
+    missing = [part for part in parts if found[part.name] is None]
+    for part, analysis in zip(missing, analyse(missing, path, None, in_windows) if missing else []):
+        found[part.name] = analysis
+        if identity(path) == before:  # A file that is still being written has other audio by now.
+            store(part, audio, analysis, in_windows)
     return [analysis for analysis in found.values() if analysis is not None]

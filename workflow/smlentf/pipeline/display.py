@@ -93,7 +93,7 @@ class Display:
             self._finish(fields["job_id"])
         elif event == "job_error":
             self._failed[fields["jobid"]] = "".join(map(str, fields["log"][:1]))
-        elif text.startswith("Assuming unrestricted"):  # Said of every local run.
+        elif text.startswith("Assuming unrestricted"):  # Snakemake says this of every local run.
             pass
         elif not self._is_running or record.levelno == logging.WARNING:
             self._print(text)

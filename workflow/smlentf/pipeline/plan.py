@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
-from smlentf.datasets.sources import load_collection
 from smlentf.experiment.about import Sweep
 from smlentf.io.files import digest, stamp
+from smlentf.library.library import load_collection
 from smlentf.pipeline.batches import BATCH_SIZE, WHOLE, Batches
 from smlentf.systems.parts import Features, FeatureSet
 from smlentf.systems.selection import (

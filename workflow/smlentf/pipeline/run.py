@@ -123,10 +123,6 @@ class Run:
         return spec
 
     def _prepare_tagging(self) -> None:
-        from smlentf.tagging.loading import load_model
-
-        if model := self.plan.settings.model:
-            load_model(model)  # A bad one is reported once, and not by every job.
         for note in self.untagged.notes:
             warn(note)
         if host.will_run_jobs(self._workflow):

@@ -9,10 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import Settings
+from smlentf.core.tracks import Collection, Source
 from smlentf.io.files import digest, stamp, write_text
+from smlentf.io.index import portable_stamps
 from smlentf.pipeline.batches import BATCH_SIZE, Batches
+from smlentf.systems.configure import part_files
 
 _LARGE, _LARGE_BATCH = 100_000, 1000  # Tracks.
 _INDEX = "batches"
@@ -27,47 +33,58 @@ class Untagged:
     def _place(self, name: str) -> Path:
         return self._settings.results_folder / f"work/untagged/{name}.json"
 
-    @cached_property
-    def _listed(self) -> tuple[Batches, int]:
-        from smlentf.io.sources.listing import list_tracks
+    @property
+    def model_file(self) -> Path:
+        """Return the model that tags the music: the user's own, or the one that the run trains."""
+        return Path(self._settings.model or self._settings.results_folder / "model.smlentf")
 
-        if not (source := self._settings.untagged):
+    @property
+    def given(self) -> dict[str, Any]:
+        """Return those of the user's settings that a trained model takes."""
+        from smlentf.model.tagger import ADJUSTABLE
+
+        settings = self._settings
+        return settings.pick(*sorted({*ADJUSTABLE, *part_files(settings)} & {*settings.given}))
+
+    def _list(self) -> dict[str, tuple[str, float]]:
+        """Read the source as `smlentf tag` would, and make the list of each batch."""
+        from smlentf.library.sources import sources_to_tag
+        from smlentf.model.loading import load_model
+        from smlentf.model.tagger import settings_for
+
+        if not (path := (settings := self._settings).untagged):
             raise SmlentfError("The target `tags` needs the music to tag: set untagged=SOURCE.")
-        if not stamp(source):
-            raise SmlentfError(f"{source}: no such file or folder; correct the setting untagged.")
-        scan, notes = list_tracks([Path(source)], self._settings)
-        failures = [f"{place}: {cause}." for place, cause in scan.failures]
-        if not scan.tracks:
+        if not stamp(path):
+            raise SmlentfError(f"{path}: no such file or folder; correct the setting untagged.")
+        if settings.model:  # A bad one is then reported once, and not by every job.
+            settings = settings_for(load_model(settings.model), self.given)
+        (about, tracks, _), scan = sources_to_tag([Path(path)], settings)
+        failures = [f"{failure}." for failure in scan.failures]
+        if not tracks:
             raise SmlentfError("\n".join(failures))
-        self.notes += notes + failures
-        return Batches(scan.tracks), len(scan.tracks)
-
-    def _listing(self, batch: str) -> str:
-        batches, _ = self._listed
-        rows = [
-            [t.id, t.path, t.artist, t.album, sorted(t.tags), stamp(t.path)]
-            for t in batches.tracks(batch)
-        ]
-        return json.dumps(rows)
+        self.notes += about.notes + failures
+        about = Collection(about.source, fields=about.fields, read=about.read)
+        batches, stamps = Batches(tracks), portable_stamps([track.path for track in tracks])
+        if (size := self._settings.tracks_per_job) == "auto":
+            size = _LARGE_BATCH if len(tracks) > _LARGE else BATCH_SIZE
+        found = {}
+        for batch in batches.of_size(size):
+            own = [replace(track, row=0) for track in batches.tracks(batch)]
+            listed = msgspec.to_builtins(Source(about, own), order="deterministic")
+            self._listings[batch], seen = json.dumps(listed), [stamps[t.path] for t in own]
+            megabytes = sum(each[0] for each in seen if each) / 2**20
+            found[batch] = digest(self._listings[batch], seen), megabytes
+        return found
 
     @cached_property
     def batches(self) -> dict[str, tuple[str, float]]:
-        """Each with a hash of its list, and the megabytes of its audio."""
-        if not self._reads_source:
-            return dict(json.loads(self._place(_INDEX).read_bytes()))
-        batches, tracks = self._listed
-        size = self._settings.tracks_per_job
-        if size == "auto":
-            size = _LARGE_BATCH if tracks > _LARGE else BATCH_SIZE
-        self._listings = {batch: self._listing(batch) for batch in batches.of_size(size)}
-        found = {}
-        for batch, text in self._listings.items():
-            rows = json.loads(text)
-            found[batch] = digest(text), sum(row[-1][0] for row in rows if row[-1]) / 2**20
-        return found
+        """Return each batch with a hash of its list and its files, and its audio's megabytes."""
+        if self._reads_source:
+            return self._list()
+        return dict(json.loads(self._place(_INDEX).read_bytes()))
 
     def leave_lists(self) -> None:
-        """For the jobs. The files of batches that are gone are removed."""
+        """Write the lists for the jobs, and remove the files of batches that are gone."""
         texts = {_INDEX: json.dumps(self.batches)} | self._listings
         for name, text in texts.items():
             place = self._place(name)

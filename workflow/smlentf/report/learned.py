@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from smlentf.core.arrays import Array, State
+from smlentf.core.errors import AudioError
 from smlentf.features.cochlea import centre_frequencies, spectrogram
 from smlentf.features.envelopes import pooled
 from smlentf.io.audio.sound import open_audio
@@ -70,8 +71,10 @@ def factors(state: State, part: Modulations) -> Figure:
 
 
 def example(path: str, part: Modulations) -> Figure | None:
-    """None if there is no audio, as in a run on precomputed features."""
-    if isinstance(found := stored_analyses([part], path), str):
+    """Draw one track, or return None if it has no audio, as in a run on precomputed features."""
+    try:
+        found = stored_analyses([part], path)
+    except AudioError:
         return None
     with open_audio(path, _SECONDS_SHOWN) as audio:
         blocks = spectrogram(audio.blocks(), **part.cochlea)

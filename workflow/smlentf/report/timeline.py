@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
 from smlentf.core.arrays import Array
-from smlentf.core.clock import clock
+from smlentf.core.format_time import format_time
 from smlentf.io.files import atomic
+from smlentf.model.timeline import Timeline
 from smlentf.report.style import WIDTH
-from smlentf.tagging.timeline import Timeline
 
 SUFFIXES, MOST_TRACKS = (".png", ".pdf", ".svg"), 12
 _MARK = "smlentf timeline"
@@ -62,7 +62,7 @@ def draw(path: Path, timelines: Sequence[tuple[str, Timeline]], vocabulary: Sequ
         axes.xaxis.set_major_locator(
             MultipleLocator(next((s for s in _STEPS if edges[-1] / s <= 9), _STEPS[-1]))
         )
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: clock(seconds)))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: format_time(seconds)))
         figure.colorbar(mesh, ax=axes, pad=0.015, label="Probability" if are_chances else "Score")
     kind = path.suffix.lower()[1:]
     with atomic(path) as partial, warnings.catch_warnings(action="ignore"):  # Of missing glyphs.

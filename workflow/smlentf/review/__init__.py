@@ -1,1 +1,1 @@
-"""The local page of `smlentf review`."""
+"""Serve the local page of `smlentf review`."""

@@ -1,4 +1,4 @@
-"""Only the browser that was given the address may use the page."""
+"""Restrict the page to the browser that was given its address."""
 
 import secrets
 

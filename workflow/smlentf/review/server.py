@@ -1,4 +1,4 @@
-"""The page's routes. Each calls `review/sitting.py`, and answers in JSON."""
+"""Serve the page. Each of its routes calls `review/session.py`, and replies in JSON."""
 
 import logging
 import secrets
@@ -19,15 +19,15 @@ from smlentf.core.errors import SmlentfError, describe
 from smlentf.io.audio.playable import PLAYABLE, write_flac
 from smlentf.io.files import atomic
 from smlentf.review.guards import protect
-from smlentf.review.sitting import Sitting
-from smlentf.review.work import Work
+from smlentf.review.session import ReviewSession
+from smlentf.review.tasks import BackgroundTask
 
 Json = dict[str, Any]
 _OPENING, _KEPT_COPIES = 1, 8
 
 
 class Asked(msgspec.Struct):
-    """What the page may send. Each route reads some of it."""
+    """Holds what the page may send. Each route reads some of it."""
 
     tag: str = ""
     track: int = -1
@@ -42,37 +42,36 @@ class Asked(msgspec.Struct):
 
 
 class Routes:
-    """Each public method is POST /api/NAME."""
+    """Serves each of its public methods as POST /api/NAME."""
 
-    def __init__(self, sitting: Sitting, work: Work) -> None:
-        self._sitting, self._work = sitting, work
+    def __init__(self, session: ReviewSession, work: BackgroundTask) -> None:
+        self._session, self._work = session, work
 
     def _described(self, track: int) -> Json:
-        library = self._sitting.library
-        own = library.details(track)
-        title = own.title or Path(library.tracks[track].path).stem
+        library = self._session.library
+        own, seconds = library.tracks[track], library.examine()[track].seconds
         return {
             "track": track,
-            "title": title,
+            "title": own.title or Path(own.path).stem,
             "artist": own.artist,
-            "album": own.album or Path(library.tracks[track].path).parent.name,
-            "seconds": own.seconds,
+            "album": own.album or Path(own.path).parent.name,
+            "seconds": seconds or 0,
         }
 
     def overview(self, _: Asked) -> Json:
-        sitting, lessons = self._sitting, self._sitting.lessons
+        session, learner = self._session, self._session.learner
         return {
-            "tracks": len(lessons.usable),
-            "unusable": len(sitting.library.tracks) - len(lessons.usable),
-            "tags": sitting.tags(),
-            "taught": [lessons.standing(tag)._asdict() for tag in lessons.tags()],
-            "isTable": sitting.is_table,
+            "tracks": len(learner.usable),
+            "unusable": len(session.library.tracks) - len(learner.usable),
+            "tags": session.tags(),
+            "taught": [learner.progress(tag)._asdict() for tag in learner.tags()],
+            "isTable": session.is_table,
         }
 
     def find(self, asked: Asked) -> Json:
-        lessons = self._sitting.lessons
-        last = lessons.last_answers(asked.tag)
-        found = lessons.find(asked.text, asked.tracks)
+        learner = self._session.learner
+        last = learner.last_answers(asked.tag)
+        found = learner.find(asked.text, asked.tracks)
         return {
             "tracks": [
                 self._described(each) | {"isExample": each in last and last[each].answer == "yes"}
@@ -81,35 +80,35 @@ class Routes:
         }
 
     def questions(self, asked: Asked) -> Json:
-        lessons = self._sitting.lessons
-        found = lessons.questions(asked.tag, min(asked.count, 2), asked.tracks)
+        learner = self._session.learner
+        found = learner.questions(asked.tag, min(asked.count, 2), asked.tracks)
         answered = [
             self._described(track) | {"percentile": each.percentile}
-            for track, each in list(lessons.last_answers(asked.tag).items())[-20:]
+            for track, each in list(learner.last_answers(asked.tag).items())[-20:]
         ]
         return {
-            "standing": lessons.standing(asked.tag)._asdict(),
+            "standing": learner.progress(asked.tag)._asdict(),
             "questions": [self._described(each.track) | each._asdict() for each in found],
             "answered": answered,
         }
 
     def answer(self, asked: Asked) -> Json:
-        self._sitting.lessons.answer(asked.track, asked.tag, asked.answer, asked.percentile)
+        self._session.learner.answer(asked.track, asked.tag, asked.answer, asked.percentile)
         return {}
 
     def take_back(self, asked: Asked) -> Json:
-        self._sitting.lessons.take_back(asked.track, asked.tag)
+        self._session.learner.take_back(asked.track, asked.tag)
         return {}
 
     def start(self, asked: Asked) -> Json:
-        return {"start": self._sitting.lessons.start_of(asked.track, asked.tag)}
+        return {"start": self._session.learner.start_of(asked.track, asked.tag)}
 
     def reasons(self, asked: Asked) -> Json:
-        found = self._sitting.reasons(asked.track, asked.tag)
+        found = self._session.reasons(asked.track, asked.tag)
         return found._asdict() | {"because": [each._asdict() for each in found.because]}
 
     def browse(self, asked: Asked) -> Json:
-        found, path = self._sitting.browse(
+        found, path = self._session.browse(
             asked.tags, asked.without, asked.tracks, asked.count or 20, asked.text
         )
         return {
@@ -119,13 +118,13 @@ class Routes:
 
     def learn(self, _: Asked) -> Json:
         return self._work.start(
-            "Training the model", lambda: {"note": self._sitting.update_model()}
+            "Training the model", lambda: {"note": self._session.update_model()}
         )
 
     def doubts(self, _: Asked) -> Json:
         def run() -> Json:
-            note = self._sitting.update_model(with_suggestions=True)
-            found = self._sitting.doubts() if self._sitting.model else []
+            note = self._session.update_model(with_suggestions=True)
+            found = self._session.review_queue() if self._session.model else []
             items = [
                 self._described(track)
                 | {"tag": each.tag, "kind": each.kind, "probability": each.probability}
@@ -137,36 +136,18 @@ class Routes:
 
     def plan(self, asked: Asked) -> Json:
         def run() -> Json:
-            sitting = self._sitting
-            note, rows, failures = sitting.update_model(), [], list[tuple[str, str]]()
-            if sitting.model and sitting.is_table:
-                tagged = sitting.fill_table(dry_run=True).tagged
-                rows = [
-                    [each.track.id, "", "", "; ".join(tag.name for tag in each.tags)]
-                    for each in tagged
-                    if each.tags
-                ]
-            elif sitting.model:
-                changes, failures = sitting.plan(asked.field)
-                rows = [list(row) for change in changes for row in change.rows()]
+            note = self._session.update_model()
+            rows, failures = self._session.plan(asked.field) if self._session.model else ([], [])
             return {"note": note, "rows": rows, "failures": failures}
 
         return self._work.start("Working out the changes", run)
 
     def apply(self, _: Asked) -> Json:
-        if self._sitting.is_table:
-            return self._work.start(
-                "Writing the new table",
-                lambda: {"saved": str(self._sitting.fill_table(dry_run=False).path)},
-            )
-        return self._work.start(
-            "Writing the tags", lambda: dict(zip(("files", "failures"), self._sitting.apply()))
-        )
+        doing = "Writing the new table" if self._session.is_table else "Writing the tags"
+        return self._work.start(doing, self._session.apply)
 
     def undo(self, _: Asked) -> Json:
-        return self._work.start(
-            "Undoing", lambda: dict(zip(("files", "failures"), self._sitting.undo()))
-        )
+        return self._work.start("Undoing", self._session.undo)
 
 
 def _converted(path: str, track: int, folder: Path) -> Path:
@@ -180,17 +161,17 @@ def _converted(path: str, track: int, folder: Path) -> Path:
     return copy
 
 
-def make_app(sitting: Sitting, token: str, scratch: Path) -> Flask:
-    app, work, lock = Flask(__name__), Work(), threading.Lock()
+def make_app(session: ReviewSession, token: str, scratch: Path) -> Flask:
+    app, work, lock = Flask(__name__), BackgroundTask(), threading.Lock()
     app.config["MAX_CONTENT_LENGTH"] = 2**20
     protect(app, token)
-    routes = Routes(sitting, work)
-    work.start("Listening to your music", sitting.open)
+    routes = Routes(session, work)
+    work.start("Listening to your music", session.open)
 
     def check_tracks(*tracks: int) -> None:
         if "result" not in work.state(_OPENING):
             abort(409, "The library is not open yet.")
-        if not all(0 <= track < len(sitting.library.tracks) for track in tracks):
+        if not all(0 <= track < len(session.library.tracks) for track in tracks):
             abort(404, "There is no such track.")
 
     @app.get("/")
@@ -198,7 +179,7 @@ def make_app(sitting: Sitting, token: str, scratch: Path) -> Flask:
         return render_template(
             "review.html",
             token=token,
-            name=sitting.sources[0].name.encode(errors="replace").decode(),
+            name=session.sources[0].name.encode(errors="replace").decode(),
         )
 
     @app.get("/work/<int:number>")
@@ -223,9 +204,9 @@ def make_app(sitting: Sitting, token: str, scratch: Path) -> Flask:
     @app.get("/audio/<int:track>")
     def audio(track: int) -> Any:
         check_tracks(track)
-        if not sitting.library.audio[track]:  # A playlist may name any file.
+        if not session.library.recordings[track]:  # A playlist may name any file.
             abort(404, "That is no audio.")
-        path = sitting.library.tracks[track].path
+        path = session.library.tracks[track].path
         if (kind := PLAYABLE.get(Path(path).suffix.lower())) and "convert" not in request.args:
             return send_file(path, kind, download_name="audio", etag=False)
         return send_file(_converted(path, track, scratch), "audio/flac")
@@ -240,8 +221,8 @@ def make_app(sitting: Sitting, token: str, scratch: Path) -> Flask:
     return app
 
 
-def serve(sitting: Sitting, port: int, open_browser: bool) -> None:
-    """On loopback, until Ctrl-C. Port 0 is any that is free."""
+def serve(session: ReviewSession, port: int, open_browser: bool) -> None:
+    """Serve on loopback until Ctrl-C. Port 0 is any that is free."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -253,7 +234,7 @@ def serve(sitting: Sitting, port: int, open_browser: bool) -> None:
     address = f"http://127.0.0.1:{port}/?token={token}"
     print(address, flush=True)
     with listener, TemporaryDirectory(prefix="smlentf-") as scratch:
-        app = make_app(sitting, token, Path(scratch))
+        app = make_app(session, token, Path(scratch))
         server = make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -1,1 +1,1 @@
-"""What a part must offer, the registry of parts, and the systems made of them."""
+"""Define what a part must offer, the registry of parts, and the systems made of them."""

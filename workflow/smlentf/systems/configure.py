@@ -1,4 +1,4 @@
-"""The settings in force: config.yaml's, then a preset's, then the user's."""
+"""Resolve the settings in force: first config.yaml's, then a preset's, then the user's."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -16,11 +16,11 @@ from smlentf.systems import registry
 from smlentf.systems.parts import FeatureTable, Part
 
 Values = Mapping[str, Any]
-"""Settings by name as a user wrote them, before they are checked."""
+"""Holds settings by name as a user wrote them, before they are checked."""
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
-"""The folder of the Snakefile: inside an installed package, or the top of a checkout."""
+"""Names the folder of the Snakefile: inside an installed package, or the top of a checkout."""
 SNAKEFILE = str(ROOT / "Snakefile")
 
 # A file that only the local copy of that collection has.
@@ -41,12 +41,12 @@ def _declared(with_plugins: bool) -> dict[str, Declaration]:
 
 
 def declared(names: Iterable[str] = ()) -> dict[str, Declaration]:
-    """The built-in settings; and the plug-ins' too, if any of `names` is not built in."""
+    """Return the built-in settings, and the plug-ins' too if any of `names` is not built in."""
     return _declared(with_plugins=not _declared(False).keys() >= set(names))
 
 
 def _defaults() -> dict[str, Any]:
-    """As YAML and JSON would give them."""
+    """Return the default values as YAML and JSON would give them, with lists for tuples."""
     defaults = {name: each.default for name, each in declared().items()}
     return {
         name: list(value) if type(value) is tuple else value for name, value in defaults.items()
@@ -54,7 +54,7 @@ def _defaults() -> dict[str, Any]:
 
 
 def _absolute(value: Any) -> Any:
-    """Of a path, a list or a mapping of them, or None."""
+    """Make a path absolute, or each path in a list or a mapping. None stays None."""
     if isinstance(value, list):
         return list(map(_absolute, value))
     if isinstance(value, dict):
@@ -63,7 +63,7 @@ def _absolute(value: Any) -> Any:
 
 
 def _with_absolute_paths(variant: Values) -> Values:
-    """Of a variant's settings, each of which may be a list to sweep."""
+    """Make the paths in a variant's settings absolute. Each setting may be a list to sweep."""
     known = declared(variant.keys() - {"system", "label", "features"})
 
     def absolute(name: str, value: Any) -> Any:
@@ -89,7 +89,7 @@ def check_together(values: Values) -> None:
 
 
 def from_values(given: Values) -> Settings:
-    """These values over the declared defaults, with absolute paths. No file is read."""
+    """Return these values over the declared defaults, with absolute paths. No file is read."""
     known = declared(given)
     values = _defaults() | checked(given, known)
     check_together(values)
@@ -104,7 +104,7 @@ def from_values(given: Values) -> Settings:
 
 
 def read_file(path: str | Path) -> Values:
-    """`paper.yaml` is the one that ships, unless the user has a file of that name."""
+    """Read a settings file. `paper.yaml` is the bundled one, unless the user has such a file."""
     if str(path) == "paper.yaml" and not Path(path).exists():
         path = ROOT / path
     try:
@@ -118,20 +118,20 @@ def read_file(path: str | Path) -> Values:
 
 @cache
 def _edited_defaults() -> Values:
-    """What a user has changed in config.yaml."""
+    """Return the settings that a user has changed in config.yaml."""
     defaults, written = _defaults(), read_file(ROOT / "config.yaml")
     return {name: value for name, value in written.items() if (name, value) not in defaults.items()}
 
 
 def resolve(given: Values) -> Settings:
-    """A preset's folder may stand for its name. Variants join `systems`, unless that is given."""
+    """Return the settings in force. Variants are added to `systems`, unless that is given."""
     if isinstance(sources := given.get("collection"), list | tuple) and sources:
         given = {**given, "collection": sources[0]}
         if sources[1:]:
             given["more_sources"] = sources[1:]
     settings = from_values({**_edited_defaults(), **given})
     for preset, mark in () if settings.preset else _MARKS.items():
-        if Path(settings.collection, mark).exists():
+        if Path(settings.collection, mark).exists():  # A preset's folder may stand for its name.
             return resolve({**given, "collection": preset, "data_dir": settings.collection})
     if settings.preset:
         preset_values = read_file(ROOT / f"workflow/presets/{settings.preset}.yaml")
@@ -150,12 +150,12 @@ def _files(values: Values) -> dict[str, list[str]]:
 
 
 def part_files(settings: Settings) -> dict[str, list[str]]:
-    """The settings of parts that name files, with those files."""
+    """Return the files that the parts' settings name, by setting."""
     return _files(settings.of_parts)
 
 
 def part_reads(part: Part) -> list[str]:
-    """The files that a part reads, beside the audio."""
+    """Return the files that a part reads, besides the audio."""
     if isinstance(part, FeatureTable):
         return [file] if (file := part.file()) else []
     return list(chain.from_iterable(_files(part.values()).values()))
@@ -173,7 +173,7 @@ def input_files(settings: Settings) -> list[str]:
 
 
 def portable(values: Values) -> dict[str, Any]:
-    """Without the settings that describe this machine."""
+    """Return the values without the settings that describe this machine."""
     known = declared(values)
     local = {name for name in values if name in known and known[name].setting.local}
     return {name: value for name, value in values.items() if name not in local}
@@ -190,7 +190,7 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
 
 
 def schema() -> dict[str, Any]:
-    """What workflow/schemas/config.schema.yaml holds, for editors and other tools."""
+    """Return the content of workflow/schemas/config.schema.yaml, for editors and other tools."""
     properties = {
         name: {"description": each.setting.meaning, **each.schema}
         for name, each in declared().items()

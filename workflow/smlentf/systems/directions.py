@@ -6,7 +6,7 @@ import numpy as np
 
 from smlentf.annotation import sparse
 from smlentf.core.arrays import Array, Labels, flat
-from smlentf.core.dealing import deal
+from smlentf.core.group_folds import group_folds
 from smlentf.core.ranking import roc_auc
 from smlentf.embedding import linear
 from smlentf.graph.labels import graph_of
@@ -20,10 +20,10 @@ _FEWEST_HELD_OUT, _MOST_HELD_OUT = 100, 500
 def choose_directions(
     tensor: Array, labels: Labels, k: int, *, beta: float, l1_solver: str, seed: int
 ) -> int:
-    """The multiple of k with which sparse coding has the best ROC-AUC on held-out artists."""
+    """Return the multiple of k that gives sparse coding the best ROC-AUC on held-out artists."""
     rows, candidates = flat(tensor).astype(float), [round(k * times) for times in _TIMES_K]
     groups = labels.groups if len(np.unique(labels.groups)) >= _PARTS else np.arange(len(rows))
-    part_of = deal(groups, min(_PARTS, len(rows)), seed)
+    part_of = group_folds(groups, min(_PARTS, len(rows)), seed)
     rng, areas = np.random.default_rng(seed), np.zeros(len(candidates))
     for part in range(part_of.max() + 1):
         if np.count_nonzero(part_of < part) >= _FEWEST_HELD_OUT:

@@ -6,7 +6,7 @@ import numpy as np
 
 from smlentf.core.arrays import (
     Array,
-    Clues,
+    Context,
     Labels,
     Scores,
     State,
@@ -28,7 +28,7 @@ _TRACKS_AT_ONCE = 4096
 
 
 def _tensor(views: Views) -> Array:
-    """What an embedding reads: a lone view as it is, or several side by side."""
+    """Return the input of an embedding: a lone view as it is, or several side by side."""
     if len(views) == 1:
         return next(iter(views.values()))
     return np.hstack([flat(views[name]) for name in sorted(views)])
@@ -44,7 +44,7 @@ def fit_embedding(
 
 
 def projector(basis: Array, projection: Projection) -> Array:
-    """(features, k): P, or pinv(P)'. Components can coincide, so P may be short of full rank."""
+    """Return P or pinv(P)', as (features, k). Components can coincide, so P may lack full rank."""
     basis = basis.astype(float)
     return np.linalg.pinv(basis, rtol=1e-6).T if projection == "pinv" else basis
 
@@ -58,7 +58,7 @@ def _project(state: State, views: Views) -> Views:
 def fit_annotator(
     annotator: Annotator, views: Views, labels: Labels, projection: Array | None = None
 ) -> State:
-    """`projection` is from `projector`, if there is an embedding."""
+    """Fit an annotator. `projection` comes from `projector`, if there is an embedding."""
     state: State = {} if projection is None else {"projection": projection}
     known, state["seen"] = labels.seen()
     if not state["seen"].any():  # A lone tag's tracks may all be in the test fold.
@@ -67,7 +67,7 @@ def fit_annotator(
 
 
 def fit_basis(system: System, views: Views, labels: Labels, k: int) -> Array | None:
-    """What the workflow's graph and embed jobs make. None for a system with no embedding."""
+    """Fit the basis as the workflow's graph and embed jobs do. Return None with no embedding."""
     if system.embedding is None:
         return None
     from smlentf.graph.labels import graph_of  # Most jobs have no use for SciPy's sparse arrays.
@@ -83,7 +83,7 @@ def fit_system(system: System, views: Views, labels: Labels, basis: Array | None
 
 
 def predict(annotator: Annotator, state: State, views: Views) -> Scores:
-    """Scores for every tag. One that no training track had ranks last, with probability 0."""
+    """Score every tag. A tag that no training track had ranks last, with probability 0."""
     own, seen, tracks = section("annotator", state), state["seen"], count(views)
     score, probability = np.full((tracks, len(seen)), -np.inf), None
     if not seen.any():
@@ -99,7 +99,7 @@ def predict(annotator: Annotator, state: State, views: Views) -> Scores:
 
 
 def left_out(annotator: Annotator, state: State, with_artist: bool) -> Scores:
-    """For the training tracks, as `predict` is for others."""
+    """Score each training track as if it had been left out, in the form that `predict` gives."""
     found, seen = annotator.left_out(section("annotator", state), with_artist), state["seen"]
     shape = len(found.score), len(seen)
     score, probability = np.full(shape, -np.inf), np.zeros(shape)
@@ -107,16 +107,16 @@ def left_out(annotator: Annotator, state: State, with_artist: bool) -> Scores:
     return Scores(score, probability)
 
 
-def in_context(annotator: Annotator, state: State, by_sound: Scores, clues: Clues) -> Scores:
-    """From what `predict` gave."""
+def in_context(annotator: Annotator, state: State, by_sound: Scores, context: Context) -> Scores:
+    """Adjust the scores that `predict` gave, using the context of the tracks."""
     seen = state["seen"]
     if not (annotator.uses_context and seen.any()) or by_sound.probability is None:
         return by_sound
     score, probability = by_sound.score.copy(), by_sound.probability.copy()
     for start in range(0, len(score), _TRACKS_AT_ONCE):
         rows = slice(start, start + _TRACKS_AT_ONCE)
-        own = clues.take(rows)
-        own = own._replace(carried=own.carried[:, seen], known=own.known[:, seen])
+        own = context.take(rows)
+        own = own._replace(positive=own.positive[:, seen], known=own.known[:, seen])
         heard = Scores(score[rows, seen], probability[rows, seen])
         found = annotator.in_context(section("annotator", state), heard, own)
         score[rows, seen], probability[rows, seen] = found
@@ -124,20 +124,20 @@ def in_context(annotator: Annotator, state: State, by_sound: Scores, clues: Clue
 
 
 def field_by_field(
-    annotator: Annotator, state: State, by_sound: Scores, clues: Clues, fields: Array
+    annotator: Annotator, state: State, by_sound: Scores, context: Context, fields: Array
 ) -> Scores:
-    """For a test: each field is scored as if it were blank, with the other fields as clues."""
+    """Score each field as if it were blank, with the other fields as context, for evaluation."""
     if by_sound.probability is None:
         return by_sound
     both = np.stack([by_sound.score, by_sound.probability])
     for field in np.unique(fields):
-        found = in_context(annotator, state, by_sound, clues.only(fields != field))
+        found = in_context(annotator, state, by_sound, context.only(fields != field))
         both = np.where(fields == field, np.array(found), both)
     return Scores(*both)
 
 
 def explain(annotator: Annotator, state: State, views: Views) -> dict[int, Array]:
-    """By tag, (tracks, training tracks): how much each counted."""
+    """Return how much each training track counted, as (tracks, training tracks) for each tag."""
     columns = np.flatnonzero(state["seen"])
     found = annotator.explain_tags(section("annotator", state), _project(state, views))
     return {int(tag): weights for tags, weights in found for tag in columns[tags]}

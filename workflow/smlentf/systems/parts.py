@@ -1,4 +1,4 @@
-"""What a part of a system must offer. docs/plugins.md shows how to write one.
+"""Define what a part of a system must offer. docs/plugins.md shows how to write one.
 
 A part's fields are its settings. A field with a default declares a setting of that name, and one
 without takes the value of a setting that is declared elsewhere, such as `seed`.
@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, Self
 import msgspec
 
 from smlentf.core.arrays import (
-    Answer,
     Array,
-    Clues,
+    Context,
+    ControlScores,
     Labels,
-    Question,
     Scores,
     Segment,
     State,
+    TestFold,
     Views,
     unit_rows,
     weighted_mean,
 )
+from smlentf.core.errors import Failure
 from smlentf.core.settings import ELSEWHERE, Settings
 from smlentf.core.tracks import Track
 
@@ -33,8 +34,8 @@ if TYPE_CHECKING:
 
 class Part(msgspec.Struct, frozen=True):
     kind: ClassVar[str]
-    name: ClassVar[str]  # As settings, files and models name it.
-    label: ClassVar[str]  # As figures and messages do.
+    name: ClassVar[str]  # Its name in settings, files and models.
+    label: ClassVar[str]  # Its name in figures and messages.
     # Raise it when stored features, or a stored model's arrays, would no longer be right.
     version: ClassVar[int] = 1
 
@@ -43,18 +44,18 @@ class Part(msgspec.Struct, frozen=True):
         return msgspec.convert(settings.values(), cls)
 
     def values(self) -> dict[str, Any]:
-        """Its settings by name, in types that JSON can hold."""
+        """Return the part's settings by name, in types that JSON can hold."""
         values: dict[str, Any] = msgspec.to_builtins(self)
         return values
 
 
 class _Listening(Part, frozen=True, kw_only=True):
-    """By keyword only, so that a feature set's own fields need no default."""
+    """Adds `listen_seconds` as keyword-only, so that a feature set's own fields need no default."""
 
     listen_seconds: Annotated[float | None, ELSEWHERE] = None
 
     def values(self) -> dict[str, Any]:
-        """A whole track's features are stored under the other settings alone."""
+        """Omit an unset `listen_seconds`, so whole tracks are stored under the other settings."""
         values = super().values()
         if self.listen_seconds is None:
             del values["listen_seconds"]
@@ -62,7 +63,7 @@ class _Listening(Part, frozen=True, kw_only=True):
 
 
 class FeatureSet(_Listening, frozen=True):
-    """Features of the sound. They are kept in the store."""
+    """Computes features of the sound, which are kept in the store."""
 
     kind = "features"
     slow_to_start: ClassVar[bool] = False  # Then the workflow gives each job many tracks.
@@ -70,33 +71,33 @@ class FeatureSet(_Listening, frozen=True):
     excerpt_seconds: float | None
 
     def segments(self, audio: "Audio") -> Iterable[Segment]:
-        """In order of time. Each has the same views, of the same shapes."""
+        """Yield the segments in order of time. Each has the same views, of the same shapes."""
         raise NotImplementedError
 
     def pool(self, segments: Sequence[Segment]) -> Views:
-        """The features of the sound in some or all of a track's segments."""
+        """Return the features of the sound in some or all of a track's segments."""
         return weighted_mean(segments)
 
     def size(self) -> int | None:
-        """How many numbers `pool` gives, if that is known before any track is analysed."""
+        """Return how many numbers `pool` gives, if that is known before any track is analysed."""
         return None
 
 
 class FeatureTable(Part, frozen=True):
-    """Features that were computed elsewhere. They need no audio."""
+    """Reads features that were computed elsewhere. They need no audio."""
 
     kind = "features"
 
     def file(self) -> str | None:
-        """The one that it reads."""
+        """Return the file that the features are read from."""
         raise NotImplementedError
 
     def lacks(self) -> str | None:
-        """What it needs and has not been given."""
+        """Describe what the part needs and has not been given, or return None."""
         raise NotImplementedError
 
-    def look_up(self, tracks: Sequence[Track], folder: Path) -> list[Views | str]:
-        """Each track's features, or why it has none. The tracks' table is in `folder`."""
+    def look_up(self, tracks: Sequence[Track], folder: Path) -> list[Views | Failure]:
+        """Return each track's features, or why it has none. The tracks' table is in `folder`."""
         raise NotImplementedError
 
 
@@ -104,26 +105,26 @@ Features = FeatureSet | FeatureTable
 
 
 class Embedding(Part, frozen=True):
-    """A linear map from a track's features to k dimensions."""
+    """Maps a track's features linearly to k dimensions."""
 
     kind = "embedding"
     uses_graph: ClassVar[bool] = False
 
     def tuned(self, tensor: Array, labels: Labels, k: int) -> Self:
-        """With any setting that it chooses on the training tracks. `fit` is called on that."""
+        """Return the part to call `fit` on, with any settings chosen on the training tracks."""
         return self
 
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
-        """`tensor` is (tracks, ...). The state must hold `basis`, (features, k)."""
+        """Fit to `tensor`, (tracks, ...). The returned state must hold `basis`, (features, k)."""
         raise NotImplementedError
 
     def most_dimensions(self) -> tuple[int, str] | None:
-        """A limit of its own on k, and the reason for it."""
+        """Return the embedding's own limit on k and the reason for it, if it has one."""
         return None
 
 
 class Annotator(Part, frozen=True):
-    """From features to a score for each tag."""
+    """Turns features into a score for each tag."""
 
     kind = "annotator"
     reads_any_features: ClassVar[bool] = True  # Then `SYSTEM+NAME` can put it in another's place.
@@ -135,55 +136,55 @@ class Annotator(Part, frozen=True):
     scores_left_out: ClassVar[bool] = False  # Whether it has `left_out`.
 
     def fit(self, views: Views, labels: Labels) -> State:
-        """Every tag in `labels` has at least one track."""
+        """Learn the tags and return the state. Every tag in `labels` has at least one track."""
         raise NotImplementedError
 
     def predict(self, state: State, views: Views) -> Scores:
         raise NotImplementedError
 
-    def in_context(self, state: State, by_sound: Scores, clues: Clues) -> Scores:
-        """Its scores, given what else is known of the tracks."""
+    def in_context(self, state: State, by_sound: Scores, context: Context) -> Scores:
+        """Return the scores, adjusted for what else is known about the tracks."""
         return by_sound
 
     def left_out(self, state: State, with_artist: bool) -> Scores:
-        """Each training track's scores by sound, as if it had not been trained on.
+        """Score each training track by sound, as if it had not been trained on.
 
-        Nor on its artist's other tracks, unless `with_artist`. Only a state fresh from `fit` will
-        do. They may have chosen its settings, so no figure of quality is taken from them.
+        Its artist's other tracks are left out too, unless `with_artist`. The state must be fresh
+        from `fit`. These scores may have chosen the settings, so they are no measure of quality.
         """
         raise NotImplementedError
 
     def remembers(self, state: State, views: Views) -> Array | None:
-        """True for each track that has a training track's features. None if it keeps none."""
+        """Tell which tracks have a training track's features, or return None if none are kept."""
         return None
 
     def explain(self, state: State, views: Views) -> Array:
-        """(tracks, training tracks): how much each counted. Needed if it `explains`."""
+        """Return how much each training track counted, (tracks, training tracks), if `explains`."""
         raise NotImplementedError
 
     def explain_tags(self, state: State, views: Views) -> Sequence[tuple[Array | slice, Array]]:
-        """The same for each set of tags, if they are not all learned from the same tracks."""
+        """Return `explain`'s weights for each set of tags that is learned from the same tracks."""
         return [(slice(None), self.explain(state, views))]
 
     def likeness(self, state: State, views: Views, example: Views) -> Array:
-        """How like one example each track is, up to 1. By default, the cosine of their scores."""
+        """Return each track's similarity to one example, up to 1: by default the scores' cosine."""
         scores, wanted = (unit_rows(self.predict(state, each).score) for each in (views, example))
         return scores @ wanted[0]
 
 
 class Control(Annotator, frozen=True):
-    """Stands in for an annotator, but hears nothing and learns nothing."""
+    """Takes the place of an annotator, but uses no audio and learns nothing."""
 
     reads_any_features = False
     may_give_probabilities = False
-    needs_answers: ClassVar[bool] = False  # Each listener's, which only CAL500 has.
+    needs_listeners: ClassVar[bool] = False  # Only CAL500 has each listener's annotations.
 
-    def answer(self, question: Question) -> Answer:
+    def scores(self, fold: TestFold) -> ControlScores:
         raise NotImplementedError
 
 
 class Recipe(NamedTuple):
-    """A system, by the names of its parts."""
+    """Describes a system by the names of its parts."""
 
     name: str
     label: str

@@ -1,4 +1,4 @@
-"""Every part and system by name: the built-in ones, and those of installed plug-ins.
+"""Look up every part and system by name: the built-in ones, and those of installed plug-ins.
 
 A plug-in is an entry point in the group `smlentf.plugins` that names a list like `builtin.PARTS`.
 Plug-ins are loaded only when a name is not built in, so they cost the other jobs nothing.
@@ -18,18 +18,20 @@ log = logging.getLogger(__name__)
 NAME = r"[a-z][a-z0-9_-]*"  # It is used in file names.
 
 
-class Entry(NamedTuple):
+class Registration(NamedTuple):
     item: Any  # A Recipe, or a class of Part.
     package: str  # Empty if it is built in.
 
 
-Entries = dict[tuple[str, str], Entry]
-"""By kind and name."""
+Entries = dict[tuple[str, str], Registration]
+"""Holds registrations by kind and name."""
 
 
 def _entries(items: Iterable[Recipe | type[Part]], package: str) -> Entries:
     return {
-        ("system" if isinstance(item, Recipe) else item.kind, item.name): Entry(item, package)
+        ("system" if isinstance(item, Recipe) else item.kind, item.name): Registration(
+            item, package
+        )
         for item in items
     }
 
@@ -63,8 +65,8 @@ def _all(with_plugins: bool) -> Entries:
     return known
 
 
-def find(kind: str, name: str) -> Entry | None:
-    """`kind` is system, features, embedding or annotator."""
+def find(kind: str, name: str) -> Registration | None:
+    """Look up a name's registration. `kind` is system, features, embedding or annotator."""
     return _all(False).get((kind, name)) or _all(True).get((kind, name))
 
 

@@ -1,4 +1,4 @@
-"""Which of the requested systems and values of k a collection can support."""
+"""Decide which of the requested systems and values of k a collection can support."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -24,7 +24,7 @@ def lacking_table(candidate: System) -> str | None:
 
 def _lacks(candidate: System, collection: Collection) -> str | None:
     annotator = candidate.annotator
-    if isinstance(annotator, Control) and annotator.needs_answers and not collection.answers:
+    if isinstance(annotator, Control) and annotator.needs_listeners and not collection.listeners:
         return "each listener's answers, which only the cal500 preset has"
     if candidate.needs_audio and not collection.has_audio:
         return (
@@ -36,7 +36,7 @@ def _lacks(candidate: System, collection: Collection) -> str | None:
 def _requested(
     settings: Settings, variants: Mapping[str, Variant], warn: Warn
 ) -> tuple[list[str], list[str]]:
-    """Every name to try, with sweeps spelt out; and those that the user asked for by name."""
+    """Return every name to try, with sweeps expanded, and those the user asked for by name."""
 
     def points(name: str) -> list[str]:
         base, plus, annotator = name.partition("+")
@@ -66,7 +66,7 @@ def files_read(chosen: System) -> list[str]:
 
 
 def _idle_changes(chosen: System, variant: Variant) -> list[str]:
-    """The settings that a variant changes, and that its system does not use."""
+    """Return the settings that a variant changes, but that its system does not use."""
     used = {*chosen.values(), "features", "tags_per_track", "ranking"}
     if chosen.annotator.uses_context:
         used.add("context")
@@ -76,7 +76,7 @@ def _idle_changes(chosen: System, variant: Variant) -> list[str]:
 
 
 def reading_notes(systems: Iterable[System], collection: Collection) -> list[str]:
-    """Warnings about the systems that cannot use all that the collection says."""
+    """Return warnings about the systems that cannot use all that the collection says."""
     listening, notes = [each for each in systems if each.features], []
     unable = [
         each.name for each in listening if each.uses_graph or not each.annotator.reads_unknown
@@ -129,7 +129,7 @@ def choose_trainable(name: str, collection: Collection, settings: Settings) -> S
 
 
 def choose_dimensions(chosen: System, training_tracks: int, warn: Warn) -> list[int]:
-    """The dictionary must have more atoms than dimensions, and an embedding cannot add any."""
+    """Keep each k that is below the number of dictionary atoms, and at most that of features."""
     if chosen.embedding is None:
         return []
     limits = [(training_tracks - 1, f"a fold has only {training_tracks} training tracks")]
@@ -152,6 +152,6 @@ def choose_dimensions(chosen: System, training_tracks: int, warn: Warn) -> list[
 
 
 def model_dimension(chosen: System, training_tracks: int) -> int:
-    """Of the usable values of k, the nearest to the paper's best; 0 with no embedding."""
+    """Return the usable k that is nearest to the paper's best, or 0 if there is no embedding."""
     usable = choose_dimensions(chosen, training_tracks, lambda _: None)
     return min(usable, key=lambda k: abs(k - _PAPER_K), default=0)

@@ -1,4 +1,4 @@
-"""A system: feature sets, an optional embedding and an annotator, each with its settings."""
+"""Build a system: feature sets, an optional embedding and an annotator, each with its settings."""
 
 import re
 from collections.abc import Sequence
@@ -44,7 +44,7 @@ class System(NamedTuple):
         return [part.name for part in self.features]
 
     def values(self) -> dict[str, Any]:
-        """The settings that it uses, by name."""
+        """Return the settings that the system uses, by name."""
         values = {name: value for part in self.parts for name, value in part.values().items()}
         if self.embedding:
             values["projection"] = self.settings.projection
@@ -54,7 +54,7 @@ class System(NamedTuple):
 
 
 def joined_views(parts: Sequence[Features], views: Sequence[Views]) -> Views:
-    """The views of several feature sets are named SET.VIEW. Those of one keep their names."""
+    """Merge the views of several feature sets as SET.VIEW. A single set's keep their names."""
     if len(parts) == 1:
         return views[0]
     return {
@@ -63,13 +63,13 @@ def joined_views(parts: Sequence[Features], views: Sequence[Views]) -> Views:
 
 
 def table_names(settings: Settings) -> list[str]:
-    """The named tables of embeddings. Each is a feature set, and a system, of that name."""
+    """Return the names of the embedding tables. Each also names a feature set and a system."""
     named = table_files(settings.of_parts["precomputed"])
     return [name for name in named if name != "precomputed"]
 
 
 def _find(kind: str, name: str, others: Sequence[str] = ()) -> Any:
-    """`others` are further names to suggest."""
+    """Return a registered item, or raise an error that suggests known names and `others`."""
     if (entry := registry.find(kind, name)) is None:
         known = [*registry.names(kind), *others]
         advice = did_you_mean(name, known) or f" Choose from {', '.join(known)}."
@@ -84,7 +84,7 @@ def features_named(name: str, settings: Settings) -> Features:
 
 
 def _recipe(name: str, settings: Settings) -> tuple[Recipe, float | None]:
-    """With the annotator that the name asks for; and its value of lambda, if it has one."""
+    """Return the recipe with the annotator that the name asks for, and its lambda, if any."""
     match, tables = _NAME.fullmatch(name), table_names(settings)
     base = match["base"] if match else name
     if base in tables:
@@ -103,7 +103,7 @@ def _recipe(name: str, settings: Settings) -> tuple[Recipe, float | None]:
 
 
 def system(name: str, settings: Settings, features: Sequence[str] | None = None) -> System:
-    """A registered system, with other feature sets if they are given.
+    """Build a registered system, with other feature sets if they are given.
 
     `smlentf@5` sets lambda, and `smlentf+kernel` swaps the annotator.
     """
@@ -122,7 +122,7 @@ def system(name: str, settings: Settings, features: Sequence[str] | None = None)
 
 
 def packages(chosen: System) -> list[str]:
-    """The plug-ins that it comes from."""
+    """Return the plug-in packages that a system and its parts come from."""
     recipe, _ = _recipe(chosen.recipe, chosen.settings)
     names = [("system", recipe.name), *((part.kind, part.name) for part in chosen.parts)]
     entries = (registry.find(kind, name) for kind, name in names)
@@ -130,7 +130,7 @@ def packages(chosen: System) -> list[str]:
 
 
 def label(name: str) -> str:
-    """For figures. A table, or a system whose plug-in has been removed, goes by its name."""
+    """Return a system's label for figures. A table or a removed plug-in's system keeps its name."""
     match = _NAME.fullmatch(name)
     if not match or not (entry := registry.find("system", match["base"])):
         return name

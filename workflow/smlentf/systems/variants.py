@@ -1,4 +1,4 @@
-"""Variants: named systems that change another's settings, and sweeps over lists of values."""
+"""Build variants (named systems that change another's settings) and sweeps over lists of values."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -55,7 +55,7 @@ def _checked_value(name: str, value: Any) -> Any:
 
 
 def _is_sweep(name: str, value: Any) -> bool:
-    """A setting that takes a list is swept by a list of lists."""
+    """Tell whether a value is a sweep. A setting that takes a list is swept by a list of lists."""
     if not isinstance(value, list | tuple) or not value:
         return False
     known = declared([name]).get(name)
@@ -64,7 +64,7 @@ def _is_sweep(name: str, value: Any) -> bool:
 
 
 def _points(name: str, values: list[Any]) -> dict[str, Any]:
-    """Each value by its text, or by its number if the text cannot be part of a file's name."""
+    """Return each value by its text, or by its number if the text cannot be in a file's name."""
     good = [_checked_value(name, value) for value in values]
     texts = list(map(_as_text, good))
     if not all(re.fullmatch(r"[\w.-]{1,40}", text, re.ASCII) for text in texts):
@@ -94,7 +94,7 @@ def _expanded(name: str, written: Mapping[str, Any]) -> Iterator[Variant]:
 
 
 def _check_name(name: str, taken: list[str]) -> None:
-    """For a variant, or a table of embeddings."""
+    """Raise an error if the name of a variant or an embedding table is invalid or taken."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name, re.ASCII):
         raise SmlentfError(f"The name {name!r} is used for files; use letters, digits, - and _.")
     if name in (*taken, "all"):
@@ -102,7 +102,7 @@ def _check_name(name: str, taken: list[str]) -> None:
 
 
 def variants_of(settings: Settings) -> dict[str, Variant]:
-    """Every variant and every point of a sweep, checked, by name."""
+    """Check every variant and every point of a sweep, and return them by name."""
     found: list[Variant] = []
     for name in table_names(settings):
         if not re.fullmatch(registry.NAME, name):
@@ -121,7 +121,7 @@ def variants_of(settings: Settings) -> dict[str, Variant]:
 
 
 def system_named(name: str, settings: Settings, variants: Mapping[str, Variant]) -> System:
-    """A registered system or a variant, either of which may swap its annotator: NAME+kernel."""
+    """Build a registered system or a variant. Either may swap its annotator, as in NAME+kernel."""
     recipe, _, annotator = name.partition("+")
     changes: dict[str, Any] = {}
     chain = []

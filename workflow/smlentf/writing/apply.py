@@ -4,28 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from smlentf.core.errors import AudioError
+from smlentf.core.errors import AudioError, Failure
 from smlentf.core.names import name_key
 from smlentf.io.tags.journal import Change, Journal, sole_writer
 from smlentf.io.tags.words import Syntax
 from smlentf.writing.rewrite import Rewriter, try_out
 
-Failures = list[tuple[str, str]]
 
-
-def preview(planned: Iterable[Change], failures: Failures) -> Iterator[Change]:
+def preview(planned: Iterable[Change], failures: list[Failure]) -> Iterator[Change]:
     """Yield the changes that can be made, and touch no file. The others join `failures`."""
     for change in planned:
         try:
             try_out(change)
         except AudioError as cause:
-            failures.append((change.path, str(cause)))
+            failures.append(Failure(change.path, str(cause)))
         else:
             yield change
 
 
 def write(
-    planned: Iterable[Change], model: Path, failures: Failures, keep_time: bool = False
+    planned: Iterable[Change], model: Path, failures: list[Failure], keep_time: bool = False
 ) -> Iterator[Change]:
     """Record each change, make it, and yield it. One that cannot be made joins `failures`."""
     with sole_writer():
@@ -35,7 +33,7 @@ def write(
             try:
                 rewriter.change_fields(change, journal.append)
             except AudioError as cause:
-                failures.append((change.path, str(cause)))
+                failures.append(Failure(change.path, str(cause)))
                 journal.append({"failed": change.path})
             else:
                 yield change

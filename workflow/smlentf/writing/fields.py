@@ -1,5 +1,6 @@
 """Work out a field's new content from a person's answers and a model's guesses."""
 
+import os
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from smlentf.core.settings import Settings
 from smlentf.io.tags.content import JOINER, Content, Mark, readable
 from smlentf.io.tags.file import TaggedFile
 from smlentf.io.tags.words import Syntax, appended
+
+_NO_MARK = Mark()
 
 
 class FieldEditor(NamedTuple):
@@ -37,12 +40,23 @@ class FieldEditor(NamedTuple):
         syntax = self.syntax(content)
         if not syntax.guesses <= set(map(name_key, syntax.tags(content.values))):
             return False
-        # Version 1 wrote to one place, and may have hidden the same word of the owner's in another.
-        if content.mark.version == 1 and sum(map(bool, map(content.values_in, content.places))) > 1:
-            return False
-        return after_text or not any(
-            syntax.without_guesses(each).strip() for each in content.values
-        )
+        return after_text or not self.without_guesses(content).values
+
+    def without_guesses(self, content: Content) -> Content:
+        """Return what a person has put into a field."""
+        syntax = self.syntax(content)
+        places = _edited(content, syntax.without_guesses)
+        if content.mark.version == 1:  # It wrote to one place, so the others are the owner's.
+            others = [at for at in content.places if content.values_in(at)][1:]
+            places |= {at: content.places[at] for at in others if not at.startswith("id3v1")}
+        return self._unmarked(Content(places, content.mark), syntax.guesses)
+
+    def hides_the_owners(self, content: Content) -> bool:
+        """Tell whether one place holds only guesses, while another holds only the owner's tags."""
+        bare = self.without_guesses(content)
+        held = [at for at in content.places if content.values_in(at) and not at.startswith("id3v1")]
+        is_theirs = any(bare.values_in(at) == content.values_in(at) for at in held)
+        return self.name != "comment" and is_theirs and not all(map(bare.values_in, held))
 
     def without(self, content: Content, tags: Collection[str]) -> Content:
         """Take some tags out of every place that holds them."""
@@ -57,21 +71,25 @@ class FieldEditor(NamedTuple):
         content = self._unmarked(content, held.intersection(map(name_key, tags)))
         return self._added(content, [tag for tag in tags if name_key(tag) not in held], False)
 
-    def with_guesses(self, content: Content, tags: Sequence[str]) -> Content:
-        """Replace the field's guesses. They stay as they are if only their order would change."""
-        syntax, old = self.syntax(content, tags), content.mark
-        bare = self._unmarked(
-            Content(_edited(content, syntax.without_guesses), old), syntax.guesses
-        )
+    def with_guesses(
+        self, content: Content, tags: Sequence[str], author: Mark = _NO_MARK, renew: bool = False
+    ) -> Content:
+        """Replace the field's guesses, whose mark then has the model and known tags of `author`.
+
+        They stay as they are if only their order or their mark would change, unless `renew`.
+        """
+        syntax, old, bare = self.syntax(content, tags), content.mark, self.without_guesses(content)
         held = set(map(name_key, syntax.tags(bare.values)))
         tags = [tag for tag in dict.fromkeys(tags) if name_key(tag) not in held]
         is_same = set(map(name_key, tags)) == syntax.guesses
         new = self._added(bare, old.tags if is_same else tags, True)
+        if tags:
+            new = replace(new, mark=replace(new.mark, model=author.model, known=author.known))
         if old.version == 1:  # Its text is written again, if players would read that better.
             is_laid_out = new.is_like(replace(content, mark=new.mark))
         else:
             is_laid_out = new.mark.separator == old.separator
-        return content if is_same and is_laid_out else new
+        return content if is_same and is_laid_out and not renew else new
 
     def _unmarked(self, content: Content, keys: Collection[str]) -> Content:
         """Return the content with some tags no longer marked as guesses."""
@@ -121,9 +139,17 @@ class FieldEditor(NamedTuple):
 
 def _edited(content: Content, edit: Callable[[str], str]) -> dict[str, list[list[str]]]:
     """Apply an edit to each value. One that it leaves blank is dropped."""
+
+    def edited(place: str, value: str) -> str:
+        # Many taggers copy the start of a field into ID3v1, where it may end in half a guess.
+        wholes = (each for each in content.values if each.startswith(value) and each != value)
+        if place.startswith("id3v1") and (whole := next(wholes, "")):
+            return os.path.commonprefix([edit(whole), value]).rstrip()  # noqa: RUF071
+        return edit(value)
+
     return {
         place: [
-            [new for value in entry if (new := edit(value)) == value or new.strip()]
+            [new for value in entry if (new := edited(place, value)) == value or new.strip()]
             for entry in entries
         ]
         for place, entries in content.places.items()

@@ -9,33 +9,35 @@ from pathlib import Path
 
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.progress import progress
-from smlentf.io.index import audio_hash
+from smlentf.io.index import recording_of
 from smlentf.io.scan import scan_sources
+from smlentf.io.tags.content import Content
 from smlentf.io.tags.file import read_tags
-from smlentf.io.tags.journal import Change, Run
+from smlentf.io.tags.journal import Change, WriteRun
 
 
-def _audio_of(path: str) -> str:
-    with suppress(AudioError):
-        return audio_hash(path)
-    return ""
-
-
-def _has_our_fields(path: str, change: Change) -> bool:
-    """Tell whether a file's fields hold what the change left in them."""
+def _has_fields(path: str, fields: dict[str, Content], exactly: bool = False) -> bool:
+    """Tell whether a file has these marks and values, and perhaps other values unless `exactly`."""
     with suppress(AudioError):
         now = read_tags(path).fields
         return all(
-            set(now[name].values) >= set(each.values) and now[name].mark.tags == each.mark.tags
-            for name, each in change.after.items()
+            now[name].mark.tags == own.mark.tags
+            and (
+                now[name].values == own.values if exactly else {*now[name].values} >= {*own.values}
+            )
+            for name, own in fields.items()
         )
     return False
+
+
+def _endings(path: str) -> list[tuple[str, ...]]:
+    return [Path(path).parts[-length:] for length in (3, 2, 1)]
 
 
 class MovedFiles:
     """Looks for a run's files at their own paths, at each other's, and in some folders."""
 
-    def __init__(self, run: Run, folders: Sequence[Path]) -> None:
+    def __init__(self, run: WriteRun, folders: Sequence[Path]) -> None:
         for folder in folders:
             if not folder.exists():
                 raise SmlentfError(f"{folder}: no such folder; correct the path.")
@@ -46,43 +48,33 @@ class MovedFiles:
         """Tell whether the run wrote to this path, and the same recording is still there."""
         if (change := self._run.changes.get(path)) is None:
             return False
-        return _audio_of(path) == change.audio if change.audio else os.path.lexists(path)
+        return recording_of(path) == change.audio if change.audio else os.path.lexists(path)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
+    def _others(self) -> dict[object, list[str]]:
+        """Return the files that are out of place, by their audio and by their path's endings."""
         found = (os.path.realpath(track.path) for track in scan_sources(self._folders).tracks)
-        by_name = defaultdict(list)
-        for path in dict.fromkeys([*found, *filter(os.path.lexists, self._run.changes)]):
-            if not self._is_in_place(path):
-                by_name[Path(path).name].append(path)
-        return by_name
-
-    @cached_property
-    def _by_audio(self) -> dict[str, list[str]]:
-        paths, by_audio = (
-            [path for own in self._by_name.values() for path in own],
-            defaultdict(list),
-        )
+        paths = dict.fromkeys([*found, *filter(os.path.lexists, self._run.changes)])
+        others: defaultdict[object, list[str]] = defaultdict(list)
         for path in progress(paths, len(paths), "Looking for moved files"):
-            by_audio[_audio_of(path)].append(path)
-        return by_audio
+            for key in () if self._is_in_place(path) else (recording_of(path), *_endings(path)):
+                others[key].append(path)
+        return others
 
     def _candidates(self, change: Change) -> Iterator[str]:
-        """Yield the files that may be the one, the likeliest first. Few need all to be hashed."""
-        own = Path(change.path).parts[::-1]
-        alike = sorted(
-            self._by_name.get(Path(change.path).name, ()),
-            key=lambda path: -sum(map(str.__eq__, own, Path(path).parts[::-1])),
-        )
+        """Yield the files that may be the one, the likeliest first."""
         # Version 1 of the journal has no hash of the audio, so the name and the fields must do.
-        for path in alike:
-            if _has_our_fields(path, change) and change.audio in ("", _audio_of(path)):
+        for key in (change.audio,) if change.audio else _endings(change.path):
+            paths = self._others.get(key, [])
+            paths.sort(key=lambda path: -len({*_endings(path)} & {*_endings(change.path)}))
+            yield from (path for path in paths if _has_fields(path, change.after))
+        # A copy that was never written to is not the file, but one that was edited since may be.
+        for path in self._others.get(change.audio, []) if change.audio else ():
+            if not _has_fields(path, change.before, exactly=True):
                 yield path
-        copies = self._by_audio.get(change.audio, []) if change.audio else []
-        yield from sorted(copies, key=lambda path: not _has_our_fields(path, change))
         # A program such as MP3Gain changes a file's audio, and leaves our marks in it.
         if any(each.mark.tags for each in change.after.values()):
-            yield from [change.path] * _has_our_fields(change.path, change)
+            yield from [change.path] * _has_fields(change.path, change.after)
 
     def find(self, change: Change) -> str:
         """Return where the file of a change is, or raise AudioError."""

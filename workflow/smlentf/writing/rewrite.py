@@ -60,7 +60,10 @@ def _check_copy(original: TaggedFile, copy: Path, edit: Edit, change: Change) ->
 
 
 def _copy_with(
-    change: Change, copy: Path, record: Callable[[Change], None], added_tags: Sequence[str] = ()
+    change: Change,
+    copy: Path,
+    record: Callable[[Change], None],
+    added_tags: Sequence[str] | None = None,
 ) -> Change:
     """Make a checked copy with the change, and return the change as it was recorded."""
     with open_tags(change.path) as file:
@@ -112,7 +115,10 @@ class Rewriter:
             log.warning("%s: its %d other hard link(s) keep the earlier tags.", path, links - 1)
 
     def change_fields(
-        self, change: Change, record: Callable[[Change], None], added_tags: Sequence[str] = ()
+        self,
+        change: Change,
+        record: Callable[[Change], None],
+        added_tags: Sequence[str] | None = None,
     ) -> None:
         """Make a change. `record` is given it, with the way back, before anything is written."""
         with self._copy_of(change.path) as copy:

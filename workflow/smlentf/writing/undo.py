@@ -8,23 +8,23 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from smlentf.core.errors import AudioError, SmlentfError
-from smlentf.core.names import name_key
+from smlentf.core.errors import AudioError, Failure, SmlentfError
+from smlentf.core.settings import Settings
 from smlentf.io.tags.content import JOINER, Content
 from smlentf.io.tags.file import TaggedFile, open_tags, read_tags
 from smlentf.io.tags.journal import (
     UNKNOWN_PLACE,
     Change,
     Journal,
-    Run,
     Step,
+    WriteRun,
     journal_folder,
     journals,
     sole_writer,
 )
 from smlentf.io.tags.pieces import Piece, checksum, composed
 from smlentf.io.tags.replace import remove_leftovers
-from smlentf.io.tags.words import Syntax
+from smlentf.writing.fields import FieldEditor
 from smlentf.writing.moved import MovedFiles
 from smlentf.writing.rewrite import Rewriter
 
@@ -38,14 +38,8 @@ class _Event(NamedTuple):
     is_undo: bool
 
 
-def _keys(values: Sequence[str], content: Content) -> set[str]:
-    return set(map(name_key, Syntax("auto", content.mark).tags(values)))
-
-
-def _says_the_same(one: Content, other: Content) -> bool:
-    """Tell whether two contents have the same tags and guesses, however they are laid out."""
-    is_same = _keys(one.values, one) == _keys(other.values, one)
-    return is_same and one.mark.tags == other.mark.tags
+def _is_same(one: Content, other: Content) -> bool:
+    return one.values == other.values and one.mark.tags == other.mark.tags
 
 
 def _put_back(file: TaggedFile, name: str, before: Content, after: Content) -> Content | None:
@@ -53,21 +47,21 @@ def _put_back(file: TaggedFile, name: str, before: Content, after: Content) -> C
     now = file.tags.fields[name]
     if now.is_like(after) and all(at.partition("/")[0] in file.blocks for at in before.places):
         return before
-    # Version 1 did not read every place, so the owner's values may be beside the ones it wrote.
-    is_version_1 = UNKNOWN_PLACE in after.places and now.mark.tags == after.mark.tags
-    if not is_version_1 and not _says_the_same(now, after):
-        return None
     # Another program may have saved the same tags in other places, or joined them in another way.
-    written = _keys(after.values, after)
-    held = [at for at in now.places if written and _keys(now.values_in(at), after) == written]
-    if is_version_1:
-        held = held[:1]
-    if written and not held:
+    editor = FieldEditor(file, name, Settings(value_separator=before.mark.separator or None))
+    theirs = [editor.without_guesses(each).values for each in (before, after, now)]
+    if theirs[0] == theirs[1] and now.mark.tags == after.mark.tags:  # Only guesses were changed.
+        # Version 1 did not read every place, so the owner's values may be beside its guesses.
+        may_differ = name == "comment" or UNKNOWN_PLACE in after.places or theirs[1] == theirs[2]
+        if may_differ and editor.takes_guesses(now, after_text=True):
+            return replace(editor.with_guesses(now, before.mark.tags, renew=True), mark=before.mark)
+    if not _is_same(now, after):
         return None
-    places = dict(now.places)
-    for place in held or file.homes(name):
-        values = [] if place.startswith("id3v1") else before.values
-        places[place] = [values if file.has_lists(place) or not values else [JOINER.join(values)]]
+    kept = (at for at in now.places if at.startswith("id3v1") and before.values)
+    places = {at: now.places[at] for at in kept}
+    held = [at for at in now.places if now.values_in(at) and not at.startswith("id3v1")]
+    for place in held or file.homes(name) if before.values else ():
+        places[place] = [before.values if file.has_lists(place) else [JOINER.join(before.values)]]
     return Content(places, before.mark)
 
 
@@ -83,10 +77,10 @@ class Undoing:
         self.run = self._chosen(number)
         self._moved = MovedFiles(self.run, folders)
         self._rewriter = Rewriter(self.run.keep_time)
-        self.left_alone: list[tuple[str, str]] = []  # Each is a file, and why a field stays.
-        self.failures: list[tuple[str, str]] = []  # Each is a file, and the cause.
+        self.left_alone: list[Failure] = []  # Each is a file, and why a field stays.
+        self.failures: list[Failure] = []
         self._events: defaultdict[str, list[_Event]] = defaultdict(list)  # By the new checksum.
-        self._changes: defaultdict[str, list[tuple[Run, Change]]] = defaultdict(list)
+        self._changes: defaultdict[str, list[tuple[WriteRun, Change]]] = defaultdict(list)
         for run in self._runs:
             for path, step in run.undo_steps:
                 self._events[step.new].append(_Event(step, path, run.id, True))
@@ -98,7 +92,7 @@ class Undoing:
                         _Event(change.step, change.path, run.id, False)
                     )
 
-    def _chosen(self, number: int | None) -> Run:
+    def _chosen(self, number: int | None) -> WriteRun:
         for run in reversed(self._runs):
             is_pending = not run.is_undone and bool(run.changes or run.problems)
             if run.id == number or (number is None and is_pending):
@@ -134,7 +128,7 @@ class Undoing:
             now = event.step.old
         return steps
 
-    def _history(self, change: Change, path: str) -> list[tuple[Run, Change]]:
+    def _history(self, change: Change, path: str) -> list[tuple[WriteRun, Change]]:
         """Return every run's change to the same file, the oldest first."""
         found = {
             run.id: (run, other)
@@ -149,12 +143,12 @@ class Undoing:
         for run, later in self._history(change, path):
             is_standing = not run.is_undone and later.path not in run.restored
             if run.id > self.run.id and is_standing and name in later.before:
-                if not _says_the_same(later.before[name], change.after[name]):
+                if not _is_same(later.before[name], change.after[name]):
                     return False
                 later.before[name] = change.before[name]
                 self._journals[run.id].append(later)
                 why = f"run {run.id} has changed its {name} since; undoing that takes back both"
-                self.left_alone.append((path, why))
+                self.left_alone.append(Failure(path, why))
                 return True
         return False
 
@@ -168,9 +162,9 @@ class Undoing:
                 if old is not None:
                     back[name] = old
                 # A field that is as it was before needs nothing: its write may have been cut off.
-                elif not _says_the_same(now[name], change.before[name]):
+                elif not _is_same(now[name], change.before[name]):
                     self.left_alone.append(
-                        (path, f"its {name} has changed since, and is left alone")
+                        Failure(path, f"its {name} has changed since, and is left alone")
                     )
 
         def record(made: Change) -> None:
@@ -203,7 +197,9 @@ class Undoing:
 
     def changes(self) -> Iterator[Change]:
         """Undo the run file by file, and yield each change. It counts as undone if none fails."""
-        self.failures += [(str(self._journal.path), problem) for problem in self.run.problems]
+        self.failures += [
+            Failure(str(self._journal.path), problem) for problem in self.run.problems
+        ]
         with sole_writer():
             for change in self.run.changes.values():
                 if change.path in self.run.restored:
@@ -211,7 +207,7 @@ class Undoing:
                 try:
                     made = self._restore(change)
                 except AudioError as cause:
-                    self.failures.append((change.path, str(cause)))
+                    self.failures.append(Failure(change.path, str(cause)))
                     continue
                 self._journal.append({"restored": change.path})
                 if made.after:

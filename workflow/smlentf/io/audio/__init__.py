@@ -1,1 +1,1 @@
-"""Audio files to a checked mono signal."""
+"""Turn audio files into a checked mono signal."""

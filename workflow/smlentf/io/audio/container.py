@@ -1,4 +1,4 @@
-"""What a file's bytes say where FFmpeg does not: its parts, a cut end, and what it really is."""
+"""Read from a file's bytes what FFmpeg does not tell: its parts, a cut end and its real type."""
 
 import os
 import re
@@ -49,7 +49,7 @@ def _skip_id3(file: IO[bytes]) -> int:
 
 
 def _before_trailing_tags(file: IO[bytes], end: int) -> int:
-    """Where the ID3v1, APE and Lyrics3 tags at the end start. FFmpeg takes some for sound."""
+    """Find where a final ID3v1, APE or Lyrics3 tag starts. FFmpeg mistakes some for sound."""
     file.seek(max(0, end - 128))
     tail, length = file.read(min(end, 128)), 0
     if tail[-32:-24] == b"APETAGEX":
@@ -63,7 +63,7 @@ def _before_trailing_tags(file: IO[bytes], end: int) -> int:
 
 
 def _ogg_links(file: IO[bytes], start: int) -> tuple[list[int], int]:
-    """Where each link of a chain starts, and where the last page says that it ends."""
+    """Return where each link of an Ogg chain starts, and where the last page says it ends."""
     starts: list[int] = []
     position, in_headers = start, False
     while True:
@@ -81,7 +81,7 @@ def _ogg_links(file: IO[bytes], start: int) -> tuple[list[int], int]:
 
 
 def examine(path: Path) -> Container:
-    """FFmpeg garbles a chained Ogg file, and misses WAV or MP4 behind an ID3 tag."""
+    """Find the parts to decode: FFmpeg garbles chained Ogg, and misses WAV or MP4 behind ID3."""
 
     def part(start: int, end: int) -> str:
         return f"subfile,,start,{start},end,{end},,:file:{path}"
@@ -113,7 +113,7 @@ def is_protected_wma(path: Path) -> bool:
 
 
 def why_undecodable(path: Path) -> str:
-    """The cause and the remedy, for a file from which FFmpeg gets no sound."""
+    """Return the cause and the remedy for a file from which FFmpeg gets no sound."""
     with path.open("rb") as file:
         _skip_id3(file)
         head = file.read(_HEAD)

@@ -1,4 +1,4 @@
-"""Any audio file to frames, with what was wrong with it, or the reason why it has none."""
+"""Decode any audio file to frames and report its defects, or say why it has no frames."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +31,7 @@ _ERRORS_IN_A_ROW = 20
 
 
 def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
-    """Where the header says that it ends, or 0 if it does not say."""
+    """Return the length in seconds that the header states, or 0 if it states none."""
     kind = container.format.name.partition(",")[0]
     if kind not in _STATE_LENGTH or (kind == "mp3" and not stream.start_time):
         return 0
@@ -42,7 +42,7 @@ def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
 
 
 def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.Packet]:
-    """Reads on past damage, as players do."""
+    """Yield the stream's packets, reading on past damage as players do."""
     errors = 0
     while errors < _ERRORS_IN_A_ROW:
         try:
@@ -55,7 +55,7 @@ def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.P
 
 
 class Decoder:
-    """One pass over a file. Once `frames` has ended, `warning` says if any of it was missing.
+    """Decodes a file in one pass. Once `frames` has ended, `warning` says if any was missing.
 
     With `opening_seconds`, the rest of the file is measured but not decoded.
     """
@@ -118,7 +118,7 @@ class Decoder:
         self._missing += max(0, stated - start - pre_skip - seconds)
 
     def _content(self, container: InputContainer) -> Iterator[bytes | av.Packet]:
-        """All that decides what is decoded and what is said of it, and none of the tags."""
+        """Yield all that determines the decoded sound and its warnings, but none of the tags."""
         stream = self._stream(container)
         codec, stated = stream.codec_context, round(_stated_seconds(container, stream), 1)
         kind = container.format.name, codec.name, codec.sample_rate, codec.layout.name
@@ -131,7 +131,7 @@ class Decoder:
     def frames_in(
         self, stretches: Sequence[tuple[float, float]]
     ) -> Iterator[tuple[int, float, av.AudioFrame]]:
-        """Each frame with the number of its stretch and its time, which are in seconds."""
+        """Yield each frame with the number of its stretch and its time. Times are in seconds."""
 
         def read(container: InputContainer) -> Iterator[tuple[int, float, av.AudioFrame]]:
             stream = self._stream(container)
@@ -148,11 +148,11 @@ class Decoder:
         return self._each_part(read)
 
     def seconds(self) -> float:
-        """As a player would show, without decoding."""
+        """Return the length that a player would show, without decoding."""
         return sum(self._each_part(lambda part: iter([(part.duration or 0) / av.time_base])))
 
     def digest(self) -> str:
-        """A hash of the audio stream, which editing the tags does not change."""
+        """Return a hash of the audio stream, which editing the tags does not change."""
         hashed = hashlib.sha256()
         for content in self._each_part(self._content):
             hashed.update(content)

@@ -1,4 +1,4 @@
-"""`listen_seconds`: evenly spaced parts of a recording, in place of all of it."""
+"""Read evenly spaced parts of a recording instead of all of it, for `listen_seconds`."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
@@ -18,11 +18,11 @@ _BEFORE, _AFTER = 0.3, 0.05
 
 
 class MissingPartError(Exception):
-    """The file does not hold a part where its header puts it, or cannot be sought."""
+    """Reports that a part is not where the file's header puts it, or that seeking fails."""
 
 
 def parts_of(seconds: float, listen_seconds: float | None) -> list[range]:
-    """In samples, each in the middle of an equal share. None at all if it is to be heard whole."""
+    """Return sample ranges, each centred in an equal share of the track, or [] to use it all."""
     seconds = min(seconds, MAX_SECONDS)
     if listen_seconds is None or seconds <= _WORTH_IT * listen_seconds:
         return []
@@ -34,7 +34,7 @@ def parts_of(seconds: float, listen_seconds: float | None) -> list[range]:
 
 
 def cut(blocks: Iterable[Array], position: int, parts: list[range]) -> Iterator[Array]:
-    """What lies in the parts, of a signal whose first sample is at `position`."""
+    """Yield the samples that lie in the parts, from a signal that starts at sample `position`."""
     missing = sum(map(len, parts))
     for block in blocks:
         for part in parts:
@@ -49,7 +49,7 @@ def cut(blocks: Iterable[Array], position: int, parts: list[range]) -> Iterator[
 def sought(
     decoder: Decoder, parts: list[range], polarity: Polarity, invert: bool
 ) -> Iterator[Array]:
-    """The parts one after another. Nothing between them is decoded."""
+    """Yield the parts one after another, seeking so that nothing between them is decoded."""
     stretches = [
         (part.start / SAMPLE_RATE - _BEFORE, part.stop / SAMPLE_RATE + _AFTER) for part in parts
     ]

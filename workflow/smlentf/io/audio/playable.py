@@ -1,4 +1,4 @@
-"""A copy of a recording that any browser can play and seek in."""
+"""Make a copy of a recording that any browser can play and seek in."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ PLAYABLE = {
 
 
 def write_flac(source: str, target: Path) -> None:
-    """Raises AudioError."""
+    """Write a recording as 44.1 kHz stereo FLAC. Raise AudioError if it cannot be decoded."""
     with av.open(f"file:{target}", "w", format="flac") as container:
         stream = container.add_stream("flac", 44_100, {"compression_level": "0"}, layout="stereo")
         kind, resampler = None, None

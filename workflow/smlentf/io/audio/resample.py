@@ -1,4 +1,4 @@
-"""Frames of any rate and number of channels to mono blocks at 16 kHz."""
+"""Convert frames of any rate and number of channels to mono blocks at 16 kHz."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -15,13 +15,13 @@ _OPPOSED = -0.3  # Wide stereo mixes reach a correlation of about -0.15.
 
 
 class Polarity:
-    """Whether two channels cancel when they are added, as they do if one is inverted."""
+    """Measures whether two channels cancel when they are added, as they do if one is inverted."""
 
     def __init__(self) -> None:
         self._products = np.zeros((2, 2))
 
     def add(self, channels: Array) -> None:
-        """`channels` is (2, samples)."""
+        """Add a block of shape (2, samples) to the measurement."""
         sample = channels[:, ::7].astype(float)
         if np.isfinite(sample).all():
             sample -= sample.mean(axis=1, keepdims=True)
@@ -33,7 +33,7 @@ class Polarity:
 
 
 def _gathered(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
-    """Fewer and longer frames, since each call into FFmpeg has a fixed cost."""
+    """Join frames into fewer and longer ones, since each call into FFmpeg has a fixed cost."""
     waiting = av.AudioFifo()
     for frame in frames:
         frame.pts = None
@@ -45,7 +45,7 @@ def _gathered(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
 
 
 def _own_mix(layout: av.AudioLayout, invert: bool) -> str | None:
-    """The sum that makes one channel, where FFmpeg's standard downmix does not serve."""
+    """Return the formula for a mono mix, or None where FFmpeg's standard downmix will do."""
     channels = layout.nb_channels
     if layout.name.startswith("ambisonic"):
         return "c0=c0"  # The first channel hears all directions alike.
@@ -55,7 +55,7 @@ def _own_mix(layout: av.AudioLayout, invert: bool) -> str | None:
 
 
 def _converted(frames: Iterator[av.AudioFrame], invert: bool) -> Iterator[Array]:
-    """For frames that are all of one kind."""
+    """Yield mono blocks at 16 kHz from frames that share one rate, layout and format."""
     if (first := next(frames, None)) is None:
         return
     graph = av.filter.Graph()
@@ -87,7 +87,7 @@ def _measured(frames: Iterable[av.AudioFrame], polarity: Polarity) -> Iterator[a
 def resampled(
     frames: Iterable[av.AudioFrame], polarity: Polarity, invert: bool = False
 ) -> Iterator[Array]:
-    """Stereo frames are added to `polarity`. `invert` subtracts their second channel."""
+    """Yield mono blocks, adding stereo frames to `polarity`. `invert` subtracts channel two."""
 
     def kind(frame: av.AudioFrame) -> tuple[int, str, str]:
         return frame.sample_rate, frame.layout.name, frame.format.name

@@ -1,4 +1,4 @@
-"""Which parts of a signal are sound. docs/method.md states the rule."""
+"""Find which parts of a signal are sound and which are silence. docs/method.md states the rule."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ _PEAK = 5  # Hiss stays within this many times its level.
 
 
 def _levels(read: Reader, frames: int) -> Array:
-    """The standard deviation of each frame; 0 for one that is a constant but for rounding."""
+    """Return each frame's standard deviation, or 0 if it is constant apart from rounding."""
     levels = np.empty(frames)
     for start in range(0, frames, _FRAMES_AT_ONCE):
         count = min(_FRAMES_AT_ONCE, frames - start)
@@ -30,7 +30,7 @@ def _levels(read: Reader, frames: int) -> Array:
 
 
 def _loud_level(levels: Array) -> float:
-    """The 90th percentile of the frames that can be sound, however long the silence beside them."""
+    """Return the 90th percentile level of the frames that may be sound, ignoring all silence."""
     levels = np.sort(levels[levels > 0])
     if not len(levels):
         return 0
@@ -39,12 +39,12 @@ def _loud_level(levels: Array) -> float:
 
 
 def _still_silent(silent: Array, beside: Array) -> int:
-    """For how many samples the silence of one frame goes on into the frame beside it."""
+    """Count the samples for which the silence of one frame goes on into the frame beside it."""
     return int(np.argmax(np.abs(beside - silent.mean()) > _PEAK * silent.std()))
 
 
 def sounding_spans(read: Reader, samples: int, floor: float) -> Array:
-    """(spans, 2): the first sample of each stretch of sound, and the one after its last.
+    """Return (spans, 2): the first sample of each span of sound, and the one after its last.
 
     A signal whose loud level is not above `floor` has none.
     """

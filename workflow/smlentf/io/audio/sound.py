@@ -1,4 +1,4 @@
-"""A recording's sound: mono, 16 kHz, without silence, at zero mean and unit variance."""
+"""Load a recording's sound: mono, 16 kHz, without silence, at zero mean and unit variance."""
 
 import gc
 import math
@@ -35,7 +35,7 @@ def _stored(spool: IO[bytes], offset: int, samples: int) -> Array:
 
 @dataclass(frozen=True)
 class Audio:
-    """Offsets count the samples that are analysed. `seconds_at` gives their place in the file."""
+    """Reads a signal by offsets that count analysed samples. `seconds_at` maps them to the file."""
 
     spool: IO[bytes]
     spans: Array  # (spans, 2): where the sound starts and stops in the spool, in samples
@@ -51,7 +51,7 @@ class Audio:
         return np.cumsum(self.spans[:, 1] - self.spans[:, 0]) - self.start
 
     def _locate(self, offset: int) -> tuple[int, int]:
-        """The spool's sample at an offset, and how many follow it before the next silence."""
+        """Return an offset's position in the spool, and the samples left until the next silence."""
         span = np.searchsorted(self._ends, offset, side="right")
         left = int(self._ends[span]) - offset
         return int(self.spans[span, 1]) - left, left
@@ -79,20 +79,20 @@ class Audio:
             yield self.read(offset, min(size, self.samples - offset))
 
     def times(self, offset: int, samples: int) -> tuple[float, float]:
-        """When a stretch starts and ends in the recording, in seconds."""
+        """Return when a span of samples starts and ends in the recording, in seconds."""
         return self.seconds_at(offset), self.seconds_at(offset + samples - 1) + 1 / SAMPLE_RATE
 
     def piece_count(self, seconds: float) -> int:
         return max(1, round(self.samples / (seconds * SAMPLE_RATE)))
 
     def pieces(self, seconds: float) -> Iterator[tuple[float, float, Array]]:
-        """The signal in equal parts of about `seconds`: the start, end and samples of each."""
+        """Yield the start, end and samples of each equal part, which lasts about `seconds`."""
         length = self.samples // self.piece_count(seconds)
         for offset in range(0, length * self.piece_count(seconds), length):
             yield *self.times(offset, length), self.read(offset, length)
 
     def clips(self, seconds: float) -> Iterator["Audio"]:
-        """The same parts, each at zero mean and unit variance."""
+        """Yield the same parts as `pieces`, each at zero mean and unit variance."""
         length = self.samples // self.piece_count(seconds)
         for offset in range(0, length * self.piece_count(seconds), length):
             yield _standardised(
@@ -112,7 +112,7 @@ def _standardised(raw: Audio) -> Audio:
 def _spool(blocks: Iterable[Array], spool: IO[bytes]) -> str:
     """Store the signal, since its silences and variance must be known before it is analysed.
 
-    Returns a warning, or nothing.
+    Return a warning, or "" if there is none.
     """
     spool.truncate(spool.seek(0))
     room, warning = MAX_SECONDS * SAMPLE_RATE, ""
@@ -127,7 +127,7 @@ def _spool(blocks: Iterable[Array], spool: IO[bytes]) -> str:
 
 
 def _measure(spool: IO[bytes], floor: float, excerpt_seconds: float | None, warning: str) -> Audio:
-    """Raises AudioError unless the spool holds enough sound."""
+    """Return the spool's sound, standardised. Raise AudioError if there is not enough of it."""
     samples, fewest = spool.tell() // 4, (MIN_SECONDS - 0.01) * SAMPLE_RATE
     spans = sounding_spans(partial(_stored, spool), samples, floor)
     sound = int(np.sum(spans[:, 1] - spans[:, 0]))
@@ -175,7 +175,7 @@ def _spool_file(path: Path, spool: IO[bytes], opening_seconds: float, parts: lis
 
 
 def _first_usable(heard: Callable[[list[range]], Audio], parts: list[range]) -> Audio:
-    """If the parts are silent or cannot be reached, all of the recording is heard."""
+    """Load the parts, or the whole recording if they are silent or cannot be reached."""
     if parts:
         with suppress(AudioError, MissingPartError):
             return replace(heard(parts), parts=parts)
@@ -189,7 +189,7 @@ def open_audio(
     opening_seconds: float = math.inf,
     listen_seconds: float | None = None,
 ) -> Iterator[Audio]:
-    """Raises AudioError with the bare cause. `opening_seconds` decodes only the start."""
+    """Open a file, decoding at most `opening_seconds`. An AudioError gives only the cause."""
 
     def heard(parts: list[range]) -> Audio:
         warning = _spool_file(Path(path), spool, opening_seconds, parts)
@@ -216,7 +216,7 @@ def open_array(
     excerpt_seconds: float | None = None,
     listen_seconds: float | None = None,
 ) -> Iterator[Audio]:
-    """`samples` is mono, or has two axes, of which the shorter is the channels."""
+    """Open an array that is mono, or has two axes of which the shorter is the channels."""
     samples = np.asarray(samples, np.float32)
     if samples.ndim not in (1, 2) or not 1000 <= sample_rate <= 768_000:
         raise AudioError("must have one or two axes, and a sample rate in Hz such as 44100")

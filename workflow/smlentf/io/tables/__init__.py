@@ -1,1 +1,1 @@
-"""Tables of tracks: cells, then the layout of their tags, then tracks."""
+"""Read tables of tracks: first the cells, then the layout of their tags, then the tracks."""

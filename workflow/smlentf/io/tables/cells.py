@@ -1,4 +1,4 @@
-"""A table's cells as text, where its header is, and what its columns are called."""
+"""Represent a table's cells as text, and find its header and the names of its columns."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -43,9 +43,9 @@ class Sheet:
     path: Path
     rows: list[Row]  # All of them, titles and empty ones too.
     header_at: int
-    delimiter: str = ""  # Of a text file.
-    encoding: str = ""  # Of a text file. Decoding with it keeps a byte-order mark.
-    name: str = ""  # Of a workbook's sheet.
+    delimiter: str = ""  # Only a text file has one.
+    encoding: str = ""  # Only a text file has one. Decoding with it keeps a byte-order mark.
+    name: str = ""  # The sheet's name, if it is in a workbook.
     notes: tuple[str, ...] = ()  # Warnings about how it was read.
 
     @cached_property
@@ -64,7 +64,7 @@ class Sheet:
         )
 
     def surplus(self, row: Row) -> bool:
-        """Whether a row has anything past the header's last name."""
+        """Tell whether a row has anything past the header's last name."""
         return bool("".join(row.cells[len(self.header) :]).strip())
 
     def column(self, role: str) -> int | None:
@@ -80,7 +80,7 @@ class Sheet:
         return None
 
     def file_name_column(self) -> int | None:
-        """A column of bare names beside `path`, which may then hold only their folders."""
+        """Find a column of bare file names beside `path`, which may then hold only folders."""
         path, keys = self.column("path"), [column_key(name) for name in self.header]
         return next((at for at, key in enumerate(keys) if key in _FILE_NAMES and at != path), None)
 
@@ -90,7 +90,7 @@ def column_key(name: str) -> str:
 
 
 def header_position(rows: Iterable[Row]) -> int | None:
-    """Of the rows that name a key column, the first that names the most columns that we know."""
+    """Find the first row with the most known column names, among those with `path` or `track`."""
     best, position = (0, False), None
     for at, row in enumerate(islice(rows, HEADER_WITHIN)):
         keys = [column_key(cell) for cell in row.cells if cell.strip()]

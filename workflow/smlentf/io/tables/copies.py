@@ -1,4 +1,4 @@
-"""A copy of a table with some cells changed, in the table's own format."""
+"""Write a copy of a table with some cells changed, in the table's own format."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,27 +6,27 @@ from typing import Any
 
 from smlentf.io.files import atomic
 from smlentf.io.tables import delimited
-from smlentf.io.tables.answers import GUESSED
-from smlentf.io.tables.cells import Sheet
+from smlentf.io.tables.cells import Sheet, column_key
 from smlentf.io.tables.escaping import write_csv
 from smlentf.io.tables.formats import READ_ONLY_WORKBOOKS, XLSX
+from smlentf.io.tables.labels import GUESSED
 from smlentf.io.tables.layout import Layout
 
-Change = dict[int, Any]
-"""New values of a row's cells by column: text, 0 or 1, or a list of tags for Parquet."""
-Changes = dict[int, list[Change]]
-"""By row number: the row's own change, and one more for each copy of it to be added."""
+CellChanges = dict[int, Any]
+"""Holds a row's new cells by column: text, 0 or 1, or a list of tags for Parquet."""
+RowChanges = dict[int, list[CellChanges]]
+"""Holds, by row number, the row's own change and one for each copy of it to be added."""
 
 
-def _changed_rows(sheet: Sheet, changes: Changes) -> Iterator[list[Any]]:
+def _changed_rows(sheet: Sheet, changes: RowChanges) -> Iterator[list[Any]]:
     for row in sheet.rows:
         for change in changes.get(row.number, [{}]):
             cells = dict(enumerate(row.cells)) | change
             yield [cells.get(at, "") for at in range(max(cells, default=-1) + 1)]
 
 
-def _write_workbook(sheet: Sheet, path: Path, changes: Changes) -> None:
-    """Added rows go at the end, since inserting would break the formulas below."""
+def _write_workbook(sheet: Sheet, path: Path, changes: RowChanges) -> None:
+    """Write a workbook. Added rows go last, since inserting would break the formulas below."""
     from smlentf.io.tables.xlsx import Worksheet
 
     cells = {number: own for number, (own, *_) in changes.items()}
@@ -38,41 +38,53 @@ def _write_workbook(sheet: Sheet, path: Path, changes: Changes) -> None:
     Worksheet(sheet.path, sheet.name).save(path, cells)
 
 
-def _write_parquet(sheet: Sheet, layout: Layout, path: Path, changes: Changes) -> None:
+def _write_parquet(
+    sheet: Sheet, layout: Layout, path: Path, changes: RowChanges, added: dict[int, str]
+) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 
-    table, guessed = parquet.read_table(sheet.path), sheet.column(GUESSED)
-    if guessed is None:
-        guessed = table.num_columns
-        table = table.append_column(GUESSED, pa.nulls(len(table), pa.string()))
+    table = parquet.read_table(sheet.path)
+    for name in added.values():
+        table = table.append_column(name, pa.nulls(len(table), pa.string()))
     rows = [(row, change) for row in range(len(table)) for change in changes.get(row + 1, [{}])]
     table = table.take([row for row, _ in rows])
-    for column in (*layout.columns, guessed):
+    for column in sorted({at for _, change in rows for at in change}):
         field = table.field(column)
         kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
         is_list = pa.types.is_nested(kind)
         values = table[column].to_pylist()
         if all(value is None or value != value for value in values) and not is_list:
-            kind = pa.int8() if layout.kind == "grades" and column != guessed else pa.string()
+            is_graded = layout.kind == "grades" and column_key(field.name) != GUESSED
+            kind = pa.int8() if is_graded else pa.string()
             values = [None] * len(values)
         for at, (_, change) in enumerate(rows):
             if (new := change.get(column)) is not None:
                 if isinstance(new, list) and not is_list:
                     new = layout.joined(column, new)
-                values[at] = pa.scalar(new).cast(kind).as_py()
+                values[at] = (
+                    None if new == "" and kind != pa.string() else pa.scalar(new).cast(kind).as_py()
+                )
         table = table.set_column(column, field.name, pa.array(values, kind))
     with atomic(path) as partial:
         parquet.write_table(table, partial)
 
 
-def write_copy(sheet: Sheet, layout: Layout, path: Path, changes: Changes) -> None:
-    suffix = sheet.path.suffix.lower()
+def write_copy(
+    sheet: Sheet, layout: Layout, path: Path, changes: RowChanges, added: dict[int, str]
+) -> None:
+    """Write the changed table. `added` has the names of new columns, by position."""
+    suffix, header = sheet.path.suffix.lower(), sheet.rows[sheet.header_at]
+    for row in sheet.rows[sheet.header_at :] if added and suffix != ".parquet" else ():
+        if row.cells == header.cells:
+            changes[row.number] = [dict(added)]
+        elif sheet.delimiter and "".join(row.cells).strip():
+            changes.setdefault(row.number, [dict.fromkeys(added, "")])
     if suffix in XLSX:
         _write_workbook(sheet, path, changes)
     elif suffix in READ_ONLY_WORKBOOKS:
         write_csv(path, _changed_rows(sheet, changes), mark=True)
     elif suffix == ".parquet":
-        _write_parquet(sheet, layout, path, changes)
+        _write_parquet(sheet, layout, path, changes, added)
     else:
         delimited.write_changed(sheet, path, changes)

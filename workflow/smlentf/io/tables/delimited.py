@@ -1,4 +1,4 @@
-"""CSV and TSV files: their cells, and new cells put in with every other byte left as it is."""
+"""Read the cells of CSV and TSV files, and put in new cells without changing any other byte."""
 
 import codecs
 import csv
@@ -36,12 +36,12 @@ def _encoding(path: Path, content: bytes, setting: str | None) -> str:
 
 
 def _lines(text: str) -> list[str]:
-    """With their ends. Unlike str.splitlines, it breaks only where the csv module does."""
+    """Split into lines with their ends. Unlike str.splitlines, break only where `csv` does."""
     return io.StringIO(text, newline="").readlines()
 
 
 def _bare_cells(line: str, delimiter: str) -> list[str] | None:
-    """A line from a program that does not double quotation marks; None if that is unclear."""
+    """Split a line whose quotation marks are not doubled, or return None if that is ambiguous."""
     cells = [cell.lstrip(" ") for cell in line.rstrip("\r\n").split(delimiter)]
     if delimiter != "\t" and any(cell.count('"') % 2 for cell in cells):
         return None
@@ -71,7 +71,7 @@ def _rows(path: Path, lines: list[str], delimiter: str) -> Iterator[Row]:
 
 
 def _delimiter(lines: list[str]) -> str | None:
-    """The one that gives a header with the most columns."""
+    """Return the delimiter that gives a header with the most columns, or None if none gives one."""
     widths = {}
     for delimiter in ",;\t|":
         first: list[Row] = []
@@ -85,7 +85,7 @@ def _delimiter(lines: list[str]) -> str | None:
 
 
 def read_text(path: Path, setting: str | None) -> tuple[str, str]:
-    """With its encoding. `setting` is the encoding, if the user names one."""
+    """Return a file's text and its encoding. `setting` is the encoding, if the user names one."""
     content = path.read_bytes()
     encoding = _encoding(path, content, setting)
     try:
@@ -114,7 +114,7 @@ def read_delimited(path: Path, setting: str | None) -> Sheet:
 
 
 def _as_written(record: str, row: Row, delimiter: str) -> list[str]:
-    """The row's cells with their own quotes and spaces."""
+    """Return the row's cells with their original quotes and spaces."""
     pieces = iter(record.split(delimiter))
     return [delimiter.join(islice(pieces, cell.count(delimiter) + 1)) for cell in row.cells]
 
@@ -130,7 +130,7 @@ def _field(value: str | int, delimiter: str) -> str:
 def write_changed(
     sheet: Sheet, path: Path, changes: Mapping[int, Sequence[Mapping[int, str | int]]]
 ) -> None:
-    """`changes` has, by row number, the row's new cells and then those of each copy to add."""
+    """Write the table with `changes`: by row number, its new cells, then those of added copies."""
     lines = _lines(sheet.path.read_bytes().decode(sheet.encoding))
     usual_end = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
     stops = [row.number - 1 for row in sheet.rows[1:]] + [len(lines)]

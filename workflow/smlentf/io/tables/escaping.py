@@ -1,4 +1,4 @@
-"""CSV for people to open: no text becomes a formula, and smlentf reads it back unchanged."""
+"""Write CSV for people to open: no text becomes a formula, and smlentf reads it back unchanged."""
 
 import csv
 import io
@@ -14,7 +14,7 @@ _NEGATIVE = re.compile(r"-\d+([.,]\d+)?")
 
 
 def escaped(text: str) -> str:
-    """An apostrophe goes in front. Text that looks escaped already gets one more."""
+    """Put an apostrophe before text that looks like a formula, even if it looks escaped already."""
     return "'" + text if _FORMULA.match(text) and not _NEGATIVE.fullmatch(text) else text
 
 
@@ -36,7 +36,7 @@ def write_csv(
     line_end: str = "\n",
     mark: bool = False,
 ) -> None:
-    """`mark` starts the file with a byte-order mark."""
+    """Write the rows as CSV. `mark` starts the file with a byte-order mark."""
     lines = []
     for row in rows:
         line = io.StringIO()

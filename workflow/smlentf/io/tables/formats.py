@@ -16,7 +16,7 @@ XLSX = (".xlsx", ".xlsm")
 READ_ONLY_WORKBOOKS = (".xls", ".xlsb", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *XLSX, *READ_ONLY_WORKBOOKS)
 Pages = Iterable[tuple[str, Iterable[Iterable[Any]]]]
-"""A workbook's sheets, each with its name and its rows of values."""
+"""Holds a workbook's sheets, each with its name and its rows of values."""
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -40,7 +40,7 @@ def _numbered(values: Iterable[Iterable[Any]]) -> Iterator[Row]:
 
 
 def _xlsx_pages(path: Path) -> Pages:
-    """openpyxl streams the rows, so that the limit on cells can stop a huge sheet."""
+    """Yield the sheets. openpyxl streams the rows, so the limit on cells can stop a huge sheet."""
     import openpyxl
     from openpyxl.utils.escape import unescape
 

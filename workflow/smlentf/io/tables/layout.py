@@ -1,4 +1,4 @@
-"""Where a sheet keeps its tags: lists in cells, one row a tag, or one graded column a tag."""
+"""Find how a sheet stores its tags: as lists in cells, a row per tag or a graded column per tag."""
 
 import re
 from dataclasses import dataclass
@@ -24,12 +24,12 @@ _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fol
 
 
 class NoTagsError(SmlentfError):
-    """A table only lists tracks."""
+    """Reports that a table lists tracks but has no tags."""
 
 
 @lru_cache(4096)
 def grade(cell: str) -> float | None:
-    """The weight from 0 to 1 that a cell states, if it does."""
+    """Return the weight from 0 to 1 that a cell states, or None if it states none."""
     word = name_key(cell)
     if word in _YES or word in _NO:
         return float(word in _YES)
@@ -40,12 +40,12 @@ def grade(cell: str) -> float | None:
 
 
 def marked_tags(text: str) -> str:
-    """Those that Rekordbox keeps in a comment, one a line."""
+    """Return the tags that Rekordbox keeps in a comment, one per line."""
     return "\n".join(_MARKED.findall(text)).replace(" / ", "\n")
 
 
 def _split(cell: str, separator: str) -> list[str]:
-    """Line breaks, NUL and a double backslash are never part of a tag."""
+    """Split a cell into tags. Line breaks, NUL and a double backslash are never part of a tag."""
     if marked := marked_tags(cell):
         return marked.split("\n")
     lines = cell.replace("\0", "\n").replace("\\\\", "\n").splitlines()
@@ -67,14 +67,14 @@ class Layout:
         return [tag for part in parts if (tag := tidy(part))]
 
     def joined(self, column: int, tags: list[str]) -> str:
-        """A cell of tags, in the way of the column's other cells."""
+        """Join tags into one cell, in the style of the column's other cells."""
         separator = self.columns[column]
         if separator == _MARKS:
             return f"/* {' / '.join(tags)} */"
         return (f"{separator} " if separator in (";", ",", "|") else separator).join(tags)
 
     def weights(self, row: Row, sheet: Sheet) -> dict[str, float]:
-        """A row's tags. Raises ValueError with the cause and the remedy."""
+        """Return a row's tags and weights, or raise ValueError with the cause and the remedy."""
         header = sheet.header
 
         def graded(column: int) -> float:
@@ -103,7 +103,7 @@ def _values(rows: list[Row], column: int) -> list[str]:
 
 
 def _holds_grades(values: list[str]) -> bool:
-    """Most, not all: a column with a few mistakes is to be reported, not passed over."""
+    """Tell whether most values are weights, so that a few mistakes are reported, not skipped."""
     return 2 * sum(grade(value) is not None for value in values) > len(values)
 
 
@@ -121,7 +121,7 @@ def _separator(
     notes: list[str],
     marks: tuple[str, ...] = _SEPARATORS,
 ) -> str:
-    """The first of `marks` that the column holds, with a warning wherever that is in doubt."""
+    """Return the first of `marks` that the column holds, and add a warning if that is in doubt."""
     if setting != "auto":
         return setting
     name = sheet.header[column]
@@ -162,7 +162,7 @@ def _named(sheet: Sheet, names: tuple[str, ...]) -> list[int]:
 
 
 def _nameless_beside(header: list[str], rows: list[Row], column: int) -> tuple[int, ...]:
-    """What ragged rows become in a spreadsheet. A column of row numbers is not one of them."""
+    """Find the unnamed columns that ragged rows become in a spreadsheet, except row numbers."""
     sides = range(column - 1, -1, -1), range(column + 1, len(header))
     beside = (at for side in sides for at in takewhile(lambda at: not header[at], side))
     return tuple(at for at in beside if not all(map(str.isdigit, _values(rows, at))))
@@ -171,7 +171,7 @@ def _nameless_beside(header: list[str], rows: list[Row], column: int) -> tuple[i
 def _tag_column(
     sheet: Sheet, rows: list[Row], column: int, setting: str, repeats: bool, notes: list[str]
 ) -> Layout:
-    """A column named `tag` holds one a row if tracks repeat, and otherwise perhaps lists."""
+    """Return the layout of a `tag` column: one tag per row if tracks repeat, else perhaps lists."""
     weight = sheet.column("weight")
     marks = (";",) if repeats else _SEPARATORS
     separator = _separator(sheet, rows, column, setting, notes, marks)
@@ -180,7 +180,7 @@ def _tag_column(
 
 
 def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str]) -> Layout:
-    """`repeats` says whether any track has several rows."""
+    """Work out how a sheet stores its tags. `repeats` says whether any track has several rows."""
     header, rows = sheet.header, list(sheet.body())
     if settings.tag_columns:
         columns = _named(sheet, settings.tag_columns)

@@ -1,9 +1,7 @@
-"""A user's table to tracks."""
+"""Read a user's table as tracks."""
 
 import os
-import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,11 +9,11 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.limits import MAX_TRACKS
 from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Source, Track
+from smlentf.core.tracks import USUAL_FIELDS, Collection, Source, Track
 from smlentf.io.paths import is_audio, locate, path_id
-from smlentf.io.tables.answers import Answers
 from smlentf.io.tables.cells import Row, Sheet, column_key
 from smlentf.io.tables.formats import read_sheet
+from smlentf.io.tables.labels import TableLabels, field_named
 from smlentf.io.tables.layout import Layout, NoTagsError, find_layout
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
@@ -23,7 +21,7 @@ _SPLITS |= dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
 _ON_ALBUM = re.compile(r"[A-Za-z]?\d{1,3}(\s*(/|-|\.|of)\s*\d{1,3})?|")  # 7, 07/12, 2-07, B2.
 
 
-class Names:
+class RowNames:
     """Reads each row's path and id."""
 
     def __init__(self, sheet: Sheet) -> None:
@@ -38,7 +36,7 @@ class Names:
             self.notes.append("The column `track` repeats its numbers, so it is not used as an id.")
 
     def _needs_folder(self, sheet: Sheet) -> bool:
-        """Whether the paths are bare names, of files that do not lie beside the table."""
+        """Tell whether the paths are bare names of files that do not lie beside the table."""
         if self.path_column is None or sheet.column("folder") is None:
             return False
         names = (row.cell(self.path_column) for row in sheet.body())
@@ -57,7 +55,7 @@ class Names:
         return len(set(numbers)) < len(numbers) and all(map(_ON_ALBUM.fullmatch, numbers))
 
     def path(self, row: Row) -> str:
-        """As it is written. Taggers export the folder and the file's name apart."""
+        """Return the path as it is written. Taggers export the folder and the name apart."""
         folder, name = row.cell(self._folder), row.cell(self._file_name)
         if is_audio(name) and not is_audio(folder):
             return f"{folder}/{name}" if folder else name
@@ -80,19 +78,21 @@ def _fold(cell: str, has_split: bool) -> str:
     return _SPLITS[name] if has_split else name
 
 
-class Table:
-    """A table of tracks, with warnings about how it is read."""
+class TrackTable:
+    """Reads a table of tracks, with warnings about how it is read."""
 
     def __init__(
         self, path: Path, settings: Settings, needs_tags: bool = True, limited: bool = False
     ) -> None:
-        """Unless it `needs_tags`, it may lack any of `tag_columns`, or have no tags at all."""
+        """Open a table. Unless it `needs_tags`, it may lack some `tag_columns`, or all tags."""
         self.sheet, self._settings = read_sheet(path, settings.encoding), settings
-        self.names = Names(self.sheet)
+        self.names = RowNames(self.sheet)
         self.notes = [*self.sheet.notes, *self.names.notes]
         if not needs_tags:
             header = set(map(column_key, self.sheet.header))
             present = [name for name in settings.tag_columns if column_key(name) in header]
+            if not (settings.tag_columns or header & {"tags", "tag"}):
+                present = [name for name in sorted(header) if field_named(name) in USUAL_FIELDS]
             settings = settings.changed({"tag_columns": present})
         ids = [self.names.id(row) for row in self.sheet.body()]
         if (tracks := len(set(ids))) > MAX_TRACKS and limited:
@@ -105,20 +105,20 @@ class Table:
             if needs_tags:
                 raise
             self.layout = Layout("lists", {})
-        self.answers = Answers(self.sheet, self.layout, settings)
+        self.labels = TableLabels(self.sheet, self.layout, settings)
 
     def entries(self, problems: list[str], folder: Path | None = None) -> Iterator[Track]:
-        """One for each row. Relative paths start in `folder`, by default the table's."""
+        """Yield a track for each row. Relative paths start in `folder`, or in the table's."""
         sheet, names, settings = self.sheet, self.names, self._settings
         artist, title, fold, split = map(sheet.column, ("artist", "title", "fold", "split"))
         given, folder = split if fold is None else fold, folder or sheet.path.parent
-        threshold, album = settings.tag_threshold, sheet.column("album")
-        asked = self.answers.asked
+        album, asked = sheet.column("album"), self.labels.asked
         for row in sheet.body():
             try:
-                (weights, blank, unknown), written = self.answers.of(row), names.path(row)
+                (labels, blank, unknown), written = self.labels.of(row), names.path(row)
+                has_tags = any(each.origin == "owner" for each in labels)
                 if not written and (names.path_column is not None or not row.cell(names.id_column)):
-                    if weights:
+                    if has_tags:
                         raise ValueError("has tags but no path; fill it in, or remove the row")
                     continue
                 path = locate(folder, written, settings.path_prefixes) if written else ""
@@ -128,13 +128,12 @@ class Table:
                 try:
                     fold_name = "" if given is None else _fold(row.cell(given), fold is None)
                 except ValueError:
-                    if weights or asked - unknown:  # Only a row that says something needs one.
+                    if has_tags or asked - unknown:  # Only a row that says something needs one.
                         raise
                 yield Track(
                     id=names.id(row),
                     path=path,
-                    tags=frozenset(tag for tag, weight in weights.items() if weight >= threshold),
-                    weights=weights,
+                    labels=labels,
                     artist=tidy(row.cell(artist)),
                     title=tidy(row.cell(title)),
                     fold=fold_name,
@@ -146,32 +145,16 @@ class Table:
             except ValueError as problem:
                 problems.append(f"{sheet.path}, row {row.number}: {problem}.")
 
-
-def foreign_paths_note(tracks: list[Track], folder: Path) -> list[str]:
-    """A warning if absolute paths start in a place that is not on this machine."""
-    outside = [track.path for track in tracks if not track.path.startswith(f"{folder}/")]
-    starts = Counter("/".join(posixpath.dirname(path).split("/")[:3]) for path in outside)
-    absent = [start for start in starts if start and not os.path.lexists(start)]
-    if not absent:
-        return []
-    return [
-        f"{sum(starts[start] for start in absent)} path(s) seem to be another machine's; say where "
-        f"they are here, as in --config 'path_prefixes={absent[0]}=FOLDER'."
-    ]
-
-
-def read_table(path: Path, settings: Settings, *, needs_tags: bool, limited: bool) -> Source:
-    """Rows that cannot be read are listed in its `problems`, all at once."""
-    table = Table(path, settings, needs_tags, limited)
-    has_split = table.sheet.column("fold") is None and table.sheet.column("split") is not None
-    collection = Collection(str(path), [], [], notes=table.notes, has_split=has_split)
-    collection.fields, collection.asked = table.answers.fields, table.answers.asked
-    collection.read = list(dict.fromkeys(map(table.answers.field, table.layout.columns)))
-    entries = list(table.entries(collection.problems))
-    if guessed := sum(bool(row.cell(table.answers.guessed_column)) for row in table.sheet.body()):
-        collection.notes.append(
-            f"The guesses in {guessed} row(s) are not used; to accept one, take it out of the "
-            "column `guessed`."
-        )
-    collection.notes += foreign_paths_note(entries, path.parent)
-    return Source(collection, entries, row_per_tag=table.layout.kind == "rows")
+    def source(self) -> Source:
+        """Return all its tracks. The rows that cannot be read are listed as problems."""
+        sheet, labels = self.sheet, self.labels
+        has_split = sheet.column("fold") is None and sheet.column("split") is not None
+        about = Collection(str(sheet.path), notes=list(self.notes), has_split=has_split)
+        about.fields, about.asked = labels.fields, labels.asked
+        about.read = list(dict.fromkeys(map(labels.field, self.layout.columns)))
+        if guessed := sum(bool(row.cell(labels.guessed_column)) for row in sheet.body()):
+            about.notes.append(
+                f"The guesses in {guessed} row(s) are not used; to accept one, take it out of the "
+                "column `guessed`."
+            )
+        return Source(about, list(self.entries(about.problems)), self.layout.kind == "rows")

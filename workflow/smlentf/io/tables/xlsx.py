@@ -17,7 +17,7 @@ from openpyxl.utils.cell import column_index_from_string, get_column_letter, ran
 from smlentf.io.files import atomic
 
 Cells = Mapping[int, str | int]
-"""New values by column, counted from 0."""
+"""Holds new values by column, counted from 0."""
 
 # Text cannot hold a raw `<` and these elements never nest, so patterns find them safely.
 _ELEMENT = r"<(?:\w+:)?{0}(?P<attributes>\s[^>]*?)?(?:/>|(?<!/)>(?P<body>.*?)</(?:\w+:)?{0}>)"
@@ -35,7 +35,7 @@ def _attribute(element: re.Match[str], name: str) -> str:
 
 
 def _numbered(pattern: re.Pattern[str], xml: str | None) -> dict[int, re.Match[str]]:
-    """Rows by number, or cells by column from 1. One with no address follows the one before."""
+    """Index rows by number or cells by column from 1. One with no address takes the next number."""
     elements, number = {}, 0
     for element in pattern.finditer(xml or ""):
         address = _attribute(element, "r")
@@ -48,7 +48,7 @@ def _numbered(pattern: re.Pattern[str], xml: str | None) -> dict[int, re.Match[s
 
 
 def _linked(archive: zipfile.ZipFile, part: str, key: str, value: str) -> str:
-    """The part that `part` links to, by the end of a link's Type or by its Id."""
+    """Return the part that `part` links to, found by the end of a link's Type or by its Id."""
     folder, name = posixpath.split(part)
     links = ElementTree.fromstring(archive.read(posixpath.join(folder, "_rels", f"{name}.rels")))
     link = next(link for link in links if link.attrib[key].rpartition("/")[2] == value)
@@ -75,7 +75,7 @@ class Worksheet:
         self._prefix = data[0][1 : data[0].index("sheetData")]
 
     def locked_rows(self, columns: set[int]) -> set[int]:
-        """The rows where one of these columns holds a formula or shares a merged cell."""
+        """Return the rows where one of these columns holds a formula or shares a merged cell."""
         locked = set()
         for merge in _MERGE.finditer(self._xml, self._data.end()):
             left, top, right, bottom = range_boundaries(_attribute(merge, "ref"))
@@ -93,7 +93,7 @@ class Worksheet:
         return f"<{self._prefix}{name}{attributes}>{body}</{self._prefix}{name}>"
 
     def _cell(self, address: str, value: str | int, style: str) -> str:
-        """Text is stored as text, so it is never a formula."""
+        """Return the XML of a cell. Text is stored as text, so it is never a formula."""
         attributes = f' r="{address}"' + (f' s="{style}"' if style else "")
         if isinstance(value, int):
             return self._element("c", self._element("v", str(value)), attributes)
@@ -113,7 +113,7 @@ class Worksheet:
         return self._element("row", "".join(cells[at] for at in sorted(cells)), kept)
 
     def save(self, path: Path, changes: Mapping[int, Cells]) -> None:
-        """`changes` is by row number, and may add rows."""
+        """Write a copy of the workbook with `changes`, which is by row number and may add rows."""
         rows = {number: row[0] for number, row in self._rows.items()}
         rows |= {number: self._row(number, values) for number, values in changes.items()}
         start, stop = self._data.span("body")

@@ -3,12 +3,9 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Literal, get_args
 
 import msgspec
 
-Field = Literal["genre", "mood", "grouping", "comment"]
-FIELDS: tuple[str, ...] = get_args(Field)
 JOINER = "; "
 # Text that is not valid UTF-8 is nearly always Latin-1, as a player would also show it.
 _READABLE = {code: 0xFFFD for code in range(0xD800, 0xE000)} | {
@@ -27,6 +24,8 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()  # The guesses.
     separator: str = ""  # What joins the tags that smlentf added, if they share a value.
     version: int = 2
+    model: str = ""  # The signature of the model that made the guesses.
+    known: tuple[str, ...] = ()  # The guesses that the owner had given in some other source.
 
     @classmethod
     def from_text(cls, text: str) -> "Mark":

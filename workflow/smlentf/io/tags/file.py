@@ -10,10 +10,12 @@ from typing import IO, NamedTuple
 
 from smlentf.core.errors import AudioError
 from smlentf.core.names import tidy
-from smlentf.io.tags.content import FIELDS, JOINER, Content, marks_text, read_marks, readable
+from smlentf.core.tracks import FIELDS
+from smlentf.io.tags.content import JOINER, Content, Mark, marks_text, read_marks, readable
 from smlentf.io.tags.formats.block import Block, Entries, Number
 from smlentf.io.tags.formats.find import find_blocks
 from smlentf.io.tags.pieces import FileBytes, Piece, Splice, spliced
+from smlentf.io.tags.words import WORK
 
 Places = dict[str, Entries]
 
@@ -68,10 +70,12 @@ class TaggedFile:
         found, grouping = set(), self._named["grouping"]
         guessed = self._marks.get("grouping")
         ours = [list(guessed.tags), [guessed.separator.join(guessed.tags)]] if guessed else []
+        noted = self._marks["work"].known if "work" in self._marks else None
         for label in self.blocks:
             old, new = (_values(grouping.get(f"{label}/{key}", [])) for key in ("TIT1", "GRP1"))
             differs = old and new and new != old and new not in ours
-            if (differs or self._first("movement").strip("0")) and old not in ours:
+            is_named = any(map(WORK.search, old)) or tuple(old) == noted
+            if (differs or is_named or self._first("movement").strip("0")) and old not in ours:
                 found.add(f"{label}/TIT1")
         return found
 
@@ -81,7 +85,7 @@ class TaggedFile:
         fields = {}
         for name in FIELDS:
             places = {at: own for at, own in self._named[name].items() if at not in self._work}
-            fields[name] = Content(places, self._marks.get(name, Content().mark))
+            fields[name] = Content(places, self._marks.get(name, Mark()))
         artist = self._first("artist") or self._first("albumartist")
         return FileTags(
             tidy(artist), tidy(self._first("album")), tidy(self._first("title")), fields
@@ -117,9 +121,10 @@ class TaggedFile:
         return repeats
 
     def _shows_names(self, label: str) -> bool:
-        """Tell whether a tag holds a title, an artist, an album or a field of its own."""
-        names = ("title", "artist", "album", *FIELDS)
-        places = (each for name in names for each in self._named[name].items())
+        """Tell whether a tag holds a title, an artist or an album."""
+        places = (
+            each for name in ("title", "artist", "album") for each in self._named[name].items()
+        )
         return any(_values(own) for at, own in places if at.partition("/")[0] == label)
 
     def _changed_places(self, fields: Mapping[str, Content]) -> Places:
@@ -128,7 +133,11 @@ class TaggedFile:
             for place in dict.fromkeys([*content.places, *old[name].places]):
                 if content.values_in(place) != old[name].values_in(place):
                     changed[place] = content.places.get(place, [])
-        text = marks_text(self._marks | {name: each.mark for name, each in fields.items()})
+        marks = self._marks | {name: each.mark for name, each in fields.items()}
+        # Without the owner's GRP1 beside it, nothing else may show that TIT1 is a work.
+        for place in self._work if "grouping" in fields and old["grouping"].values else ():
+            marks |= {"work": Mark(known=tuple(own))} if (own := self.values_in(place)) else {}
+        text = marks_text(marks)
         if text != marks_text(self._marks):
             first, *others = list(self._named["marks"]) or self.homes("marks")
             changed |= {first: [[text]] if text else []} | {place: [] for place in others}
@@ -144,20 +153,21 @@ class TaggedFile:
                 return False
         return bool(self.blocks[label].span)
 
-    def edit(self, fields: Mapping[str, Content], added_tags: Collection[str] = ()) -> Edit:
+    def edit(
+        self, fields: Mapping[str, Content], added_tags: Collection[str] | None = None
+    ) -> Edit:
         """Return the copy in which some fields have new content. Raise AudioError if there is none.
 
-        `added_tags` names the tags that smlentf added, which go again once they hold nothing new.
+        An undo names the `added_tags`, which go again once they hold nothing but repeats.
         """
         places, home = self._changed_places(fields), self._home
         every = dict(places)
-        if any(
-            at.partition("/")[0] == home and own for at, own in places.items()
-        ) and not self._shows_names(home):
-            held = {at for own in self._named.values() for at in own if _values(own[at])}
-            every = {
-                at: own for at, own in self._repeats(home, places).items() if at not in held
-            } | places
+        is_written = added_tags is None and any(at.partition("/")[0] == home for at in places)
+        if is_written and not self._shows_names(home):
+            for place, entries in self._repeats(home, places).items():
+                if not _values(places.get(place, [self.values_in(place)])):
+                    every[place] = entries
+                    places.pop(place, None)
         by_tag: defaultdict[str, Places] = defaultdict(dict)
         for place, entries in every.items():
             label, _, key = place.partition("/")
@@ -167,7 +177,7 @@ class TaggedFile:
             block = self.blocks[label]
             if block.damage:
                 raise AudioError(f"{block.damage}, and is left alone; repair it with a tag editor")
-            if label in added_tags and self._is_spare(label, places):
+            if label in (added_tags or ()) and self._is_spare(label, places):
                 own = [Splice(block.span.start, block.span.stop)]
                 every |= {f"{label}/{entry.key}": [] for entry in block.entries}
             else:

@@ -15,9 +15,10 @@ import msgspec
 from platformdirs import user_data_path
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.tracks import FIELDS
 from smlentf.io.files import write_text
 from smlentf.io.locks import take_lock
-from smlentf.io.tags.content import FIELDS, JOINER, Content, Mark
+from smlentf.io.tags.content import JOINER, Content, Mark
 from smlentf.io.tags.pieces import Piece
 
 FORMAT, VERSION = "smlentf-journal", 2
@@ -82,7 +83,7 @@ class Change(msgspec.Struct, omit_defaults=True):
 
 
 @dataclass
-class Run:
+class WriteRun:
     """Holds what one journal says."""
 
     id: int
@@ -137,7 +138,7 @@ def _is_cut_short(error: Exception) -> bool:
     return error.msg.startswith("Unterminated") or error.pos >= len(error.doc) - len("u0000")
 
 
-def _take_line(run: Run, line: dict[str, Any]) -> None:
+def _take_line(run: WriteRun, line: dict[str, Any]) -> None:
     if "format" in line:
         run.time, run.model = str(line["time"]), str(line["model"])
         run.keep_time = bool(line.get("keep_time"))
@@ -192,9 +193,9 @@ class Journal:
                 "are changed; make room there, and run the command again."
             ) from None
 
-    def read(self) -> Run:
+    def read(self) -> WriteRun:
         """Read as much of it as can be read, and list what cannot."""
-        run, lines = Run(self.id), self.path.read_bytes().splitlines()
+        run, lines = WriteRun(self.id), self.path.read_bytes().splitlines()
         for number, text in ((at, each) for at, each in enumerate(lines, 1) if each.strip()):
             try:
                 line = json.loads(text)
@@ -217,8 +218,3 @@ def journals() -> list[Journal]:
     """List the journals, the oldest first."""
     found = (Journal(path) for path in journal_folder().glob("*.jsonl") if path.stem.isdecimal())
     return sorted(found, key=lambda each: each.id)
-
-
-def written_files() -> set[str]:
-    """Return the path of every file that a run has changed."""
-    return {path for each in journals() for path in each.read().changes}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from smlentf.core.names import name_key, tidy
@@ -12,12 +13,13 @@ _USUAL = (";", " / ", "\\\\")
 # Rekordbox keeps its tags inside a comment, as /* A / B */.
 _MY_TAGS = re.compile(r"/\*\s*([^\s*].*?)\s*\*/", re.DOTALL)
 # Taggers have long kept the name of a classical work in the grouping, and it is no tag.
-_WORK = re.compile(
+WORK = re.compile(
     r"\b(?:[Oo]p(?:us|\.)? ?|(?:BWV|HWV|RV|KV|WoO|TWV) ?|[KD]\. ?)\d|\bHob\. ?[IVX]"
     r"|\bin [A-G](?:[- ]?(?:flat|sharp)|[b#♭♯])? (?i:major|minor)\b"
     r"|(?i:symphon|sinfoni|concerto|konzert|sonat|quartet|quintet|trio|suite|partita|cantata)"
     r"[^;]{0,30}(?:\b(?i:n[or]\.?|n°) ?\d|#\d|\bin [A-G]\b)"
 )
+_REJOINED = re.compile(r"[/,;|]|\\+")
 _MOST_PARTS = 8  # How many separators a single known tag may hold, such as "AC / DC covers".
 
 
@@ -64,8 +66,19 @@ class Syntax:
             if tag := tidy(readable(value[starts[first] : ends[last]])):
                 before = ends[first - 1] if first else None
                 after = starts[last + 1] if last + 1 < len(starts) else None
-                yield Word(tag, starts[first], ends[last], before, after)
+                yield from self._rejoined(
+                    value, Word(tag, starts[first], ends[last], before, after), between
+                )
             first = last + 1
+
+    def _rejoined(self, value: str, word: Word, between: re.Pattern[str]) -> list[Word]:
+        """Cut a word in which another program has joined all our guesses, as in `calm/sad`."""
+        if len(self.guesses) > 1 and between is not _REJOINED:
+            parts = list(self._listed(value, word.start, word.end, _REJOINED))
+            if self.guesses <= {name_key(part.tag) for part in parts}:
+                parts[0] = parts[0]._replace(before=word.before)
+                return [*parts[:-1], parts[-1]._replace(after=word.after)]
+        return [word]
 
     def words(self, value: str) -> list[Word]:
         """List the tags in a value. Beside Rekordbox's list, only our guesses are tags."""
@@ -124,7 +137,9 @@ def appended(value: str, tags: Sequence[str], joiner: str, are_guesses: bool) ->
 def split_guesses(content: Content, name: str, separator: str) -> tuple[list[str], list[str]]:
     """Return the tags that a person put into a field, and those that are smlentf's guesses."""
     syntax, values = Syntax(separator, content.mark), content.values
-    own = map(syntax.without_guesses, values)
-    tags = syntax.tags([each for each in own if name != "grouping" or not _WORK.search(each)])
+    own = list(map(syntax.without_guesses, values))
+    if name == "grouping":
+        own = [";".join(filterfalse(WORK.search, each.split(";"))) for each in own]
+    tags = syntax.tags(own)
     guessed = syntax.tags(values) if syntax.guesses else ()
     return tags, [tag for tag in guessed if name_key(tag) in syntax.guesses]

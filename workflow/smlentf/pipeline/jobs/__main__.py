@@ -59,6 +59,8 @@ def _run(name: str, arguments: dict[str, Any], files: list[str]) -> None:
         if kind is Settings:
             arguments[key] = msgspec.convert(arguments[key], Settings)
     run(**arguments, **_files(files, run.__annotations__))
+    if index := sys.modules.get("smlentf.io.index"):
+        index.save_index()
 
 
 def _leave_error(message: str, errors: str | None) -> None:

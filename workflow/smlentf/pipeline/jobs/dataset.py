@@ -4,12 +4,12 @@ import logging
 from pathlib import Path
 
 from smlentf.core.settings import Settings
-from smlentf.datasets.sources import load_collection
 from smlentf.experiment.about import AboutCollection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds, planned_folds
 from smlentf.io.feature_tables import read_bad_tracks
 from smlentf.io.tables.escaping import write_csv
+from smlentf.library.library import load_collection
 
 log = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from smlentf.core.settings import Settings
-from smlentf.datasets.sources import load_collection
 from smlentf.io.parquet import read_columns
+from smlentf.library.library import load_collection
+from smlentf.model.train import fit_model
 from smlentf.pipeline.jobs.inputs import read_views
 from smlentf.systems.selection import choose_trainable
-from smlentf.tagging.train import fit_model
 
 
 def run(*, settings: Settings, name: str, features: list[Path], model: Path) -> None:

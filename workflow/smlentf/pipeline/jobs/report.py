@@ -9,11 +9,11 @@ import pandas as pd
 
 from smlentf.core.ranking import best_first
 from smlentf.core.settings import Settings
-from smlentf.datasets.sources import load_collection
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.summary import best_rows
 from smlentf.io.files import write_text
+from smlentf.library.library import load_collection
 from smlentf.pipeline.jobs.inputs import read_embeddings
 from smlentf.report import learned
 from smlentf.report.page import Example, Learned, render

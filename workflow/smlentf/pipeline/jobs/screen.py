@@ -5,12 +5,12 @@ This is apart from gathering, since Snakemake would print that job's thousands o
 
 from pathlib import Path
 
-from smlentf.core.errors import bad_tracks_error
+from smlentf.core.errors import Failure, bad_tracks_error
 from smlentf.io.feature_tables import read_bad_tracks
 from smlentf.io.files import write_text
 
 
 def run(*, skip: bool, bad: Path, passed: Path) -> None:
     if (rows := read_bad_tracks(bad)) and not skip:
-        raise bad_tracks_error([f"{path}: {cause}" for _, path, cause in rows])
+        raise bad_tracks_error([Failure(path, cause) for _, path, cause in rows])
     write_text(passed, "")

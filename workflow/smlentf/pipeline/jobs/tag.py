@@ -5,71 +5,59 @@ import os
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from smlentf.core.settings import Settings
-from smlentf.core.tracks import Track
-from smlentf.io.decisions import answered
+from smlentf.core.tracks import Source, Track
 from smlentf.io.files import stamp
 from smlentf.io.index import audio_hash
-from smlentf.io.tagged import write_rows
-from smlentf.library.store import edition
-from smlentf.systems.configure import part_files
-from smlentf.tagging.choosing import TagOptions
-from smlentf.tagging.tag import Tagger
+from smlentf.io.tagged import Features, write_rows
+from smlentf.library.library import Library
+from smlentf.library.store import cache_key
+from smlentf.model.choosing import TagOptions
+from smlentf.model.loading import load_model
+from smlentf.model.tagger import Tagger, settings_for
+from smlentf.systems.parts import FeatureSet
 
 
 def _named(track: Track) -> dict[str, Any]:
-    """Parquet holds only valid UTF-8."""
+    """Return a track's id and path as valid UTF-8, which is all that Parquet holds."""
     names = {"track": track.id, "path": track.path}
     return {key: os.fsencode(name).decode(errors="replace") for key, name in names.items()}
 
 
-def run(*, settings: Settings, listing: str, model: Path | None, tagged: Path) -> None:
-    adjustable = {"context", "ranking", "path_prefixes", "decisions", "listen_seconds"}
-    names = {*adjustable, *part_files(settings)} & {*settings.given}
-    tagger = Tagger(model or Path(settings.model or ""), settings.pick(*names), cores=1)
-    tracks = [
-        Track(id, path, frozenset(tags), artist=artist, album=album)
-        for id, path, artist, album, tags, _ in json.loads(Path(listing).read_bytes())
-    ]
-    usual, header = TagOptions(ranking=tagger.settings.ranking), tagger.model.header
-    columns = tagger.stored_views()
-    rows = {track.id: _named(track) for track in tracks}
-    for batch, heard, views, by_sound in tagger.batches(
-        answered(tracks, tagger.decisions), Path(settings.untagged or "").parent
-    ):
-        clues = tagger.clues([tagger.with_file_tags(track) for track in batch], {})
-        known = clues, None, by_sound, tagger.answers(batch)
-        found = tagger.model.tag_features(views, usual, *known)
-        trusted = header.min_precision and tagger.model.tag_features(
-            views, usual._replace(top="trusted"), *known
-        )
-        for at, (track, tags) in enumerate(zip(batch, found)):
+def run(*, given: dict[str, Any], listing: str, model_file: str, tagged: Path) -> None:
+    """Tag the tracks that `pipeline/untagged.py` has listed, as `smlentf tag` would."""
+    model = load_model(model_file)
+    settings = settings_for(model, given)
+    source = msgspec.convert(json.loads(Path(listing).read_bytes()), Source)
+    library = Library(source, settings).with_file_tags(model.fields)
+    tagger, usual = Tagger(model, settings, library), TagOptions(ranking=settings.ranking)
+    sets = [part for part in tagger.parts if isinstance(part, FeatureSet)]
+    # The column SET.VIEW of each of the model's views that comes from audio.
+    prefix = f"{sets[0].name}." if sets and len(tagger.parts) == 1 else ""
+    columns = {name: prefix + name for name in model.header.views}
+    columns = {v: c for v, c in columns.items() if c.partition(".")[0] in (p.name for p in sets)}
+    rows = {track.id: _named(track) for track in library.tracks}
+    for batch in tagger.batches(library.tracks):
+        for at, (track, tags, *_) in enumerate(tagger.choose(batch, usual)):
             row = rows[track.id]
             row["tags"], row["scores"] = [tag.name for tag in tags], [tag.score for tag in tags]
-            row["trusted"] = [tag.name for tag in trusted[at]] if trusted else None
             if columns:
                 row["audio"], row["stamp"] = audio_hash(track.path), stamp(track.path)
-            for (part, view), name in columns.items():
-                row[f"{part}.{view}"] = views[name][at].ravel()
+            row |= {column: batch.views[view][at].ravel() for view, column in columns.items()}
             row["passages"] = [
-                np.concatenate(
-                    [
-                        [each.start, each.end, each.weight],
-                        *(each.views[view].ravel() for _, view in columns),
-                    ]
-                )
-                for each in tagger.model.passages_of(heard[at])
-                if each.views.keys() == views.keys()
+                np.concatenate([[start, end, weight], *(views[view].ravel() for view in columns)])
+                for start, end, views, weight in model.passages_of(batch.features[at])
+                if views.keys() == batch.views.keys()
             ]
-    for track_id, cause in tagger.failures:
+        trusted = usual._replace(top="trusted")
+        for track, tags, *_ in tagger.choose(batch, trusted) if model.header.min_precision else ():
+            rows[track.id]["trusted"] = [tag.name for tag in tags]
+    for track_id, cause in library.failures:
         rows[track_id]["error"] = cause
-    features = {
-        part.name: (
-            edition(part),
-            {view: header.views[name] for (own, view), name in columns.items() if own == part.name},
-        )
-        for part in tagger.heard
-    }
+    features: Features = {part.name: (cache_key(part), {}) for part in sets}
+    for view, column in columns.items():
+        name, _, own = column.partition(".")
+        features[name][1][own] = model.header.views[view]
     write_rows(tagged, list(rows.values()), features)

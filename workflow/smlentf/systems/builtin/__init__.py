@@ -1,4 +1,4 @@
-"""The built-in parts and systems.
+"""List the built-in parts and systems.
 
 Every job imports this, so a part imports its stage only in the method that needs it.
 """

@@ -1,9 +1,9 @@
-"""The built-in annotators."""
+"""Define the built-in annotators."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
-from smlentf.core.arrays import Array, Clues, Labels, Scores, State, Views
+from smlentf.core.arrays import Array, Context, Labels, Scores, State, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import L1Solver, Setting
 from smlentf.systems.parts import Annotator
@@ -58,7 +58,7 @@ class Kernel(Annotator, frozen=True):
     ] = ()
 
     def _kept(self, views: Views) -> Views:
-        """A fused view, SET.VIEW, may be named with or without its set."""
+        """Drop the views in `without_views`, where a fused SET.VIEW may be named without SET."""
         names = {name: {name, name.partition(".")[2]} for name in views}
         kept = {name: views[name] for name in views if names[name].isdisjoint(self.without_views)}
         if not kept or not set().union(*names.values()).issuperset(self.without_views):
@@ -83,10 +83,10 @@ class Kernel(Annotator, frozen=True):
 
         return kernel.predict(state, self._kept(views))
 
-    def in_context(self, state: State, by_sound: Scores, clues: Clues) -> Scores:
+    def in_context(self, state: State, by_sound: Scores, context: Context) -> Scores:
         from smlentf.annotation import kernel
 
-        return kernel.in_context(state, by_sound, clues)
+        return kernel.in_context(state, by_sound, context)
 
     def left_out(self, state: State, with_artist: bool) -> Scores:
         from smlentf.annotation import kernel

@@ -1,16 +1,16 @@
-"""The built-in controls."""
+"""Define the built-in controls."""
 
-from smlentf.core.arrays import Answer, Question
+from smlentf.core.arrays import ControlScores, TestFold
 from smlentf.systems.parts import Control
 
 
 class Frequent(Control, frozen=True):
     name, label = "frequent", "frequent tags"
 
-    def answer(self, question: Question) -> Answer:
+    def scores(self, fold: TestFold) -> ControlScores:
         from smlentf.annotation import controls
 
-        return controls.frequent(question)
+        return controls.frequent(fold)
 
 
 class Random(Control, frozen=True):
@@ -18,10 +18,10 @@ class Random(Control, frozen=True):
 
     seed: int
 
-    def answer(self, question: Question) -> Answer:
+    def scores(self, fold: TestFold) -> ControlScores:
         from smlentf.annotation import controls
 
-        return controls.random(question, self.seed)
+        return controls.random(fold, self.seed)
 
 
 class UpperBound(Control, frozen=True):
@@ -29,19 +29,19 @@ class UpperBound(Control, frozen=True):
 
     seed: int
 
-    def answer(self, question: Question) -> Answer:
+    def scores(self, fold: TestFold) -> ControlScores:
         from smlentf.annotation import controls
 
-        return controls.upper_bound(question, self.seed)
+        return controls.upper_bound(fold, self.seed)
 
 
 class Human(Control, frozen=True):
     name, label = "human", "one listener"
-    needs_answers = True
+    needs_listeners = True
 
     seed: int
 
-    def answer(self, question: Question) -> Answer:
+    def scores(self, fold: TestFold) -> ControlScores:
         from smlentf.annotation import human
 
-        return human.one_listener(question, self.seed)
+        return human.one_listener(fold, self.seed)

@@ -1,4 +1,4 @@
-"""The built-in embeddings."""
+"""Define the built-in embeddings."""
 
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 

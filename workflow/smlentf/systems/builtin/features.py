@@ -1,4 +1,4 @@
-"""The built-in feature sets. tests/test_frozen_features.py holds each to its version."""
+"""Define the built-in feature sets. tests/test_frozen_features.py holds each to its version."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from smlentf.core.arrays import Segment, Views
+from smlentf.core.errors import Failure
 from smlentf.core.settings import Setting
 from smlentf.core.tracks import Track
 from smlentf.systems.parts import FeatureSet, FeatureTable
@@ -119,18 +120,18 @@ class Precomputed(FeatureTable, frozen=True):
             return f"a table with no name; the named ones are systems of their own: {named}"
         return "a table of embeddings: set precomputed=FILE"
 
-    def look_up(self, tracks: Sequence[Track], folder: Path) -> list[Views | str]:
+    def look_up(self, tracks: Sequence[Track], folder: Path) -> list[Views | Failure]:
         from smlentf.io.tables.embeddings import look_up
 
         return look_up(Path(self.file() or ""), tracks, folder, self.path_prefixes)
 
 
 def table_files(precomputed: str | dict[str, str] | None) -> dict[str, str]:
-    """The setting `precomputed`, as a file for each name."""
+    """Return the setting `precomputed` as a mapping from each table's name to its file."""
     return {Precomputed.name: precomputed} if isinstance(precomputed, str) else precomputed or {}
 
 
 @cache
 def named_table(name: str) -> type[Precomputed]:
-    """The feature set that reads one of several tables."""
+    """Return the feature set that reads one of several named tables."""
     return type(name, (Precomputed,), {"name": name, "label": name, "__module__": __name__})

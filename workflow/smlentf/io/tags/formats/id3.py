@@ -189,7 +189,7 @@ class Id3v2(Block):
         if key == "COMM":
             description, *values = _texts(body[0], body[4:])
             key = f"COMM:{body[1:4].decode('latin-1')}{description and f':{description}'}"
-            if not description:
+            if description in ("", "ID3v1 Comment"):
                 self.names[key] = "comment"
         elif key == "TXXX":
             description, *values = _texts(body[0], body[1:])
@@ -242,7 +242,7 @@ class Id3v2(Block):
         if name == "TCON":
             texts = self._with_numbers(values, before)
         elif name == "COMM":
-            texts, language = ["", *values], detail.encode("latin-1").ljust(3)
+            texts, language = [detail[4:], *values], detail[:3].encode("latin-1").ljust(3)
         elif name == "TXXX":
             texts = [_texts(before[0], before[1:])[0] if before else detail, *values]
         encoding, text = self._encoded([*texts, ""] if texts == [""] else texts, before)

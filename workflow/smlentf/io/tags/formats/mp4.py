@@ -188,7 +188,7 @@ class _KeyedItems(_Items):
         return list(self._keys)[list(self._keys.values()).index(key)]
 
 
-class _Texts(_InMovie):
+class _TextAtoms(_InMovie):
     """Edits QuickTime's older text atoms, which start with a length and a language."""
 
     kind = "quicktime"
@@ -219,7 +219,7 @@ def mp4_blocks(data: Data, start: int) -> list[Block]:
         raise AudioError("is an MP4 file with no whole index (moov); copy or download it again")
     holders = _children(data, movies[0], "udta")
     lists: list[Block] = []
-    others: list[Block] = [_Texts(data, file, holder) for holder in holders]
+    others: list[Block] = [_TextAtoms(data, file, holder) for holder in holders]
     parent = holders[0] if holders else movies[0]
     for holder in (*holders, movies[0]):
         for meta in _children(data, holder, "meta"):

@@ -1,0 +1,128 @@
+"""Find every problem in a collection or a folder, before a long run."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from smlentf.core.errors import AudioError, Failure, SmlentfError
+from smlentf.core.parallel import for_each
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import Collection, Track
+from smlentf.datasets.prepare import prepared
+from smlentf.io.audio.sound import open_audio
+from smlentf.io.files import stamp
+from smlentf.io.scan import Scan
+from smlentf.io.source_kinds import kind_of
+from smlentf.library.library import Library
+from smlentf.library.sources import sources_to_tag
+from smlentf.systems import registry
+from smlentf.systems.parts import FeatureTable
+from smlentf.systems.selection import choose_systems
+from smlentf.systems.system import features_named, table_names
+
+_WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
+_OPENING_SECONDS = 5
+
+
+@dataclass
+class Findings:
+    warnings: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # Any of these would stop a command.
+
+
+def _examine_file(path: str, *, whole: bool) -> tuple[str, bool]:
+    """Return what is wrong with a file, if anything, and whether it can be used all the same.
+
+    Unless `whole`, a file with a good opening is measured and not decoded further.
+    """
+    if not whole:
+        with suppress(AudioError), open_audio(path, opening_seconds=_OPENING_SECONDS) as audio:
+            return audio.warning, True
+    try:
+        with open_audio(path) as audio:
+            return audio.warning, True
+    except AudioError as cause:
+        return str(cause), False
+
+
+def _unusable_files(
+    tracks: Sequence[Track], thorough: bool, cores: int, warnings: list[str]
+) -> list[tuple[Track, str]]:
+    """Return the bad tracks with their messages. A flaw in a usable one joins `warnings`."""
+    paths, unusable = [track.path for track in tracks], []
+    whole = thorough or sum((stamp(path) or (0,))[0] for path in paths) <= _WHOLE_UP_TO
+    if not whole:
+        warnings.append("Only the start of each file was decoded; --thorough decodes all of it.")
+    examined = for_each(partial(_examine_file, whole=whole), paths, cores, "Checking files")
+    for (cause, usable), track in zip(examined, tracks):
+        line = (
+            f"{track.path} (row {track.row}): {cause}." if track.row else f"{track.path}: {cause}."
+        )
+        if not usable:
+            unusable.append((track, line))
+        elif cause:
+            warnings.append(line)
+    return unusable
+
+
+def _missing_rows(collection: Collection, settings: Settings) -> list[str]:
+    """Name the tracks that a table of features cannot serve, whether or not a system reads it."""
+    lines = []
+    for name in (*registry.names("features", with_plugins=False), *table_names(settings)):
+        part = features_named(name, settings)
+        if isinstance(part, FeatureTable) and not part.lacks():
+            found = part.look_up(collection.tracks, collection.folder)
+            lines += [f"{each}." for each in found if isinstance(each, Failure)]
+    return lines
+
+
+def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Collection, Findings]:
+    from smlentf.experiment.folds import make_folds  # The workers need no SciPy.
+
+    collection = Library.to_learn(prepared(settings), cores).collection
+    found = Findings(list(collection.notes), list(collection.problems))
+    bad_tracks = found.warnings if settings.skip_bad_tracks else found.problems
+    needs_audio = collection.has_audio
+    try:
+        if collection.tracks:
+            systems = choose_systems(collection, settings, found.warnings.append)
+            needs_audio = any(each.needs_audio for each in systems)
+            bad_tracks += _missing_rows(collection, settings)
+        if len(collection.tracks) > 1:
+            found.warnings += make_folds(collection, settings).notes
+    except SmlentfError as error:
+        found.problems.append(str(error))
+    if needs_audio:
+        # A table's untagged tracks stop no training, but are the ones to be filled in.
+        untagged = [] if settings.preset else [track for track, _ in collection.left_out]
+        tracks, left_out = collection.tracks + untagged, {track.id for track in untagged}
+        for track, line in _unusable_files(tracks, thorough, cores, found.warnings):
+            (found.warnings if track.id in left_out else bad_tracks).append(line)
+    return collection, found
+
+
+def check_library(
+    sources: Sequence[Path], settings: Settings, thorough: bool, cores: int
+) -> tuple[Scan, Collection | None, Findings]:
+    """Check folders, playlists and exports, which need no tags if they are to be tagged."""
+    source, scan = sources_to_tag(sources, settings)
+    found = Findings(source.about.notes, [f"{failure}." for failure in scan.failures])
+    unusable = _unusable_files(scan.tracks, thorough, cores, found.warnings)
+    found.problems += [line for _, line in unusable]
+    failed = {path for path, _ in scan.failures} | {track.id for track, _ in unusable}
+    # A file with an unknown suffix has been taken for audio, and has no tags to read.
+    good = [
+        each
+        for each in sources
+        if kind_of(each) == kind_of(each, "files") and str(each) not in failed
+    ]
+    if not good:
+        return scan, None, found
+    first, *others = (str(each.absolute()) for each in good)
+    named = settings.changed({"collection": first, "more_sources": others})
+    collection = Library.to_learn(named, cores).collection
+    if collection.tracks:
+        found.warnings += collection.notes + collection.problems
+    return scan, collection, found

@@ -1,1 +1,0 @@
-"""Tracks from wherever people keep them: tables, files, playlists and exports."""

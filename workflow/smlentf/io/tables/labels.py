@@ -1,0 +1,144 @@
+"""Read the labels in each row of a table, and which of its fields and cells are blank."""
+
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+from smlentf.core.aliases import Aliases
+from smlentf.core.names import name_key
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import FIELDS, PLAYLIST, Label
+from smlentf.io.tables.cells import Row, Sheet, column_key
+from smlentf.io.tables.layout import Layout, grade
+
+GUESSED = "guessed"
+
+
+def field_named(name: str) -> str:
+    """Return the field of a column's name. `Comments` is the field `comment`."""
+    key = column_key(name)
+    return key.removesuffix("s") if key.removesuffix("s") in (*FIELDS, PLAYLIST) else key
+
+
+def mark(tag: str, weight: float = 1) -> str:
+    """Return the name of a guess in the column `guessed`."""
+    return tag if weight else f"not {tag}"
+
+
+def _listed(text: str) -> str:
+    return f";{';'.join(map(name_key, text.split(';')))};"
+
+
+@lru_cache(2**16)
+def _label(tag: str, field: str, is_guess: bool, grade: float, threshold: float) -> Label:
+    """Return one shared copy of a label, since a large table repeats a few of them."""
+    return Label(tag, field, "guess" if is_guess else "owner", grade >= threshold, grade)
+
+
+class RowLabels(NamedTuple):
+    """Holds the fields of a Track that come from the tags in its row."""
+
+    labels: tuple[Label, ...]
+    blank: frozenset[str] = frozenset()
+    unknown: frozenset[str] = frozenset()
+
+
+class TableLabels:
+    """Reads a table's labels. A column of lists is a field, and columns of grades are one, "".
+
+    Among those, a column is *asked* if it says no anywhere, and then a blank in it is unknown.
+    In the others, which only have ticks, a blank is no unless the whole row is blank.
+    """
+
+    def __init__(self, sheet: Sheet, layout: Layout, settings: Settings) -> None:
+        self._sheet, self._layout = sheet, layout
+        self._aliases, self._blank_is_no = Aliases(settings.tag_aliases), settings.blank == "no"
+        self._true = settings.tag_threshold
+        self._names = {
+            at: "" if layout.kind == "grades" else field_named(sheet.header[at])
+            for at in layout.columns
+        }
+        self.guessed_column = sheet.column(GUESSED)
+        self._sets: dict[frozenset[str], frozenset[str]] = {}
+        self.asked_columns: dict[int, str] = {}  # With the key of each one's tag.
+        self.usual_columns: dict[str, int] = {}  # By the key of a tag.
+        if layout.kind == "grades":
+            self._survey_grades()
+        else:
+            self._survey_lists()
+
+    def _survey_grades(self) -> None:
+        rows = list(self._sheet.body())
+        for column, tag in self._layout.columns.items():
+            if key := name_key(self._aliases.name(tag)):
+                self.usual_columns.setdefault(key, column)
+                if any(self._grade(row, column) == 0 for row in rows):
+                    self.asked_columns[column] = key
+
+    def _survey_lists(self) -> None:
+        uses: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        for row in self._sheet.body():
+            for column in self._layout.columns:
+                for tag in self.tags_in(row, column):
+                    uses[name_key(tag)][column] += 1
+        self.usual_columns = {key: columns.most_common(1)[0][0] for key, columns in uses.items()}
+
+    def field(self, column: int) -> str:
+        return self._names[column]
+
+    @property
+    def fields(self) -> dict[str, str]:
+        return {key: self.field(column) for key, column in self.usual_columns.items()}
+
+    @property
+    def asked(self) -> frozenset[str]:
+        return frozenset(() if self._blank_is_no else self.asked_columns.values())
+
+    def _is_guess(self, row: Row, tag: str, weight: float = 1) -> bool:
+        """Tell whether a tag is marked as a guess. A plain "yes" or "x" marks the whole row."""
+        marks = row.cell(self.guessed_column)
+        if not marks:
+            return False
+        return _listed(mark(tag, weight)) in _listed(marks) or grade(marks) == 1
+
+    def _grade(self, row: Row, column: int) -> float | None:
+        value = grade(cell) if (cell := row.cell(column)) else None
+        if value is None or self._is_guess(row, self._layout.columns[column], value):
+            return None
+        return value
+
+    def tags_in(self, row: Row, column: int) -> list[str]:
+        """Return a person's tags in a column of lists."""
+        own = (tag for tag in self._layout.tags_in(row, column) if not self._is_guess(row, tag))
+        return list(filter(None, map(self._aliases.name, own)))
+
+    def _shared(self, names: set[str]) -> frozenset[str]:
+        """Return one shared copy of a set, since most rows leave the same things blank."""
+        return self._sets.setdefault(each := frozenset(names), each)
+
+    def of(self, row: Row) -> RowLabels:
+        """Read a row's labels, or raise ValueError with the cause and the remedy."""
+        written, columns = self._layout.weights(row, self._sheet), self._layout.columns
+        guesses = {tag for tag in written if self._is_guess(row, tag)}
+        places = [(tag, "") for tag in written]
+        if self._layout.kind != "grades":
+            places = [(t, self._names[at]) for at in columns for t in self._layout.tags_in(row, at)]
+        labels = self._aliases.labels(
+            _label(tag, field, tag in guesses, written[tag], self._true) for tag, field in places
+        )
+        if self._blank_is_no:
+            return RowLabels(labels)
+        unknown = {name_key(self._aliases.name(tag)) for tag in guesses}
+        if self._layout.kind == "grades":
+            decided = {at for at in columns if self._grade(row, at) is not None}
+            blank = set() if decided else {""}
+            unknown |= set(self.asked_columns.values())
+            unknown -= {name_key(self._aliases.name(columns[at])) for at in decided}
+        else:
+            blank = set(map(self.field, columns))
+            blank -= {self.field(at) for at in columns if self.tags_in(row, at)}
+            unknown = {key for key in unknown if self._field_of(key) not in blank}
+        return RowLabels(labels, self._shared(blank), self._shared(unknown))
+
+    def _field_of(self, key: str) -> str:
+        return self.field(self.usual_columns.get(key, next(iter(self._layout.columns))))

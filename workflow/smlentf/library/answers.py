@@ -1,0 +1,103 @@
+"""Find a person's answers, and give each to the recording that it is about."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from smlentf.core.aliases import Aliases
+from smlentf.core.errors import SmlentfError, some
+from smlentf.core.names import name_key
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import TAUGHT, Label, Source, Track
+from smlentf.io.decisions import Answer, read_answers
+from smlentf.io.files import digest
+from smlentf.io.index import recording_of
+from smlentf.io.paths import locate
+
+
+def answers_file(settings: Settings, model: Path) -> Path:
+    """Return where the answers are kept: where the setting says, or else beside the model."""
+    return Path(settings.decisions or model.absolute().with_name(f"{model.stem}.decisions.csv"))
+
+
+def with_answers_of(model: Path | None, settings: Settings) -> Settings:
+    """Return settings that name the answers beside a model, unless they name others."""
+    if model and model.name and answers_file(settings, model).is_file():
+        return settings.changed({"decisions": str(answers_file(settings, model))})
+    return settings
+
+
+def load_answers(settings: Settings) -> list[Answer]:
+    """Return the answers under their tags' aliases. One written by hand gets its file's audio."""
+    if not settings.decisions:
+        return []
+    path, aliases = Path(settings.decisions), Aliases(settings.tag_aliases)
+    if not path.is_file():
+        raise SmlentfError(f"{path}: no such file; correct the setting decisions.")
+    return [
+        each._replace(tag=tag, audio=each.audio or recording_of(each.path))
+        for each in read_answers(path, settings.path_prefixes)
+        if (tag := aliases.name(each.tag))
+    ]
+
+
+def answers_digest(answers: Iterable[Answer]) -> str:
+    """Return a hash of all that a model could learn from some answers, or nothing if none."""
+    said = [
+        (each.audio or Path(each.path).name, *each[2:]) for each in answers if each.answer != "skip"
+    ]
+    return digest(said) if said else ""
+
+
+def by_track(
+    answers: Sequence[Answer], tracks: Sequence[Track], recordings: Sequence[str], file: Path
+) -> list[tuple[int, Answer]]:
+    """Pair each answer with every copy of its recording, in order of time.
+
+    A track whose audio cannot be read, as in a table of embeddings, goes by its path or its id.
+    """
+    rows = defaultdict(list)
+    for row, (track, audio) in enumerate(zip(tracks, recordings)):
+        rows[audio or track.path or locate(file.parent, track.id, {})].append(row)
+    return [(row, each) for each in answers for at in (each.audio, each.path) for row in rows[at]]
+
+
+def lost_answers(
+    answers: Sequence[Answer], paired: Sequence[tuple[int, Answer]], tracks: Sequence[Track]
+) -> list[str]:
+    """Return a warning about answers that name no audio, or audio that their file has lost."""
+    used, paths = {each for _, each in paired}, {track.path for track in tracks}
+    unused = (each for each in answers if each not in used)
+    lost = [each.path for each in unused if not each.audio or each.path in paths]
+    note = f"{len(lost)} answer(s) are not used, since their file is missing or holds other audio"
+    return [f"{note}: {some(list(dict.fromkeys(lost)), 3)}."] if lost else []
+
+
+def answered(track: Track, answers: Iterable[Answer], settings: Settings) -> Track:
+    """Return a track with the last yes or no on each tag. A field denied in full is blank."""
+    last = {name_key(each.tag): each for each in answers if each.answer != "skip"}
+    labels = (Label(each.tag, "", "answer", each.answer == "yes") for each in last.values())
+    denied = {key for key, each in last.items() if each.answer == "no"}
+    own = [each for each in track.labels if each.origin == "owner" and each.field]
+    emptied = {each.field for each in own} - {e.field for e in own if name_key(e.tag) not in denied}
+    blank = track.blank if settings.blank == "no" else track.blank | emptied
+    return replace(track, labels=(*track.labels, *labels), blank=blank)
+
+
+def with_taught_fields(source: Source, answers: Sequence[Answer], file: Path) -> Source:
+    """Give each tag that only answers have a field of its own, which is blank in every track."""
+    about, entries, _ = source
+    labels = [each for track in entries for each in track.answers.values()]
+    keys = sorted({name_key(each.tag) for each in labels if each.is_true} - about.fields.keys())
+    taught = {key: f"{TAUGHT} {key}" for key in keys}
+    about.fields, about.read = about.fields | taught, [*about.read, *taught.values()]
+    for each in answers:
+        if name_key(each.tag) in taught and each.percentile and each.answer != "skip":
+            asked = about.questions.setdefault(name_key(each.tag), [])
+            asked.append((each.percentile, each.answer == "yes"))
+    about.notes.append(f"{len(labels)} answer(s) from {file.name} are used.")
+    about.answers_digest = answers_digest(answers)
+    blanks = {blank: blank.union(taught.values()) for blank in {each.blank for each in entries}}
+    return source._replace(entries=[replace(each, blank=blanks[each.blank]) for each in entries])

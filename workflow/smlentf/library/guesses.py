@@ -1,0 +1,124 @@
+"""Recognise smlentf's own guesses when they come back, unmarked, in a table or an export."""
+
+import os
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from smlentf.core.aliases import Aliases
+from smlentf.core.errors import AudioError
+from smlentf.core.names import name_key
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import FIELDS, PLAYLIST, Label, Source, Track
+from smlentf.io.files import stamp
+from smlentf.io.index import file_tags, recording_of
+from smlentf.io.tags.content import Content, Mark
+from smlentf.io.tags.journal import journals
+from smlentf.io.tags.words import Syntax
+from smlentf.library.labels import FieldReader, relabelled, stored_content
+
+_SLACK = 0.02  # In seconds. The time of a file lags behind the clock by up to a tick.
+_Written = list[tuple[str, Mark, float]]
+"""Lists marks, each with its field and the time at which it was written, or 0 if not known."""
+
+
+def _journalled() -> dict[str, _Written]:
+    """Return every guess that was ever written here, by its recording and by its path."""
+    found: defaultdict[str, _Written] = defaultdict(list)
+    for run in (each.read() for each in journals()):
+        began = 0.0
+        with suppress(ValueError):
+            began = time.mktime(time.strptime(run.time, "%Y-%m-%d %H:%M:%S"))
+        for change in run.changes.values():
+            when = change.step.time / 1e9 if change.step else began
+            for name, after in change.after.items():
+                for key in (change.audio, change.path) if change.audio else (f"v1:{change.path}",):
+                    found[key] += [(name, after.mark, when)] * bool(after.mark.tags)
+    return found
+
+
+class _Recogniser:
+    def __init__(self, source: Path, settings: Settings) -> None:
+        self._journalled, self._made = _journalled(), (stamp(source) or (0, 0))[1] / 1e9
+        self._reader, self._aliases = FieldReader(FIELDS, settings), Aliases(settings.tag_aliases)
+
+    def _in_journal(self, path: str) -> _Written:
+        if not self._journalled:
+            return []
+        real = os.path.realpath(path)
+        keys = recording_of(path) or real, f"v1:{real}"
+        return [each for key in keys for each in self._journalled.get(key, ())]
+
+    def marks(self, path: str) -> list[tuple[str, Mark]]:
+        """Return the guesses on a file that its source may have copied, each with its field.
+
+        A source cannot have copied a guess that was written later. Nor is a tag ours if the owner
+        had given it before we guessed it, or has put it into the file since.
+        """
+        fields: dict[str, Content] = {}
+        with suppress(AudioError):
+            texts = zip(FIELDS, file_tags(path)[3:])
+            fields = {name: stored_content(text) for name, text in texts if text != "{}"}
+        written = self._in_journal(path)
+        dated = {(name, mark.tags) for name, mark, _ in written}
+        marks = [(name, mark) for name, mark, when in written if when < self._made + _SLACK]
+        marks += [(at, c.mark) for at, c in fields.items() if (at, c.mark.tags) not in dated]
+        if not any(mark.tags for _, mark in marks):
+            return []
+        labels = (each for name, own in fields.items() for each in self._reader.labels(name, own))
+        theirs = {name_key(each.tag) for each in labels if each.origin == "owner"}
+        found = []
+        for name, mark in marks:
+            ours = [tag for tag in mark.tags if tag not in mark.known]
+            tags = tuple(tag for tag in ours if name_key(self._aliases.name(tag)) not in theirs)
+            found.append((name, Mark(tags, mark.separator, model=mark.model)))
+        return found
+
+    def split(self, label: Label, marks: list[tuple[str, Mark]]) -> Iterator[Label]:
+        """Yield a label, or the guesses that a player has joined into it and what is left."""
+        for name, mark in marks:
+            if label.field != name and label.field in (*FIELDS, PLAYLIST, ""):
+                continue
+            # Players join values by all sorts of punctuation, and a table may cut a tag in two.
+            names = [*mark.tags, *filter(None, map(self._aliases.name, mark.tags))]
+            parts = [part for tag in names for part in (tag, *re.split(" / |[;,|]", tag))]
+            words = sorted(filter(None, map(name_key, parts)), key=len, reverse=True)
+            pattern = "|".join(rf"(?<!\w){re.escape(word)}(?!\w)" for word in words) or "(?!)"
+            rest, count = re.subn(pattern, "", name_key(label.tag))
+            if count and re.search(r"[^\s;,|/\\]", rest.replace(mark.separator.strip(), "")):
+                rest = Syntax("auto", mark).without_guesses(label.tag).strip()
+            elif count:
+                rest = ""
+            if count and rest != label.tag:
+                guesses = (tag for tag in names if name_key(tag) in name_key(label.tag))
+                yield from (Label(tag, label.field, "guess", model=mark.model) for tag in guesses)
+                yield from [label._replace(tag=rest)] if rest else ()
+                return
+        yield label
+
+
+def with_guesses_marked(source: Source, settings: Settings) -> Source:
+    """Return a table or an export in which each label that is our guess has that origin."""
+    if not any(track.labels and track.path for track in source.entries):
+        return source
+    recogniser, changed = _Recogniser(Path(source.about.source), settings), []
+
+    def marked(track: Track) -> Track:
+        if not (track.labels and track.path and (marks := recogniser.marks(track.path))):
+            return track
+        labels = tuple(new for old in track.labels for new in recogniser.split(old, marks))
+        if labels == track.labels:
+            return track
+        changed.append(track)
+        return relabelled(track, labels, source.about.read, settings)
+
+    entries = list(map(marked, source.entries))
+    if changed:
+        source.about.notes.append(
+            f"{Path(source.about.source).name}: {len(changed)} track(s) have tags that smlentf "
+            "guessed, which are not learned from; answer yes in `smlentf review` to accept one."
+        )
+    return source._replace(entries=entries)

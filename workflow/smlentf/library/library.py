@@ -1,0 +1,237 @@
+"""Open a person's tracks, labels, answers and features. Every command starts here."""
+
+import logging
+import os
+from collections import defaultdict
+from collections.abc import Collection as Names
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from smlentf.core.arrays import Array, Segment, State
+from smlentf.core.assembly import assemble
+from smlentf.core.errors import AudioError, Failure, SmlentfError
+from smlentf.core.names import name_key
+from smlentf.core.progress import progress
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import USUAL_FIELDS, Collection, Source, Track
+from smlentf.io.decisions import Answer
+from smlentf.io.files import digest
+from smlentf.io.index import FileRecord, file_index, file_tags, store_folder
+from smlentf.io.source_kinds import kind_of
+from smlentf.library import answers
+from smlentf.library.analysis import TrackFeatures, joined_windows
+from smlentf.library.features import analyses, track_features
+from smlentf.library.labels import FieldReader, chosen_fields
+from smlentf.library.score_cache import Compute, cached_rows, joined
+from smlentf.library.sources import sources_to_learn, sources_to_tag
+from smlentf.library.store import cache_key
+from smlentf.systems.parts import Features, FeatureSet
+
+log = logging.getLogger(__name__)
+_MOST_PROBLEMS = 50
+
+
+def _sets(parts: Sequence[Features]) -> list[FeatureSet]:
+    return [part for part in parts if isinstance(part, FeatureSet)]
+
+
+class Library:
+    """Holds the tracks of some sources. A track that cannot be used joins `failures`."""
+
+    def __init__(self, source: Source, settings: Settings, cores: int = 1) -> None:
+        self.settings, self.about, self.cores = settings, source.about, cores
+        self.sources: Sequence[Path] = ()
+        self.failures: list[Failure] = []
+        self.answers = answers.load_answers(settings)
+        self._entries, self._row_per_tag = source.entries, source.row_per_tag
+        self._is_examined = False
+        self._records: list[FileRecord] = []
+        self._failed: dict[str, str] = {}  # The cause, by the track's id.
+
+    @classmethod
+    def to_learn(cls, settings: Settings, cores: int = 1) -> "Library":
+        """Open the sources that the settings name, with only the labels that they give."""
+        library = cls(sources_to_learn(settings), settings, cores)
+        file_index().save()
+        return library
+
+    @classmethod
+    def to_tag(
+        cls,
+        paths: Sequence[Path],
+        settings: Settings,
+        cores: int,
+        parts: Sequence[Features] = (),
+        fields: Names[str] = (),
+    ) -> "Library":
+        """Open sources to be tagged or searched. `fields` are read beside the usual ones."""
+        source, scan = sources_to_tag(paths, settings)
+        for note in source.about.notes:
+            log.warning("%s", note)
+        if scan.summary:
+            log.info("%s", scan.summary)
+        for path in (path for path in paths if kind_of(path, "files") == "tagged"):
+            from smlentf.library.import_features import import_features  # It needs Arrow.
+
+            import_features(path, _sets(parts), settings.path_prefixes)
+        library = cls(source, settings, cores).with_file_tags(fields)
+        library.sources, library.failures = paths, scan.failures
+        return library
+
+    def with_file_tags(self, further: Names[str]) -> "Library":
+        """Add each file's own names and labels to what its source says, and return the library."""
+        # `blank=no` is for learning. Here a blank field is one to be filled.
+        settings = self.settings = self.settings.changed({"blank": "unknown"})
+        index = file_index()
+        reader = FieldReader(chosen_fields(settings, {*USUAL_FIELDS, *further}), settings)
+        entries, self._entries, self._records = self._entries, [], []
+        for track in progress(entries, len(entries), "Reading tags"):
+            self._records.append(record := index.look_up(track.path))
+            try:
+                tags = record.tags or file_tags(track.path, record)
+            except AudioError:
+                tags = ("", "", "")
+            self._entries.append(reader.with_file_tags(track, tags))
+        self.about.read = list(dict.fromkeys([*self.about.read, *reader.fields]))
+        index.save()
+        return self
+
+    def fail(self, track: Track, cause: str) -> None:
+        """Record, once, why a track cannot be used."""
+        if track.id not in self._failed:
+            self._failed[track.id] = cause
+            self.failures.append(Failure(track.id, cause))
+
+    def examine(self, parts: Sequence[Features] = ()) -> list[FileRecord]:
+        """Hash and measure each new or changed file, and analyse it while it is in memory."""
+        index, paths = file_index(), [track.path for track in self._entries]
+        records = self._records = self._records or list(map(index.look_up, paths))
+        if not self._is_examined:
+            rows = [
+                row for row, each in enumerate(records) if each.identity and each.seconds is None
+            ]
+            for _, row in zip(analyses(_sets(parts), [paths[r] for r in rows], self.cores), rows):
+                records[row] = index.look_up(paths[row])
+            index.save()
+        self._is_examined = True
+        return records
+
+    @cached_property
+    def recordings(self) -> list[str]:
+        """Return the hash of each track's audio, or nothing where it cannot be read."""
+        return [each.audio or "" for each in self.examine()]
+
+    @cached_property
+    def answers_by_track(self) -> list[tuple[int, Answer]]:
+        """Return the answers in order of time, each with the row of a track that it is about."""
+        if not self.answers:
+            return []
+        file = Path(self.settings.decisions or "")
+        return answers.by_track(self.answers, self._entries, self.recordings, file)
+
+    @cached_property
+    def tracks(self) -> list[Track]:
+        """Return every track, with its answers."""
+        tracks, by_row = list(self._entries), defaultdict(list)
+        for row, answer in self.answers_by_track:
+            by_row[row].append(answer)
+        for row, own in by_row.items():
+            tracks[row] = answers.answered(tracks[row], own, self.settings)
+        return tracks
+
+    def reload_answers(self, file: Path) -> None:
+        """Read the answers again, from a file that need not exist."""
+        self.settings = self.settings.changed({"decisions": str(file) if file.exists() else None})
+        self.answers = answers.load_answers(self.settings)
+        for name in ("answers_by_track", "tracks"):
+            vars(self).pop(name, None)
+
+    def lost_answers(self) -> list[str]:
+        """Return a warning about any answers whose recording is not where they say."""
+        return answers.lost_answers(self.answers, self.answers_by_track, self._entries)
+
+    @cached_property
+    def collection(self) -> Collection:
+        """Return the tracks that can be learned from. Problems are listed in it, not raised."""
+        source = Source(self.about, self.tracks, self._row_per_tag)
+        if self.answers:
+            file = Path(self.settings.decisions or "")
+            source = answers.with_taught_fields(source, self.answers, file)
+            self.about.notes += self.lost_answers()
+        collection = assemble(source, self.settings)
+        if collection.has_folds and not all(track.fold for track in collection.tracks):
+            collection.problems.append(
+                f"{collection.source}: only some of the sources' tracks have a fold; "
+                "remove that column."
+            )
+        return collection
+
+    def checked_collection(self) -> Collection:
+        """Return the tracks that can be learned from, or raise an error with their problems."""
+        if problems := self.collection.problems:
+            rest = len(problems) - _MOST_PROBLEMS
+            more = [f"... and {rest} more; `smlentf check` lists them all."] * (rest > 0)
+            raise SmlentfError("\n".join(problems[:_MOST_PROBLEMS] + more))
+        return self.collection
+
+    def certain(self, tag: str) -> tuple[Array, Array]:
+        """Return, for each track, whether a person has given it a tag, and whether denied it."""
+        key, (yes, no) = name_key(tag), np.zeros((2, len(self.tracks)), bool)
+        labels = {each for track in self.tracks for each in track.labels}
+        matching = {
+            each
+            for each in labels
+            if each.origin != "guess"
+            and key in (name_key(each.tag), name_key(f"{each.field}: {each.tag}"))
+        }
+        for row, track in enumerate(self.tracks) if matching else ():
+            if not matching.isdisjoint(track.labels):
+                no[row] = key in track.answers and not track.answers[key].is_true
+                yes[row] = not no[row] and any(e.is_true for e in matching & {*track.labels})
+        return yes, no
+
+    def features(
+        self, parts: Sequence[Features], tracks: Sequence[Track]
+    ) -> Iterator[tuple[Track, TrackFeatures]]:
+        """Yield the tracks that can be analysed, each with its features."""
+        for found, track in zip(
+            track_features(parts, tracks, self.about.folder, self.cores), tracks
+        ):
+            if isinstance(found, Failure):
+                self.fail(track, found.cause)
+            else:
+                yield track, found
+
+    def windows(
+        self, parts: Sequence[FeatureSet], tracks: Sequence[Track]
+    ) -> Iterator[tuple[Track, list[Segment]]]:
+        """Yield the tracks that can be analysed, each with the features of its windows."""
+        paths = [track.path for track in tracks]
+        for found, track in zip(analyses(parts, paths, self.cores, in_windows=True), tracks):
+            if isinstance(found, Failure):
+                self.fail(track, found.cause)
+            else:
+                yield track, joined_windows(parts, found)
+
+    def cached(self, parts: Sequence[Features], compute: Compute, *what: object) -> State:
+        """Return arrays with rows for each usable track, and compute only those not yet stored."""
+        sets, tracks = _sets(parts), self._entries
+        if len(sets) < len(parts):  # A table's rows do not go with the audio.
+            return joined(list(compute(list(range(len(tracks))))))
+        self.examine(parts)
+        keys = [(part.name, cache_key(part)) for part in sets]
+        name = digest(list(map(os.path.realpath, self.sources)), keys, what)
+        found = cached_rows(store_folder("searches") / f"{name}.npz", self.recordings, compute)
+        lacking = np.setdiff1d(np.arange(len(tracks)), found["track"]).tolist()
+        unexplained = [tracks[row] for row in lacking if tracks[row].id not in self._failed]
+        for _ in self.features(parts, unexplained):  # This finds the cause of each.
+            pass
+        return found
+
+
+def load_collection(settings: Settings) -> Collection:
+    """Return the collection that the settings name, or raise an error with its problems."""
+    return Library.to_learn(settings).checked_collection()

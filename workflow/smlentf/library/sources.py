@@ -1,0 +1,150 @@
+"""Read several sources, to learn from or to tag, and join them by file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from smlentf.core.aliases import Aliases
+from smlentf.core.assembly import merged
+from smlentf.core.errors import Failure, SmlentfError, did_you_mean
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import FIELDS, PLAYLIST, USUAL_FIELDS, Collection, Source, Track
+from smlentf.datasets import cal500, demo, public
+from smlentf.io.files import file_id
+from smlentf.io.paths import is_audio
+from smlentf.io.scan import Scan, scan_sources
+from smlentf.io.source_kinds import kind_of
+from smlentf.io.tables.labels import field_named
+from smlentf.io.tables.tracks import TrackTable
+from smlentf.library import readers
+from smlentf.library.guesses import with_guesses_marked
+
+SOURCE_SETTINGS = (
+    *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
+    *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
+    *("tag_aliases", "blank", "decisions", "encoding", "path_prefixes"),
+)
+_PRESETS = {
+    "demo": demo.read,
+    "cal500": cal500.read,
+    "magnatagatune": public.read_magnatagatune,
+    "mtg-jamendo": public.read_jamendo,
+}
+
+
+def _read(path: Path, settings: Settings, *, to_tag: bool, needs_tags: bool = False) -> Source:
+    """Read one source. The tracks `to_tag` have no limit, and their files are not opened yet."""
+    if (kind := kind_of(path)) == "table":
+        source = TrackTable(path, settings, needs_tags, limited=not to_tag).source()
+    elif not os.path.lexists(path):
+        raise SmlentfError(f"{path}: no such file; correct the path.")
+    elif kind == "playlist":
+        source = readers.read_m3u(path, settings, with_names=not to_tag)
+    elif kind == "export":
+        source = readers.read_library(path, settings, USUAL_FIELDS if to_tag else ())
+    else:
+        source = (readers.read_files if kind == "files" else readers.read_tagged)(path, settings)
+    source.about.notes += readers.foreign_paths_note(source)
+    return with_guesses_marked(source, settings) if kind in ("table", "export") else source
+
+
+def _joined(sources: Sequence[Source], settings: Settings) -> Source:
+    """Join each track to the same file in an earlier source, whose id and names it then takes."""
+    if len(sources) == 1:
+        return sources[0]
+    about = Collection(sources[0].about.source)
+    for each, *_ in sources:
+        about.notes += each.notes
+        about.problems += each.problems
+        about.fields = each.fields | about.fields
+        about.read = list(dict.fromkeys(about.read + each.read))
+        about.asked |= each.asked
+        about.has_split |= each.has_split
+    tracks: list[Track] = []
+    rows: dict[object, int] = {}  # By path, and by what the file system calls the file.
+    ids: set[str] = set()
+    for own, entries, _ in sources:
+        # A source says nothing of the fields that it does not have.
+        lacking = frozenset(() if settings.blank == "no" else about.read) - set(own.read)
+        files = {}
+        for entry in entries:
+            entry, name = replace(entry, blank=entry.blank | lacking), entry.path or entry.id
+            file = file_id(entry.path) or name
+            if (row := rows.get(name, rows.get(file, len(tracks)))) < len(tracks):
+                tracks[row] = merged(tracks[row], entry, about)
+            else:
+                tracks.append(replace(entry, id=entry.path) if entry.id in ids else entry)
+            rows[name] = files[file] = row
+            ids.add(tracks[row].id)
+        for file, row in files.items():
+            rows.setdefault(file, row)
+    return Source(about, tracks, row_per_tag=sources[0].row_per_tag)
+
+
+def _check_columns(about: Collection, settings: Settings) -> None:
+    known = {*about.read, *FIELDS, PLAYLIST}
+    for name in settings.tag_columns if "" not in about.read else ():
+        if field_named(name) not in known:
+            advice = did_you_mean(name, known) or f" Choose from {', '.join(sorted(known))}."
+            raise SmlentfError(
+                f"{about.source}: has no field {name!r}, which tag_columns names.{advice}"
+            )
+
+
+def source_paths(settings: Settings) -> list[Path]:
+    """Return the sources that the settings name."""
+    return [Path(each) for each in (settings.collection, *settings.more_sources)]
+
+
+def sources_to_learn(settings: Settings) -> Source:
+    """Read the preset or the sources that the settings name. Problems are listed, not raised."""
+    if name := settings.preset:
+        if settings.more_sources or settings.decisions:
+            raise SmlentfError(
+                f"{name}: a preset cannot be joined to other sources or decisions; give it alone."
+            )
+        (about, entries, _), aliases = _PRESETS[name](settings), Aliases(settings.tag_aliases)
+        return Source(about, [replace(t, labels=aliases.labels(t.labels)) for t in entries])
+    paths = source_paths(settings)
+    needs_tags = len(paths) == 1 and not settings.decisions
+    each = [_read(path, settings, to_tag=False, needs_tags=needs_tags) for path in paths]
+    source = _joined(each, settings)
+    _check_columns(source.about, settings)
+    return source
+
+
+def _listed_in(path: Path, settings: Settings) -> Source:
+    about, entries, _ = _read(path, settings, to_tag=True)
+    if about.problems or not entries:
+        raise SmlentfError("\n".join(about.problems[:5]) or "lists no audio files; name another")
+    by_id: dict[str, Track] = {}
+    for entry in entries:
+        if entry.path and (is_audio(entry.id) or by_id.get(entry.id, entry).path != entry.path):
+            entry = replace(entry, id=entry.path)
+        by_id[entry.id] = merged(by_id[entry.id], entry, about) if entry.id in by_id else entry
+    return Source(about, list(by_id.values()))
+
+
+def sources_to_tag(paths: Sequence[Path], settings: Settings) -> tuple[Source, Scan]:
+    """List each track once, and what was passed over. A source that fails stops no other.
+
+    A file's id is its path: as it is given, or in full if a source lists it.
+    """
+    scan, sources, settings = Scan(), [], settings.changed({"blank": "unknown"})
+    for path in paths:
+        if kind_of(path, "files") == "files":
+            found = scan_sources([path])
+            scan.failures += found.failures
+            scan.passed_over += found.passed_over
+            sources.append(Source(Collection(""), found.tracks))
+            continue
+        try:
+            sources.append(_listed_in(path.absolute(), settings))
+        except SmlentfError as error:
+            cause = str(error).removeprefix(str(path.absolute())).strip(",:. ")
+            scan.failures.append(Failure(str(path), cause))
+    source = _joined(sources or [Source(Collection(""), [])], settings)
+    scan.tracks = source.entries
+    return source, scan

@@ -1,0 +1,1 @@
+"""Train a model, store it, measure it, and apply it to a library."""

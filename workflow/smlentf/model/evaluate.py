@@ -1,0 +1,204 @@
+"""Measure a stored model on another collection."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from smlentf.core.arrays import Array
+from smlentf.core.errors import SmlentfError, some
+from smlentf.core.labelling import context_of, field_numbers
+from smlentf.core.names import name_key
+from smlentf.core.progress import progress
+from smlentf.core.ranking import average_precision, precision_at, roc_auc, where_known
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import FIELDS, PLAYLIST, Collection, Track
+from smlentf.datasets.prepare import prepared
+from smlentf.experiment.metrics import METRICS, fold_metrics
+from smlentf.io.index import recording_of
+from smlentf.io.source_kinds import kind_of
+from smlentf.io.tables.cells import column_key
+from smlentf.io.tables.formats import read_sheet
+from smlentf.library.library import Library
+from smlentf.library.sources import SOURCE_SETTINGS
+from smlentf.model.loading import load_model
+from smlentf.model.model import Model
+from smlentf.model.tagger import Tagger, settings_for
+from smlentf.model.train import skip_or_raise
+from smlentf.systems.configure import Values, resolve
+from smlentf.systems.fitting import field_by_field, remembers
+
+log = logging.getLogger(__name__)
+_RESAMPLES = 200
+_OF_THE_COLLECTION = {*SOURCE_SETTINGS, "skip_bad_tracks", "tags_per_track"}
+
+
+class Estimate(NamedTuple):
+    value: float
+    error: float  # NaN if there is only one artist to resample.
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        low, high = np.clip([self.value - 1.96 * self.error, self.value + 1.96 * self.error], 0, 1)
+        return float(low), float(high)
+
+
+class TagResult(NamedTuple):
+    tag: str
+    tracks: int
+    roc_auc: float
+    average_precision: float
+    precision_at_10: float
+
+
+class Evaluation(NamedTuple):
+    system: str
+    k: int
+    tracks: int
+    artists: int  # A track with none counts as one.
+    tags_per_track: int
+    metrics: dict[str, Estimate]
+    tags: list[TagResult]  # Those in common.
+
+
+def _common_tags(model: Model, collection: Collection) -> dict[int, str]:
+    """Return the collection's spelling of each tag in common, by the model's column."""
+    spelt = {name_key(tag): tag for tag in collection.vocabulary}
+    keys = enumerate(map(name_key, model.vocabulary))
+    common = {column: spelt[key] for column, key in keys if key in spelt}
+    if not common:
+        raise SmlentfError(
+            f"{collection.source}: has none of the model's tags ({some(model.vocabulary, 3)}); "
+            f"its own are {some(collection.vocabulary, 3)}. Rename them, or set tag_columns."
+        )
+    sizes = len(common), len(model.vocabulary), len(spelt)
+    log.info("%d tag(s) in common, of the model's %d and the collection's %d.", *sizes)
+    return common
+
+
+def _tags_per_track(model: Model, columns: list[int], settings: Settings) -> int:
+    """Count the tags of a typical training track, so that the tested tags choose nothing."""
+    if "tags_per_track" in settings.given:
+        return settings.tags_per_track
+    share = model.training_tags[:, columns].sum() / model.training_tags.sum()
+    return max(1, round(model.header.usual_tags * share))
+
+
+def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array, list[Track]]:
+    """Return the usable tracks, their scores, and those whose audio the model was trained on."""
+    model, trained_on = tagger.model, set(tagger.model.header.recordings)
+    numbers = field_numbers(list(map(collection.field_of, model.vocabulary)))
+    tracks, scores, heard = [], [], []
+    for batch, _, views, found in tagger.batches(collection.tracks):
+        tracks += batch
+        if tagger.uses_context:
+            context = context_of(batch, model.vocabulary, collection.tag_fields)
+            found = field_by_field(model.system.annotator, model.state, found, context, numbers)
+        scores.append(found.ranked_by(tagger.settings.ranking))
+        alike = remembers(model.system.annotator, model.state, views)
+        heard += [
+            track
+            for row, track in enumerate(batch)
+            if (alike is not None and alike[row]) or recording_of(track.path)[:16] in trained_on
+        ]
+    return tracks, np.vstack(scores) if scores else np.empty(0), heard
+
+
+def _warn_of_overlap(model: Model, tracks: Sequence[Track], heard: Sequence[Track]) -> None:
+    if heard:
+        log.warning(
+            "%d of %d tracks have audio that the model was trained on (%s), so these figures "
+            "flatter it.",
+            *(len(heard), len(tracks), some([track.id for track in heard], 3)),
+        )
+    known = {name_key(artist) for _, artist, _ in model.header.tracks if artist}
+    if shared := [track.artist for track in tracks if name_key(track.artist) in known]:
+        log.warning(
+            "%d of %d tracks are by artists that the model was trained on (%s), so expect less on "
+            "new artists.",
+            *(len(shared), len(tracks), some(sorted(set(shared)), 3)),
+        )
+
+
+def _rows_by_artist(tracks: Sequence[Track]) -> list[list[int]]:
+    rows: dict[str | int, list[int]] = {}
+    for row, track in enumerate(tracks):
+        rows.setdefault(name_key(track.artist) or row, []).append(row)
+    return list(rows.values())
+
+
+def estimates(
+    scores: Array,
+    truth: Array,
+    known: Array,
+    frequency: Array,
+    top: int,
+    artists: list[list[int]],
+    seed: int,
+) -> dict[str, Estimate]:
+    """Return each metric, with an error from resampling artists, whose tracks go together."""
+
+    def measured(rows: Array) -> list[float]:
+        found = fold_metrics(scores[rows], truth[rows], frequency, top, known[rows])
+        return [found[name] for name in METRICS]
+
+    errors = np.full(len(METRICS), np.nan)
+    if len(artists) > 1:
+        draws = np.random.default_rng(seed).integers(len(artists), size=(_RESAMPLES, len(artists)))
+        resampled = [
+            measured(np.concatenate([artists[each] for each in draw]))
+            for draw in progress(draws, _RESAMPLES, "resamples")
+        ]
+        errors = np.ma.masked_invalid(resampled).std(axis=0, ddof=1).filled(np.nan)
+    return dict(zip(METRICS, map(Estimate, measured(np.arange(len(scores))), errors.tolist())))
+
+
+def _reading(sources: list[str], given: Values, of_model: Settings) -> Settings:
+    """Return settings that read a collection by the model's aliases, and columns if it has them."""
+    values = {**of_model.pick("tag_aliases"), **given, "collection": sources}
+    settings = prepared(resolve(values))
+    if of_model.tag_columns and not (settings.tag_columns or settings.preset):
+        first, header = Path(settings.collection), [*FIELDS, PLAYLIST]
+        if kind_of(first) == "table":
+            header = read_sheet(first, settings.encoding).header
+        if set(map(column_key, of_model.tag_columns)) <= set(map(column_key, header)):
+            settings = resolve(values | of_model.pick("tag_columns"))
+    return settings
+
+
+def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) -> Evaluation:
+    """Measure a model. `given` says how to read the collection, and where its tables are."""
+    of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes", "decisions"})
+    model = load_model(model_file)
+    own = settings_for(model, {name: given[name] for name in sorted(of_model)})
+    library = Library.to_learn(settings := _reading(sources, given, own), cores)
+    tagger, collection = Tagger(model, own, library), library.checked_collection()
+    for note in collection.notes:
+        log.warning("%s", note)
+    if model.system.needs_audio and not collection.has_audio:
+        raise SmlentfError(f"{collection.source}: names no audio; add a `path` column.")
+    common = _common_tags(model, collection)
+    tracks, scores, heard = _scored(tagger, collection)
+    skip_or_raise(library.failures, settings.skip_bad_tracks and bool(tracks))
+    _warn_of_overlap(model, tracks, heard)
+    if tagger.uses_context:
+        log.info("Artist, album and other fields' tags are used as clues, unless context=false.")
+
+    columns, artists = list(common), _rows_by_artist(tracks)
+    scores, frequency = scores[:, columns], model.frequency[columns]
+    _, _, truth, known = context_of(tracks, list(common.values()), collection.tag_fields)
+    top = _tags_per_track(model, columns, settings)
+    metrics = roc_auc, average_precision, partial(precision_at, 10)
+    by_tag = [truth.sum(axis=0), *(where_known(each, scores, truth, known) for each in metrics)]
+    return Evaluation(
+        system=model.header.system,
+        k=model.header.k,
+        tracks=len(tracks),
+        artists=len(artists),
+        tags_per_track=top,
+        metrics=estimates(scores, truth, known, frequency, top, artists, settings.seed),
+        tags=list(map(TagResult, common.values(), *(each.tolist() for each in by_tag))),
+    )

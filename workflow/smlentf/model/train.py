@@ -1,0 +1,218 @@
+"""Fit a system to a whole collection, and measure it on held-out folds."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from threadpoolctl import threadpool_limits
+
+from smlentf import __version__
+from smlentf.core.arrays import Labels, Views, lasting, stack
+from smlentf.core.errors import Failure, bad_tracks_error, some
+from smlentf.core.names import name_key
+from smlentf.core.settings import TAG_SETTINGS, Settings
+from smlentf.core.tracks import RARE, Collection
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import make_folds
+from smlentf.experiment.suggestions import Suggestion
+from smlentf.io.guard import Output, guard, starts_with
+from smlentf.io.index import recording_of
+from smlentf.io.tables.escaping import write_csv
+from smlentf.library.library import Library
+from smlentf.model import heldout
+from smlentf.model.header import Header, Provenance, TagQuality
+from smlentf.model.model import Model
+from smlentf.model.modelfile import is_model
+from smlentf.model.retraining import predecessors, record_of
+from smlentf.model.trust import best_tags_first, measure, of_taught, trust
+from smlentf.systems.configure import input_files, portable
+from smlentf.systems.fitting import fit_basis, fit_system, predict
+from smlentf.systems.selection import choose_trainable, model_dimension, reading_notes
+from smlentf.systems.system import System, packages, table_names
+
+log = logging.getLogger(__name__)
+_FIRST_COLUMNS = ("tag", "tracks", "roc_auc", "average_precision", "precision", "recall", "trust")
+_AT_THRESHOLD = ("threshold", "threshold_precision", "threshold_recall")
+_KNOWN_ARTIST = ("tracks", "roc_auc", "average_precision", "trust", *_AT_THRESHOLD)
+
+
+def _quality_rows(header: Header) -> Iterator[list[object]]:
+    def cells(quality: TagQuality, names: Sequence[str]) -> list[object]:
+        return [trust(quality) if name == "trust" else getattr(quality, name) for name in names]
+
+    yield [*_FIRST_COLUMNS, *_AT_THRESHOLD, *(f"known_artist_{name}" for name in _KNOWN_ARTIST)]
+    for at in best_tags_first(header.quality):
+        known: list[object] = [None] * len(_KNOWN_ARTIST)
+        if header.known_artist_quality:
+            known = cells(header.known_artist_quality[at], _KNOWN_ARTIST)
+        yield cells(header.quality[at], (*_FIRST_COLUMNS, *_AT_THRESHOLD)) + known
+
+
+class Training(NamedTuple):
+    model: Model
+    suggestions: list[Suggestion]
+
+
+class TrainingFiles(NamedTuple):
+    """Says where to write each result, if anywhere."""
+
+    model: Path | None = None
+    quality: Path | None = None
+    suggestions: Path | None = None
+
+    def outputs(self) -> list[Output]:
+        def headed(columns: Sequence[str]) -> Callable[[Path], bool]:
+            return starts_with(",".join(columns))
+
+        return [
+            Output(self.model, "a model", is_model),
+            Output(self.quality, "a table of quality", headed(_FIRST_COLUMNS)),
+            Output(self.suggestions, "a table of suggestions", headed(Suggestion._fields)),
+        ]
+
+    def write(self, training: Training) -> None:
+        if self.model:
+            model = training.model
+            assert model.header.training is not None
+            earlier = [each for each in predecessors(self.model) if each != model.fingerprint]
+            record = replace(model.header.training, predecessors=earlier)
+            model.header = replace(model.header, training=record)
+            model.save(self.model)
+        if self.quality:
+            write_csv(self.quality, list(_quality_rows(training.model.header)))
+        if self.suggestions:
+            write_csv(self.suggestions, [Suggestion._fields, *training.suggestions])
+
+
+def _usual_tags(labels: Labels, settings: Settings) -> int:
+    """Return how many tags the user's own tracks have, unless a setting says otherwise."""
+    if "tags_per_track" in settings.given:
+        return settings.tags_per_track
+    typical = max(1, round(float(labels.matrix.sum(axis=1).mean())))
+    return min(settings.tags_per_track, typical)
+
+
+def _of_all_tracks(sampled: Sequence[TagQuality], labels: Labels) -> list[TagQuality]:
+    """Give each tag its full count, and no figures if the sample has too few of its tracks."""
+    found, rare = [], []
+    for each, total in zip(sampled, labels.matrix.sum(axis=0).tolist()):
+        if each.tracks < RARE <= total:
+            rare.append(each.tag)
+            found.append(TagQuality(each.tag, total, None, None, None, None))
+        else:
+            found.append(replace(each, tracks=total))
+    if rare:
+        log.warning(
+            "Quality was measured on a fifth of the tracks. That is too few for %d rare tag(s), "
+            "which will not be filled in: %s. To measure on every track, in several times as "
+            "long, add --config folds=10.",
+            len(rare),
+            some(rare, 3),
+        )
+    return found
+
+
+def fit_model(system: System, collection: Collection, views: Views, settings: Settings) -> Training:
+    """Fit a system and measure it. `views` has a row for each track of the collection."""
+    folds = make_folds(collection, settings)
+    for note in folds.notes:
+        log.warning("%s", note)
+    data = Dataset.of(collection, folds.test_fold, folds.groups)
+    uses_context = system.annotator.uses_context and system.settings.context is not False
+    data = data if uses_context else data.by_sound()
+    k = model_dimension(system, folds.fewest_training)
+    usual_tags = _usual_tags(data.labels, system.settings)
+    with threadpool_limits(1):  # As in the workflow, so that the numbers are the same.
+        state = fit_system(system, views, data.labels, fit_basis(system, views, data.labels, k))
+        if is_large := heldout.one_fit_is_enough(system, collection, settings):
+            found = heldout.one_fit(system, views, data, k, collection, state)
+        else:
+            found = heldout.every_fold(system, views, data, k, collection)
+    quality = measure(found.new_artists, k, usual_tags, settings.min_precision)
+    if is_large:
+        quality = _of_all_tracks(quality, data.labels)
+    if_known = []
+    if found.known_artists:
+        if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
+    for at, tag in enumerate(data.vocabulary):
+        if questions := collection.questions.get(name_key(tag)):
+            unasked = [
+                row
+                for row, track in enumerate(collection.tracks)
+                if tag not in track.tags and name_key(tag) not in track.answers
+            ]
+            values = predict(system.annotator, state, views).ranked_by("likely")[unasked, at]
+            quality[at] = of_taught(quality[at], questions, values, settings.min_precision)
+            if if_known:
+                if_known[at] = quality[at]
+    is_variant = system.name != system.recipe
+    recordings = [
+        recording_of(t.path)[:16] if system.needs_audio else "" for t in collection.tracks
+    ]
+    header = Header(
+        system=system.name,
+        k=k,
+        settings=portable(system.values() | settings.pick(*TAG_SETTINGS)),
+        vocabulary=data.vocabulary,
+        views={name: list(view.shape[1:]) for name, view in views.items()},
+        tracks=[(track.id, track.artist, track.title) for track in collection.tracks],
+        probabilities=found.new_artists[0].by_k[k].probability is not None,
+        usual_tags=usual_tags,
+        quality=quality,
+        provenance=Provenance(
+            __version__,
+            np.__version__,
+            Path(collection.source).name,
+            len(found.new_artists),
+            settings.seed,
+        ),
+        plugins=packages(system),
+        part_versions={f"{p.kind}/{p.name}": p.version for p in system.parts if p.version != 1},
+        recipe=system.recipe if is_variant else "",
+        features=system.feature_names if is_variant else [],
+        tables=[name for name in table_names(system.settings) if name in system.feature_names],
+        recordings=sorted(set(recordings) - {""}),
+        fields=list(map(collection.field_of, data.vocabulary)),
+        min_precision=settings.min_precision,
+        uses_context=uses_context,
+        by_passages=system.annotator.gives_standard_scores,
+        known_artist_quality=if_known,
+        training=record_of(system, collection, recordings),
+    )
+    return Training(Model(system, lasting(state), data.labels.matrix, header), found.suggestions)
+
+
+def skip_or_raise(failures: Sequence[Failure], may_skip: bool) -> None:
+    """Warn of each track that cannot be used, or stop with an error that names them all."""
+    if failures and not may_skip:
+        raise bad_tracks_error(failures)
+    for failure in failures:
+        log.warning("Skipped %s.", failure)
+
+
+def train(
+    library: Library,
+    system: str | System,
+    files: TrainingFiles,
+    *,
+    protected_paths: Sequence[Path] = (),
+    force: bool = False,
+) -> Training:
+    """Train on a library, and write the results. No file replaces `protected_paths`."""
+    settings = library.settings
+    collection = library.checked_collection()
+    guard(files.outputs(), (*protected_paths, *input_files(settings), *collection.files()), force)
+    if isinstance(system, str):
+        system = choose_trainable(system, collection, settings)
+    for note in collection.notes + reading_notes([system], collection):
+        log.warning("%s", note)
+    views = [found.views for _, found in library.features(system.features, collection.tracks)]
+    paths = {track.id: track.path or track.id for track in collection.tracks}
+    failures = [Failure(paths[name], cause) for name, cause in library.failures]
+    skip_or_raise(failures, settings.skip_bad_tracks)
+    training = fit_model(system, collection.without(dict(library.failures)), stack(views), settings)
+    files.write(training)
+    return training

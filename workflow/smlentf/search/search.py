@@ -1,0 +1,240 @@
+"""Rank tracks or passages for some tags, against others, or by similarity to some tracks."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from smlentf.core.arrays import Array, State, take
+from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
+from smlentf.core.names import name_key
+from smlentf.core.tracks import Track
+from smlentf.io.files import file_id
+from smlentf.io.guard import Output, guard
+from smlentf.io.playlist import is_our_playlist
+from smlentf.library.library import Library
+from smlentf.model.model import Model
+from smlentf.model.tagger import Tagger, settings_for
+from smlentf.model.timeline import sets_to_window
+from smlentf.model.trust import trust
+from smlentf.search.playlists import Limits, Match, limited, save
+from smlentf.search.rows import SearchRows
+from smlentf.search.similarity import Similarity
+from smlentf.systems.configure import Values, input_files, resolve
+from smlentf.systems.system import features_named
+
+log = logging.getLogger(__name__)
+_WEAK = 0.2  # A probability below which a track does not really match.
+_POOR_ROC_AUC = 0.7
+
+
+class Query(NamedTuple):
+    tags: Sequence[str] = ()
+    without: Sequence[str] = ()
+    like: Sequence[Path] = ()
+    min_probability: float | None = None
+    passages: bool = False
+
+    def check(self, model: Model | None) -> None:
+        """Raise an error if the model cannot answer this query, before any audio is read."""
+        has_tags = bool(self.tags or self.without)
+        if not has_tags and not self.like:
+            raise SmlentfError("Name a tag to search for, or a track with --like.")
+        if model is None and (has_tags or self.passages):
+            raise SmlentfError("Searching for tags or passages needs a model; add --model FILE.")
+        if self.min_probability is not None and not (
+            has_tags and model and model.header.probabilities
+        ):
+            raise SmlentfError(
+                "--min-probability needs a tag, and a model that gives probabilities."
+            )
+        if model:
+            self.check_sides(lambda tag: model.vocabulary[find_tag(model.vocabulary, tag)])
+
+    def check_sides(self, key: Callable[[str], str]) -> None:
+        """Raise an error if one tag is both wanted and not wanted."""
+        if both := set(map(key, self.tags)) & set(map(key, self.without)):
+            raise SmlentfError(f"No track can have {min(both)!r} and lack it too; leave one out.")
+
+
+def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
+    """Find a tag by its name in any case, or without its category: `rock` for `genre: rock`."""
+    key, keys = name_key(wanted), [name_key(tag) for tag in vocabulary]
+    if key in keys:
+        return keys.index(key)
+    short = [name.replace("---", ":").rpartition(":")[2].strip() for name in keys]
+    if short.count(key) == 1:
+        return short.index(key)
+    near = get_close_matches(key, short, n=3)
+    names = [tag for tag, name in zip(vocabulary, short) if name in near or key in name]
+    advice = (
+        f" Did you mean {some([repr(name) for name in names])}?"
+        if names
+        else did_you_mean(wanted, vocabulary, cutoff=0)
+    )
+    raise SmlentfError(f"The model has no tag {wanted!r}.{advice}")
+
+
+def _warn_of_trust(model: Model, tag: int) -> None:
+    quality = model.header.quality[tag]
+    rating = trust(quality)
+    if model.header.min_precision is None and (quality.roc_auc or 0) >= _POOR_ROC_AUC:
+        rating = rating.replace("poor", "fair")  # It has no thresholds to be rated by.
+    if rating == "poor":
+        log.warning(
+            "The tag %r is rated poor (ROC-AUC %.2f), so expect wrong tracks.",
+            quality.tag,
+            quality.roc_auc,
+        )
+    elif rating == "too few to tell":
+        log.warning(
+            "The tag %r has only %d example(s), too few to trust it.", quality.tag, quality.tracks
+        )
+
+
+def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
+    """Return a tag's chance in each row twice: with what people have said, and by sound alone."""
+    _warn_of_trust(model, tag := find_tag(model.vocabulary, name))
+    heard = rows["scores"][:, tag].astype(float)
+    if "times" in rows:  # A track's tag does not say which of its passages is meant.
+        return np.stack([heard, heard])
+    yes, no = (each[rows["track"]] for each in library.certain(model.vocabulary[tag]))
+    return np.stack(
+        [np.select([yes, no], [max(1, heard.max()), min(0, heard.min())], heard), heard]
+    )
+
+
+def _warn_of_weakness(chances: Array) -> None:
+    if not len(chances):
+        log.warning("Nothing matches.")
+    elif chances.max() < _WEAK:
+        log.warning("Nothing really matches: the best has a chance of %.0f%%.", 100 * chances.max())
+    elif weak := np.count_nonzero(chances < _WEAK):
+        log.warning(
+            "%d of these %d have a chance under %.0f%%; --min-probability leaves such out.",
+            *(weak, len(chances), 100 * _WEAK),
+        )
+
+
+class Search:
+    """Answers one query. `taught` has each track's chance for tags that are not the model's."""
+
+    def __init__(self, rows: SearchRows, query: Query, taught: Mapping[str, Array] = {}) -> None:
+        self._library, self._model, self._query, self._taught = (
+            rows.library,
+            rows.model,
+            query,
+            taught,
+        )
+        self._rows, self.similarity = rows, Similarity(rows)
+
+    def _candidates(self, needs_features: bool) -> tuple[State, Array]:
+        """Return the rows to rank, and where each is among the features, if those are needed."""
+        if self._taught.keys() >= {*self._query.tags, *self._query.without}:
+            rows = {name: own for name, own in self._rows.features.items() if "/" not in name}
+            return rows, np.arange(len(rows["track"]))
+        rows = self._rows.scores
+        if not needs_features:
+            return rows, np.arange(len(rows["track"]))
+        # A track may have stored scores, and yet have failed since. So they are joined by track.
+        others = self._rows.features["track"]
+        kept = take(rows, np.isin(rows["track"], others))
+        return kept, np.flatnonzero(np.isin(others, kept["track"]))
+
+    def _by_tags(self, rows: State) -> Array:
+        """Return the chance that each row suits the tags, and that chance by sound alone.
+
+        A system with no probabilities adds its scores instead.
+        """
+        model, query = self._model if "scores" in rows else None, self._query
+        are_chances = model is None or model.header.probabilities
+        both = np.full((2, len(rows["track"])), float(are_chances))
+        for name, is_wanted in (
+            *((t, True) for t in query.tags),
+            *((t, False) for t in query.without),
+        ):
+            if model and name not in self._taught:
+                values = _of_tag(self._library, model, rows, name)
+            else:
+                values = self._taught[name][rows["track"]]
+            if are_chances:
+                both *= values if is_wanted else 1 - values
+            else:
+                both += values if is_wanted else -values
+        return both
+
+    def _ranked(self, needs_features: bool) -> Iterator[tuple[int, Match, float]]:
+        """Yield the matches, the best first, each with its row of features and its chance."""
+        library, model, query = self._library, self._model, self._query
+        rows, places = self._candidates(needs_features or bool(query.like))
+        if not len(places):
+            return
+        scores, by_sound = chances, _ = self._by_tags(rows)
+        if query.like:
+            examples = [Track(str(path), str(path.absolute())) for path in query.like]
+            found = [each.views for _, each in library.features(self._rows.parts, examples)]
+            if len(found) < len(examples):
+                return
+            alike = self.similarity.to(found)[places]
+            adds = model and not model.header.probabilities and "scores" in rows
+            scores = scores + alike if adds else scores * alike
+        files, records = set(map(file_id, query.like)), library.examine()
+        for row in np.lexsort((-by_sound, -scores)).tolist():
+            track = library.tracks[number := int(rows["track"][row])]
+            is_sure = chances[row] >= (query.min_probability or -np.inf)
+            if is_sure and not (files and file_id(track.path) in files):
+                times = rows["times"][row].tolist() if query.passages else ()
+                about = track.path, track.artist, track.title, records[number].seconds or 0.0
+                match = Match(track.id, float(scores[row]), *about, *times)
+                yield int(places[row]), match, float(chances[row])
+
+    def best(self, limits: Limits) -> list[tuple[int, Match]]:
+        """Return the best matches within the limits, each with its row of features."""
+        chances: dict[int, float] = {}
+
+        def ranked() -> Iterator[tuple[int, Match]]:
+            for row, match, chances[row] in self._ranked(limits.one_copy):
+                yield row, match
+
+        chosen = list(islice(limited(ranked(), limits, self.similarity), limits.top))
+        has_chances = self._model and self._model.header.probabilities
+        if has_chances and not (self._library.failures and not chances):
+            _warn_of_weakness(np.array([chances[row] for row, _ in chosen]))
+        return chosen
+
+
+def search(
+    sources: Sequence[Path],
+    model: Model | None,
+    query: Query,
+    limits: Limits,
+    given: Values,
+    cores: int,
+    playlist: Path | None = None,
+    force: bool = False,
+) -> tuple[list[Match], list[Failure]]:
+    """Return the matches and the files that cannot be used. A bad example matches nothing."""
+    settings = settings_for(model, given) if model else resolve(given)
+    query.check(model)
+    if model and query.passages:
+        sets_to_window(model.system)
+    inputs = [*sources, *query.like, *input_files(settings), model.path if model else None]
+    guard(outputs := [Output(playlist, "a playlist", is_our_playlist)], inputs, force)
+    if model:
+        tagger = Tagger.open(model, settings, sources, cores)
+        rows = SearchRows(tagger.library, tagger.parts, tagger, query.passages)
+    else:
+        parts = [features_named("cortical", settings)]
+        rows = SearchRows(Library.to_tag(sources, settings, cores, parts), parts)
+    guard(outputs, (track.path for track in rows.library.tracks), force)
+    found = Search(rows, query)
+    chosen = found.best(
+        limits._replace(one_copy=bool(playlist or limits.per_artist or limits.minutes))
+    )
+    if playlist and chosen:
+        save(playlist, chosen, found.similarity, sources)
+    return [match for _, match in chosen], rows.library.failures

@@ -1,1 +1,0 @@
-"""Trained models, and what people do with them."""
