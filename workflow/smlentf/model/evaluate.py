@@ -91,7 +91,7 @@ def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array,
     """Return the usable tracks, their scores, and those whose audio the model was trained on."""
     model, trained_on = tagger.model, set(tagger.model.header.recordings)
     numbers = field_numbers(list(map(collection.field_of, model.vocabulary)))
-    tracks, scores, heard = [], [], []
+    tracks, scores, trained = [], [], []
     for batch, _, views, found in tagger.batches(collection.tracks):
         tracks += batch
         if tagger.uses_context:
@@ -99,20 +99,20 @@ def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array,
             found = field_by_field(model.system.annotator, model.state, found, context, numbers)
         scores.append(found.ranked_by(tagger.settings.ranking))
         alike = remembers(model.system.annotator, model.state, views)
-        heard += [
+        trained += [
             track
             for row, track in enumerate(batch)
             if (alike is not None and alike[row]) or recording_of(track.path)[:16] in trained_on
         ]
-    return tracks, np.vstack(scores) if scores else np.empty(0), heard
+    return tracks, np.vstack(scores) if scores else np.empty(0), trained
 
 
-def _warn_of_overlap(model: Model, tracks: Sequence[Track], heard: Sequence[Track]) -> None:
-    if heard:
+def _warn_of_overlap(model: Model, tracks: Sequence[Track], trained: Sequence[Track]) -> None:
+    if trained:
         log.warning(
             "%d of %d tracks have audio that the model was trained on (%s), so these figures "
             "flatter it.",
-            *(len(heard), len(tracks), some([track.id for track in heard], 3)),
+            *(len(trained), len(tracks), some([track.id for track in trained], 3)),
         )
     known = {name_key(artist) for _, artist, _ in model.header.tracks if artist}
     if shared := [track.artist for track in tracks if name_key(track.artist) in known]:
@@ -181,9 +181,9 @@ def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) ->
     if model.system.needs_audio and not collection.has_audio:
         raise SmlentfError(f"{collection.source}: names no audio; add a `path` column.")
     common = _common_tags(model, collection)
-    tracks, scores, heard = _scored(tagger, collection)
+    tracks, scores, trained = _scored(tagger, collection)
     skip_or_raise(library.failures, settings.skip_bad_tracks and bool(tracks))
-    _warn_of_overlap(model, tracks, heard)
+    _warn_of_overlap(model, tracks, trained)
     if tagger.uses_context:
         log.info("Artist, album and other fields' tags are used as clues, unless context=false.")
 

@@ -87,7 +87,7 @@ class Routes:
             for track, each in list(learner.last_answers(asked.tag).items())[-20:]
         ]
         return {
-            "standing": learner.progress(asked.tag)._asdict(),
+            "progress": learner.progress(asked.tag)._asdict(),
             "questions": [self._described(each.track) | each._asdict() for each in found],
             "answered": answered,
         }
@@ -121,7 +121,7 @@ class Routes:
             "Training the model", lambda: {"note": self._session.update_model()}
         )
 
-    def doubts(self, _: Asked) -> Json:
+    def review_queue(self, _: Asked) -> Json:
         def run() -> Json:
             note = self._session.update_model(with_suggestions=True)
             found = self._session.review_queue() if self._session.model else []

@@ -99,12 +99,12 @@ def _warn_of_trust(model: Model, tag: int) -> None:
 def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
     """Return a tag's chance in each row twice: with what people have said, and by sound alone."""
     _warn_of_trust(model, tag := find_tag(model.vocabulary, name))
-    heard = rows["scores"][:, tag].astype(float)
+    by_sound = rows["scores"][:, tag].astype(float)
     if "times" in rows:  # A track's tag does not say which of its passages is meant.
-        return np.stack([heard, heard])
+        return np.stack([by_sound, by_sound])
     yes, no = (each[rows["track"]] for each in library.certain(model.vocabulary[tag]))
     return np.stack(
-        [np.select([yes, no], [max(1, heard.max()), min(0, heard.min())], heard), heard]
+        [np.select([yes, no], [max(1, by_sound.max()), min(0, by_sound.min())], by_sound), by_sound]
     )
 
 

@@ -117,8 +117,8 @@ def in_context(annotator: Annotator, state: State, by_sound: Scores, context: Co
         rows = slice(start, start + _TRACKS_AT_ONCE)
         own = context.take(rows)
         own = own._replace(positive=own.positive[:, seen], known=own.known[:, seen])
-        heard = Scores(score[rows, seen], probability[rows, seen])
-        found = annotator.in_context(section("annotator", state), heard, own)
+        part = Scores(score[rows, seen], probability[rows, seen])
+        found = annotator.in_context(section("annotator", state), part, own)
         score[rows, seen], probability[rows, seen] = found
     return Scores(score, probability)
 

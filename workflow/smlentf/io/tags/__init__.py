@@ -1,1 +1,1 @@
-"""The tags inside audio files."""
+"""Read and edit the tags inside audio files."""

@@ -38,7 +38,7 @@ async function presentDoubt(item) {
 async function showReview() {
   const isCurrent = show("review");
   $("kind").parentElement.hidden = true;
-  const { note: text, items } = await work("doubts");
+  const { note: text, items } = await work("review_queue");
   if (!isCurrent()) return;
   note(text || (items.length ? "" : "There is nothing to check: the model has no guess that it trusts, and no doubt about your tags. Teach it more."));
   const queues = Object.keys(KINDS).map((kind) => ({ kind, queue: items.filter((item) => item.kind === kind), history: [] }));
@@ -49,7 +49,7 @@ async function showReview() {
   $("leaving").hidden = true;
   $("kind").onchange = () => {
     const { queue, history } = offered[$("kind").selectedIndex];
-    const changed = () => ($("standing").textContent = `${queue.length} left.`);
+    const changed = () => ($("progress").textContent = `${queue.length} left.`);
     changed();
     ask({ queue, history, changed, present: (item) => presentDoubt(item).catch((error) => note(error.message)) });
   };

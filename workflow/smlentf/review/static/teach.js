@@ -29,14 +29,14 @@ async function showTeach() {
 
 async function begin(tag) {
   taughtTag = tag;
-  const { standing } = await api("questions", { tag });
-  await (standing.yes ? showQuestions() : showExamples());
+  const { progress } = await api("questions", { tag });
+  await (progress.yes ? showQuestions() : showExamples());
 }
 
 async function countExamples() {
-  const { standing } = await api("questions", { tag: taughtTag });
-  $("picked").textContent = `${plural(standing.yes, "example")} so far.`;
-  $("ask").disabled = !standing.yes;
+  const { progress } = await api("questions", { tag: taughtTag });
+  $("picked").textContent = `${plural(progress.yes, "example")} so far.`;
+  $("ask").disabled = !progress.yes;
 }
 
 let finding = 0;
@@ -78,11 +78,11 @@ async function showQuestions() {
   const history = withTag(first.answered);
   const changed = async () => {
     const tracks = [...queue, ...history.slice(-5)].map((item) => item.track);
-    const { standing, questions } = await api("questions", { tag, count: Math.max(0, 2 - queue.length), tracks });
+    const { progress, questions } = await api("questions", { tag, count: Math.max(0, 2 - queue.length), tracks });
     queue.push(...withTag(questions));
-    $("standing").textContent = standingText(standing);
+    $("progress").textContent = standingText(progress);
   };
-  $("standing").textContent = standingText(first.standing);
+  $("progress").textContent = standingText(first.progress);
   $("leaving").hidden = false;
   ask({ queue, history, present: play, changed });
   show("asking");
