@@ -11,6 +11,7 @@ from mutagen.ogg import OggPage
 from smlentf.core.settings import Settings
 from smlentf.io.tags.file import open_tags
 from smlentf.io.tags.journal import Change
+from smlentf.io.tags.words import split_guesses
 from smlentf.writing.apply import write
 from smlentf.writing.fields import FieldEditor
 from smlentf.writing.undo import Undoing
@@ -194,6 +195,10 @@ def wma(*attributes):
     size, count = struct.unpack_from("<QI", data, 16)
     header = struct.pack("<QI", size + len(new) - (end - start), count - (not attributes))
     return data[:16] + header + data[28:start] + new + data[end:]
+
+
+def owned_and_guessed(content, name):
+    return split_guesses(name, content.values, content.mark)
 
 
 def put(path, data):

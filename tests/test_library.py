@@ -395,3 +395,41 @@ def test_the_command_python_the_page_and_the_workflow_agree(home):
         ranked[f"{each['title']}.flac"] == each["score"] for each in browsed
     )
     assert planned and planned == [list(row.values()) for row in tag(home, "--write", "--dry-run")]
+
+
+def test_a_table_is_the_owners_if_its_tags_are_not_the_files_or_it_says_so(home):
+    tag(home, *EVERY)
+    rows = [{"path": f"Music/{at}", "genre": own[0]} for at, own in zip(BLANK, held(home, "genre"))]
+    write_rows(table := home / "t.csv", rows)
+    refused = smlentf("train", table, "--model", "x", "--config", "tag_columns=genre", status=1)
+    assert "add an empty column `guessed`" in refused.stderr
+    smlentf("tag", table, "--model", home / "m", "--config", "tag_columns=genre")
+    assert not any(learned(home / "t.tagged.csv", tag_columns="genre").values())
+    others = [{"path": f"Music/0{number}.flac", "genre": "Polka"} for number in (1, 2)]
+    for own in ([row | {"guessed": ""} for row in rows], rows + others):
+        assert all(learned(write_rows(table, own), tag_columns="genre").values())
+
+
+def test_a_taught_tag_gets_the_grouping_of_a_table_and_is_not_lost_by_the_page(home):
+    answers = ((f"Music/{n:02}.flac", "spooky", "yes" if n % 2 else "no") for n in range(12))
+    train(home, f"decisions={answer(home, *answers, file='mine.csv')}", "tag_columns=genre,mood")
+    write_rows(home / "t.csv", [{"path": "Music/01.flac", "genre": "Still", "mood": "slow"}])
+    tag(home, "--config", f"decisions={home}/mine.csv", sources=["t.csv"])
+    (row,) = read_rows(home / "t.tagged.csv")
+    assert (row["genre"], row["grouping"]) == ("Still", "spooky")
+    with page_of("Music", "--model", "m", cwd=home) as call:
+        assert "other sources or answers" in call("plan")["note"]
+        call("answer", track=0, tag="Dance", answer="no")
+        with pytest.raises(AssertionError, match="newer answers"):
+            call("apply")
+    assert "spooky" in header_of(home / "m")["vocabulary"]
+
+
+def test_a_no_beside_one_model_is_not_undone_by_the_model_that_guessed(home):
+    tag(home, *EVERY)
+    (guess,), path = held(home, "genre")[0], home / "Music/00.flac"
+    train(home, "tag_columns=mood", model="moods")
+    answer(home, (path, guess, "no"), ("Music/04.flac", "Still", "yes"), file="moods.decisions.csv")
+    tag(home, "--write", model="moods")
+    tag(home, *EVERY)
+    assert held(home, "genre")[0] == [] and "Still" in held(home, "genre")[1]

@@ -19,11 +19,11 @@ from hypothesis.stateful import (
 )
 from mutagen.id3 import TCON, TIT2
 
+from raw_tags import owned_and_guessed
 from smlentf import SmlentfError, load_model, search
 from smlentf.io import decisions
 from smlentf.io.index import audio_hash
 from smlentf.io.tags.file import read_tags
-from smlentf.io.tags.words import split_guesses
 from smlentf.library.answers import with_answers_of
 from smlentf.library.library import Library
 from smlentf.model.choosing import TagOptions
@@ -155,7 +155,7 @@ class History(RuleBasedStateMachine):
     def what_the_owner_wrote_is_unchanged(self):
         for number, path in self.paths.items():
             found, answered = read_tags(path), self.ever_answered[number]
-            own, _ = split_guesses(found.fields["genre"], "genre", "auto")
+            own, _ = owned_and_guessed(found.fields["genre"], "genre")
             assert (
                 found.title == str(number) and set(own) - answered == self.owned[number] - answered
             )

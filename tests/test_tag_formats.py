@@ -31,6 +31,7 @@ from raw_tags import (
     ogg,
     ogg_packets,
     ogg_pages,
+    owned_and_guessed,
     put,
     quicktime_keys,
     riff,
@@ -46,7 +47,6 @@ from smlentf.io.audio.decode import Decoder
 from smlentf.io.tags.content import Mark, marks_text, read_marks
 from smlentf.io.tags.file import read_tags
 from smlentf.io.tags.pieces import Splice, blocks, composed, reverse, spliced
-from smlentf.io.tags.words import split_guesses
 
 odd = st.sampled_from(
     [
@@ -177,7 +177,7 @@ def test_a_write_keeps_every_other_entry_and_undo_gives_the_same_bytes(
         assert after.count(entry) >= entries.count(entry)
     assert samples(path) == heard and now[:3] == old[:3]
     for name, own in written.items():
-        assert split_guesses(now.fields[name], name, "auto") == ([], own)
+        assert owned_and_guessed(now.fields[name], name) == ([], own)
     undo()
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
@@ -229,7 +229,7 @@ OWNERS = {
 
 
 def said(path, name="genre"):
-    return split_guesses(read_tags(path).fields[name], name, "auto")[0]
+    return owned_and_guessed(read_tags(path).fields[name], name)[0]
 
 
 @pytest.mark.parametrize("name", OWNERS)
@@ -297,7 +297,7 @@ def test_guesses_follow_a_comment_even_behind_a_blank_one_in_another_language(tm
     path = put(tmp_path / "a.mp3", before)
     assert edit(path, comment=["calm", "peak", "sad"]) == []
     assert mutagen.File(path)["COMM::eng"] == "/* Peak */ my note ; calm; sad"
-    assert split_guesses(read_tags(path).fields["comment"], "comment", "auto") == (
+    assert owned_and_guessed(read_tags(path).fields["comment"], "comment") == (
         ["Peak"],
         ["calm", "sad"],
     )

@@ -11,14 +11,27 @@ import mutagen
 import pytest
 from mutagen.id3 import ID3
 
-from raw_tags import change_of, chunk, edit, flac, frame, id3, id3v1, info, put, sound, undo, wav
+from raw_tags import (
+    change_of,
+    chunk,
+    edit,
+    flac,
+    frame,
+    id3,
+    id3v1,
+    info,
+    owned_and_guessed,
+    put,
+    sound,
+    undo,
+    wav,
+)
 from running import TOP, smlentf
 from smlentf.core.errors import SmlentfError
 from smlentf.io.tags.content import Mark
 from smlentf.io.tags.file import read_tags
 from smlentf.io.tags.formats.block import Block
 from smlentf.io.tags.journal import Journal, journal_folder, journals
-from smlentf.io.tags.words import split_guesses
 from smlentf.writing import rewrite
 from smlentf.writing.apply import count_tags, preview, write
 
@@ -259,7 +272,7 @@ def test_guesses_that_another_program_has_joined_by_slashes_are_still_ours(tmp_p
     path = put(tmp_path / "a.mp3", id3(4, TIT2="Song") + sound("mp3"))
     edit(path, genre=["Rock", "Soul"])
     ID3(path).save(v2_version=3)
-    assert split_guesses(read_tags(path).fields["genre"], "genre", "auto") == ([], ["Rock", "Soul"])
+    assert owned_and_guessed(read_tags(path).fields["genre"], "genre") == ([], ["Rock", "Soul"])
     assert values(path) == {"genre": ["Rock/Soul"]} and not undo().left_alone and not values(path)
 
 

@@ -90,7 +90,7 @@ def show_filling(filling: Filling, output: str, explain: bool) -> None:
         log.info("%d of your answers have corrected it.", answers)
     if filling.min_precision:
         log.info(
-            "Only tags that should be right %.0f%% of the time are written; "
-            "--top N or --min-probability P writes more.",
+            "Only tags that should be right %.0f%% of the time are written, and none in a field "
+            "that the audio file has filled; --top N or --min-probability P writes more.",
             100 * filling.min_precision,
         )

@@ -4,6 +4,7 @@ import unicodedata
 from functools import lru_cache
 
 
+@lru_cache(2**14)
 def tidy(text: str) -> str:
     """Return a name with one form of accents, single spaces, and no invisible characters."""
     if not text.isprintable():

@@ -4,7 +4,6 @@ The index is a few plain files and not a database, so that jobs on a shared file
 to it. It holds only what can be read again, and never a failure.
 """
 
-import json
 import os
 import time
 import zlib
@@ -18,13 +17,22 @@ from typing import Any
 import msgspec
 
 from smlentf.core.errors import AudioError
-from smlentf.core.tracks import FIELDS
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import atomic, file_digest, identity, stamp
 from smlentf.io.locks import lock_beside
+from smlentf.io.tags.content import Mark
 
 _SECOND, _TICK = 10**9, 10**7  # In nanoseconds. Linux's file times advance in ticks of up to 10 ms.
 _PARTS = 256
+
+
+class KnownTags(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """Holds a file's names, and the name, values and mark of each field that has any."""
+
+    artist: str = ""
+    album: str = ""
+    title: str = ""
+    fields: tuple[tuple[str, tuple[str, ...], Mark | None], ...] = ()
 
 
 class FileRecord(msgspec.Struct, array_like=True, gc=False):
@@ -34,7 +42,7 @@ class FileRecord(msgspec.Struct, array_like=True, gc=False):
     audio: str | None = None  # The hash of its audio stream, which stands for the recording.
     content: str | None = None  # The hash of all its bytes.
     seconds: float | None = None
-    tags: tuple[str, ...] | None = None  # Artist, album and title, then each field as JSON.
+    tags: KnownTags | None = None
 
 
 _Records = dict[bytes, FileRecord]
@@ -83,7 +91,7 @@ class FileIndex:
         """Add what is new to what other processes have stored. A failure only costs time."""
         unsaved, self._unsaved = self._unsaved, defaultdict(dict)
         for part, records in unsaved.items():
-            with suppress(OSError), lock_beside(self._folder):
+            with suppress(OSError, UnicodeError), lock_beside(self._folder):
                 self._write(part, self._read(part) | records)
 
     def existing_paths(self) -> Iterator[str]:
@@ -166,16 +174,22 @@ def duration(path: str) -> float:
     return float(_known(path, "seconds", lambda: _decoder(path).seconds()))
 
 
-def file_tags(path: str, record: FileRecord | None = None) -> tuple[str, ...]:
-    """Return the `tags` of a file's record, or raise AudioError."""
+def file_tags(path: str, record: FileRecord | None = None) -> KnownTags | None:
+    """Return a file's names and fields, or None if they cannot be read."""
 
-    def read() -> tuple[str, ...]:
+    def read() -> KnownTags:
         from smlentf.io.tags.file import read_tags
 
-        found = read_tags(path)
-        return *found[:3], *(json.dumps(msgspec.to_builtins(found.fields[at])) for at in FIELDS)
+        artist, album, title, fields = read_tags(path)
+        marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
+        held = (
+            (at, tuple(each.values), marks.get(at)) for at, each in fields.items() if each.values
+        )
+        return KnownTags(artist, album, title, tuple(held))
 
-    return tuple(_known(path, "tags", read, record))
+    with suppress(AudioError):
+        return _known(path, "tags", read, record)
+    return None
 
 
 def portable_stamps(paths: Sequence[str]) -> dict[str, Any]:

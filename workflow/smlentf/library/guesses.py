@@ -9,17 +9,18 @@ from contextlib import suppress
 from pathlib import Path
 
 from smlentf.core.aliases import Aliases
-from smlentf.core.errors import AudioError
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, PLAYLIST, Label, Source, Track
 from smlentf.io.files import stamp
-from smlentf.io.index import file_tags, recording_of
-from smlentf.io.tags.content import Content, Mark
+from smlentf.io.index import KnownTags, file_tags, recording_of
+from smlentf.io.tags.content import Mark
 from smlentf.io.tags.journal import journals
 from smlentf.io.tags.words import Syntax
-from smlentf.library.labels import FieldReader, relabelled, stored_content
+from smlentf.library.labels import FieldReader, relabelled
 
+NOTE = "have tags that smlentf guessed, which are not learned from"
+_MOST_OF_ITS_OWN = 0.1  # The share of a table's tags that may be in no file, if a player made it.
 _SLACK = 0.02  # In seconds. The time of a file lags behind the clock by up to a tick.
 _Written = list[tuple[str, Mark, float]]
 """Lists marks, each with its field and the time at which it was written, or 0 if not known."""
@@ -58,17 +59,14 @@ class _Recogniser:
         A source cannot have copied a guess that was written later. Nor is a tag ours if the owner
         had given it before we guessed it, or has put it into the file since.
         """
-        fields: dict[str, Content] = {}
-        with suppress(AudioError):
-            texts = zip(FIELDS, file_tags(path)[3:])
-            fields = {name: stored_content(text) for name, text in texts if text != "{}"}
+        fields = (file_tags(path) or KnownTags()).fields
         written = self._in_journal(path)
         dated = {(name, mark.tags) for name, mark, _ in written}
         marks = [(name, mark) for name, mark, when in written if when < self._made + _SLACK]
-        marks += [(at, c.mark) for at, c in fields.items() if (at, c.mark.tags) not in dated]
+        marks += [(at, mark) for at, _, mark in fields if mark and (at, mark.tags) not in dated]
         if not any(mark.tags for _, mark in marks):
             return []
-        labels = (each for name, own in fields.items() for each in self._reader.labels(name, own))
+        labels = (each for field in fields for each in self._reader.labels(*field))
         theirs = {name_key(each.tag) for each in labels if each.origin == "owner"}
         found = []
         for name, mark in marks:
@@ -76,6 +74,16 @@ class _Recogniser:
             tags = tuple(tag for tag in ours if name_key(self._aliases.name(tag)) not in theirs)
             found.append((name, Mark(tags, mark.separator, model=mark.model)))
         return found
+
+    def is_in_file(self, path: str, label: Label) -> bool:
+        """Tell whether a label may have been copied from its file, as the file is or once was."""
+        if (tags := file_tags(path)) is None:
+            return True
+        texts = [value for _, values, _ in tags.fields for value in values]
+        texts += [tag for _, mark, _ in self._in_journal(path) for tag in mark.tags]
+        texts += [each.tag for field in tags.fields for each in self._reader.labels(*field)]
+        key = name_key(label.tag)
+        return any(key in text or text in key for text in map(name_key, texts))
 
     def split(self, label: Label, marks: list[tuple[str, Mark]]) -> Iterator[Label]:
         """Yield a label, or the guesses that a player has joined into it and what is left."""
@@ -100,8 +108,11 @@ class _Recogniser:
         yield label
 
 
-def with_guesses_marked(source: Source, settings: Settings) -> Source:
-    """Return a table or an export in which each label that is our guess has that origin."""
+def with_guesses_marked(source: Source, settings: Settings, is_table: bool) -> Source:
+    """Return a table or an export in which each label that is our guess has that origin.
+
+    A table with many tags that its files never held is the owner's own work, and stays as it is.
+    """
     if not any(track.labels and track.path for track in source.entries):
         return source
     recogniser, changed = _Recogniser(Path(source.about.source), settings), []
@@ -116,9 +127,14 @@ def with_guesses_marked(source: Source, settings: Settings) -> Source:
         return relabelled(track, labels, source.about.read, settings)
 
     entries = list(map(marked, source.entries))
-    if changed:
-        source.about.notes.append(
-            f"{Path(source.about.source).name}: {len(changed)} track(s) have tags that smlentf "
-            "guessed, which are not learned from; answer yes in `smlentf review` to accept one."
-        )
+    if not changed:
+        return source
+    labels = ((t.path, each) for t in source.entries for each in t.labels if is_table and t.path)
+    copied = [recogniser.is_in_file(*pair) for pair in labels]
+    if copied.count(False) > _MOST_OF_ITS_OWN * len(copied):
+        return source
+    remedy = "If they are yours, add an empty column `guessed`" * is_table or "A yes accepts one"
+    source.about.notes.append(
+        f"{Path(source.about.source).name}: {len(changed)} track(s) {NOTE}. {remedy}."
+    )
     return source._replace(entries=entries)

@@ -1,36 +1,30 @@
 """Turn the fields of a file or of an export into labels."""
 
-import json
 from collections.abc import Collection, Iterable
 from functools import cache
 
-import msgspec
 from msgspec.structs import replace
 
 from smlentf.core.aliases import Aliases
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Label, Track
+from smlentf.io.index import KnownTags
 from smlentf.io.tables.labels import field_named
-from smlentf.io.tags.content import Content
+from smlentf.io.tags.content import Mark
 from smlentf.io.tags.words import split_guesses
 
 
 @cache
-def _shared(names: tuple[str, ...]) -> frozenset[str]:
+def _shared(names: frozenset[str]) -> frozenset[str]:
     """Return one shared set, since most tracks leave the same fields blank."""
-    return frozenset(names)
+    return names
 
 
 def chosen_fields(settings: Settings, further: Collection[str] = ()) -> list[str]:
     """Return the fields of files and exports that are read."""
     named = set(map(field_named, settings.tag_columns)) or USUAL_FIELDS
     return [name for name in FIELDS if name in named or name in further]
-
-
-def stored_content(text: str) -> Content:
-    """Read a field's content in the form in which the index keeps it."""
-    return msgspec.convert(json.loads(text), Content)
 
 
 def relabelled(
@@ -41,8 +35,7 @@ def relabelled(
     if settings.blank == "no":
         return replace(track, labels=labels)
     filled = {each.field for each in labels if each.origin == "owner"}
-    blank = _shared(tuple(name for name in fields if name not in filled))
-    unknown = track.unknown
+    blank, unknown = _shared(frozenset(fields).difference(filled)), track.unknown
     if guesses := [each for each in labels if each.origin == "guess" and each.field in filled]:
         own = (name_key(each.tag) for each in labels if each.origin == "owner")
         unknown |= {name_key(each.tag) for each in guesses}.difference(own)
@@ -54,26 +47,20 @@ class FieldReader:
 
     def __init__(self, fields: Iterable[str], settings: Settings) -> None:
         self.fields, self._settings = list(fields), settings
-        self._aliases = Aliases(settings.tag_aliases)
-        self._stored = cache(lambda name, text: self.labels(name, stored_content(text)))
+        self._aliases, self.labels = Aliases(settings.tag_aliases), cache(self._labels)
 
-    def labels(self, name: str, content: Content) -> tuple[Label, ...]:
-        """Return the labels in one field."""
-        own, guessed = split_guesses(content, name, self._settings.tag_separator)
-        guesses = (Label(tag, name, "guess", model=content.mark.model) for tag in guessed)
+    def _labels(self, name: str, values: tuple[str, ...], mark: Mark | None) -> tuple[Label, ...]:
+        own, guessed = split_guesses(
+            name, values, mark := mark or Mark(), self._settings.tag_separator
+        )
+        guesses = (Label(tag, name, "guess", model=mark.model) for tag in guessed)
         return self._aliases.labels([*(Label(tag, name) for tag in own), *guesses])
 
-    def with_file_tags(self, track: Track, tags: tuple[str, ...]) -> Track:
+    def with_file_tags(self, track: Track, tags: KnownTags | None) -> Track:
         """Add a file's own names and labels to what its source says of it."""
-        artist, album, title, *texts = tags
-        labels = track.labels
-        for name, text in zip(FIELDS, texts):
-            if name in self.fields and text != "{}":
-                labels += self._stored(name, text)
-        track = replace(
-            track,
-            artist=track.artist or artist,
-            album=track.album or album,
-            title=track.title or title,
-        )
+        labels, tags = track.labels, tags or KnownTags()
+        for name, values, mark in tags.fields:
+            labels += self.labels(name, values, mark) if name in self.fields else ()
+        artist, album = track.artist or tags.artist, track.album or tags.album
+        track = replace(track, artist=artist, album=album, title=track.title or tags.title)
         return relabelled(track, labels, (*self.fields, *track.blank), self._settings)

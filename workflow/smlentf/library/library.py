@@ -12,7 +12,7 @@ import numpy as np
 
 from smlentf.core.arrays import Array, Segment, State
 from smlentf.core.assembly import assemble
-from smlentf.core.errors import AudioError, Failure, SmlentfError
+from smlentf.core.errors import Failure, SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
@@ -21,7 +21,7 @@ from smlentf.io.decisions import Answer
 from smlentf.io.files import digest
 from smlentf.io.index import FileRecord, file_index, file_tags, store_folder
 from smlentf.io.source_kinds import kind_of
-from smlentf.library import answers
+from smlentf.library import answers, guesses
 from smlentf.library.analysis import TrackFeatures, joined_windows
 from smlentf.library.features import analyses, track_features
 from smlentf.library.labels import FieldReader, chosen_fields
@@ -90,11 +90,9 @@ class Library:
         entries, self._entries, self._records = self._entries, [], []
         for track in progress(entries, len(entries), "Reading tags"):
             self._records.append(record := index.look_up(track.path))
-            try:
-                tags = record.tags or file_tags(track.path, record)
-            except AudioError:
-                tags = ("", "", "")
-            self._entries.append(reader.with_file_tags(track, tags))
+            self._entries.append(
+                reader.with_file_tags(track, record.tags or file_tags(track.path, record))
+            )
         self.about.read = list(dict.fromkeys([*self.about.read, *reader.fields]))
         index.save()
         return self
@@ -174,6 +172,7 @@ class Library:
         if problems := self.collection.problems:
             rest = len(problems) - _MOST_PROBLEMS
             more = [f"... and {rest} more; `smlentf check` lists them all."] * (rest > 0)
+            more += [note for note in self.about.notes if guesses.NOTE in note]
             raise SmlentfError("\n".join(problems[:_MOST_PROBLEMS] + more))
         return self.collection
 

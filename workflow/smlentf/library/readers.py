@@ -4,11 +4,10 @@ import os
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from smlentf.core.aliases import Aliases
-from smlentf.core.errors import AudioError, some
+from smlentf.core.errors import some
 from smlentf.core.names import name_key, tidy
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
@@ -20,7 +19,6 @@ from smlentf.io.playlist import read_playlist
 from smlentf.io.scan import scan_sources
 from smlentf.io.tables.labels import field_named
 from smlentf.io.tables.layout import marked_tags
-from smlentf.io.tags.content import Content
 from smlentf.library.labels import FieldReader, chosen_fields, relabelled
 
 
@@ -46,22 +44,14 @@ def _source(path: Path, entries: list[Track], read: list[str], *notes: str) -> S
     return Source(about, entries, row_per_tag=True)
 
 
-def _with_file_tags(tracks: list[Track], reader: FieldReader, unread: list[str]) -> list[Track]:
-    found = []
-    for track in progress(tracks, len(tracks), "Reading tags"):
-        tags: tuple[str, ...] = ("", "", "")
-        with suppress(AudioError):
-            tags = file_tags(track.path)
-        unread += [track.id] * (len(tags) == 3)
-        found.append(reader.with_file_tags(track, tags))
-    return found
-
-
 def read_files(path: Path, settings: Settings) -> Source:
     """Read a folder or an audio file. A track's id is its path from the folder's own name on."""
     scan, reader = scan_sources([path]), FieldReader(chosen_fields(settings), settings)
-    tracks = [Track(path_id(os.path.relpath(t.path, path.parent)), t.path) for t in scan.tracks]
-    entries = _with_file_tags(tracks, reader, unread := list[str]())
+    entries, unread = [], []
+    for found in progress(scan.tracks, len(scan.tracks), "Reading tags"):
+        track = Track(path_id(os.path.relpath(found.path, path.parent)), found.path)
+        entries.append(reader.with_file_tags(track, tags := file_tags(track.path)))
+        unread += [] if tags else [track.id]
     note = f"The tags of {len(unread)} file(s) cannot be read: {some(unread, 3)}." * bool(unread)
     source = _source(path, entries, reader.fields, note)
     source.about.problems += [f"{failure}." for failure in scan.failures]
@@ -76,7 +66,8 @@ def read_m3u(path: Path, settings: Settings, with_names: bool) -> Source:
     tracks = [Track(path_id(each), locate(folder, each, prefixes)) for each in files]
     tracks = [relabelled(track, labels, [PLAYLIST], settings) for track in tracks]
     if with_names:
-        tracks = _with_file_tags(tracks, FieldReader((), settings), [])
+        names = FieldReader((), settings)
+        tracks = [names.with_file_tags(track, file_tags(track.path)) for track in tracks]
     note = f"{path.name}: {streams} stream(s) are passed over." * bool(streams)
     return _source(path, tracks, [PLAYLIST], note)
 
@@ -102,7 +93,7 @@ def read_library(path: Path, settings: Settings, further: Sequence[str]) -> Sour
         labels = [
             label
             for name, text in texts.items()
-            for label in (reader.labels(name, Content({name: [[text]]})) if text else ())
+            for label in (reader.labels(name, (text,), None) if text else ())
         ]
         places = [(path_id(at), locate(folder, at, settings.path_prefixes)) for at in track.places]
         place = next((each for each in places[1:] if os.path.lexists(each[1])), places[0])

@@ -36,8 +36,10 @@ _PRESETS = {
 
 def _read(path: Path, settings: Settings, *, to_tag: bool, needs_tags: bool = False) -> Source:
     """Read one source. The tracks `to_tag` have no limit, and their files are not opened yet."""
-    if (kind := kind_of(path)) == "table":
-        source = TrackTable(path, settings, needs_tags, limited=not to_tag).source()
+    may_hide_guesses = (kind := kind_of(path)) == "export"
+    if kind == "table":
+        table = TrackTable(path, settings, needs_tags, limited=not to_tag)
+        source, may_hide_guesses = table.source(), table.labels.guessed_column is None
     elif not os.path.lexists(path):
         raise SmlentfError(f"{path}: no such file; correct the path.")
     elif kind == "playlist":
@@ -47,7 +49,7 @@ def _read(path: Path, settings: Settings, *, to_tag: bool, needs_tags: bool = Fa
     else:
         source = (readers.read_files if kind == "files" else readers.read_tagged)(path, settings)
     source.about.notes += readers.foreign_paths_note(source)
-    return with_guesses_marked(source, settings) if kind in ("table", "export") else source
+    return with_guesses_marked(source, settings, kind == "table") if may_hide_guesses else source
 
 
 def _joined(sources: Sequence[Source], settings: Settings) -> Source:

@@ -50,7 +50,7 @@ class AllowedTags(NamedTuple):
     exclusive: Sequence[Array]  # Each is (tags,), true for tags of which a track gets one at most.
 
 
-def answered(scores: Scores, answers: Array) -> Scores:
+def with_certain(scores: Scores, answers: Array) -> Scores:
     """Make each tag to which a person has said yes certain, and put it first."""
     first = np.maximum(1, scores.score.max(axis=1, keepdims=True))
     sure = None if scores.probability is None else np.where(answers > 0, 1, scores.probability)

@@ -108,8 +108,8 @@ def _left_out_suggestions(system: System, data: Dataset, k: int, state: State) -
 
     in_full_context = []
     if labels.context:
-        by_sound = left_out(system.annotator, state, with_artist=True)
-        in_full_context = scored(in_context(system.annotator, state, by_sound, labels.as_context()))
+        own = left_out(system.annotator, state, with_artist=True)
+        in_full_context = scored(in_context(system.annotator, state, own, labels.as_context()))
     by_sound = scored(left_out(system.annotator, state, with_artist=False))
     return _suggestions(by_sound, in_full_context, k)
 

@@ -37,7 +37,7 @@ from smlentf.model.choosing import (
     Tag,
     TagOptions,
     TimedTags,
-    answered,
+    with_certain,
     within,
 )
 from smlentf.model.header import Header, TagQuality
@@ -224,7 +224,7 @@ class Model:
         if top is None:
             top = self.header.usual_tags if min_probability is None else "all"
         answers = np.zeros(scores.score.shape) if answers is None else answers
-        scores, names = answered(scores, answers), self.vocabulary
+        scores, names = with_certain(scores, answers), self.vocabulary
         values, probabilities = scores.ranked_by(ranking), scores.probability
         weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
         likely = scores.ranked_by("likely")

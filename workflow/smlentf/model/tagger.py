@@ -97,10 +97,11 @@ class Tagger:
         """Return what the library knows of some tracks beside their sound."""
         return context_of(tracks, self.model.vocabulary, self.fields)
 
-    def undecided(self, tracks: Sequence[Track]) -> Array:
+    def guessable(self, tracks: Sequence[Track]) -> Array:
         """Return, for each track and tag, whether its field is blank in the file and every source.
 
-        A track in one playlist may suit another as well, so playlists decide nothing.
+        A yes of a person's counts too, so that it takes its place among the chosen tags. A track
+        in one playlist may suit another as well, so playlists decide nothing.
         """
         fields = {key: field for key, field in self.fields.items() if field != PLAYLIST}
         _, _, positive, known = context_of(tracks, self.model.vocabulary, fields)

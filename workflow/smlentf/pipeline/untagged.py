@@ -15,8 +15,7 @@ from msgspec.structs import replace
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Source
-from smlentf.io.files import digest, stamp, write_text
-from smlentf.io.index import portable_stamps
+from smlentf.io.files import digest, identity, stamp, write_text
 from smlentf.pipeline.batches import BATCH_SIZE, Batches
 from smlentf.systems.configure import part_files
 
@@ -48,6 +47,7 @@ class Untagged:
 
     def _list(self) -> dict[str, tuple[str, float]]:
         """Read the source as `smlentf tag` would, and make the list of each batch."""
+        from smlentf.library.answers import load_answers, lost_answers
         from smlentf.library.sources import sources_to_tag
         from smlentf.model.loading import load_model
         from smlentf.model.tagger import settings_for
@@ -62,9 +62,9 @@ class Untagged:
         failures = [f"{failure}." for failure in scan.failures]
         if not tracks:
             raise SmlentfError("\n".join(failures))
-        self.notes += about.notes + failures
+        self.notes += about.notes + failures + lost_answers(load_answers(settings), [], [])
         about = Collection(about.source, fields=about.fields, read=about.read)
-        batches, stamps = Batches(tracks), portable_stamps([track.path for track in tracks])
+        batches, stamps = Batches(tracks), {t.path: identity(t.path) for t in tracks}
         if (size := self._settings.tracks_per_job) == "auto":
             size = _LARGE_BATCH if len(tracks) > _LARGE else BATCH_SIZE
         found = {}

@@ -13,6 +13,7 @@ from smlentf.core.names import name_key, tidy
 from smlentf.io import decisions
 from smlentf.io.decisions import Answer
 from smlentf.io.files import identity
+from smlentf.io.index import recording_of
 from smlentf.search.rows import SearchRows
 from smlentf.search.similarity import Similarity
 from smlentf.systems.parts import FeatureSet
@@ -91,17 +92,21 @@ class ActiveLearner:
             [each.answer == "yes" for each in own], float
         )
 
+    def _played(self, track: int) -> str:
+        """Return the recording that a track's file holds now, since that is what the page plays."""
+        return recording_of(self._library.tracks[track].path) or self._library.recordings[track]
+
     def answer(self, track: int, tag: str, answer: str, percentile: float | None) -> None:
         if not 0 < len(tag := tidy(tag)) <= _LONGEST_TAG or ";" in tag:
             raise SmlentfError(
                 f"Give the tag a name of up to {_LONGEST_TAG} letters, with no semicolon."
             )
-        path, audio = self._library.tracks[track].path, self._library.recordings[track]
-        decisions.add(self._file, Answer(path, audio, tag, answer, percentile))
+        path = self._library.tracks[track].path
+        decisions.add(self._file, Answer(path, self._played(track), tag, answer, percentile))
         self._read = ()
 
     def take_back(self, track: int, tag: str) -> None:
-        decisions.take_back(self._file, self._library.recordings[track], tag)
+        decisions.take_back(self._file, self._played(track), tag)
         self._read = ()
 
     def progress(self, tag: str) -> TagProgress:

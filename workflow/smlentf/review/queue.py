@@ -32,7 +32,7 @@ def guesses_to_review(tagger: Tagger) -> list[ReviewItem]:
     taught = [tag for tag, own in zip(model.vocabulary, model.fields) if own.startswith(TAUGHT)]
 
     def allowed(batch: Sequence[Track]) -> AllowedTags:
-        return AllowedTags(tagger.undecided(batch) & ~tagger.context(batch).positive, ())
+        return AllowedTags(tagger.guessable(batch) & ~tagger.context(batch).positive, ())
 
     options = TagOptions("trusted" if model.header.min_precision else None)
     return [

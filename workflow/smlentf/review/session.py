@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from math import isnan
 from pathlib import Path
 
-from smlentf.core.errors import Failure, SmlentfError
+from smlentf.core.errors import Failure, SmlentfError, some
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT
+from smlentf.io.decisions import Answer
 from smlentf.io.files import stamp
 from smlentf.io.guard import Output, guard
 from smlentf.io.playlist import is_our_playlist
@@ -64,6 +65,7 @@ class ReviewSession:
         load_answers(self._settings())  # A file that holds no answers is refused at once.
         self._suggestions: list[ReviewItem] | None = None
         self._planned: list[Change] = []
+        self._planned_with: list[Answer] = []
         self._filling: Filling | None = None
         self._written: int | None = None
         self.is_table = len(sources) == 1 and kind_of(sources[0]) == "table"
@@ -86,6 +88,7 @@ class ReviewSession:
         self.library.examine(parts)
         self._parts, self._row = parts, {t.path: at for at, t in enumerate(self.library.tracks)}
         self.learner = ActiveLearner(SearchRows(self.library, parts), self.answers_file)
+        self._answered_tags = {name_key(each.tag) for each in self.library.answers}
 
     def _tagger(self, reads_again: bool = False) -> Tagger:
         """Return the model with the open library, or with the library as it is on the disk now."""
@@ -113,11 +116,13 @@ class ReviewSession:
             library = Library.to_learn(settings, self._cores)
             if self.model is None and library.collection.problems:
                 return _NO_MODEL
-            if self.model and not was_trained_on(self.model, library):
+            self._answered_tags |= {name_key(each.tag) for each in library.answers}
+            has_its_answers = self._answered_tags.issuperset(self._taught())
+            if self.model and not (has_its_answers and was_trained_on(self.model, library)):
                 self._suggestions = []
                 return (
-                    f"{self.model_file.name} was trained on other sources, so it is left as it is. "
-                    "Your answers are saved; `smlentf train` with those sources learns from them."
+                    f"{self.model_file.name} was trained on other sources or answers, so it is "
+                    "left as it is. Your answers are saved, and `smlentf train` can learn them."
                 )
             system = system_of(self.model.header, settings) if self.model else "cortical"
             files = TrainingFiles(self.model_file if is_stale else None)
@@ -128,6 +133,10 @@ class ReviewSession:
                 for track, tag, kind, chance, *_ in suggestions
             ]
             self.model = model if is_stale else self.model
+            taught = {each.tag for each in library.answers if each.answer == "yes"}
+            kept = set(map(name_key, model.vocabulary))
+            if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
+                return f"The model keeps only its top_tags, which leaves out {some(sorted(rare))}."
         return "" if self._is_up_to_date() else "The model has not learned your newest answers yet."
 
     def review_queue(self) -> list[tuple[int, ReviewItem]]:
@@ -183,7 +192,7 @@ class ReviewSession:
     def plan(self, field: str) -> tuple[list[Sequence[str]], list[Failure]]:
         """Work out what `apply` will write, and return it as rows, with the files that fail."""
         tagger = self._tagger(reads_again=True)
-        failures = tagger.library.failures
+        failures, self._planned_with = tagger.library.failures, tagger.library.answers
         if self.is_table:
             self._filling = plan_table(tagger, None, TagOptions())
             return list(self._filling.rows()), failures
@@ -193,6 +202,8 @@ class ReviewSession:
 
     def apply(self) -> dict[str, object]:
         """Write exactly what `plan` showed, and return what came of it."""
+        if load_answers(self._settings()) != self._planned_with:
+            raise SmlentfError("There are newer answers than this list; open Apply again.")
         if self._filling:
             self._filling.write()
             return {"saved": str(self._filling.path)}

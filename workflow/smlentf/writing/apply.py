@@ -43,8 +43,7 @@ def write(
 def count_tags(change: Change, separator: str) -> Counter[str]:
     """Count the tags that a change has added, changed and removed.
 
-    A tag that takes the place of another in its field counts as changed. So does a guess that is
-    confirmed, or that is only written in another way.
+    A tag that takes the place of another in its field counts as changed. So does a confirmed guess.
     """
     counts: Counter[str] = Counter()
     for name, after in change.after.items():
@@ -55,8 +54,7 @@ def count_tags(change: Change, separator: str) -> Counter[str]:
         )
         replaced = min(len(new - old), len(old - new))
         confirmed = new.intersection(map(name_key, set(before.mark.tags) - set(after.mark.tags)))
-        rewritten = len(after.mark.tags) if old == new and not confirmed else 0
         counts["added"] += len(new - old) - replaced
         counts["removed"] += len(old - new) - replaced
-        counts["changed"] += replaced + len(confirmed) + rewritten
+        counts["changed"] += replaced + len(confirmed)
     return counts

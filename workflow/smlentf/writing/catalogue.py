@@ -14,7 +14,7 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Track
 from smlentf.io.tables.copies import CellChanges, write_copy
 from smlentf.io.tables.formats import READ_ONLY_WORKBOOKS, XLSX
-from smlentf.io.tables.labels import GUESSED, mark
+from smlentf.io.tables.labels import GUESSED, field_named, mark
 from smlentf.io.tables.layout import grade, marked_tags
 from smlentf.io.tables.tracks import TrackTable
 from smlentf.io.tags.content import Mark
@@ -144,6 +144,18 @@ class Catalogue:
         used = (at for row in self._rows.values() for at, cell in enumerate(row.cells) if cell)
         return max(len(self.sheet.header), 1 + max(used, default=0))
 
+    def _add_column(self, name: str) -> int:
+        self._new_columns[column := self._width + len(self._new_columns)] = name
+        return column
+
+    @cached_property
+    def _spare(self) -> int:
+        """Return the column for a taught tag: the only one, or else grouping, as in a file."""
+        if len(columns := self.layout.columns) == 1:
+            return next(iter(columns))
+        names = list(map(field_named, self.sheet.header))
+        return names.index("grouping") if "grouping" in names else self._add_column("grouping")
+
     def _cell(self, number: int, column: int) -> Any:
         """Return a cell as it now stands. That of a column of true lists is a list."""
         row = self._rows[number]
@@ -192,7 +204,8 @@ class Catalogue:
         else:
             lists = defaultdict(list)
             for tag in tags:
-                lists[self.columns.get(name_key(tag), first)].append(tag)
+                column = self.columns.get(name_key(tag))
+                lists[self._spare if column is None else column].append(tag)
             change |= {at: self._append(number, at, own) for at, own in lists.items()}
         marks += named if are_guesses else []
 
@@ -213,22 +226,32 @@ class Catalogue:
     def _grade(self, number: int, tag: str, is_true: bool) -> None:
         """Set the cell of a tag that has a column of its own, and add one for a taught tag."""
         if name_key(tag) not in self.columns:
-            self.columns[name_key(tag)] = column = self._width + len(self._new_columns)
-            self._new_columns[column] = tag
+            self.columns[name_key(tag)] = self._add_column(tag)
         column = self.columns[name_key(tag)]
         is_asked = column in self._new_columns or column in self.labels.asked_columns
         change, marks = self._versions.setdefault(number, [({}, [])])[0]
         change[column] = 1 if is_true else 0 if is_asked or self._settings.blank == "no" else ""
         marks[:] = [each for each in marks if name_key(each) != name_key(mark(tag, 0))]
 
-    def correct(self, track: Track) -> None:
-        """Write a person's answers into a track's rows. A confirmed guess loses its mark."""
+    def correct(self, track: Track, taught: Collection[str]) -> None:
+        """Write a person's answers into a track's rows. A confirmed guess loses its mark.
+
+        Only a tag that is `taught`, by a yes on some track, gets a new column.
+        """
         entries = [each for each in self.rows_of(track) if each.row not in self._locked]
         given = {name_key(tag) for each in entries for tag in each.tags}
         held = {name_key(label.tag) for each in entries for label in each.labels if label.is_true}
+        # Guesses that a player had exported are marked, since the column will speak for them all.
+        for each in entries if self.labels.guessed_column is None else ():
+            ours = {label.tag for label in track.labels if label.origin == "guess"} & each.tags
+            if ours := {tag for tag in ours - track.tags if name_key(tag) not in track.answers}:
+                self._versions.setdefault(each.row, [({}, [])])[0][1].extend(sorted(ours))
         for key, (tag, _, _, is_true, *_) in track.answers.items() if entries else ():
             if self.layout.kind == "grades":
-                for each in entries if key not in given or not is_true else ():
+                is_new = (key not in given or not is_true) and (
+                    key in self.columns or key in taught
+                )
+                for each in entries if is_new else ():
                     self._grade(each.row, tag, is_true)
             elif not is_true:
                 for each in entries:

@@ -40,7 +40,10 @@ class _FilePlan:
     def __init__(self, tagger: Tagger, options: TagOptions, where: Destinations) -> None:
         self._tagger, self._where, model = tagger, where, tagger.model
         self._aliases = Aliases(tagger.settings.tag_aliases)
-        self._learned_in = dict(zip(map(name_key, model.vocabulary), model.fields))
+        # An answer may be about a tag that only the files have.
+        owned = (each for t in tagger.library.tracks for each in t.labels if each.origin == "owner")
+        self._learned_in = {name_key(each.tag): each.field for each in owned}
+        self._learned_in |= zip(map(name_key, model.vocabulary), model.fields)
         self._homes, self._texts = zip(*map(self._home, model.vocabulary))
         self._keys = np.array(list(map(name_key, self._texts)))
         self._targets = np.array(list(map(self._target, self._homes)))
@@ -89,12 +92,15 @@ class _FilePlan:
         for name, editor in self._editors(file).items():
             if self._may_change(name):
                 denied = [word for tag in no for word in self._held(editor, fields[name], tag)]
-                fields[name] = editor.without(fields[name], denied) if denied else fields[name]
+                if denied:
+                    mark, fields[name] = fields[name].mark, editor.without(fields[name], denied)
+                    if mark.tags and not self._is_ours(mark):  # Its model will then leave it out.
+                        fields[name] = Content(fields[name].places, mark)
                 if editor.hides_the_owners(fields[name]) and self._is_ours(fields[name].mark):
                     fields[name] = editor.with_guesses(fields[name], ())
         return fields
 
-    def look_at(self, file: TaggedFile, track: Track) -> bool:
+    def note_open_fields(self, file: TaggedFile, track: Track) -> bool:
         """Note which of a file's fields take guesses, and return whether it needs a correction."""
         fields, self._open[track.id] = self._corrected(file, track), set()
         for name, editor in self._editors(file).items():
@@ -116,7 +122,7 @@ class _FilePlan:
             & np.isin(self._targets, [*self._open[track.id]])
             for track in tracks
         ]
-        return np.array(rows) & self._tagger.undecided(tracks)
+        return np.array(rows) & self._tagger.guessable(tracks)
 
     def _with_guesses(self, editor: FieldEditor, content: Content, found: Tagged) -> Content:
         mark, here, names = (
@@ -130,6 +136,9 @@ class _FilePlan:
         new = (names.index(tag.name) for tag in found.tags)
         tags = [tag for tag in mark.tags if name_key(tag) not in dropped]
         tags += [self._texts[at] for at in new if kept[at] and here[at] and not old[at]]
+        denied = (self._home(each.tag) for each in found.track.answers.values() if not each.is_true)
+        texts = {name_key(text) for home, text in denied if self._target(home) == editor.name}
+        tags = [tag for tag in tags if name_key(tag) not in texts]
         given = self.guesses.given_elsewhere(found.track)
         given |= {self._keys[at] for at, tag in enumerate(names) if name_key(tag) in given}
         known = tuple(tag for tag in tags if name_key(tag) in given or tag in mark.known)
@@ -171,7 +180,7 @@ def plan_files(tagger: Tagger, options: TagOptions, where: Destinations) -> Iter
     for track in progress(files.values(), len(files), "Reading tags"):
         try:
             with open_tags(track.path) as file:
-                to_correct |= {track.id} if plan.look_at(file, track) else set()
+                to_correct |= {track.id} if plan.note_open_fields(file, track) else set()
                 tracks.append(track)
                 seen[track.id] = file.tags.fields
         except AudioError as cause:

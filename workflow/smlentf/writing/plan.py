@@ -40,18 +40,18 @@ class GuessPlan:
             digest(os.path.realpath(self._model.path or "")),
         )
         self._lineage = {self._model.fingerprint, *(record.predecessors if record else ())}
-        self._trained = {
-            audio: row for row, audio in enumerate(record.recordings if record else ())
-        }
+        # Before version 3, a model knows its training tracks only by their ids, which end a path.
+        names = record.recordings if record else [name for name, *_ in self._model.header.tracks]
+        self._trained = {name: row for row, name in enumerate(names)}
         self.signature = f"{self._file[:8]}-{self._model.fingerprint}"
 
     def tagged(
         self, tracks: Sequence[Track], wanted: Callable[[Sequence[Track]], Array]
     ) -> Iterator[Tagged]:
-        """Yield each usable track with its tags. `wanted` says which the output has room for."""
+        """Yield each usable track with its tags. `wanted` says which it may get."""
 
         def allowed(batch: Sequence[Track]) -> AllowedTags:
-            return AllowedTags(wanted(batch) & self.tagger.undecided(batch), self.exclusive)
+            return AllowedTags(wanted(batch), self.exclusive)
 
         return self.tagger.tag(tracks, self.options, allowed)
 
@@ -86,6 +86,8 @@ class GuessPlan:
 
     def given_elsewhere(self, track: Track) -> set[str]:
         """Return the keys of the tags that the owner has given a track, here or in training."""
-        row = self._trained.get(recording_of(track.path)[:16])
+        parts = track.path.split("/")
+        names = recording_of(track.path)[:16], *("/".join(parts[at:]) for at in range(len(parts)))
+        row = next((self._trained[name] for name in names if name in self._trained), None)
         learned = () if row is None else np.flatnonzero(self._model.training_tags[row])
         return set(map(name_key, track.tags.union(self._model.vocabulary[at] for at in learned)))

@@ -83,7 +83,9 @@ def plan_table(
 
     def wanted(tracks: Sequence[Track]) -> Array:
         is_open = [np.isin(columns, list(catalogue.open_columns[track.row])) for track in tracks]
-        return np.array(is_open) & ~np.array([held[track.row] for track in tracks])
+        return (
+            np.array(is_open) & ~np.array([held[t.row] for t in tracks]) & tagger.guessable(tracks)
+        )
 
     tracks, tagged = tagger.library.tracks, []
     is_trusted = plan.options.top == "trusted"
@@ -92,8 +94,9 @@ def plan_table(
         for entry in catalogue.rows_of(found.track):
             catalogue.add(entry.row, guesses, are_guesses=True, with_zeros=not is_trusted)
             tagged.append(found._replace(track=replace(found.track, id=entry.id, row=entry.row)))
+    taught = {key for track in tracks for key, each in track.answers.items() if each.is_true}
     for track in tracks:
-        catalogue.correct(track)
+        catalogue.correct(track, taught)
     for note in catalogue.notes:
         log.warning("%s", note)
     return Filling(catalogue, out, tagged, model.header.min_precision if is_trusted else None)

@@ -68,7 +68,7 @@ class Layout:
 
     def joined(self, column: int, tags: list[str]) -> str:
         """Join tags into one cell, in the style of the column's other cells."""
-        separator = self.columns[column]
+        separator = self.columns.get(column, ";")
         if separator == _MARKS:
             return f"/* {' / '.join(tags)} */"
         return (f"{separator} " if separator in (";", ",", "|") else separator).join(tags)

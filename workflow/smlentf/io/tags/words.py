@@ -7,7 +7,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from smlentf.core.names import name_key, tidy
-from smlentf.io.tags.content import Content, Mark, readable
+from smlentf.io.tags.content import Mark, readable
 
 _USUAL = (";", " / ", "\\\\")
 # Rekordbox keeps its tags inside a comment, as /* A / B */.
@@ -93,8 +93,12 @@ class Syntax:
         """List each tag of some values once."""
         found: dict[str, str] = {}
         for value in values:
-            for word in self.words(value):
-                found.setdefault(name_key(word.tag), word.tag)
+            if self._whole or "/*" in value:
+                tags = [word.tag for word in self.words(value)]
+            else:  # Most values are plain lists, and a large library has many of them.
+                tags = list(filter(None, map(tidy, self._between.split(readable(value)))))
+            for tag in tags:
+                found.setdefault(name_key(tag), tag)
         return list(found.values())
 
     def without(self, value: str, keys: Collection[str]) -> str:
@@ -134,9 +138,11 @@ def appended(value: str, tags: Sequence[str], joiner: str, are_guesses: bool) ->
     return joiner.join([value, *tags] if value.strip() else tags)
 
 
-def split_guesses(content: Content, name: str, separator: str) -> tuple[list[str], list[str]]:
+def split_guesses(
+    name: str, values: Sequence[str], mark: Mark, separator: str = "auto"
+) -> tuple[list[str], list[str]]:
     """Return the tags that a person put into a field, and those that are smlentf's guesses."""
-    syntax, values = Syntax(separator, content.mark), content.values
+    syntax = Syntax(separator, mark)
     own = list(map(syntax.without_guesses, values))
     if name == "grouping":
         own = [";".join(filterfalse(WORK.search, each.split(";"))) for each in own]
