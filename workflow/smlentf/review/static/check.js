@@ -49,7 +49,7 @@ async function showReview() {
   $("leaving").hidden = true;
   $("kind").onchange = () => {
     const { queue, history } = offered[$("kind").selectedIndex];
-    const changed = () => ($("progress").textContent = `${queue.length} left.`);
+    const changed = () => ($("standing").textContent = `${queue.length} left.`);
     changed();
     ask({ queue, history, changed, present: (item) => presentDoubt(item).catch((error) => note(error.message)) });
   };

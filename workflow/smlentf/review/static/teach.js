@@ -3,7 +3,7 @@
 
 let taughtTag = "";
 
-function standingText({ yes, no, roc_auc: area, more }) {
+function progressText({ yes, no, roc_auc: area, more }) {
   const counts = `${yes} found, ${no} ruled out.`;
   if (!area.length) return `${counts} After ten questions, there is an estimate of how good the tag is.`;
   const [low, middle, high] = area.map((each) => each.toFixed(2));
@@ -21,7 +21,7 @@ async function showTeach() {
     (unusable ? ` ${plural(unusable, "file")} cannot be used; \`smlentf check\` says why.` : "");
   $("tag-names").replaceChildren(...tags.map((value) => element("option", { value })));
   const row = (each) => {
-    const name = element("span", { className: "name", dir: "auto" }, each.tag, element("small", {}, standingText(each)));
+    const name = element("span", { className: "name", dir: "auto" }, each.tag, element("small", {}, progressText(each)));
     return element("li", {}, name, button("Go on", () => begin(each.tag), `Go on with ${each.tag}`));
   };
   $("taught").replaceChildren(...taught.map(row));
@@ -80,9 +80,9 @@ async function showQuestions() {
     const tracks = [...queue, ...history.slice(-5)].map((item) => item.track);
     const { progress, questions } = await api("questions", { tag, count: Math.max(0, 2 - queue.length), tracks });
     queue.push(...withTag(questions));
-    $("progress").textContent = standingText(progress);
+    $("standing").textContent = progressText(progress);
   };
-  $("progress").textContent = standingText(first.progress);
+  $("standing").textContent = progressText(first.progress);
   $("leaving").hidden = false;
   ask({ queue, history, present: play, changed });
   show("asking");
