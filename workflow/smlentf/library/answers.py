@@ -51,17 +51,17 @@ def answers_digest(answers: Iterable[Answer]) -> str:
     return digest(said) if said else ""
 
 
-def by_track(
-    answers: Sequence[Answer], tracks: Sequence[Track], recordings: Sequence[str], file: Path
-) -> list[tuple[int, Answer]]:
-    """Pair each answer with every copy of its recording, in order of time.
+def rows_by_recording(
+    tracks: Sequence[Track], recordings: Sequence[str], folder: Path
+) -> dict[str, list[int]]:
+    """Return the rows of all copies of each recording, under the name that an answer gives it.
 
     A track whose audio cannot be read, as in a table of embeddings, goes by its path or its id.
     """
     rows = defaultdict(list)
     for row, (track, audio) in enumerate(zip(tracks, recordings)):
-        rows[audio or track.path or locate(file.parent, track.id, {})].append(row)
-    return [(row, each) for each in answers for at in (each.audio, each.path) for row in rows[at]]
+        rows[audio or track.path or locate(folder, track.id, {})].append(row)
+    return rows
 
 
 def lost_answers(

@@ -49,6 +49,7 @@ class Library:
         self._entries, self._row_per_tag = source.entries, source.row_per_tag
         self._is_examined = False
         self._records: list[FileRecord] = []
+        self._given: dict[str, Array] = {}  # Whether the owner gave each track a tag, by its key.
         self._failed: dict[str, str] = {}  # The cause, by the track's id.
 
     @classmethod
@@ -105,15 +106,14 @@ class Library:
 
     def examine(self, parts: Sequence[Features] = ()) -> list[FileRecord]:
         """Hash and measure each new or changed file, and analyse it while it is in memory."""
+        if self._is_examined:
+            return self._records
         index, paths = file_index(), [track.path for track in self._entries]
         records = self._records = self._records or list(map(index.look_up, paths))
-        if not self._is_examined:
-            rows = [
-                row for row, each in enumerate(records) if each.identity and each.seconds is None
-            ]
-            for _, row in zip(analyses(_sets(parts), [paths[r] for r in rows], self.cores), rows):
-                records[row] = index.look_up(paths[row])
-            index.save()
+        rows = [row for row, each in enumerate(records) if each.identity and each.seconds is None]
+        for _, row in zip(analyses(_sets(parts), [paths[row] for row in rows], self.cores), rows):
+            records[row] = index.look_up(paths[row])
+        index.save()
         self._is_examined = True
         return records
 
@@ -123,12 +123,19 @@ class Library:
         return [each.audio or "" for each in self.examine()]
 
     @cached_property
+    def _copies(self) -> dict[str, list[int]]:
+        folder = Path(self.settings.decisions or "").parent
+        return answers.rows_by_recording(self._entries, self.recordings, folder)
+
+    @cached_property
     def answers_by_track(self) -> list[tuple[int, Answer]]:
         """Return the answers in order of time, each with the row of a track that it is about."""
-        if not self.answers:
-            return []
-        file = Path(self.settings.decisions or "")
-        return answers.by_track(self.answers, self._entries, self.recordings, file)
+        return [
+            (row, each)
+            for each in self.answers
+            for name in (each.audio, each.path)
+            for row in self._copies.get(name, ())
+        ]
 
     @cached_property
     def tracks(self) -> list[Track]:
@@ -178,18 +185,20 @@ class Library:
 
     def certain(self, tag: str) -> tuple[Array, Array]:
         """Return, for each track, whether a person has given it a tag, and whether denied it."""
-        key, (yes, no) = name_key(tag), np.zeros((2, len(self.tracks)), bool)
-        labels = {each for track in self.tracks for each in track.labels}
-        matching = {
-            each
-            for each in labels
-            if each.origin != "guess"
-            and key in (name_key(each.tag), name_key(f"{each.field}: {each.tag}"))
-        }
-        for row, track in enumerate(self.tracks) if matching else ():
-            if not matching.isdisjoint(track.labels):
-                no[row] = key in track.answers and not track.answers[key].is_true
-                yes[row] = not no[row] and any(e.is_true for e in matching & {*track.labels})
+        if (key := name_key(tag)) not in self._given:
+            matching = {
+                each
+                for each in {each for track in self._entries for each in track.labels}
+                if each.origin == "owner"
+                and each.is_true
+                and key in (name_key(each.tag), name_key(f"{each.field}: {each.tag}"))
+            }
+            given = [not matching.isdisjoint(track.labels) for track in self._entries]
+            self._given[key] = np.array(given, bool)
+        yes, no = self._given[key].copy(), np.zeros(len(self._entries), bool)
+        for row, _ in self.answers_by_track:
+            if answer := self.tracks[row].answers.get(key):
+                yes[row], no[row] = answer.is_true, not answer.is_true
         return yes, no
 
     def features(

@@ -164,7 +164,7 @@ class TaggedFile:
         every = dict(places)
         is_written = added_tags is None and any(at.partition("/")[0] == home for at in places)
         if is_written and not self._shows_names(home):
-            # An entry that is there stays as it is, even if it is blank, unless the edit empties it.
+            # An entry stays as it is, even if it is blank, unless the edit empties it.
             held = {at for own in self._named.values() for at in own}
             for place, entries in self._repeats(home, places).items():
                 if not (_values(places[place]) if place in places else place in held):
