@@ -22,6 +22,7 @@ rule all:
     input:
         announce_verdict,
         at("summary.csv"),
+        at("folds.csv"),
         at("report.html"),
         PICTURES,
         TABLES,

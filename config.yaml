@@ -11,6 +11,8 @@ collection_name: null  # For captions and the report. null: the table's folder a
 results: null  # The output folder. null: results/<the collection's name>.
 data_dir: null  # A preset's local copy. null: download it (CAL500 only).
 download_url: null  # Where a preset's archives are, such as a mirror.
+jamendo_subset: top50tags  # mtg-jamendo's tags. Or genre, instrument, moodtheme or all.
+jamendo_split: 0  # Which of mtg-jamendo's five splits to use.
 demo_tracks: 100  # The size of the synthetic demo.
 tag_columns: []  # Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping.
 tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
@@ -31,6 +33,7 @@ repeats: 1  # [ours] Cross-validate again with seed + 1, seed + 2, ...
 # ---- What to compare (docs/systems.md) ----
 systems: [smlentf, mle, frequent, random, upper-bound]  # Or all; or with an annotator: smlentf+kernel.
 variants: {}  # Changed systems, such as {linear: {system: smlentf, hair_cell: false}}.
+scores: null  # Another tagger's predictions, or several: {cnn: a.csv, vit: b.csv}.
 dimensions: [10, 25, 50, 75, 100, 125, 150, 175]  # [ours] The values of k.
 lambda_sweep: []  # More values of lambda; each adds a system such as smlentf@5.
 model_system: null  # For the target `model`. null: cortical if it is in `systems`, else the first.
@@ -61,6 +64,10 @@ mle_directions: auto  # [ours] Singular directions that MLE looks among. auto: c
 
 # ---- Annotation ----
 projection: transpose  # [ours] D = P'Y. Or pinv: D = pinv(P) Y.
+code_tolerance: null  # [ours] The lasso's weight; 0 is equation (8). null: 0, but smlentf-lasso chooses it (auto).
+standardise_embedding: null  # [ours] Centre and scale each dimension before coding. null: only smlentf-lasso does.
+identity_atoms: false  # [ours] Code on [D, I] as Wang et al. do, so that noise has atoms of its own.
+probe_penalty: auto  # [ours] linear and mlp: the l2 penalty. auto: chosen on held-out tracks.
 label_smoothing: true  # [ours] Kernel annotator: let related tags lend each other strength.
 kernel_landmarks: 3000  # [ours] Kernel annotator: past this many training tracks, the kernel is low-rank.
 without_views: []  # [ours] Kernel annotator: views of the features to leave out.
@@ -73,4 +80,5 @@ tags_per_track: 10  # [paper] Unless you give it, a model gives no more than you
 ranking: distinctive  # [ours] Or likely. `smlentf tag` defaults to likely.
 context: null  # [ours] Use artist, album and known tags. null: models do, and comparisons do not.
 min_precision: 0.8  # A model fills in a tag only where it should be right this often.
-figure_precision: precision  # [ours] Figure 1's convention. Or precision_present, precision_predicted.
+figure_precision: precision  # [ours] The convention shown. Or precision_present, precision_predicted.
+table_columns: []  # Of summary.csv, for the tables. []: precision, recall, F1, ROC-AUC, pooled AP.

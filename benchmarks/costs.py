@@ -54,12 +54,19 @@ def _tag(paths: list[str], model: Path, *options: Any, cores: int = 1) -> Cost:
     return python_cost(*words, env=_empty_store(model.parent))
 
 
-def _decode(paths: list[str]) -> float:
-    """FFmpeg at its best: started once, on one thread, and with nothing to write."""
-    inputs = [word for path in paths for word in ("-threads", 1, "-i", path)]
+def _decode(paths: list[str], scratch: Path) -> float:
+    """Time FFmpeg at its best: started once, on one thread, and with nothing to write.
+
+    It reads the files as separate inputs or through its concat demuxer, and the faster counts.
+    """
+    start = peers.ffmpeg(), "-nostdin", "-v", "error"
     mono = "-ac", 1, "-ar", 16_000, "-f", "null", "-"
+    inputs = [word for path in paths for word in ("-threads", 1, "-i", path)]
     outputs = [word for at in range(len(paths)) for word in ("-map", f"{at}:a:0", *mono)]
-    return cost(peers.ffmpeg(), "-nostdin", "-v", "error", *inputs, *outputs).cpu
+    listing = scratch / "files.ffconcat"
+    listing.write_text("".join("file '{}'\n".format(path.replace("'", r"'\''")) for path in paths))
+    joined = "-threads", 1, "-f", "concat", "-safe", 0, "-i", listing, "-map", "0:a:0", *mono
+    return min(cost(*start, *inputs, *outputs).cpu, cost(*start, *joined).cpu)
 
 
 def _least_of_turns(*works: Callable[[], float]) -> list[float]:
@@ -76,14 +83,14 @@ def features(clips: list[str]) -> Iterator[Ratio]:
     paper, cortical = each("modulations"), each("cortical")
     print(f"  {cortical:.3f} s a clip against {paper:.3f} s")
     name = "CPU of cortical features (at most)"
-    yield Ratio(name, "the paper's features", cortical / paper, 4, better="lower")
+    yield Ratio(name, "the paper's features", cortical / paper, 1.25, better="lower")
 
 
 def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
     lengths = {path: mediafile.MediaFile(path).length for path in whole}
     own, decoding, bare = _least_of_turns(
         lambda: _tag(whole, model).cpu,
-        lambda: _decode(whole),
+        lambda: _decode(whole, model.parent),
         lambda: python_cost("-c", _EXTRACT, *whole).cpu,
     )
     print(f"  {len(whole)} tracks: {own:.1f} s against {decoding:.1f} s and {bare:.1f} s")
@@ -93,7 +100,8 @@ def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
 
     if long := [path for path in whole if lengths[path] >= 180]:
         part, decoding = _least_of_turns(
-            lambda: _tag(long, model, "--config", "listen_seconds=90").cpu, lambda: _decode(long)
+            lambda: _tag(long, model, "--config", "listen_seconds=90").cpu,
+            lambda: _decode(long, model.parent),
         )
         print(f"  {len(long)} tracks: {part:.1f} s against {decoding:.1f} s")
         name = "CPU of tagging 90 s of each track of 3 minutes or more (at most)"
@@ -133,10 +141,12 @@ def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
         f"{two.cpu / two.wall:.2f} cores were busy, "
         f"for {two.cpu:.1f} s of CPU against {one.cpu:.1f} s"
     )
-    yield Ratio("throughput of tagging on two cores", "one core", one.wall / two.wall, 1.8)
+    # Any gain past that of the busy cores can only be the machine's speed changing between runs.
+    gain = min(one.wall / two.wall, two.cpu / two.wall / min(one.cpu / one.wall, 1), 2)
+    yield Ratio("throughput of tagging on two cores", "one core", gain, 1.8)
 
 
-def training(size: int = 30_000) -> Iterator[Ratio]:
+def training(size: int) -> Iterator[Ratio]:
     """From synthetic features to the model and its held-out quality."""
     collection = seeded.collection(size)
     settings = resolve({"collection": "seeded.csv"})  # With none, the demo's preset sets `folds`.
@@ -145,7 +155,7 @@ def training(size: int = 30_000) -> Iterator[Ratio]:
     views = seeded.cortical(labels.matrix)
     one, _ = seconds(lambda: fit_system(chosen, views, labels, None))
     whole, _ = seconds(lambda: fit_model(chosen, collection, views, settings))
-    print(f"  {whole:.0f} s against {one:.0f} s")
+    print(f"  {whole:.1f} s against {one:.1f} s")
     name = f"CPU of training on {size:,} tracks, with held-out quality (at most)"
     yield Ratio(name, "one fit", whole / one, 2.5, 1.5, "lower")
 

@@ -20,7 +20,7 @@ from smlentf.library.analysis import analyse
 from smlentf.pipeline.plan import Plan
 from smlentf.systems.builtin.features import Modulations
 from smlentf.systems.configure import resolve
-from smlentf.systems.fitting import fit_embedding
+from smlentf.systems.fitting import fit_embeddings
 
 
 def main(table: str, out: str) -> None:
@@ -34,10 +34,9 @@ def main(table: str, out: str) -> None:
         labels = data.labels.take(train)
         graph = graph_of(labels, settings.beta, settings.l1_solver)
         for system in plan.embeddings.values():
-            bases = {
-                k: fit_embedding(system.embedding, take(views, train), labels, graph, k)["basis"]
-                for k in plan.dimensions(system.name)
-            }
+            ks = plan.dimensions(system.name)
+            states = fit_embeddings(system.embedding, take(views, train), labels, graph, ks)
+            bases = {k: state["basis"] for k, state in states.items()}
             scores = score_fold(system, views, data, fold, bases)
             for k in bases:
                 metrics = evaluate_fold(scores, k, settings.ranking, settings.tags_per_track)

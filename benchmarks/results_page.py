@@ -8,34 +8,53 @@ DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv, and cal500/.
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from pages import TOP, fill_in, grid
 from smlentf.core.tracks import RARE
-from smlentf.experiment.metrics import HEADINGS
+from smlentf.experiment.metrics import BOTH_RANKINGS, HEADINGS
 from smlentf.experiment.results import Results
-from smlentf.experiment.summary import best_rows, between
+from smlentf.experiment.summary import HEADLINE, at_best_k, at_chosen_k, best_rows, between
 from smlentf.report import tables
 from smlentf.report.typeset import Table
+from smlentf.systems.configure import resolve
 
 _COLLECTIONS = {
     "4q": ["collection_name=4Q"],
     "emotify": ["collection_name=Emotify", "tags_per_track=4"],
 }
 _PAIRS = [
-    *(("smlentf", other) for other in ("frequent", "ntf", "pca", "mle", "mle-200")),
-    *((other, "smlentf") for other in ("cba", "mixhier", "autotag", "smlentf+kernel")),
+    *(("smlentf", other) for other in ("frequent", "deaf", "ntf", "pca", "mle", "mle-200")),
     ("mle", "pca"),
+    *((other, "smlentf") for other in ("smlentf-lasso", "smlentf+kernel")),
     ("cortical", "mfcc"),
     ("cortical", "precomputed"),
+    *((f"precomputed+{probe}", "precomputed") for probe in ("linear", "mlp")),
     ("fused", "cortical"),
     ("fused", "precomputed"),
 ]
+_RIVALS = [
+    (rival, paper)
+    for paper in ("smlentf", "smlentf-lasso")
+    for rival in ("cba", "mixhier", "autotag")
+]
+_LABEL_TERM = {
+    "λ = 0.5 less λ = 0": ("smlentf-lasso", "lasso-ntf"),
+    "λ = 5 less λ = 0.5": ("lasso-strong", "smlentf-lasso"),
+    "λ = 5 less λ = 0": ("lasso-strong", "lasso-ntf"),
+    "λ = 0.5 less MLE": ("smlentf-lasso", "lasso-mle"),
+}
+_HEADINGS = HEADINGS | {"f1_distinctive": "F1, corrected", "f1_likely": "F1, uncorrected"}
+_READINGS = ["precision", "precision_present", "precision_predicted", "recall"]
+_CONTROLS = ("Human", "Random", "Upper bound")
 _HEADLINES = {
     "frequent": "The commonest tags, for every track",
     "smlentf": "The paper's system, at its best k",
+    "smlentf-lasso": "The same with a lasso",
     "mfcc": "MFCC statistics, with our annotator",
     "precomputed": "The pretrained musicnn, with our annotator",
     "cortical": "**`cortical`**",
@@ -59,16 +78,21 @@ def run(data: Path, out: Path) -> None:
     smlentf(data / "cal500", "cal500", "collection_name=CAL500")
 
 
-def _part(table: Table, systems: list[str], without: tuple[str, ...] = ()) -> str:
-    columns = [at for at, heading in enumerate(table.headings) if heading not in without]
-    rows = [row for row, system in zip(table.rows, table.data.system) if system in systems]
-    return grid(
-        [table.headings[at] for at in columns], [[row[at] for at in columns] for row in rows]
-    )
+def _grid(table: Table) -> str:
+    return grid(table.headings, table.marked_rows())
 
 
-def _differences(runs: list[Results], pairs: dict[str, tuple[str, str]]) -> str:
-    columns = [(each, metric) for each in runs for metric in ("f1", "roc_auc")]
+def _without_variants(results: Results) -> Results:
+    systems = results.folds.system
+    return replace(results, folds=results.folds[~systems.isin({*results.about.bases} - {"fused"})])
+
+
+def _differences(
+    runs: list[Results],
+    pairs: dict[str, tuple[str, str]],
+    metrics: Sequence[str] = ("f1", "roc_auc"),
+) -> str:
+    columns = [(each, metric) for each in runs for metric in metrics]
     rows = [
         [
             name,
@@ -79,7 +103,37 @@ def _differences(runs: list[Results], pairs: dict[str, tuple[str, str]]) -> str:
         ]
         for name, pair in pairs.items()
     ]
-    return grid(["", *(f"{each.about.name} {HEADINGS[metric]}" for each, metric in columns)], rows)
+    return grid(["", *(f"{each.about.name} {_HEADINGS[metric]}" for each, metric in columns)], rows)
+
+
+def _named(pairs: list[tuple[str, str]]) -> dict[str, tuple[str, str]]:
+    return {f"`{one}` - `{other}`": (one, other) for one, other in pairs}
+
+
+def _choice_of_k(runs: list[Results]) -> str:
+    columns = {}
+    for each in runs:
+        fair = at_chosen_k(each.folds).set_index("system")
+        best = best_rows(each.summary).set_index("system").loc[fair.index]
+        for metric in ("f1", "roc_auc"):
+            columns[f"{each.about.name} {HEADINGS[metric]}"] = {
+                name: f"{best[metric][name]:.3f}, {fair[metric][name]:.3f}" for name in fair.index
+            }
+    rows = pd.DataFrame(columns).drop(index=runs[0].about.bases, errors="ignore")
+    return grid(["", *rows], [[runs[0].label(name), *row] for name, row in rows.iterrows()])
+
+
+def _rankings(runs: list[Results]) -> str:
+    means = [at_best_k(each.folds, each.summary).groupby("system") for each in runs]
+    rows = [
+        [
+            runs[0].label(name),
+            *(f"{own[metric].mean()[name]:.3f}" for own in means for metric in BOTH_RANKINGS),
+        ]
+        for name in ("smlentf", "smlentf-lasso", "cba", "mixhier", "autotag", "deaf")
+    ]
+    names = [f"{each.about.name} {_HEADINGS[metric]}" for each in runs for metric in BOTH_RANKINGS]
+    return grid(["", *names], rows)
 
 
 def _variants(runs: list[Results], *bases: str) -> str:
@@ -110,7 +164,7 @@ def _side_effects(results: Results) -> str:
 
 def _headlines(runs: list[Results]) -> str:
     best = [best_rows(each.summary).set_index("system") for each in runs]
-    metrics = ("f1", "roc_auc")
+    metrics = HEADLINE
     rows = [
         [text, *(f"{table[metric][name]:.3f}" for table in best for metric in metrics)]
         for name, text in _HEADLINES.items()
@@ -125,22 +179,32 @@ def fill(out: Path) -> None:
         for name, settings in _COLLECTIONS.items()
     ]
     cal500 = Results.load(out / "cal500")
-    plain = [name for name in runs[0].summary.system if name not in runs[0].about.bases] + ["fused"]
-    controls = ["human", "frequent", "random", "upper-bound"]
+    usual = tables.shown_metrics(resolve({}))
+    controls, second = tables.table1(cal500, _READINGS), tables.table2(cal500, _READINGS)
     parts = {
-        **{name: _part(tables.table1(each), plain) for name, each in zip(_COLLECTIONS, runs)},
-        "differences": _differences(runs, {f"`{a}` - `{b}`": (a, b) for a, b in _PAIRS}),
+        **{
+            name: _grid(tables.table1(_without_variants(each), [*usual, "track_precision"]))
+            for name, each in zip(_COLLECTIONS, runs)
+        },
+        "choice of k": _choice_of_k(runs),
+        "differences": _differences(runs, _named(_PAIRS), HEADLINE),
+        "rankings": _rankings(runs),
+        "rivals": _differences(runs, _named(_RIVALS), (*BOTH_RANKINGS, "roc_auc")),
+        "label term": _differences(runs, _LABEL_TERM, HEADLINE),
         "open choices": _variants(runs, "smlentf", "mle"),
         "ablation": _variants(runs, "cortical"),
         "side effects": _side_effects(runs[0]),
-        "cal500 table 1": _part(
-            tables.table1(cal500), controls, ("k", "F1", "ROC-AUC", "AP", "P@10", "Track precision")
+        "cal500 table 1": grid(
+            [controls.headings[0], *controls.headings[2:]],
+            [[row[0], *row[2:]] for row in controls.rows if row[0].partition(",")[0] in _CONTROLS],
         ),
-        "cal500 table 2": _part(tables.table2(cal500), ["smlentf", "mle", "frequent"], ("k",)),
+        "cal500 table 2": grid(
+            [second.headings[0], *second.headings[3:]], [[row[0], *row[3:]] for row in second.rows]
+        ),
         "headlines": _headlines(runs),
     }
     fill_in(parts)
-    for name in ("figure1.png", "rare_tags.png"):
+    for name in ("systems.png", "figure1.png", "rare_tags.png"):
         shutil.copy(out / "4q" / name, TOP / "docs")
 
 

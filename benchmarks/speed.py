@@ -99,7 +99,8 @@ class Bench:
         return costs.two_cores(self.whole, self.model)
 
     def training(self) -> Iterator[Ratio]:
-        return costs.training()
+        for size in (1000, 30_000):
+            yield from costs.training(size)
 
     def workflow(self) -> Iterator[Ratio]:
         return costs.workflow(self.table, self.scratch)

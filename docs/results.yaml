@@ -1,5 +1,5 @@
 # The settings behind the systems' figures in results.md. `make results` runs them and fills in the page.
-systems: [all, smlentf+kernel]
+systems: [all, smlentf+kernel, precomputed+linear, precomputed+mlp]
 dimensions: [10, 25, 50, 100, 150]
 repeats: 3
 tracks_per_job: 100
@@ -8,11 +8,22 @@ variants:
   fused: {label: Cortical and precomputed, system: cortical, features: [cortical, precomputed]}
 
   # What the paper leaves open, and the weight of its label term, at the paper's best k.
-  linear: {label: No hair cell, system: smlentf, dimensions: [150], hair_cell: false}
+  no-hair-cell: {label: No hair cell, system: smlentf, dimensions: [150], hair_cell: false}
   exponent: {label: SMLENTF, system: smlentf, dimensions: [150], exponent: [0.25, 1]}
   pinv: {label: Pseudo-inverse projection, system: smlentf, dimensions: [150], projection: pinv}
   strong-labels: {label: SMLENTF (lambda 5), system: smlentf, dimensions: [150], lambda: 5}
   mle-200: {label: MLE among 200 directions, system: mle, mle_directions: 200}
+
+  # Other coders, and the label term under the better one.
+  wang:
+    label: Wang's coder on [D, I]
+    system: smlentf
+    dimensions: [150]
+    code_tolerance: 0.001
+    identity_atoms: true
+  lasso-ntf: {label: NTF-lasso, system: ntf+sparse-lasso, dimensions: [150]}
+  lasso-mle: {label: MLE-lasso, system: mle+sparse-lasso, dimensions: [150]}
+  lasso-strong: {label: SMLENTF-lasso (lambda 5), system: smlentf-lasso, dimensions: [150], lambda: 5}
 
   # What each part of `cortical` is worth.
   no-ripples:

@@ -24,6 +24,7 @@ WILDCARDS = {
     "annotate": r"(?P<system>.+)/fold(?P<fold>\d+)",
     "repeat": "(?P<repeat>.+)",
     "tag": "(?P<batch>.+)",
+    "import_scores": "(?P<outside>.+)",
 }
 
 
@@ -36,10 +37,13 @@ def traced(tmp_path_factory, music):
     write_rows(
         home / "e.csv", [{"path": row["path"], "x": n, "y": n % 3} for n, row in enumerate(rows)]
     )
+    tags = dict.fromkeys("; ".join(row["tags"] for row in rows).split("; "), 0.5)
+    write_rows(home / "s.csv", [{"path": row["path"], **tags} for row in rows])
     (home / "new.m3u").write_text(rows[1]["path"])
     files = {
         "decisions": "answers.csv",
         "precomputed": "e.csv",
+        "scores": "s.csv",
         "untagged": "new.m3u",
         "results": "r",
     }

@@ -11,9 +11,9 @@ import pytest
 
 from running import SMALL, rows_of, smlentf, write_rows
 from smlentf import train
+from smlentf.experiment.estimates import estimates
 from smlentf.experiment.metrics import METRICS, fold_metrics
 from smlentf.experiment.scores import FoldScores
-from smlentf.model.evaluate import estimates
 
 
 @pytest.fixture(scope="module")

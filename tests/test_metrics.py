@@ -8,7 +8,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from smlentf.core.arrays import Scores
 from smlentf.core.ranking import average_precision, percentiles, precision_at, roc_auc
-from smlentf.experiment.metrics import METRICS, fold_metrics, tag_metrics, top_tags
+from smlentf.experiment.metrics import (
+    BOTH_RANKINGS,
+    METRICS,
+    fold_metrics,
+    pooled_average_precision,
+    tag_metrics,
+    top_tags,
+)
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.suggestions import suggest
 from smlentf.experiment.summary import compare, paired_interval, summarise
@@ -27,6 +34,7 @@ def test_a_hand_worked_fold():
             "f1": 0.5,
             "roc_auc": (1 + 1 / 2 + 1) / 3,
             "average_precision": (1 + (1 + 2 / 3) / 2 + 1) / 3,
+            "average_precision_pooled": (1 + (1 + 2 / 3) / 2 + 1) / 3,
             "track_precision": 2 / 3,
             "precision_present": (1 / 2 + 1 + 0.3) / 3,
             "f1_predicted": 2 * 0.75 * 0.5 / (0.75 + 0.5),
@@ -78,7 +86,7 @@ def test_precision_at_ten_counts_the_best_tracks_and_shares_out_a_tie():
 def fold_table(per_repeat=100, **values):
     return pd.DataFrame(
         [
-            {"system": name, "k": 0, "fold": fold, **dict.fromkeys(METRICS, value)}
+            {"system": name, "k": 0, "fold": fold, **dict.fromkeys(METRICS + BOTH_RANKINGS, value)}
             | {"repeat": fold // per_repeat, "test_set": fold}
             for name, each in values.items()
             for fold, value in enumerate(each)
@@ -153,3 +161,32 @@ def test_suggestions_find_planted_mistakes():
         ("38", "t", "probably missing"),
         ("0", "t", "looks wrong"),
     ]
+
+
+def test_pooled_average_precision_is_scikit_learns_whatever_the_size_of_a_fold(tmp_path):
+    random = np.random.default_rng(0)
+    truth = random.random((200, 30)) < 0.05
+    scores, frequency = truth + 2 * random.normal(size=truth.shape), truth.mean(axis=0)
+
+    def folds(count, scores=scores):
+        about = list(map(str, range(30))), truth.sum(axis=0), frequency
+        return [
+            FoldScores(
+                list(map(str, rows)), about[0], truth[rows], *about[1:], {0: Scores(scores[rows])}
+            )
+            for rows in np.array_split(np.arange(200), count)
+        ]
+
+    expected = average_precision_score(truth, scores)
+    for count in (1, 5, 20):
+        values = pooled_average_precision(folds(count), 0)
+        assert len(values) == count and values.mean() == pytest.approx(expected)
+    noise = random.normal(size=(60, *truth.shape))
+    redrawn = [pooled_average_precision(folds(10, truth + 2 * each), 0) for each in noise]
+    claimed = np.mean(np.std(redrawn, axis=1, ddof=1)) / np.sqrt(10)
+    assert 0.8 < claimed / np.std(np.mean(redrawn, axis=1)) < 2
+
+    scores[:, 0] = -np.inf
+    folds(1)[0].save(tmp_path / "scores.parquet")
+    assert np.isfinite(pd.read_parquet(tmp_path / "scores.parquet").score).all()
+    assert np.array_equal(FoldScores.load(tmp_path / "scores.parquet").by_k[0].score, scores)

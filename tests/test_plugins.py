@@ -10,7 +10,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from running import SMALL, TOP, command, rows_of, smlentf, write_rows
+from running import SMALL, TOP, command, jobs, rows_of, smlentf, write_rows
 
 PLUGIN = TOP / "tests/plugin"
 
@@ -70,10 +70,39 @@ def test_through_train_and_tag(installed, music, tmp_path, system):
     ],
 )
 def test_a_broken_plug_in_is_named_and_stops_nothing_else(music, tmp_path, code, cause):
-    (tmp_path / "broken.py").write_text(code)
-    (info := tmp_path / "broken-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: broken\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[smlentf.plugins]\nx = broken:PARTS\n")
     check = "check", music / "tracks.csv", "--config", "systems=all"
-    said = smlentf(*check, env={**os.environ, "PYTHONPATH": str(tmp_path)}).stderr
-    assert "The plug-in broken is left out" in said and cause in said
+    said = smlentf(*check, env=with_plug_in(tmp_path, code)).stderr
+    assert "The plug-in mine is left out" in said and cause in said
+
+
+def with_plug_in(folder, code):
+    (folder / "mine.py").write_text(code)
+    (info := folder / "mine-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[smlentf.plugins]\nx = mine:PARTS\n")
+    return {**os.environ, "PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def test_an_edit_to_a_plug_in_or_its_helper_reruns_only_what_depends_on_it(music, tmp_path):
+    code = "import helper\n" + (PLUGIN / "smlentf_bands.py").read_text()
+    environment = with_plug_in(tmp_path, code.replace("(40, 7000,", "(helper.LOWEST, 7000,"))
+    run = "run", music / "tracks.csv", "--out", tmp_path / "r", "--verbose"
+    levels = []
+    for lowest in (40, 400):
+        (tmp_path / "helper.py").write_text(f"LOWEST = {lowest}")
+        done = smlentf(*run, "--config", *SMALL, "systems=bands,mfcc", env=environment)
+        levels.append(pd.read_parquet(tmp_path / "r/features/bands.parquet").levels[0])
+    assert (levels[0] != levels[1]).all()
+    assert (jobs(done)["extract"], jobs(done)["annotate"]) == (1, 2)
+
+
+def test_a_users_own_name_wins_over_a_newer_built_in_one(music, tmp_path):
+    code = (PLUGIN / "smlentf_bands.py").read_text().replace('"nearest"', '"linear"')
+    environment = with_plug_in(tmp_path, code)
+    config = "systems=bands,deaf", "variants={deaf: {system: bands, neighbours: 1, label: Mine}}"
+    run = "run", music / "tracks.csv", "--out", tmp_path / "r", "--config", *SMALL, *config
+    assert "left out" not in smlentf(*run, env=environment).stderr
+    scores = pd.read_parquet(tmp_path / "r/scores/deaf/fold0.parquet").score
+    assert (
+        set(scores[scores >= 0]) == {0, 1} and "| Mine |" in (tmp_path / "r/table1.md").read_text()
+    )

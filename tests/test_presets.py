@@ -184,6 +184,26 @@ def test_mtg_jamendo(tmp_path, audio):
     )
 
 
+def test_mtg_jamendos_subsets_and_splits_have_their_own_tables_and_results(tmp_path):
+    for split, name in ((0, "_top50tags"), (3, "_moodtheme"), (4, "")):
+        (folder := tmp_path / f"data/splits/split-{split}").mkdir(parents=True)
+        for part in ("train", "validation", "test"):
+            rows = (f"{part}{n}\t{part}\ta\t0/{part}{n}.mp3\t9\tt{split}{n}\n" for n in range(2))
+            header = "TRACK_ID\tARTIST_ID\tALBUM_ID\tPATH\tDURATION\tTAGS\n"
+            (folder / f"autotagging{name}-{part}.tsv").write_text(header + "".join(rows))
+    assert collection_of(tmp_path, jamendo_subset="all", jamendo_split=4).vocabulary == [
+        "t40",
+        "t41",
+    ]
+    with pytest.raises(SmlentfError, match="holds data/splits/split-0/autotagging_genre-train.tsv"):
+        collection_of(tmp_path, jamendo_subset="genre")
+    smlentf("run", ".", "--config", "jamendo_subset=moodtheme", "jamendo_split=3", cwd=tmp_path)
+    results = tmp_path / "results/mtg-jamendo-moodtheme-3"
+    assert "t30" in (results / "tags.csv").read_text()
+    said = smlentf("run", tmp_path, "--out", results, status=1).stderr
+    assert "holds the results of mtg-jamendo-moodtheme-3" in said
+
+
 def test_cal500s_labels_alone_give_the_published_controls(real_data, tmp_path):
     smlentf("run", real_data / "cal500", "--out", tmp_path)
     table = pd.read_csv(tmp_path / "table1.csv").set_index("system")

@@ -8,15 +8,22 @@ from urllib.parse import unquote
 import pytest
 
 from running import SMALL, command, read_rows, rows_of, smlentf, write_rows
+from smlentf.experiment.results import Results
+from smlentf.experiment.scores import FoldScores
+from smlentf.report import tables
+from smlentf.report.mathematics import SystemLabel, pieces
+from smlentf.report.style import look
+from smlentf.systems import registry
+from smlentf.systems.configure import resolve
 
 HOSTILE = "</td><img src=x onerror=document.title='ran'>"
-MARKS = r"[a] *b* \input{c} $d^e_f$ 100% & #~ <é>"
+MARKS = r"[a] *b* \input{c} $\lambda^e_f$ 100% & #~ <é> $5 or $\input{c}$"
 PROBE = """<script>addEventListener("load", () => {
   const column = (n) => [...document.querySelectorAll("#per-tag tbody tr")].map((row) => row.cells[n].textContent);
   const button = document.querySelectorAll("#per-tag th button")[1];
   button.click(); const down = column(1); button.click();
   const facts = {down, up: column(1), tags: column(0), title: document.title, scripts: document.scripts.length,
-    widths: [...document.images].map((image) => image.naturalWidth), overflow: document.body.scrollWidth > innerWidth};
+    widths: [...document.images].filter((image) => image.className != "formula").map((image) => image.naturalWidth), overflow: document.body.scrollWidth > innerWidth};
   document.body.dataset.facts = encodeURIComponent(JSON.stringify(facts));
 });</script>"""
 
@@ -39,6 +46,7 @@ def results(music, once):
         variants = {"v": {"system": "smlentf", "label": MARKS, "projection": "pinv"}}
         (folder / "v.yaml").write_text(json.dumps({"variants": variants}))
         config = "--configfile", folder / "v.yaml", "--config", *SMALL, "systems=smlentf,v"
+        config += ("dimensions=4,6",)
         smlentf("run", table, "--out", folder / "r", *config)
 
     return once("hostile", make) / "r"
@@ -76,7 +84,7 @@ def test_the_report_in_a_browser(results, tmp_path):
         and "R&B_100%" in facts["title"]
     )
     assert facts["up"] == sorted(facts["up"], key=int) == facts["down"][::-1] != facts["down"]
-    assert len(facts["widths"]) == 7 and min(facts["widths"]) > 300 and not facts["overflow"]
+    assert len(facts["widths"]) == 8 and min(facts["widths"]) > 300 and not facts["overflow"]
 
 
 def test_the_report_needs_no_other_file(results):
@@ -89,10 +97,13 @@ def test_the_report_needs_no_other_file(results):
 def test_users_text_stays_text_in_latex_markdown_and_csv(results):
     assert r"R\&B\_100\%" in (results / "table1.tex").read_text()
     assert r"R\&B\_100%" in (results / "table2.md").read_text()
+    for name, formula in (("table1.tex", "} $"), ("table1.md", "{c} $"), ("report.html", 'alt="$')):
+        assert formula + r"\lambda^e_f$" in (results / name).read_text()
+    assert r"\$5" in (results / "table1.tex").read_text()
     assert "'=$a_$" in [row["tag"] for row in read_rows(results / "tags.csv")]
 
 
-def test_every_latex_table_compiles_has_a_label_and_is_never_enlarged(results, tmp_path):
+def test_every_latex_table_fits_two_columns_and_shrinks_only_on_a_narrower_page(results, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("needs LaTeX")
     names = ["table1", "table2", "variants", "costs"]
@@ -108,16 +119,60 @@ def test_every_latex_table_compiles_has_a_label_and_is_never_enlarged(results, t
 
     def widths(text_width):
         (tmp_path / "paper.tex").write_text(
-            r"\documentclass{article}\usepackage{booktabs,graphicx}"
-            + rf"\textwidth={text_width}pt {measure}\begin{{document}}"
+            r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}"
+            + rf"\textwidth={text_width}{measure}\begin{{document}}"
             + "".join(rf"\input{{{name}}}" for name in names).replace("}", "}\n")
             + r"\end{document}"
         )
         log = command(
             "pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "paper", cwd=tmp_path
         )
+        assert "Overfull" not in log.stdout
         return [float(width) for width in re.findall(r"WIDTH ([\d.]+)", log.stdout)]
 
-    narrow, wide, wider = widths(200), widths(2000), widths(3000)
-    assert len(set(labels)) == len(narrow) == 4 and all(190 < width < 210 for width in narrow)
-    assert wide == wider and max(wide) < 1500
+    narrow, usual, wide = widths("250pt"), widths(r"\textwidth"), widths("3000pt")
+    assert len(set(labels)) == len(narrow) == 4 and all(240 < width < 260 for width in narrow)
+    assert usual == wide and max(wide) < 469
+
+
+@pytest.mark.parametrize(
+    ("label", "formulas"),
+    [
+        (r"NTF, $\lambda = 5$ and $k_1$", [r"$\lambda = 5$", "$k_1$"]),
+        ("A$AP and Ke$ha", []),
+        ("$5 to $10, or $5-$10", []),
+        (r"$\input{x}$ $a%b$ $\text{\input x}$ $a^^41$ $\frac{$", []),
+    ],
+)
+def test_only_marked_and_harmless_mathematics_in_a_label_is_typeset(label, formulas):
+    assert [piece for piece, is_formula in pieces(SystemLabel(label)) if is_formula] == formulas
+    assert pieces(label) == [(label, False)]
+
+
+def test_the_best_value_is_bold_and_table_columns_picks_the_columns(finished):
+    results = Results.load(finished)
+    usual, *_ = tables.make(results, resolve({}))
+    assert usual.headings == ["System", "k", "Precision", "Recall", "F1", "ROC-AUC", "Pooled AP"]
+    table, *_ = tables.make(results, resolve({"table_columns": "roc_auc"}))
+    best = results.summary.query("system != 'upper-bound'").roc_auc.max()
+    assert set(re.findall(r"\\textbf\{(.*?)\}", table.latex())) == {f"{best:.3f}"}
+    assert f"**{best:.3f}**" in table.markdown() and len(table.headings) == 3
+    assert table.data.equals(usual.data)
+
+
+def test_table_2_has_each_folds_own_choice_of_k_beside_the_best(results):
+    folds, chosen = Results.load(results).folds.query("system == 'smlentf'"), []
+    for number, own in folds.groupby("fold"):
+        k = FoldScores.load(results / f"scores/smlentf/fold{number}.parquet").chosen_k
+        chosen.append(own.set_index("k").f1[k])
+    row = read_rows(results / "table2.csv")[0]
+    assert float(row["chosen_f1"]) == pytest.approx(sum(chosen) / len(chosen), abs=1e-5)
+    assert "| SMLENTF | training |" in (results / "table2.md").read_text()
+
+
+def test_figure_1_has_the_systems_with_no_k_and_no_two_look_alike_in_grey(finished):
+    assert "cortical" in {row["system"] for row in read_rows(finished / "figure1.csv")}
+    names = [*registry.names("system"), *(f"variant {number}" for number in range(40))]
+    looks = [look(name, name, names) for name in names]
+    in_grey = {(each["marker"], each["linestyle"], "markerfacecolor" in each) for each in looks}
+    assert len(in_grey) == len(names)

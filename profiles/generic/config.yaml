@@ -16,7 +16,8 @@ cluster-generic-status-cmd: status-pbs.sh
 cluster-generic-cancel-cmd: qdel
 
 # SGE. Not h_vmem, which limits virtual memory: a job maps several times what it uses.
-#cluster-generic-submit-cmd: mkdir -p logs && qsub -terse -V -cwd -j y -o logs/ -l mem_free={resources.mem_mb}M -l h_rt=$(({resources.runtime} * 60))
+# Without -S, a queue whose shell is csh would read the job script as csh.
+#cluster-generic-submit-cmd: mkdir -p logs && qsub -terse -S /bin/sh -V -cwd -j y -o logs/ -l mem_free={resources.mem_mb}M -l h_rt=$(({resources.runtime} * 60))
 #cluster-generic-status-cmd: status-sge.sh
 #cluster-generic-cancel-cmd: qdel
 

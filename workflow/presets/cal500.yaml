@@ -2,5 +2,5 @@
 download_url: http://calab1.ucsd.edu/~datasets/cal500/cal500data/
 folds: 10
 tags_per_track: 10
-systems: [smlentf, mle, cba, mixhier, autotag, cortical, human, frequent, random, upper-bound]
+systems: [smlentf, mle, cba, mixhier, autotag, cortical, human, deaf, frequent, random, upper-bound]
 blank: "no"

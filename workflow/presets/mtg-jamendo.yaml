@@ -1,4 +1,4 @@
-# The top-50 subset, with the makers' split 0.
+# `jamendo_subset` and `jamendo_split` choose among the makers' tables.
 tags_per_track: 3
 dimensions: [50, 150]
 systems: [smlentf, mle, cortical, frequent, random, upper-bound]

@@ -21,3 +21,24 @@ rule annotate:
     shell:
         "{params.command} --log {log:q} --dataset {input.dataset:q}"
         " --features {input.features:q} --embeddings {input.embeddings:q} --scores {output:q}"
+
+
+rule import_scores:
+    """Check a table of outside predictions, and store it as a system's scores."""
+    input:
+        when_stale("import_scores"),
+        DATASETS,
+    output:
+        scores_of(["{outside}"], plan.folds),
+    log:
+        at("logs/import_scores/{outside}.log"),
+    priority: 1  # A bad table should stop the run before the long jobs.
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(700, 60 * settings.repeats),
+        runtime=scaled(10, 0.5 * settings.repeats),
+    params:
+        **job("import_scores"),
+    shell:
+        "{params.command} --log {log:q} --datasets {input:q} --scores {output:q}"

@@ -64,3 +64,24 @@ rule repeat:
         **job("repeat"),
     shell:
         "{params.command} --log {log:q} --dataset {input:q} --repeated {output:q}"
+
+
+rule folds:
+    """List every track's fold, for taggers that are trained elsewhere."""
+    input:
+        when_stale("folds"),
+        DATASETS,
+    output:
+        at("folds.csv"),
+    log:
+        at("logs/folds.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(600, 30),
+        runtime=scaled(5),
+    params:
+        **job("folds"),
+    shell:
+        "{params.command} --log {log:q} --datasets {input:q} --table {output:q}"

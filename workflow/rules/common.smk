@@ -1,5 +1,6 @@
 # Checks before any work, and what the rules share.
 import os
+import re
 
 from smlentf.core.errors import SmlentfError, describe
 from smlentf.pipeline import display, folder, handover, host
@@ -51,6 +52,12 @@ METRICS = expand(
     name=["folds.parquet", "tags.parquet", "reliability.parquet", "about.json"],
 )
 DEMO = [at("demo/tracks.csv")] if plan.is_demo else []
+DATASETS = [
+    at(f"work/repeats/{repeat}.parquet" if repeat else "work/dataset.parquet")
+    for repeat in range(settings.repeats)
+]
+# Two rules write under scores/, and each must match only its own systems' names.
+OUTSIDE = "|".join(map(re.escape, settings.outside_scores)) or "(?!)"
 
 
 wildcard_constraints:
@@ -60,7 +67,8 @@ wildcard_constraints:
     batch=r"\d+-[0-9a-f]+",
     features="[^/]+",
     graph="[^/]+",
-    system="[^/]+",
+    system=f"(?!(?:{OUTSIDE})/)[^/]+",
+    outside=OUTSIDE,
     embedding="[^/]+",
 
 
@@ -139,8 +147,7 @@ def features_of(system):
 
 
 def dataset_of(wildcards):
-    repeat = int(wildcards.fold) // plan.folds_per_repeat
-    return at(f"work/repeats/{repeat}.parquet" if repeat else "work/dataset.parquet")
+    return DATASETS[int(wildcards.fold) // plan.folds_per_repeat]
 
 
 def graph_of(wildcards):

@@ -3,7 +3,7 @@ rule evaluate:
     input:
         when_stale("evaluate"),
         about=at("work/dataset.json"),
-        scores=lambda w: scores_of(plan.systems, plan.folds),
+        scores=lambda w: scores_of(plan.compared, plan.folds),
     output:
         METRICS,
         reported(at("summary.csv"), "Tables"),

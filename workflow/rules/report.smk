@@ -46,7 +46,7 @@ rule report:
         when_stale("report"),
         metrics=METRICS,
         costs=at("costs.csv"),
-        scores=scores_of(plan.audio_systems or ["frequent"], [0]),
+        scores=scores_of(plan.taggers or ["frequent"], [0]),
         embeddings=lambda w: embeddings_of(plan.factorized, 0) if plan.factorized else [],
     output:
         reported(at("report.html"), "Findings"),

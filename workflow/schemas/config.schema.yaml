@@ -21,6 +21,11 @@ properties:
     description: Where a preset's archives are, such as a mirror.
     type: [string, 'null']
     pattern: ^https?://
+  jamendo_subset:
+    description: mtg-jamendo's tags. Or genre, instrument, moodtheme or all.
+    type: string
+    enum: [top50tags, genre, instrument, moodtheme, all]
+  jamendo_split: {description: Which of mtg-jamendo's five splits to use., type: integer, minimum: 0, maximum: 4}
   demo_tracks: {description: The size of the synthetic demo., type: integer, minimum: 6, maximum: 10000}
   tag_columns:
     description: 'Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping.'
@@ -70,6 +75,10 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: {}
+  scores:
+    description: 'Another tagger''s predictions, or several: {cnn: a.csv, vit: b.csv}.'
+    type: [string, object, 'null']
+    additionalProperties: {type: string}
   dimensions:
     description: The values of k.
     type: array
@@ -120,9 +129,15 @@ properties:
     type: [boolean, 'null']
   min_precision: {description: A model fills in a tag only where it should be right this often., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   figure_precision:
-    description: Figure 1's convention. Or precision_present, precision_predicted.
+    description: The convention shown. Or precision_present, precision_predicted.
     type: string
     enum: [precision, precision_present, precision_predicted]
+  table_columns:
+    description: 'Of summary.csv, for the tables. []: precision, recall, F1, ROC-AUC, pooled AP.'
+    type: array
+    items:
+      type: string
+      enum: [precision, precision_present, precision_predicted, recall, f1, f1_present, f1_predicted, roc_auc, average_precision, average_precision_pooled, precision_at_10, track_precision]
   cochlea_low: {description: 'The lowest filter, in Hz.', type: number, minimum: 30}
   cochlea_high: {description: 'The highest filter, in Hz.', type: number, maximum: 7000}
   filters_per_octave: {description: In the cochlea., type: integer, minimum: 2, maximum: 48}
@@ -150,6 +165,21 @@ properties:
     description: 'Singular directions that MLE looks among. auto: chosen on the training tracks.'
     type: [integer, string]
     minimum: 1
+    pattern: ^(auto)$
+  code_tolerance:
+    description: 'The lasso''s weight; 0 is equation (8). null: 0, but smlentf-lasso chooses it (auto).'
+    type: [number, string, 'null']
+    minimum: 0
+    exclusiveMaximum: 1
+    pattern: ^(auto)$
+  standardise_embedding:
+    description: 'Centre and scale each dimension before coding. null: only smlentf-lasso does.'
+    type: [boolean, 'null']
+  identity_atoms: {description: 'Code on [D, I] as Wang et al. do, so that noise has atoms of its own.', type: boolean}
+  probe_penalty:
+    description: 'linear and mlp: the l2 penalty. auto: chosen on held-out tracks.'
+    type: [number, string]
+    minimum: 0
     pattern: ^(auto)$
   label_smoothing: {description: 'Kernel annotator: let related tags lend each other strength.', type: boolean}
   kernel_landmarks: {description: 'Kernel annotator: past this many training tracks, the kernel is low-rank.', type: integer, minimum: 10, maximum: 20000}

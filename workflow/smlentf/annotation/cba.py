@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.metrics import pairwise_distances_argmin
 
+from smlentf.annotation.rankings import DIVERSITY
 from smlentf.core.arrays import Array, Labels, Scores, State, Views
 
 _CODEBOOK_FRAMES = 100_000
 _MAX_STEPS, _TOLERANCE = 100, 1e-3
-_DIVERSITY = 1.25
 _EDGE = 1e-9
 
 
@@ -51,4 +51,4 @@ def fit(views: Views, labels: Labels, *, codebook_size: int, seed: int) -> State
 
 def predict(state: State, views: Views) -> Scores:
     probability = _shares(state, views["frames"]) @ state["beta"]
-    return Scores(probability - _DIVERSITY * state["frequency"], probability)
+    return Scores(probability - DIVERSITY * state["frequency"], probability)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from smlentf import __version__
 from smlentf.cli.options import (
@@ -109,18 +109,37 @@ def train(
 @app.command()
 def evaluate(
     sources: Sources,
-    model: ModelFile,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model, measured on the tags in common.")
+    ] = None,
+    scores: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Or any tagger's predictions: `track` or `path`, and a column for each tag.",
+        ),
+    ] = None,
     output: Output = Format.table,
     config: Config = None,
     configfile: ConfigFile = None,
     cores: Cores = None,
 ) -> None:
-    """Measure a model on another collection, over the tags that both have."""
+    """Measure a model, or another tagger's predictions, against a collection's tags."""
     from smlentf.cli import common
     from smlentf.cli.evaluate import show
-    from smlentf.model.evaluate import evaluate
 
-    show(evaluate(model, sources, common.given(config, configfile), common.cores(cores)), output)
+    given = common.given(config, configfile)
+    if model and not scores:
+        from smlentf.model.evaluate import evaluate
+
+        show(evaluate(model, sources, given, common.cores(cores)), output)
+    elif scores and not model:
+        from smlentf.experiment.outside import evaluate_predictions
+        from smlentf.systems.configure import resolve
+
+        show(evaluate_predictions(scores, resolve({**given, "collection": sources})), output)
+    else:
+        raise BadParameter("give either --model FILE or --scores FILE.")
 
 
 @app.command()

@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from smlentf.cli.common import print_table
-from smlentf.experiment.metrics import HEADINGS
-from smlentf.model.evaluate import Estimate, Evaluation
+from smlentf.experiment.estimates import Estimate, Evaluation
+from smlentf.experiment.metrics import HEADINGS, POOLED_AP
+from smlentf.io.tables.escaping import escaped
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,11 @@ def _show_tables(found: Evaluation) -> None:
     print()
     print_table(
         ["Over these tags", "Value", "95% interval"],
-        ([heading, *_cells(found.metrics[name])] for name, heading in HEADINGS.items()),
+        (
+            [heading, *_cells(found.metrics[name])]
+            for name, heading in HEADINGS.items()
+            if name != POOLED_AP
+        ),
         text_columns=(0,),
     )
     log.info(
@@ -54,7 +59,9 @@ def _show_tables(found: Evaluation) -> None:
 def show(found: Evaluation, output: str) -> None:
     row = _summary(found)
     if output == "csv":
-        csv.writer(sys.stdout, lineterminator="\n").writerows([row.keys(), row.values()])
+        csv.writer(sys.stdout, lineterminator="\n").writerows(
+            [row.keys(), (row | {"system": escaped(found.system)}).values()]
+        )
     elif output == "json":
         more = {
             "intervals": {name: estimate.interval for name, estimate in found.metrics.items()},

@@ -116,6 +116,8 @@ class TestFold(NamedTuple):
     frequency: Array  # (tags,), in the training tracks
     truth: Array  # (tracks, tags); only for the controls that are defined by it
     listeners: str  # The folder of each listener's annotations, if there is one.
+    training_tracks: Array
+    training: Labels
 
 
 class ControlScores(NamedTuple):
@@ -141,6 +143,17 @@ def count(views: Views) -> int:
 def flat(array: Array) -> Array:
     """Flatten to one row per track, last axis fastest: the package's only unfolding order."""
     return array.reshape(len(array), -1)
+
+
+def side_by_side(views: Views) -> Array:
+    """Join all views into one row of numbers for each track."""
+    return np.hstack([flat(view) for view in views.values()]).astype(float)
+
+
+def standardisation(rows: Array) -> tuple[Array, Array]:
+    """Return the centre and the scale that give each column mean 0 and variance 1."""
+    centre, scale = rows.mean(axis=0), rows.std(axis=0)
+    return centre, np.where(scale > 1e-12 * np.abs(centre), scale, 1)
 
 
 def unit_rows(matrix: Array) -> Array:

@@ -1,11 +1,14 @@
 """Split groups of tracks into folds of equal size."""
 
 import heapq
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from smlentf.core.arrays import Array
+
+_PARTS, _FEWEST_HELD_OUT = 4, 100
 
 
 def _to_the_smallest(sizes: Array, order: Array, folds: int) -> Array:
@@ -50,3 +53,18 @@ def group_folds(groups: Array, folds: int, seed: int) -> Array:
         while _narrow_a_gap(sizes, fold_of):
             pass
     return min(dealt, key=lambda fold_of: np.bincount(fold_of, sizes).var())[group_of]
+
+
+def held_out_parts(groups: Array, seed: int) -> Iterator[tuple[Array, Array]]:
+    """Yield rows to fit on and shuffled rows to judge by, for choosing a setting.
+
+    Each part holds out a quarter of the groups, and parts follow until enough rows have been.
+    """
+    if len(groups) < 2:
+        return
+    if len(np.unique(groups)) < _PARTS:
+        groups = np.arange(len(groups))
+    part_of, rng = group_folds(groups, min(_PARTS, len(groups)), seed), np.random.default_rng(seed)
+    for part in range(part_of.max() + 1):
+        if np.count_nonzero(part_of < part) < _FEWEST_HELD_OUT:
+            yield np.flatnonzero(part_of != part), rng.permutation(np.flatnonzero(part_of == part))

@@ -11,6 +11,20 @@ Ranking = Literal["distinctive", "likely"]
 L1Solver = Literal["auto", "active-set", "cvxpy"]
 Projection = Literal["transpose", "pinv"]
 Convention = Literal["precision", "precision_present", "precision_predicted"]
+Metric = Literal[
+    "precision",
+    "precision_present",
+    "precision_predicted",
+    "recall",
+    "f1",
+    "f1_present",
+    "f1_predicted",
+    "roc_auc",
+    "average_precision",
+    "average_precision_pooled",
+    "precision_at_10",
+    "track_precision",
+]
 
 
 class Setting:
@@ -59,6 +73,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         str | None,
         Setting("Where a preset's archives are, such as a mirror.", pattern="^https?://"),
     ] = None
+    jamendo_subset: Annotated[
+        Literal["top50tags", "genre", "instrument", "moodtheme", "all"],
+        Setting("mtg-jamendo's tags. Or genre, instrument, moodtheme or all."),
+    ] = "top50tags"
+    jamendo_split: Annotated[
+        int, Setting("Which of mtg-jamendo's five splits to use.", minimum=0, maximum=4)
+    ] = 0
     demo_tracks: Annotated[
         int, Setting("The size of the synthetic demo.", minimum=6, maximum=10_000)
     ] = 100
@@ -145,6 +166,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         dict[str, dict[str, Any]],
         Setting("Changed systems, such as {linear: {system: smlentf, hair_cell: false}}."),
     ] = {}
+    scores: Annotated[
+        str | dict[str, str] | None,
+        Setting("Another tagger's predictions, or several: {cnn: a.csv, vit: b.csv}.", path=True),
+    ] = None
     dimensions: Annotated[tuple[int, ...], Setting("The values of k.", minItems=1, minimum=1)] = (
         10,
         25,
@@ -215,8 +240,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         ),
     ] = 0.8
     figure_precision: Annotated[
-        Convention, Setting("Figure 1's convention. Or precision_present, precision_predicted.")
+        Convention, Setting("The convention shown. Or precision_present, precision_predicted.")
     ] = "precision"
+    table_columns: Annotated[
+        tuple[Metric, ...],
+        Setting("Of summary.csv, for the tables. []: precision, recall, F1, ROC-AUC, pooled AP."),
+    ] = ()
 
     of_parts: dict[str, Any] = {}  # The values of the settings that parts declare, by name.
     given: tuple[str, ...] = ()  # The settings that the user or a preset named.
@@ -246,10 +275,21 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return self.collection if self.collection in PRESETS else ""
 
     @property
+    def preset_part(self) -> str:
+        """Return a suffix that tells MTG-Jamendo's subsets and splits from the usual one."""
+        part = f"-{self.jamendo_subset}-{self.jamendo_split}"
+        return part if self.preset == "mtg-jamendo" and part != "-top50tags-0" else ""
+
+    @property
+    def outside_scores(self) -> dict[str, str]:
+        """Return the file of each table of outside predictions, by its name as a system."""
+        return {"outside": self.scores} if isinstance(self.scores, str) else self.scores or {}
+
+    @property
     def results_folder(self) -> Path:
         only_tags = self.untagged and "collection" not in self.given
         name = Path(str(self.untagged if only_tags else self.collection)).stem
-        return Path(self.results or f"results/{name}").absolute()
+        return Path(self.results or f"results/{name}{self.preset_part}").absolute()
 
 
 TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold", "tag_aliases", "blank")

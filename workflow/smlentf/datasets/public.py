@@ -78,16 +78,13 @@ def read_magnatagatune(settings: Settings) -> Source:
 
 
 def read_jamendo(settings: Settings) -> Source:
-    folder = _folder(settings, "data/splits/split-0")
+    subset = "" if settings.jamendo_subset == "all" else f"_{settings.jamendo_subset}"
+    start = f"data/splits/split-{settings.jamendo_split}/autotagging{subset}"
+    folder = _folder(settings, f"{start}-train.tsv")
     collection = Collection(str(folder), has_split=True)
     entries = [
         replace(entry, fold=part, path=_either_quality(entry.path))
         for part in ("train", "validation", "test")
-        for entry in _entries(
-            folder / f"data/splits/split-0/autotagging_top50tags-{part}.tsv",
-            folder,
-            collection,
-            settings,
-        )
+        for entry in _entries(folder / f"{start}-{part}.tsv", folder, collection, settings)
     ]
     return Source(collection, keep_heard(collection, entries, folder))

@@ -112,10 +112,10 @@ class MLE(_Embedding):
         graph = self._graph(tensor, y)
         directions = self.mle_directions
         if directions == "auto":
-            directions = choose_directions(
+            (directions,) = choose_directions(
                 tensor,
                 labels_of(tensor, y)[0],
-                self.n_components,
+                [self.n_components],
                 beta=self.beta,
                 l1_solver=DEFAULTS["l1_solver"],
                 seed=DEFAULTS["seed"],

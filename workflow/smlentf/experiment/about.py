@@ -47,6 +47,7 @@ class About(AboutCollection, frozen=True):
     labels: dict[str, str] = {}  # Of the systems.
     bases: dict[str, str] = {}  # For each variant, the system that it changes.
     sweeps: list[Sweep] = []
+    outside: list[str] = []  # The systems whose predictions were made elsewhere.
     own_counts: dict[str, int] = {}  # For the systems with a `tags_per_track` of their own.
 
     @property

@@ -10,13 +10,13 @@ from smlentf.core.arrays import Array, Labels, Scores, State, TestFold, Views, t
 from smlentf.core.progress import progress
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.scores import NO_K, FoldScores
-from smlentf.systems.fitting import field_by_field, fit_basis, fit_system, predict
+from smlentf.systems.fitting import field_by_field, fit_basis, fit_system, held_out_merit, predict
 from smlentf.systems.parts import Control
 from smlentf.systems.system import System
 
 
-def _unscored(data: Dataset, fold: int) -> tuple[FoldScores, Labels, Labels]:
-    """With the labels of the training tracks and of the test tracks."""
+def unscored(data: Dataset, fold: int) -> tuple[FoldScores, Labels, Labels]:
+    """Return a fold that has no scores yet, and the labels of its training and test tracks."""
     train, test = data.split(fold)
     training, testing = data.labels.take(train), data.labels.take(test)
     counts, frequency = training.matrix.sum(axis=0), training.frequency
@@ -28,30 +28,35 @@ def _unscored(data: Dataset, fold: int) -> tuple[FoldScores, Labels, Labels]:
 def score_fold(
     system: System, views: Views, data: Dataset, fold: int, bases: Mapping[int, Array | None]
 ) -> FoldScores:
-    """`views` has a row for each track of `data`.
+    """Score a fold at each k, and choose among several values of k without its test tracks.
 
-    `bases` has the embedding of this fold's training tracks at each k, or {NO_K: None}.
+    `views` has a row for each track of `data`. `bases` has the embedding of this fold's training
+    tracks at each k, or is {NO_K: None}.
     """
-    train, test = data.split(fold)
-    found, labels, tested = _unscored(data if system.settings.context else data.by_sound(), fold)
+    (train, test), data = data.split(fold), data if system.settings.context else data.by_sound()
+    found, labels, tested = unscored(data, fold)
     if not len(test):  # Skipped tracks or copies have left fewer folds than were planned.
         return replace(found, by_k={NO_K: Scores(np.empty(found.truth.shape))})
     if isinstance(system.annotator, Control):
-        tracks, frequency = data.tracks[test], found.frequency
-        asked = TestFold(tracks, data.vocabulary, frequency, found.truth, data.listeners)
+        about = data.vocabulary, found.frequency, found.truth, data.listeners
+        asked = TestFold(data.tracks[test], *about, data.tracks[train], labels)
         tracks, truth, (first, *others) = system.annotator.scores(asked)
         by_k = {NO_K: Scores(first)}
         return replace(found, tracks=list(tracks), truth=truth, by_k=by_k, further_draws=others)
-    training, testing = take(views, train), take(views, test)
+    training, testing, rows = take(views, train), take(views, test), data.validation
+    validation = (take(views, rows), data.labels.take(rows)) if len(rows) else None
     del views  # A job's only reference to a table that may be gigabytes.
+    merits = {}
     for k, basis in bases.items():
-        state = fit_system(system, training, labels, basis)
+        state = fit_system(system, training, labels, basis, validation)
         scores = predict(system.annotator, state, testing)
         if tested.context:
             fields = tested.context.fields
             scores = field_by_field(system.annotator, state, scores, tested.as_context(), fields)
         found.by_k[k] = scores
-    return found
+        if len(bases) > 1:
+            merits[k] = held_out_merit(system, training, labels, state, validation)
+    return replace(found, chosen_k=max(merits, key=merits.__getitem__, default=NO_K))
 
 
 class Fitted(NamedTuple):
@@ -65,7 +70,7 @@ def cross_validate(system: System, views: Views, data: Dataset, k: int) -> Itera
     """Every fold, one after another, at one k."""
     for fold in progress(range(data.folds), data.folds, "held-out folds"):
         train, test = data.split(fold)
-        found, labels, tested = _unscored(data, fold)
+        found, labels, tested = unscored(data, fold)
         training = take(views, train)
         state = fit_system(system, training, labels, fit_basis(system, training, labels, k))
         found.by_k[k] = predict(system.annotator, state, take(views, test))

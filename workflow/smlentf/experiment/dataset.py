@@ -57,6 +57,11 @@ class Dataset:
         test = self.test_fold == fold
         return np.flatnonzero(~test & (self.test_fold != UNUSED)), np.flatnonzero(test)
 
+    @property
+    def validation(self) -> Array:
+        """Return the rows of a split's validation part, which only choose settings."""
+        return np.flatnonzero(self.test_fold == UNUSED)
+
     def save(self, path: Path) -> None:
         assert self.labels.context is not None
         artists, albums, fields = self.labels.context

@@ -1,45 +1,79 @@
-"""One system's scores, over folds and repeats, to the rows of a run's stored metrics."""
+"""Turn one system's scores, over folds and repeats, into the rows of a run's stored metrics."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from smlentf.experiment.metrics import evaluate_fold, reliability, tag_metrics
-from smlentf.experiment.scores import FoldScores
+from smlentf.core.arrays import Array, Scores
+from smlentf.experiment.metrics import (
+    BOTH_RANKINGS,
+    POOLED_AP,
+    evaluate_fold,
+    pooled_average_precision,
+    reliability,
+    tag_metrics,
+    word_metrics,
+)
+from smlentf.experiment.scores import NO_K, FoldScores
 from smlentf.io.files import digest
 
 Repeats = dict[int, dict[int, FoldScores]]
-"""By the number of the repeat, then of the fold."""
+"""Holds scores by the number of the repeat, and then of the fold."""
 
 
-def _by_tag(repeats: Repeats, k: int, ranking: str, tags_per_track: int) -> pd.DataFrame:
-    """Each repeat is pooled on its own, and then they are averaged."""
+class Judging(NamedTuple):
+    """Says how a system's scores become predicted tags."""
+
+    ranking: str
+    tags_per_track: int
+    rankings: Callable[[Scores, Array], tuple[Array, Array]]  # As `Annotator.rankings`.
+
+
+def _f1_by_ranking(fold: FoldScores, k: int, how: Judging) -> dict[str, float]:
+    def f1(scores: Array) -> float:
+        found = word_metrics(scores, fold.truth, fold.frequency, how.tags_per_track, fold.known)
+        return found["f1"]
+
+    draws = [fold.by_k[k], *map(Scores, fold.further_draws)]
+    each = [list(map(f1, how.rankings(draw, fold.frequency))) for draw in draws]
+    return dict(zip(BOTH_RANKINGS, np.mean(each, axis=0)))
+
+
+def _by_fold(repeats: Repeats, k: int, how: Judging) -> Iterator[dict[str, Any]]:
+    for repeat, folds in repeats.items():
+        pooled = pooled_average_precision(list(folds.values()), k)
+        for (number, fold), pooled_ap in zip(folds.items(), pooled):
+            metrics = evaluate_fold(fold, k, how.ranking, how.tags_per_track)
+            del metrics[POOLED_AP]
+            yield {
+                "fold": number,
+                **metrics,
+                "repeat": repeat,
+                "test_set": digest(fold.tracks),
+                POOLED_AP: pooled_ap,
+                **_f1_by_ranking(fold, k, how),
+                "chosen": NO_K != k == fold.chosen_k,
+            }
+
+
+def _by_tag(repeats: Repeats, k: int, how: Judging) -> pd.DataFrame:
+    """Pool each repeat on its own, and then average the repeats."""
     each = [
-        pd.DataFrame(tag_metrics(list(folds.values()), k, ranking, tags_per_track))
+        pd.DataFrame(tag_metrics(list(folds.values()), k, how.ranking, how.tags_per_track))
         for folds in repeats.values()
     ]
     return pd.concat(each).groupby(["tag", "tracks"], sort=False).mean().reset_index()
 
 
-def judge(
-    system: str, repeats: Repeats, ranking: str, tags_per_track: int
-) -> Iterator[list[pd.DataFrame]]:
-    """For each k: its metrics by fold, by tag, and by bin of probability."""
+def judge(system: str, repeats: Repeats, how: Judging) -> Iterator[list[pd.DataFrame]]:
+    """Yield, for each k, the metrics by fold, by tag, and by bin of probability."""
     folds = [fold for each in repeats.values() for fold in each.values()]
     for k in folds[0].by_k if folds else ():
-        by_fold = pd.DataFrame(
-            {
-                "fold": number,
-                **evaluate_fold(fold, k, ranking, tags_per_track),
-                "repeat": repeat,
-                "test_set": digest(fold.tracks),
-            }
-            for repeat, each in repeats.items()
-            for number, fold in each.items()
-        )
         by_bin = pd.DataFrame(reliability(folds, k))
         by_bin["pairs"] = -(-by_bin.pairs // len(repeats))  # Repeats bring no new tracks.
-        tables = [by_fold, _by_tag(repeats, k, ranking, tags_per_track), by_bin]
+        tables = [pd.DataFrame(_by_fold(repeats, k, how)), _by_tag(repeats, k, how), by_bin]
         for table in tables:
             table.insert(0, "system", system)
             table.insert(1, "k", k)

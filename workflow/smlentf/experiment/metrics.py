@@ -16,7 +16,8 @@ from smlentf.core.ranking import (
 )
 from smlentf.experiment.scores import FoldScores
 
-ADDED_METRICS = ("precision_present", "f1_predicted", "f1_present", "precision_at_10")
+POOLED_AP = "average_precision_pooled"
+ADDED_METRICS = ("precision_present", "f1_predicted", "f1_present", "precision_at_10", POOLED_AP)
 """In every CSV file, these come after the columns that earlier releases wrote."""
 METRICS = (
     "precision",
@@ -28,6 +29,8 @@ METRICS = (
     "track_precision",
     *ADDED_METRICS,
 )
+BOTH_RANKINGS = ("f1_distinctive", "f1_likely")
+"""Names F1 with a correction for the tags' frequency and without, whatever `ranking` is."""
 HEADINGS = {
     "precision": "Precision",
     "precision_present": "Precision (present)",
@@ -38,9 +41,11 @@ HEADINGS = {
     "f1_predicted": "F1 (predicted)",
     "roc_auc": "ROC-AUC",
     "average_precision": "AP",
+    POOLED_AP: "Pooled AP",
     "precision_at_10": "P@10",
     "track_precision": "Track precision",
 }
+_COUNTS = ("tags_never_predicted", "tags_absent", "tags_with_one_class")
 _RELIABILITY_EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
@@ -60,17 +65,17 @@ def _f1(precision: float, recall: float) -> float:
     return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
 
 
-def fold_metrics(
+def word_metrics(
     scores: Array, truth: Array, frequency: Array, tags_per_track: int, known: Array | None = None
 ) -> dict[str, float]:
-    """`frequency` (tags,) is of the training tracks: the precision of a tag never predicted.
+    """Give each track its best tags, and return the metrics of those predictions.
 
+    `frequency` (tags,) is of the training tracks, and is the precision of a tag never predicted.
     A prediction for a tag that is not `known` for its track is neither right nor wrong.
     """
     predicted = top_tags(scores, tags_per_track) & (True if known is None else known)
     hits = predicted & truth
     precisions, recalls = ratio(hits.sum(0), predicted.sum(0)), ratio(hits.sum(0), truth.sum(0))
-    areas = where_known(roc_auc, scores, truth, known)
     or_frequency = np.where(np.isnan(precisions), frequency, precisions)
     precision, recall = _mean(or_frequency), _mean(recalls)
     if_predicted, if_present = _mean(precisions), _mean(or_frequency[truth.any(axis=0)])
@@ -79,17 +84,29 @@ def fold_metrics(
         "precision_predicted": if_predicted,
         "recall": recall,
         "f1": _f1(precision, recall),
-        "roc_auc": _mean(areas),
-        "average_precision": _mean(where_known(average_precision, scores, truth, known)),
         "track_precision": _mean(ratio(hits.sum(1), predicted.sum(1))),
         "precision_present": if_present,
         "f1_predicted": _f1(if_predicted, recall),
         "f1_present": _f1(if_present, recall),
-        "precision_at_10": _mean(where_known(partial(precision_at, 10), scores, truth, known)),
         "tags_never_predicted": int(np.isnan(precisions).sum()),
         "tags_absent": int(np.isnan(recalls).sum()),
+    }
+
+
+def fold_metrics(
+    scores: Array, truth: Array, frequency: Array, tags_per_track: int, known: Array | None = None
+) -> dict[str, float]:
+    """Return `word_metrics`, and the metrics of how each tag ranks the tracks."""
+    areas = where_known(roc_auc, scores, truth, known)
+    mean_ap = _mean(where_known(average_precision, scores, truth, known))
+    found = word_metrics(scores, truth, frequency, tags_per_track, known) | {
+        "roc_auc": _mean(areas),
+        "average_precision": mean_ap,
+        POOLED_AP: mean_ap,  # One test set is its own pool; see `pooled_average_precision`.
+        "precision_at_10": _mean(where_known(partial(precision_at, 10), scores, truth, known)),
         "tags_with_one_class": int(np.isnan(areas).sum()),
     }
+    return {name: found[name] for name in (*METRICS, *_COUNTS)}
 
 
 def evaluate_fold(fold: FoldScores, k: int, ranking: str, tags_per_track: int) -> dict[str, float]:
@@ -120,6 +137,25 @@ def pooled(folds: Sequence[FoldScores], k: int) -> tuple[Array, Array]:
 
 def pooled_known(folds: Sequence[FoldScores]) -> Array:
     return np.vstack([fold.known for fold in folds])
+
+
+def pooled_average_precision(folds: Sequence[FoldScores], k: int) -> Array:
+    """Return a value for each fold. Their mean is the average precision of the pooled scores.
+
+    They are the jackknife's pseudo-values, moved to that mean. So their spread gives standard
+    errors and paired intervals in the same way as any other metric's values by fold.
+    """
+    (scores, truth), known = pooled(folds, k), pooled_known(folds)
+    fold_of = np.repeat(np.arange(len(folds)), [len(fold.truth) for fold in folds])
+
+    def measured(rows: Array) -> float:
+        return _mean(where_known(average_precision, scores[rows], truth[rows], known[rows]))
+
+    whole = measured(fold_of >= 0)
+    if len(folds) == 1:
+        return np.array([whole])
+    without = np.array([measured(fold_of != fold) for fold in range(len(folds))])
+    return whole + (len(folds) - 1) * (_mean(without) - without)
 
 
 def pooled_probability(folds: Sequence[FoldScores], k: int) -> Array | None:

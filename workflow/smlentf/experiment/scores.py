@@ -11,6 +11,7 @@ from smlentf.core.arrays import Array, Scores
 from smlentf.io.parquet import read_columns, read_note, write_columns
 
 NO_K = 0  # For a system with no embedding.
+_LOWEST = float(np.finfo(np.float32).min)  # It is stored for -inf, which scikit-learn rejects.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class FoldScores:
     by_k: dict[int, Scores]
     further_draws: Sequence[Array] = ()  # Of a control that is judged by the mean of several.
     unknown: Array | None = None  # (tracks, tags); these are never scored
+    chosen_k: int = NO_K  # The best of several on held-out training or validation tracks.
 
     @property
     def known(self) -> Array:
@@ -51,12 +53,13 @@ class FoldScores:
             "track": names(np.tile(np.repeat(np.arange(tracks), tags), ks), self.tracks),
             "tag": names(np.tile(np.arange(tags), ks * tracks), self.vocabulary),
             "truth": np.tile(self.truth.ravel(), ks),
-            **{name: np.ravel(arrays) for name, arrays in numbers.items()},
+            **{name: np.maximum(np.ravel(arrays), _LOWEST) for name, arrays in numbers.items()},
         }
         if self.unknown is not None:
             columns["known"] = np.tile(self.known.ravel(), ks)
         note = {
             "k": list(self.by_k),
+            "chosen_k": self.chosen_k,
             "kinds": [*numbers, *columns.keys() & {"known"}],
             "tracks": self.tracks,
             "vocabulary": self.vocabulary,
@@ -73,6 +76,8 @@ class FoldScores:
             name: column.reshape(shape)
             for name, column in read_columns(path, ["truth", *note["kinds"]]).items()
         }
+        for name in columns.keys() - {"truth", "known"}:
+            columns[name] = np.where(columns[name] > _LOWEST, columns[name], -np.inf)
         probabilities = columns.get("probability", [None] * len(note["k"]))
         by_k = dict(zip(note["k"], map(Scores, columns["score"], probabilities)))
         counts = np.array(note["training_counts"])
@@ -85,4 +90,5 @@ class FoldScores:
             by_k,
             [columns[name][0] for name in note["kinds"] if name.startswith("draw_")],
             ~columns["known"][0] if "known" in columns else None,
+            note.get("chosen_k", NO_K),
         )

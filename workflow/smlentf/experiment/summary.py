@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from smlentf.experiment.metrics import METRICS
+from smlentf.experiment.metrics import BOTH_RANKINGS, METRICS, POOLED_AP
 from smlentf.experiment.scores import NO_K
 
 EXAMPLE_BANDS = {"1-4": 5, "5-9": 10, "10-19": 20, "20-49": 50, "50-199": 200, "200+": np.inf}
-COMPARED = ["f1", "roc_auc", "average_precision"]
+COMPARED = ["f1", "roc_auc", "average_precision", POOLED_AP, *BOTH_RANKINGS]
+HEADLINE = ["f1", "roc_auc", POOLED_AP]
 
 
 def standard_errors(folds: pd.DataFrame, by: list[str], metrics: list[str]) -> pd.DataFrame:
@@ -32,6 +33,16 @@ def summarise(folds: pd.DataFrame) -> pd.DataFrame:
 def best_rows(summary: pd.DataFrame) -> pd.DataFrame:
     """Each system at the k of its best F1. That choice uses the test folds, as the paper's did."""
     return summary.loc[summary.f1.fillna(0).groupby(summary.system, sort=False).idxmax()]
+
+
+def at_chosen_k(folds: pd.DataFrame) -> pd.DataFrame:
+    """Summarise each system at the k that each fold chose without its test tracks.
+
+    The column `k` has the commonest choice. Scores at different k are not pooled.
+    """
+    chosen = folds[folds.chosen].assign(**{POOLED_AP: np.nan})
+    commonest = chosen.groupby("system").k.transform(lambda ks: ks.mode().iloc[0])
+    return summarise(chosen.assign(k=commonest))
 
 
 def at_best_k(table: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:

@@ -25,6 +25,7 @@ SOURCE_SETTINGS = (
     *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
     *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
     *("tag_aliases", "blank", "decisions", "encoding", "path_prefixes"),
+    *("jamendo_subset", "jamendo_split"),
 )
 _PRESETS = {
     "demo": demo.read,

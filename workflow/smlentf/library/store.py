@@ -13,6 +13,7 @@ from smlentf.io.index import audio_hash, store_folder
 from smlentf.io.npz import load_arrays, save_arrays
 from smlentf.library.analysis import SIGNAL_VERSION, WINDOW_SECONDS, Analysis, analyse
 from smlentf.systems.parts import FeatureSet
+from smlentf.systems.plugin_source import plugin_digest
 
 
 def version_name(part: type[FeatureSet] | FeatureSet) -> str:
@@ -21,7 +22,7 @@ def version_name(part: type[FeatureSet] | FeatureSet) -> str:
 
 def cache_key(part: FeatureSet) -> str:
     """Return a key that is equal wherever a feature set gives the same values."""
-    return f"{version_name(part)}/{digest(part.values())}"
+    return f"{version_name(part)}/{digest(part.values())}{plugin_digest(type(part))}"
 
 
 def _place(part: FeatureSet, audio: str, in_windows: bool = False) -> Path:

@@ -2,9 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +10,10 @@ from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.labelling import context_of, field_numbers
 from smlentf.core.names import name_key
-from smlentf.core.progress import progress
-from smlentf.core.ranking import average_precision, precision_at, roc_auc, where_known
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, PLAYLIST, Collection, Track
 from smlentf.datasets.prepare import prepared
-from smlentf.experiment.metrics import METRICS, fold_metrics
+from smlentf.experiment.estimates import Evaluation, estimates, rows_by_artist, tag_results
 from smlentf.io.index import recording_of
 from smlentf.io.source_kinds import kind_of
 from smlentf.io.tables.cells import column_key
@@ -32,36 +28,7 @@ from smlentf.systems.configure import Values, resolve
 from smlentf.systems.fitting import field_by_field, remembers
 
 log = logging.getLogger(__name__)
-_RESAMPLES = 200
 _OF_THE_COLLECTION = {*SOURCE_SETTINGS, "skip_bad_tracks", "tags_per_track"}
-
-
-class Estimate(NamedTuple):
-    value: float
-    error: float  # NaN if there is only one artist to resample.
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        low, high = np.clip([self.value - 1.96 * self.error, self.value + 1.96 * self.error], 0, 1)
-        return float(low), float(high)
-
-
-class TagResult(NamedTuple):
-    tag: str
-    tracks: int
-    roc_auc: float
-    average_precision: float
-    precision_at_10: float
-
-
-class Evaluation(NamedTuple):
-    system: str
-    k: int
-    tracks: int
-    artists: int  # A track with none counts as one.
-    tags_per_track: int
-    metrics: dict[str, Estimate]
-    tags: list[TagResult]  # Those in common.
 
 
 def _common_tags(model: Model, collection: Collection) -> dict[int, str]:
@@ -123,39 +90,6 @@ def _warn_of_overlap(model: Model, tracks: Sequence[Track], trained: Sequence[Tr
         )
 
 
-def _rows_by_artist(tracks: Sequence[Track]) -> list[list[int]]:
-    rows: dict[str | int, list[int]] = {}
-    for row, track in enumerate(tracks):
-        rows.setdefault(name_key(track.artist) or row, []).append(row)
-    return list(rows.values())
-
-
-def estimates(
-    scores: Array,
-    truth: Array,
-    known: Array,
-    frequency: Array,
-    top: int,
-    artists: list[list[int]],
-    seed: int,
-) -> dict[str, Estimate]:
-    """Return each metric, with an error from resampling artists, whose tracks go together."""
-
-    def measured(rows: Array) -> list[float]:
-        found = fold_metrics(scores[rows], truth[rows], frequency, top, known[rows])
-        return [found[name] for name in METRICS]
-
-    errors = np.full(len(METRICS), np.nan)
-    if len(artists) > 1:
-        draws = np.random.default_rng(seed).integers(len(artists), size=(_RESAMPLES, len(artists)))
-        resampled = [
-            measured(np.concatenate([artists[each] for each in draw]))
-            for draw in progress(draws, _RESAMPLES, "resamples")
-        ]
-        errors = np.ma.masked_invalid(resampled).std(axis=0, ddof=1).filled(np.nan)
-    return dict(zip(METRICS, map(Estimate, measured(np.arange(len(scores))), errors.tolist())))
-
-
 def _reading(sources: list[str], given: Values, of_model: Settings) -> Settings:
     """Return settings that read a collection by the model's aliases, and columns if it has them."""
     values = {**of_model.pick("tag_aliases"), **given, "collection": sources}
@@ -187,12 +121,10 @@ def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) ->
     if tagger.uses_context:
         log.info("Artist, album and other fields' tags are used as clues, unless context=false.")
 
-    columns, artists = list(common), _rows_by_artist(tracks)
+    columns, artists = list(common), rows_by_artist(tracks)
     scores, frequency = scores[:, columns], model.frequency[columns]
     _, _, truth, known = context_of(tracks, list(common.values()), collection.tag_fields)
     top = _tags_per_track(model, columns, settings)
-    metrics = roc_auc, average_precision, partial(precision_at, 10)
-    by_tag = [truth.sum(axis=0), *(where_known(each, scores, truth, known) for each in metrics)]
     return Evaluation(
         system=model.header.system,
         k=model.header.k,
@@ -200,5 +132,5 @@ def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) ->
         artists=len(artists),
         tags_per_track=top,
         metrics=estimates(scores, truth, known, frequency, top, artists, settings.seed),
-        tags=list(map(TagResult, common.values(), *(each.tolist() for each in by_tag))),
+        tags=tag_results(list(common.values()), [scores], truth, known),
     )

@@ -18,7 +18,8 @@ VARIABLE = "SMLENTF_PROGRESS"
 _STAGES = {
     "render_demo": "Synthetic audio",
     **dict.fromkeys(("extract", "gather", "screen"), "Features"),
-    **dict.fromkeys(("dataset", "repeat"), "Folds"),
+    **dict.fromkeys(("dataset", "repeat", "folds"), "Folds"),
+    "import_scores": "Outside predictions",
     "graph": "Label graphs",
     "embed": "Embeddings",
     "annotate": "Annotation",

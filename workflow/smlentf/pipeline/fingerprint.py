@@ -9,6 +9,7 @@ from pathlib import Path
 from smlentf.io.files import digest, file_digest, stamp
 from smlentf.systems.configure import part_reads, portable
 from smlentf.systems.parts import FeatureSet, Part
+from smlentf.systems.plugin_source import plugin_digest
 
 _PACKAGE = Path(__file__).parents[1]
 # These name every stage. A job depends only on the classes of the parts that it runs.
@@ -61,26 +62,29 @@ def code_digest(*modules: str) -> str:
 
 @cache
 def _class_digest(part: type[Part]) -> str:
-    """Of a built-in class and the stages that it imports; or of a plug-in's whole module."""
-    path = Path(inspect.getfile(part))
-    if not part.__module__.startswith(f"smlentf.{_BUILT_IN}"):
-        return file_digest(path)
-    names = {base.__name__ for base in part.__mro__}
+    """Hash the built-in classes that a part is or derives from, and the stages that they import."""
     classes = [
-        node for node in _tree(path).body if isinstance(node, ast.ClassDef) and node.name in names
+        node
+        for base in reversed(part.__mro__)
+        if base.__module__.startswith(f"smlentf.{_BUILT_IN}")
+        for node in _tree(Path(inspect.getfile(base))).body
+        if isinstance(node, ast.ClassDef) and node.name == base.__name__
     ]
     modules = sorted(module for node in classes for module in imported_modules(node))
     return digest([ast.unparse(node) for node in classes], code_digest(*modules))
 
 
 def part_digest(part: Part) -> str:
-    """A feature set goes by its version and not by its code, as it does in the store.
+    """Hash a part's code, settings and files.
 
+    A built-in feature set goes by its version and not by its code, as it does in the store.
     A file goes by its size and time and not by its path, so that a project can be moved.
     """
-    files = part_reads(part)
-    code = "" if isinstance(part, FeatureSet) else _class_digest(type(part))
-    return digest(part.name, part.version, portable(part.values()), list(map(stamp, files)), code)
+    kind, files = type(part), list(map(stamp, part_reads(part)))
+    code = "" if isinstance(part, FeatureSet) else _class_digest(kind)
+    return digest(
+        part.name, part.version, portable(part.values()), files, code + plugin_digest(kind)
+    )
 
 
 def templates_digest() -> str:

@@ -1,6 +1,7 @@
 """The results folder: one run at a time, and one collection."""
 
 import os
+import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterable
@@ -17,16 +18,20 @@ from smlentf.systems import registry
 from smlentf.systems.configure import input_files
 from smlentf.systems.system import table_names
 
-_FIGURES = ("figure1", "rare_tags", "reliability", "lambda_sweep", "sweeps/*")
+_FIGURES = ("figure1", "systems", "rare_tags", "reliability", "lambda_sweep", "sweeps/*")
 _TABLES = ("table1", "table2", "variants", "costs")
 _RESULTS = (
-    *(f"{name}.csv" for name in ("summary", "tags", "suggestions", "comparisons", "left_out")),
+    *(
+        f"{name}.csv"
+        for name in ("summary", "tags", "suggestions", "comparisons", "left_out", "folds")
+    ),
     *(f"{name}.{suffix}" for name in _FIGURES for suffix in ("csv", "pdf", "png")),
     *(f"{name}.{suffix}" for name in _TABLES for suffix in ("csv", "md", "tex")),
     *(f"metrics/{name}.parquet" for name in ("folds", "tags", "reliability")),
     *("report.html", "verdict.txt", "model.smlentf", "tagged.parquet", "metrics/about.json"),
     "scores/*/fold*.parquet",
 )
+_NEWER_HEADERS = {"folds": "track,repeat,fold\n", "systems": "system,k,roc_auc,"}
 _MARK = "work/collection.txt"
 SNAKEMAKE_REPORT = "snakemake-report.html"
 FORCE = "SMLENTF_FORCE"
@@ -52,7 +57,7 @@ def lock(folder: Path, warn: Callable[[str], None]) -> IO[bytes]:
 def _mark(settings: Settings) -> str:
     """A preset's name; or the table's path, both from the folder and from the root."""
     if settings.preset:
-        return settings.preset
+        return settings.preset + settings.preset_part
     table = Path(settings.collection).resolve()
     return f"{os.path.relpath(table, settings.results_folder.resolve())}\0{table}"
 
@@ -66,8 +71,8 @@ def _other_owner(settings: Settings) -> str | None:
     if not (folder / _MARK).exists():
         return None
     mark = os.fsdecode((folder / _MARK).read_bytes())
-    if mark in PRESETS:
-        return None if mark == settings.preset else mark
+    if mark in PRESETS or re.fullmatch(r"mtg-jamendo-\w+-\d", mark):
+        return None if mark == _mark(settings) else mark
     table = Path(settings.collection).resolve()
     places = [Path(os.path.normpath(folder / path)) for path in mark.split("\0")]
     there = [place for place in places if place.exists()]
@@ -101,6 +106,10 @@ def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = F
     ours = _holds_results(folder)
 
     def is_ours(path: Path) -> bool:
+        # Earlier releases left these names free, so a user may have such files among the results.
+        if header := _NEWER_HEADERS.get(path.stem if path.parent == folder else ""):
+            table = path.with_suffix(".csv")
+            return ours and (not table.exists() or starts_with(header)(table))
         return ours or (path.name == "model.smlentf" and zipfile.is_zipfile(path))
 
     outputs = [

@@ -83,6 +83,9 @@ class Plan:
                     raise SmlentfError(
                         f"{file}: no such file, and {each.name} reads it; correct the setting."
                     )
+        for file in self.settings.outside_scores.values():
+            if not stamp(file):
+                raise SmlentfError(f"{file}: no such file; correct the setting `scores`.")
         if not self.is_demo and any(each.needs_audio for each in self.systems.values()):
             missing = [
                 track.path or track.id for track in self.collection.tracks if not stamp(track.path)
@@ -130,6 +133,18 @@ class Plan:
         """All but the controls."""
         return [each.name for each in self.systems.values() if each.features]
 
+    @property
+    def taggers(self) -> list[str]:
+        """Return the names of the systems that listen, and of the outside predictions."""
+        return [*self.audio_systems, *self.settings.outside_scores]
+
+    @property
+    def compared(self) -> list[str]:
+        """Return every name in the tables, with the controls after the outside predictions."""
+        names = list(self.systems)
+        at = max(map(names.index, self.audio_systems), default=-1) + 1
+        return [*names[:at], *self.settings.outside_scores, *names[at:]]
+
     def model_system(self) -> System:
         names = self.audio_systems
         default = names[0] if names and "cortical" not in names else "cortical"
@@ -176,7 +191,13 @@ class Plan:
         """Those that the run draws, without their suffixes."""
         likely = any(each.annotator.may_give_probabilities for each in self.systems.values())
         optional = ["reliability"] if likely else []
-        return ["figure1", "rare_tags", *optional, *(sweep.file for sweep in self.sweeps)]
+        return [
+            "figure1",
+            "systems",
+            "rare_tags",
+            *optional,
+            *(sweep.file for sweep in self.sweeps),
+        ]
 
     @property
     def tables(self) -> list[str]:

@@ -21,11 +21,11 @@ from smlentf.pipeline.plan import Plan
 from smlentf.pipeline.untagged import Untagged
 from smlentf.systems.configure import input_files, part_files, part_reads, portable
 from smlentf.systems.parts import FeatureSet, Part
-from smlentf.systems.system import GRAPH_SETTINGS, System
+from smlentf.systems.system import GRAPH_SETTINGS, System, table_names
 from smlentf.systems.variants import label_of
 
 _MODEL_SETTINGS = ("folds", "tags_per_track", "variants", "lambda_sweep")
-_PRESENTATION = ("collection_name", "figure_precision")
+_PRESENTATION = ("collection_name", "figure_precision", "table_columns")
 
 
 class Spec(NamedTuple):
@@ -122,6 +122,10 @@ class Specs:
         seed = (self._settings.seed + int(repeat)) % 2**32
         return self._spec("repeat", seed=seed, keep_folds=self._plan.collection.has_folds)
 
+    def folds(self) -> Spec:
+        uses = self._settings.pick("repeats")
+        return self._spec("folds", uses=uses, folds_per_repeat=self._plan.folds_per_repeat)
+
     def extract(self, features: str, batch: str) -> Spec:
         part, system = self._plan.features[features]
         if not isinstance(part, FeatureSet):
@@ -163,33 +167,51 @@ class Specs:
             chosen.annotator,
             feature_sets=chosen.feature_names,
             dimensions=self._plan.dimensions(system),
-            uses=chosen.settings.pick("context", *["projection"] * bool(chosen.embedding)),
+            uses=chosen.settings.pick("context", "seed", *["projection"] * bool(chosen.embedding)),
+            state=chosen.embedding and self._plan.embedding_name(chosen),
         )
         return self._in_fold(spec.plus(recipe=chosen.recipe), chosen, fold)
 
+    def import_scores(self, outside: str) -> Spec:
+        file = self._settings.outside_scores[outside]
+        spec = self._spec(
+            "import_scores",
+            name=outside,
+            uses=self._settings.pick("scores", "repeats"),
+            files={file: stamp(file)},
+            reads_sources=True,
+            state=list(self._settings.path_prefixes),
+        )
+        return spec.plus(settings=self._settings)
+
     def evaluate(self) -> Spec:
         plan, settings = self._plan, self._settings
+        as_given = settings.ranking, settings.tags_per_track, ""
         return self._spec(
             "evaluate",
-            judging={
-                name: (each.settings.ranking, each.settings.tags_per_track)
+            judging=dict.fromkeys(settings.outside_scores, as_given)
+            | {
+                name: (each.settings.ranking, each.settings.tags_per_track, each.annotator.name)
                 for name, each in plan.systems.items()
             },
             folds_per_repeat=plan.folds_per_repeat,
             facts={
                 **settings.pick("ranking", "tags_per_track", "repeats"),
                 "preset": settings.preset,
-                "hearing": plan.audio_systems,
+                "hearing": plan.taggers,
                 "labels": self._labels,
                 "bases": plan.bases,
+                "outside": list(settings.outside_scores),
                 "sweeps": plan.sweeps,
             },
-            state=list(plan.systems),
+            state=(plan.compared, [part_digest(each.annotator) for each in plan.systems.values()]),
         ).plus(folder=str(settings.results_folder))
 
     @property
     def _labels(self) -> dict[str, str]:
-        return {name: label_of(name, self._plan.variants) for name in self._plan.systems}
+        labels = {name: label_of(name, self._plan.variants) for name in self._plan.systems}
+        own_names = *self._settings.outside_scores, *table_names(self._settings)
+        return labels | {name: name for name in own_names if name in self._plan.compared}
 
     def _stages(self, system: System) -> dict[str, list[str]]:
         """Patterns that match the benchmark files of the jobs that a system needs."""

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.special import stdtrit
 
 from smlentf.experiment.about import Sweep
+from smlentf.experiment.metrics import POOLED_AP
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import COMPARED, at_best_k, by_examples, standard_errors
-from smlentf.report.style import legend_below, look, panels
+from smlentf.experiment.summary import HEADLINE, at_best_k, best_rows, by_examples, standard_errors
+from smlentf.report.style import legend_below, look, panels, typeset_labels
 
 Drawn = tuple[Figure, pd.DataFrame]
 _TITLES = {
@@ -21,8 +23,10 @@ _TITLES = {
     **dict.fromkeys(("f1", "f1_present", "f1_predicted"), "F1"),
     "roc_auc": "ROC-AUC",
     "average_precision": "Average precision",
+    POOLED_AP: "Pooled average precision",
 }
-_MOST_VARIANTS = 4
+_MOST_VARIANTS, _MOST_ROWS = 4, 40
+_SWEPT = ["f1", "roc_auc", "average_precision"]
 
 
 def _band(axes: Any, x: Any, rows: pd.DataFrame, metric: str, style: dict[str, Any]) -> None:
@@ -35,11 +39,15 @@ def _band(axes: Any, x: Any, rows: pd.DataFrame, metric: str, style: dict[str, A
     axes.grid(True, axis="y")
 
 
-def _finish(figure: Figure, results: Results) -> Figure:
-    legend_below(figure)
+def _with_title(figure: Figure, results: Results) -> Figure:
     if results.about.preset == "demo":
         figure.suptitle("Synthetic demo: not real music", fontsize=9, color="#666666")
     return figure
+
+
+def _finish(figure: Figure, results: Results) -> Figure:
+    legend_below(figure)
+    return _with_title(figure, results)
 
 
 def _looks(table: pd.DataFrame, results: Results) -> dict[str, dict[str, Any]]:
@@ -53,28 +61,68 @@ def _looks(table: pd.DataFrame, results: Results) -> dict[str, dict[str, Any]]:
     return {name: look(name, results.label(name), every) for name in shown}
 
 
-def figure1(results: Results, precision: str = "precision", all_levels: bool = False) -> Drawn:
-    """Systems with no k are level lines: `frequent` alone, or all but the upper bound."""
+def _level(
+    axes: Any, span: list[int], place: float, row: pd.Series, metric: str, style: dict[str, Any]
+) -> None:
+    """Draw a system with no k as a level line, with its marker and error at a place along it."""
+    x, mean = np.interp(place, (0, 1), span), row[metric]
+    dashed = style | {"linestyle": "--", "linewidth": 0.8}
+    axes.plot([span[0], x, span[1]], [mean] * 3, markevery=[1], **dashed)
+    error = np.nan_to_num(row[f"{metric}_se"])
+    axes.errorbar(x, mean, error, color=style["color"], linewidth=0.8, zorder=1)
+
+
+def figure1(results: Results, precision: str = "precision") -> Drawn:
+    """Draw quality against k. The upper bound is left out, since it would flatten the others."""
     summary, metrics = results.summary, (precision, "recall", precision.replace("precision", "f1"))
     curves = summary.k != NO_K
-    levels = summary.system != "upper-bound" if all_levels else summary.system == "frequent"
-    rows = summary[curves | levels] if curves.any() else summary
-    ks = sorted(set(summary.k[curves]))
+    rows = summary[summary.system != "upper-bound"] if curves.any() else summary
+    ks, looks = sorted(set(summary.k[curves])), _looks(rows, results)
     span = [ks[0] - 1, ks[0] + 1] if len(ks) == 1 else [ks[0], ks[-1]] if ks else [0, 1]
-    figure, axes = panels(3, 3.4 if all_levels else 2.75)
+    levels = [system for system in looks if system in set(rows.system[rows.k == NO_K])]
+    figure, axes = panels(3, 3.4 if len(levels) > 3 else 2.75)
     for panel, metric in zip(axes, metrics):
-        for system, style in _looks(rows, results).items():
+        for system, style in looks.items():
             own = rows[rows.system == system]
-            if own.k.iloc[0] == NO_K:
-                level = style | {"marker": "", "linestyle": "--"}
-                _band(panel, span, own.iloc[[0, 0]], metric, level)
+            if system in levels:
+                place = (levels.index(system) + 0.6) / (len(levels) + 0.4)
+                _level(panel, span, place, own.iloc[0], metric, style)
             else:
                 _band(panel, own.k, own, metric, style)
+        panel.set_title(_TITLES[metric])
         panel.set_xlabel("Dimension k" if ks else "No system here has a dimension k")
         if len(ks) <= 8:
             panel.set_xticks(ks, map(str, ks), fontsize=8)
     columns = ["system", "k", *(name + end for name in metrics for end in ("", "_se"))]
     return _finish(figure, results), rows[columns]
+
+
+def systems(results: Results) -> Drawn:
+    """Draw each system at its best k, with 95% intervals, from the highest ROC-AUC down."""
+    metrics, rows = ("roc_auc", POOLED_AP), best_rows(results.summary)
+    rows = rows[rows.system != "upper-bound"].sort_values("roc_auc", ascending=False, kind="stable")
+    table, factor = rows[["system", "k"]].copy(), stdtrit(results.about.folds - 1, 0.975)
+    for metric in metrics:
+        table[metric], margin = rows[metric], factor * rows[f"{metric}_se"]
+        table[f"{metric}_low"], table[f"{metric}_high"] = (
+            (rows[metric] + sign * margin).clip(0, 1) for sign in (-1, 1)
+        )
+    shown = table[table.system.isin(_looks(table, results))] if len(table) > _MOST_ROWS else table
+    places, is_tagger = np.arange(len(shown)), shown.system.isin(results.about.audio_systems)
+    figure, axes = panels(2, 0.9 + 0.2 * len(shown))
+    for panel, metric in zip(axes, metrics):
+        panel.hlines(places, shown[f"{metric}_low"], shown[f"{metric}_high"], "#222222", lw=1)
+        faces = np.where(is_tagger, "#222222", "white")
+        panel.scatter(shown[metric], places, 18, faces, edgecolors="#222222", lw=0.8, zorder=3)
+        panel.set(title=_TITLES[metric], ylim=(len(shown) - 0.5, -0.5))
+        panel.set_yticks(places, [""] * len(shown))
+        panel.grid(True)
+        panel.set_axisbelow(True)
+    axes[0].set_yticks(places, map(results.label, shown.system))
+    typeset_labels(axes[0].get_yticklabels())
+    bars = "Bars are 95% intervals" if results.about.folds > 1 else "One split gives no intervals"
+    figure.supxlabel(f"{bars}. Hollow marks are controls, which use no audio.", fontsize=8.5)
+    return _with_title(figure, results), table
 
 
 def rare_tags(results: Results) -> Drawn:
@@ -111,13 +159,14 @@ def reliability(results: Results) -> Drawn:
     panel.set(
         xlabel="Predicted probability", ylabel="Share that is true", xlim=(0, 1), ylim=(0, 1.02)
     )
-    panel.legend(
+    legend = panel.legend(
         lines,
         [line.get_label() for line in lines],
         loc="center left",
         bbox_to_anchor=(1.02, 0.5),
         title="Synthetic demo" if results.about.preset == "demo" else None,
     )
+    typeset_labels(legend.get_texts())
     return figure, table
 
 
@@ -143,10 +192,14 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
     """
     first, *others = settings = swept.settings
     points = pd.DataFrame(list(swept.points.values()), list(swept.points), settings)
-    folds = points.join(results.folds.set_index("system")[["repeat", "fold", *COMPARED]])
+    folds = points.join(results.folds.set_index("system")[["repeat", "fold", *_SWEPT, POOLED_AP]])
     folds = folds.groupby([*settings, "repeat", "fold"], sort=False).mean().reset_index()
-    means = folds.groupby(settings, sort=False)[COMPARED].mean()
-    table = means.join(standard_errors(folds, settings, COMPARED)).reset_index()
+    means = folds.groupby(settings, sort=False).mean()
+    columns = (  # Programs may read the file by position, so the newer metric comes last.
+        means[metrics].join(standard_errors(folds, settings, metrics))
+        for metrics in (_SWEPT, [POOLED_AP])
+    )
+    table = pd.concat(columns, axis=1).reset_index()
     ticks = _in_order(points[first])
     table = table.sort_values(first, key=lambda values: values.map(ticks.index), kind="stable")
     label = swept.label + (", mean over k" if set(swept.points) & {*results.with_several_k} else "")
@@ -156,7 +209,7 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
     ]
     lines = table.groupby(pd.Series(names, table.index), sort=False)
     figure, axes = panels(3)
-    for panel, metric in zip(axes, COMPARED):
+    for panel, metric in zip(axes, HEADLINE):
         for name, own in lines:
             style = look(name, name, list(lines.groups))
             _band(panel, own[first].map(ticks.index), own, metric, style)
@@ -168,7 +221,11 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
 
 def draw(results: Results, precision: str) -> dict[str, Drawn]:
     """Every figure that these results have, by the name of its files."""
-    drawn = {"figure1": figure1(results, precision), "rare_tags": rare_tags(results)}
+    drawn = {
+        "figure1": figure1(results, precision),
+        "systems": systems(results),
+        "rare_tags": rare_tags(results),
+    }
     if not results.reliability.empty:
         drawn["reliability"] = reliability(results)
     return drawn | {swept.file: sweep(results, swept) for swept in results.about.sweeps}

@@ -1,7 +1,9 @@
 """report.html: one file that opens offline."""
 
 import base64
+import io
 import platform
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -10,11 +12,15 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.mathtext import math_to_image
 
 from smlentf import __version__
+from smlentf.core.settings import Settings
 from smlentf.experiment.metrics import HEADINGS
 from smlentf.experiment.results import Results
 from smlentf.report import figures, tables
+from smlentf.report.mathematics import SystemLabel, pieces
 from smlentf.report.style import svg
 from smlentf.report.verdict import verdict
 
@@ -40,13 +46,21 @@ class Learned:
     factors: Figure
 
 
-def _data_url(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg(figure)).decode()
+def _as_url(picture: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(picture).decode()
+
+
+def _formula(text: str) -> bytes:
+    """Draw a formula. Matplotlib's date is removed, so that a report is the same on any day."""
+    image = io.BytesIO()
+    math_to_image(text, image, FontProperties(size=12), format="svg")
+    return re.sub(rb"<dc:date>.*?</dc:date>", b"", image.getvalue())
 
 
 def render(
     results: Results,
-    settings: Mapping[str, object],
+    settings: Settings,
+    shown_settings: Mapping[str, object],
     learned: Learned | None,
     examples: list[Example],
     costs: pd.DataFrame,
@@ -59,21 +73,21 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "url": _data_url,
-        "label": results.label,
+        "url": lambda figure: _as_url(svg(figure)),
+        "label": lambda system: SystemLabel(results.label(system)),
+        "pieces": pieces,
+        "formula": lambda text: _as_url(_formula(text)),
         "number": lambda value: "" if value != value else f"{value:.2f}",
     }
     systems = list(results.leaders.system[:_MOST_COLUMNS]) or ["frequent"]
-    precision = str(settings["figure_precision"])
-    drawn = figures.draw(results, precision)
-    drawn["figure1"] = figures.figure1(results, precision, all_levels=True)
+    drawn = figures.draw(results, settings.figure_precision)
     by_system = results.best_tags.set_index(["system", "tag"])
     return environment.get_template("report.html").render(
         about=results.about,
         verdict=verdict(results),
         figures={name: figure for name, (figure, _) in drawn.items()},
-        precision=HEADINGS[precision],
-        tables=[*tables.make(results), tables.costs(results, costs)],
+        precision=HEADINGS[settings.figure_precision],
+        tables=[*tables.make(results, settings), tables.costs(results, costs)],
         systems=systems,
         tags=by_system.loc[systems[0]]
         .sort_values("tracks", ascending=False, kind="stable")
@@ -83,7 +97,7 @@ def render(
         one_class=results.folds.query("system == 'frequent'").tags_with_one_class.mean(),
         learned=learned,
         examples=examples,
-        settings=settings,
+        settings=shown_settings,
         versions={
             "smlentf": __version__,
             "Python": platform.python_version(),

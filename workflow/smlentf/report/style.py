@@ -1,13 +1,16 @@
 """One look for every figure."""
 
 import io
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from smlentf.io.files import atomic
+from smlentf.report.mathematics import SystemLabel, pieces
 
 mpl.rcParams.update(
     {
@@ -21,8 +24,9 @@ mpl.rcParams.update(
         "grid.linewidth": 0.5,
         "legend.frameon": False,
         "lines.linewidth": 1.2,
-        "lines.markersize": 3.5,
+        "lines.markersize": 4,
         "text.parse_math": False,
+        "mathtext.fontset": "stix",
         "pdf.fonttype": 42,
         "svg.hashsalt": "smlentf",
     }
@@ -32,6 +36,7 @@ LISTED = "system"  # Marks a line for the legend, which would skip a label that 
 # Colour (Okabe and Ito's, then Tol's, which the colour-blind can tell apart) and marker.
 _SYSTEMS = {
     "smlentf": ("#0072B2", "o"),
+    "smlentf-lasso": ("#000066", "d"),
     "mle": ("#D55E00", "s"),
     "ntf": ("#56B4E9", "^"),
     "pca": ("#E69F00", "v"),
@@ -42,28 +47,37 @@ _SYSTEMS = {
     "mixhier": ("#999933", ">"),
     "autotag": ("#44AA99", "p"),
     "human": ("#000000", "*"),
-    "frequent": ("#555555", ""),
-    "random": ("#aaaaaa", ""),
-    "upper-bound": ("#000000", ""),
+    "deaf": ("#777777", "1"),
+    "frequent": ("#555555", "x"),
+    "random": ("#999999", "+"),
+    "upper-bound": ("#000000", "|"),
 }
-_SPARE = ("#661100", "#AA4499", "#117733", "#6699CC", "#888888", "#DDCC77")
+_SPARE = ("#661100", "#AA4499", "#117733", "#6699CC", "#888888", "#AA7700")
+_SPARE_MARKERS = "os^vD<>pP*X"  # They are drawn hollow, so no two systems look alike in grey.
+_SPARE_DASHES = ("-", "-.", ":", "--")
 
 
 def look(system: str, label: str, among: list[str]) -> dict[str, Any]:
-    """Keyword arguments for a system's line."""
-    others = [name for name in among if name not in _SYSTEMS]
+    """Return the keyword arguments for a system's line. Each has a marker or a dash of its own."""
+    style = {"label": label, "gid": LISTED, "linestyle": "-"}
     if system in _SYSTEMS:
-        colour, marker = _SYSTEMS[system]
-    else:
-        turn, place = divmod(others.index(system), len(_SPARE))
-        colour, marker = _SPARE[place], "hd8H"[turn % 4]
-    return {
-        "label": label,
-        "gid": LISTED,
-        "color": colour,
-        "marker": marker,
-        "linestyle": "-" if marker else "--",
+        return style | dict(zip(("color", "marker"), _SYSTEMS[system]))
+    number = [name for name in among if name not in _SYSTEMS].index(system)
+    turn, place = divmod(number, len(_SPARE_MARKERS))
+    return style | {
+        "color": _SPARE[number % len(_SPARE)],
+        "marker": _SPARE_MARKERS[place],
+        "markerfacecolor": "white",
+        "linestyle": _SPARE_DASHES[turn % len(_SPARE_DASHES)],
     }
+
+
+def typeset_labels(texts: Iterable[Text]) -> None:
+    """Have the formulas in some systems' labels drawn as mathematics."""
+    for text in texts:
+        if len(parts := pieces(SystemLabel(text.get_text()))) > 1:
+            shown = (piece if is_one else piece.replace("$", r"\$") for piece, is_one in parts)
+            text.set(text="".join(shown), parse_math=True)
 
 
 def panels(columns: int, height: float = 2.6) -> tuple[Figure, list[Any]]:
@@ -76,7 +90,8 @@ def legend_below(figure: Figure) -> None:
     lines = [line for line in figure.axes[0].lines if line.get_gid() == LISTED]
     labels = [str(line.get_label()) for line in lines]
     columns = max(1, min(len(labels), 5, 110 // (max(map(len, labels), default=0) + 8)))
-    figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+    legend = figure.legend(lines, labels, loc="outside lower center", ncols=columns)
+    typeset_labels(legend.get_texts())
     figure.set_figheight(figure.get_figheight() + 0.19 * ((len(labels) - 1) // columns))
 
 

@@ -1,20 +1,19 @@
 """What the tables of a run hold."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from smlentf.experiment.metrics import ADDED_METRICS, HEADINGS
+from smlentf.core.settings import Settings
+from smlentf.experiment.metrics import ADDED_METRICS, HEADINGS, POOLED_AP
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import COMPARED, best_rows, between
+from smlentf.experiment.summary import HEADLINE, at_chosen_k, best_rows, between
+from smlentf.report.mathematics import SystemLabel
 from smlentf.report.typeset import Table
 
-_HEADINGS = {
-    **HEADINGS,
-    "published_precision": "Published precision",
-    "published_recall": "Published recall",
-    "published_f1": "Published F1",
-}
 _COSTS = {
     "features_seconds": "Features",
     "graph_seconds": "Graphs",
@@ -22,7 +21,7 @@ _COSTS = {
     "annotation_seconds": "Annotation",
     "total_seconds": "Total",
     "jobs": "Jobs",
-    "peak_megabytes": "Peak memory (MB)",
+    "peak_megabytes": "Peak MB",
 }
 # As printed in Tables 1 and 2 of Panagakis, Kotropoulos and Arce (2010), for CAL500.
 _PUBLISHED = pd.DataFrame(
@@ -44,11 +43,33 @@ _PUBLISHED = pd.DataFrame(
         ),
     ],
 )
-_CONVENTIONS = (
-    "Precision gives a tag that is never predicted its training frequency. Precision (present) "
-    "does too, and leaves out the tags that no test track has. Precision (predicted) leaves out "
-    "the tags that are never predicted."
-)
+_NOTES = {
+    "precision": "Precision gives a tag that is never predicted its training frequency.",
+    "precision_present": "Precision (present) leaves out the tags that no test track has.",
+    "precision_predicted": "Precision (predicted) leaves out the tags that are never predicted.",
+    "average_precision": "AP is the mean over folds, so it depends on their size.",
+    POOLED_AP: "Pooled AP is the average precision over all test tracks together.",
+}
+_NO_RIVALS = ("upper-bound", "human")  # They see the truth, or are judged by another one.
+
+
+class _Line(NamedTuple):
+    """Holds one printed row of a table of quality."""
+
+    texts: list[str]
+    values: pd.Series  # With `system`, `k`, and some metrics and their errors.
+    is_published: bool = False
+
+
+def shown_metrics(settings: Settings) -> list[str]:
+    """Return the metrics that the printed tables have. The CSV files have them all."""
+    precision = settings.figure_precision
+    usual = precision, "recall", precision.replace("precision", "f1"), "roc_auc", POOLED_AP
+    return list(dict.fromkeys(settings.table_columns or usual))
+
+
+def _label(results: Results, system: str, suffix: str = "") -> str:
+    return SystemLabel(results.label(system) + suffix)
 
 
 def _setting(results: Results) -> str:
@@ -58,81 +79,143 @@ def _setting(results: Results) -> str:
     return f"on {about.name} ({about.tracks} tracks, {about.tags} tags, {counts})"
 
 
-def _cell(row: pd.Series, name: str) -> str:
-    if np.isnan(row[name]):
+def _cell(line: _Line, metric: str) -> str:
+    value, error = (line.values.get(name, np.nan) for name in (metric, f"{metric}_se"))
+    if np.isnan(value):
         return ""
-    value = f"{row[name]:.4f}" if name == "published_f1" else f"{row[name]:.3f}"
-    error = row.get(f"{name}_se", np.nan)
-    return value if np.isnan(error) else f"{value} ({error:.3f})"
+    text = f"{value:.4f}" if line.is_published and metric.startswith("f1") else f"{value:.3f}"
+    return text if np.isnan(error) else f"{text} ({error:.3f})"
 
 
-def _with_published(rows: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
-    order = list(dict.fromkeys([*rows.system, *published.system]))
-    rows = rows.merge(published, how="outer").set_index("system").loc[order].reset_index()
-    return rows.assign(
-        k=rows.k.fillna(NO_K).astype(int), published_k=rows.published_k.replace(NO_K, np.nan)
-    )
+def _published_rows(published: pd.DataFrame) -> list[pd.Series]:
+    """Return the paper's figures under each reading of precision, since its own is not known."""
+    rows = published.rename(columns=lambda name: name.removeprefix("published_"))
+    for name in rows.filter(regex="^(precision|f1)"):
+        metric, _, error = name.partition("_")
+        for reading in ("present", "predicted"):
+            rows["_".join(filter(None, (metric, reading, error)))] = rows[name]
+    return [row for _, row in rows.iterrows()]
+
+
+def _data(results: Results, rows: pd.DataFrame, published: pd.DataFrame) -> pd.DataFrame:
+    """Return the content of a table's CSV file."""
+    if results.about.preset == "cal500":
+        order = list(dict.fromkeys([*rows.system, *published.system]))
+        rows = rows.merge(published, how="outer").set_index("system").loc[order].reset_index()
+        rows = rows.assign(
+            k=rows.k.fillna(NO_K).astype(int), published_k=rows.published_k.replace(NO_K, np.nan)
+        )
+    # Programs may read these files by position, so newer columns come last.
+    added = [column for column in rows if column.removesuffix("_se") in ADDED_METRICS]
+    return rows[[*rows.columns.drop(added), *added]]
+
+
+def _best_cells(lines: Sequence[_Line], metrics: Sequence[str]) -> set[tuple[int, int]]:
+    """Return the places of each metric's highest value as printed, if any system is behind it."""
+    best = set()
+    for column, metric in enumerate(metrics):
+        values = {
+            row: float(_cell(line, metric).split()[0])
+            for row, line in enumerate(lines)
+            if _cell(line, metric) and not (line.is_published or line.values.system in _NO_RIVALS)
+        }
+        if len(set(values.values())) > 1:
+            top = max(values.values())
+            best |= {(row, column) for row, value in values.items() if value == top}
+    return best
 
 
 def _quality(
     results: Results,
     name: str,
+    data: pd.DataFrame,
+    headings: list[str],
+    lines: list[_Line],
+    metrics: Sequence[str],
     subject: str,
-    rows: pd.DataFrame,
-    published: pd.DataFrame,
-    hidden: tuple[str, ...] = (),
+    note: str,
 ) -> Table:
-    """`hidden` columns are in the CSV file alone."""
     about = results.about
     spread = f"means over {about.design}, with standard errors"
     if about.folds * about.repeats == 1:
         spread = "one split"
-    caption = f"{subject} {_setting(results)}: {spread}. {_CONVENTIONS}"
-    if rows[rows.k != NO_K].system.isin(results.with_several_k).any():
-        caption += (
-            " Each k was chosen by F1 on the test folds, as in the paper, which flatters those "
-            "rows."
-        )
-    if about.preset == "cal500":
-        rows = _with_published(rows, published)
-        caption += (
-            " Published figures are as printed by Panagakis, Kotropoulos and Arce (2010), not "
-            "computed here. Theirs for SMLENTF and MLE are at k = 150. Their rule for precision "
-            "can be read as Precision (present) or as Precision (predicted), and they do not say "
-            "enough to tell which."
-        )
-    # Programs may read these files by position, so newer columns come last.
-    added = [column for column in rows if column.removesuffix("_se") in ADDED_METRICS]
-    rows = rows[[*rows.columns.drop(added), *added]]
-    shown = [metric for metric in _HEADINGS if metric in rows and metric not in hidden]
-    cells = [
-        [results.label(row.system), str(row.k or ""), *(_cell(row, metric) for metric in shown)]
-        for _, row in rows.iterrows()
+    sentences = [
+        f"{subject} {_setting(results)}: {spread}.",
+        "The best value that a system earned here is in bold.",
+        *(_NOTES[metric] for metric in metrics if metric in _NOTES),
+        note,
     ]
-    headings = ["System", "k", *(_HEADINGS[metric] for metric in shown)]
-    return Table(name, rows, headings, cells, caption, about.name)
+    if published := [row for row, line in enumerate(lines) if line.is_published]:
+        sentences.append(
+            "Published figures are as printed by Panagakis, Kotropoulos and Arce (2010), not "
+            "computed here. They do not say enough to tell which convention their precision has."
+        )
+    cells = [
+        [*line.texts, str(line.values.k or ""), *(_cell(line, metric) for metric in metrics)]
+        for line in lines
+    ]
+    return Table(
+        name,
+        data,
+        [*headings, "k", *(HEADINGS[metric] for metric in metrics)],
+        cells,
+        " ".join(filter(None, sentences)),
+        about.name,
+        len(headings),
+        {(row, len(headings) + 1 + column) for row, column in _best_cells(lines, metrics)},
+        published,
+    )
 
 
-def table1(results: Results) -> Table:
+def table1(results: Results, metrics: Sequence[str]) -> Table:
     rows, published = best_rows(results.summary), _PUBLISHED.drop(columns="published_f1")
-    hidden = ("f1_present", "f1_predicted")  # Table 2 has them.
-    return _quality(results, "table1", "Every system", rows, published, hidden)
+    lines = [_Line([_label(results, row.system)], row) for _, row in rows.iterrows()]
+    if results.about.preset == "cal500":
+        lines += [
+            _Line([_label(results, row.system, ", published")], row, True)
+            for row in _published_rows(published)
+        ]
+    note = "Each k was chosen by F1 on the test folds, as in the paper, which flatters those rows."
+    data, note = _data(results, rows, published), note if results.with_several_k else ""
+    return _quality(results, "table1", data, ["System"], lines, metrics, "Every system", note)
 
 
-def table2(results: Results) -> Table:
-    rows = best_rows(results.summary)
-    rows = rows[(rows.k != NO_K) | (rows.system == "frequent")]
-    rows = rows.filter(regex="^(system|k|precision(?!_at)|recall|f1)")
-    published = _PUBLISHED[_PUBLISHED.published_k != NO_K]
-    return _quality(results, "table2", "The best dimension of each embedding", rows, published)
+def table2(results: Results, metrics: Sequence[str]) -> Table:
+    """Show each embedding at its best k, and at the k that was chosen without the test tracks."""
+    rows, chosen = best_rows(results.summary), at_chosen_k(results.folds)
+    rows = rows[(rows.k != NO_K) | rows.system.isin(["deaf", "frequent"])]
+    published, lines = _PUBLISHED[_PUBLISHED.published_k != NO_K], []
+    for _, row in rows.iterrows():
+        label, has_choice = _label(results, row.system), row.system in results.with_several_k
+        lines.append(_Line([label, "test" if has_choice else ""], row))
+        for _, fair in chosen[chosen.system == row.system].iterrows():
+            lines.append(_Line([label, "training"], fair))
+    if results.about.preset == "cal500":
+        lines += [
+            _Line([_label(results, row.system, ", published"), "test"], row, True)
+            for row in _published_rows(published)
+        ]
+    per_word = "^(system|k|precision(?!_at)|recall|f1)"
+    added = chosen.filter(regex=f"{per_word}|^roc_auc").set_index("system").add_prefix("chosen_")
+    data = _data(results, rows.filter(regex=per_word), published).join(added, on="system")
+    note = (
+        "Choosing k on the test folds, as the paper does, flatters a system. In a training row, "
+        "each fold chose its own k on held-out training or validation tracks, and the commonest "
+        "choice is shown."
+    )
+    shown = [metric for metric in metrics if metric != POOLED_AP] or metrics
+    headings, subject = ["System", "k from"], "The best dimension of each embedding"
+    return _quality(
+        results, "table2", data, headings, lines, shown, subject, note if len(chosen) else ""
+    )
 
 
 def with_interval(row: pd.Series) -> str:
-    """Of a row of comparisons."""
+    """Format a row of the comparisons as its difference and the half-width of its interval."""
     if np.isnan(row.difference):
         return ""
-    interval = "" if np.isnan(row.low) else f" ({row.low:+z.3f}, {row.high:+z.3f})"
-    return f"{row.difference:+z.3f}{interval}"
+    margin = "" if np.isnan(row.low) else f" ± {row.high - row.difference:.3f}"
+    return f"{row.difference:+z.3f}{margin}"
 
 
 def variants(results: Results) -> Table | None:
@@ -141,7 +224,10 @@ def variants(results: Results) -> Table | None:
         return None
     pairs = {pair: between(results.comparisons, *pair) for pair in results.about.bases.items()}
     cells = [
-        [*map(results.label, pair), *(with_interval(rows.loc[metric]) for metric in COMPARED)]
+        [
+            *(_label(results, name) for name in pair),
+            *(with_interval(rows.loc[metric]) for metric in HEADLINE),
+        ]
         for pair, rows in pairs.items()
         if not rows.empty
     ]
@@ -155,17 +241,17 @@ def variants(results: Results) -> Table | None:
         caption += " One interval in twenty misses zero by chance alone."
     if alone := [results.label(one) for (one, _), rows in pairs.items() if rows.empty]:
         caption += f" The base of {', '.join(alone)} is not in `systems`, so it has no row."
-    headings = ["Variant", "Against", *(HEADINGS[metric] for metric in COMPARED)]
+    headings = ["Variant", "Against", *(HEADINGS[metric] for metric in HEADLINE)]
     return Table("variants", data, headings, cells, caption, results.about.name, text_columns=2)
 
 
 def costs(results: Results, data: pd.DataFrame) -> Table:
     cells = [
-        [results.label(row.system), *(f"{row[name]:.0f}".replace("nan", "") for name in _COSTS)]
+        [_label(results, row.system), *(f"{row[name]:.0f}".replace("nan", "") for name in _COSTS)]
         for _, row in data.iterrows()
     ]
     caption = (
-        f"The cost of each system {_setting(results)}: seconds of one core, summed over the jobs "
+        f"The cost of each system {_setting(results)}: elapsed seconds, summed over the jobs "
         f"of {results.about.design} and every k, start-up included. A job that systems share "
         "counts for each. Features that were already in the store cost next to nothing. Memory is "
         "sampled, which misses the peak of a job of under a second."
@@ -173,5 +259,7 @@ def costs(results: Results, data: pd.DataFrame) -> Table:
     return Table("costs", data, ["System", *_COSTS.values()], cells, caption, results.about.name)
 
 
-def make(results: Results) -> list[Table]:
-    return list(filter(None, (table1(results), table2(results), variants(results))))
+def make(results: Results, settings: Settings) -> list[Table]:
+    metrics = shown_metrics(settings)
+    found = table1(results, metrics), table2(results, metrics), variants(results)
+    return list(filter(None, found))

@@ -1,10 +1,20 @@
 """A run's findings in a few sentences."""
 
+import pandas as pd
+
+from smlentf.experiment.metrics import BOTH_RANKINGS
 from smlentf.experiment.results import Results
 from smlentf.experiment.summary import between
 
 _ENOUGH_TEST_SETS = 5
 _MOST_VARIANTS = 6
+_RIVALS = ("cba", "mixhier", "autotag")
+
+
+def _interval(row: pd.Series) -> str:
+    """Format an interval, with a fourth decimal where three would hide its side of zero."""
+    digits = 4 if any(0 < abs(end) < 0.0005 for end in (row.low, row.high)) else 3
+    return f"95% interval {row.low:+z.{digits}f} to {row.high:+z.{digits}f}"
 
 
 def _against(results: Results, one: str, other: str) -> str | None:
@@ -12,18 +22,49 @@ def _against(results: Results, one: str, other: str) -> str | None:
     if rows.empty:
         return None
     row, test_sets = rows.loc["roc_auc"], results.folds.test_set.nunique()
-    gap = f"{row.difference:+.3f} ROC-AUC"
+    gap = f"{row.difference:+z.3f} ROC-AUC"
     if row.k == "all" and {one, other} <= set(results.with_several_k):
         gap += " (mean over k)"
     one, other = results.label(one), results.label(other)
     if row.low != row.low:
         return f"{one} against {other}: {gap}; one split gives no interval, so it cannot tell."
-    gap += f", 95% interval {row.low:+.3f} to {row.high:+.3f}"
+    gap += f", {_interval(row)}"
     if row.low > 0 or row.high < 0:
         return f"{one} is {'better' if row.low > 0 else 'worse'} than {other}: {gap}."
     if test_sets < _ENOUGH_TEST_SETS:
         return f"{one} against {other}: {gap}; {test_sets} folds are too few to tell."
     return f"{one} cannot be told from {other}: {gap}."
+
+
+def _under_both_rankings(results: Results, one: str, other: str) -> str | None:
+    """Compare two systems' F1 when both correct for the tags' frequency, and when neither does."""
+    rows = between(results.comparisons, one, other)
+    if rows.empty or rows.difference[list(BOTH_RANKINGS)].isna().any():
+        return None
+
+    def finding(row: pd.Series) -> str:
+        if row.low != row.low:
+            return f"differs by {row.difference:+z.3f}"
+        standing = "ahead" if row.low > 0 else "behind" if row.high < 0 else "not clearly different"
+        return f"is {standing} ({row.difference:+z.3f}, {_interval(row)})"
+
+    corrected, plain = (finding(rows.loc[metric]) for metric in BOTH_RANKINGS)
+    return (
+        f"Against {results.label(other)} in F1, {results.label(one)} {corrected} when both correct "
+        f"for the tags' frequency, and {plain} when neither does."
+    )
+
+
+def _deaf(results: Results) -> str | None:
+    rows = results.summary[results.summary.system == "deaf"]
+    if rows.empty or "deaf" in results.about.audio_systems:  # A user's own system may be so named.
+        return None
+    row = rows.iloc[0]
+    return (
+        f"With noise in place of the audio, the paper's annotator has recall {row.recall:.3f} and "
+        f"precision {row.precision:.3f}; that is {row.precision_present:.3f} over the tags that "
+        f"are present, and {row.precision_predicted:.3f} over those that it predicts."
+    )
 
 
 def verdict(results: Results) -> list[str]:
@@ -35,10 +76,8 @@ def verdict(results: Results) -> list[str]:
             "Its figures show that the workflow runs, and say nothing about real music."
         )
     if leaders.empty:
-        return [
-            *filter(None, lines),
-            "No system that listens was run, so these results describe the labels alone.",
-        ]
+        lines.append("No system that listens was run, so these results describe the labels alone.")
+        return list(filter(None, [*lines, _deaf(results)]))
     best, baseline = leaders.iloc[0], results.summary.set_index("system").loc["frequent"]
     lines.append(
         f"{results.label(best.system)} ranks tracks best, with ROC-AUC {best.roc_auc:.3f} and F1 "
@@ -48,9 +87,19 @@ def verdict(results: Results) -> list[str]:
     )
     pairs = [(best.system, second) for second in leaders.system[1:2]]
     pairs += [("smlentf", other) for other in ("frequent", "ntf", "mle")]
+    pairs += [("smlentf-lasso", "smlentf")]
+    # Someone who brings predictions wants to know how they stand against the best of the others.
+    for outside in about.outside:
+        pairs += [(outside, other) for other in [*leaders.system, "frequent"] if other != outside][
+            :1
+        ]
     many_variants = len(about.bases) > _MOST_VARIANTS
     pairs += [] if many_variants else about.bases.items()
     lines += [_against(results, *pair) for pair in {frozenset(p): p for p in pairs}.values()]
+    paper = "smlentf-lasso" if "smlentf-lasso" in about.audio_systems else "smlentf"
+    for rival in _RIVALS:
+        lines += [_against(results, paper, rival), _under_both_rankings(results, paper, rival)]
+    lines.append(_deaf(results))
     if many_variants:
         lines.append(f"variants.md compares each of the {len(about.bases)} variants with its base.")
-    return list(filter(None, lines))
+    return list(dict.fromkeys(filter(None, lines)))

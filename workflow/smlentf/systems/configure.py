@@ -168,6 +168,7 @@ def input_files(settings: Settings) -> list[str]:
         settings.decisions,
         settings.untagged,
         settings.model,
+        *settings.outside_scores.values(),
     )
     return [*filter(None, named), *chain.from_iterable(part_files(settings).values())]
 

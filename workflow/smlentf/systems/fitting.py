@@ -1,5 +1,6 @@
 """Fit and apply a system's stages, for the workflow's jobs and for trained models alike."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,6 +19,7 @@ from smlentf.core.arrays import (
     take,
 )
 from smlentf.core.settings import Projection
+from smlentf.core.trials import Validation, trials
 from smlentf.systems.parts import Annotator, Embedding
 from smlentf.systems.system import System
 
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from smlentf.graph.labels import LabelGraph
 
 _TRACKS_AT_ONCE = 4096
+_MOST_HELD_OUT = 1000
 
 
 def _tensor(views: Views) -> Array:
@@ -34,13 +37,19 @@ def _tensor(views: Views) -> Array:
     return np.hstack([flat(views[name]) for name in sorted(views)])
 
 
-def fit_embedding(
-    embedding: Embedding, views: Views, labels: Labels, graph: "LabelGraph | None", k: int
-) -> State:
-    tensor = _tensor(views)
-    state = embedding.tuned(tensor, labels, k).fit(tensor, graph, k)
-    state.pop("tracks", None)  # Only the basis is used, and this part grows with the collection.
-    return state
+def fit_embeddings(
+    embedding: Embedding,
+    views: Views,
+    labels: Labels,
+    graph: "LabelGraph | None",
+    ks: Sequence[int],
+) -> dict[int, State]:
+    """Fit an embedding at each of some values of k."""
+    tensor, states = _tensor(views), {}
+    for k, tuned in zip(ks, embedding.tuned_for_each(tensor, labels, ks)):
+        states[k] = tuned.fit(tensor, graph, k)
+        states[k].pop("tracks", None)  # It is not used, and it grows with the collection.
+    return states
 
 
 def projector(basis: Array, projection: Projection) -> Array:
@@ -56,14 +65,23 @@ def _project(state: State, views: Views) -> Views:
 
 
 def fit_annotator(
-    annotator: Annotator, views: Views, labels: Labels, projection: Array | None = None
+    annotator: Annotator,
+    views: Views,
+    labels: Labels,
+    projection: Array | None = None,
+    seed: int = 0,
+    validation: Validation | None = None,
 ) -> State:
     """Fit an annotator. `projection` comes from `projector`, if there is an embedding."""
     state: State = {} if projection is None else {"projection": projection}
     known, state["seen"] = labels.seen()
     if not state["seen"].any():  # A lone tag's tracks may all be in the test fold.
         return state
-    return state | prefixed("annotator", annotator.fit(_project(state, views), known))
+    views = _project(state, views)
+    if validation:
+        validation = _project(state, validation[0]), validation[1]
+    tuned = annotator.tuned(trials(views, labels, seed, validation))
+    return state | prefixed("annotator", tuned.fit(views, known))
 
 
 def fit_basis(system: System, views: Views, labels: Labels, k: int) -> Array | None:
@@ -74,12 +92,35 @@ def fit_basis(system: System, views: Views, labels: Labels, k: int) -> Array | N
 
     settings = system.settings
     graph = graph_of(labels, settings.beta, settings.l1_solver) if system.uses_graph else None
-    return fit_embedding(system.embedding, views, labels, graph, k)["basis"]
+    return fit_embeddings(system.embedding, views, labels, graph, [k])[k]["basis"]
 
 
-def fit_system(system: System, views: Views, labels: Labels, basis: Array | None) -> State:
-    projection = None if basis is None else projector(basis, system.settings.projection)
-    return fit_annotator(system.annotator, views, labels, projection)
+def fit_system(
+    system: System,
+    views: Views,
+    labels: Labels,
+    basis: Array | None,
+    validation: Validation | None = None,
+) -> State:
+    settings = system.settings
+    projection = None if basis is None else projector(basis, settings.projection)
+    return fit_annotator(system.annotator, views, labels, projection, settings.seed, validation)
+
+
+def held_out_merit(
+    system: System, views: Views, labels: Labels, state: State, validation: Validation | None
+) -> float:
+    """Judge the embedding in a fitted state without a test track, so that k can be chosen."""
+    views = _project(state, views)
+    if validation:
+        validation = _project(state, validation[0]), validation[1]
+    seed, merit = system.settings.seed, 0.0
+    held_out = [each.at_most(_MOST_HELD_OUT) for each in trials(views, labels, seed, validation)]
+    annotator = system.annotator.tuned(held_out)
+    for trial in held_out:
+        fitted = annotator.fit(trial.training, trial.labels)
+        merit += trial.merit(annotator.predict(fitted, trial.held_out).score)
+    return merit
 
 
 def predict(annotator: Annotator, state: State, views: Views) -> Scores:

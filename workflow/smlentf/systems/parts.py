@@ -26,6 +26,7 @@ from smlentf.core.arrays import (
 from smlentf.core.errors import Failure
 from smlentf.core.settings import ELSEWHERE, Settings
 from smlentf.core.tracks import Track
+from smlentf.core.trials import Trial
 
 if TYPE_CHECKING:
     from smlentf.graph.labels import LabelGraph
@@ -114,6 +115,10 @@ class Embedding(Part, frozen=True):
         """Return the part to call `fit` on, with any settings chosen on the training tracks."""
         return self
 
+    def tuned_for_each(self, tensor: Array, labels: Labels, ks: Sequence[int]) -> list[Self]:
+        """Return the result of `tuned` for each k. Override this one to share work among them."""
+        return [self.tuned(tensor, labels, k) for k in ks]
+
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         """Fit to `tensor`, (tracks, ...). The returned state must hold `basis`, (features, k)."""
         raise NotImplementedError
@@ -135,12 +140,21 @@ class Annotator(Part, frozen=True):
     uses_context: ClassVar[bool] = False  # Whether it has `in_context`.
     scores_left_out: ClassVar[bool] = False  # Whether it has `left_out`.
 
+    def tuned(self, trials: Iterable[Trial]) -> Self:
+        """Return the part to call `fit` on, with any settings chosen on held-out tracks."""
+        return self
+
     def fit(self, views: Views, labels: Labels) -> State:
         """Learn the tags and return the state. Every tag in `labels` has at least one track."""
         raise NotImplementedError
 
     def predict(self, state: State, views: Views) -> Scores:
         raise NotImplementedError
+
+    @staticmethod
+    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+        """Return values that rank a track's tags with a correction for frequency, and without."""
+        return scores.score, scores.ranked_by("likely")
 
     def in_context(self, state: State, by_sound: Scores, context: Context) -> Scores:
         """Return the scores, adjusted for what else is known about the tracks."""

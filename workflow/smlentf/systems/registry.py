@@ -1,7 +1,7 @@
 """Look up every part and system by name: the built-in ones, and those of installed plug-ins.
 
 A plug-in is an entry point in the group `smlentf.plugins` that names a list like `builtin.PARTS`.
-Plug-ins are loaded only when a name is not built in, so they cost the other jobs nothing.
+Plug-ins are loaded only when a name could be theirs, so they cost the other jobs nothing.
 """
 
 import logging
@@ -40,7 +40,7 @@ def _check(new: Entries, known: Entries) -> None:
     for (kind, name), (item, _) in new.items():
         if not re.fullmatch(NAME, name) or name == "all":
             raise ValueError(f"the name {name!r} must be of lower-case letters, digits, - and _")
-        if (kind, name) in known:
+        if (kind, name) in known and (known[kind, name].package or name not in builtin.YIELDING):
             raise ValueError(f"the {kind} name {name!r} is taken")
         if not isinstance(item.label, str):
             raise TypeError(f"the label of {name!r} must be text")
@@ -67,7 +67,17 @@ def _all(with_plugins: bool) -> Entries:
 
 def find(kind: str, name: str) -> Registration | None:
     """Look up a name's registration. `kind` is system, features, embedding or annotator."""
-    return _all(False).get((kind, name)) or _all(True).get((kind, name))
+    own = None if name in builtin.YIELDING else _all(False).get((kind, name))
+    return own or _all(True).get((kind, name))
+
+
+def taken(*kinds: str) -> list[str]:
+    """Return the names that a user may not give to a variant or a table."""
+    return [
+        name
+        for (kind, name), entry in _all(True).items()
+        if kind in kinds and (entry.package or name not in builtin.YIELDING)
+    ]
 
 
 def names(kind: str, with_plugins: bool = True) -> list[str]:

@@ -58,6 +58,7 @@ def _requested(
     used = {re.split("[@+]", name)[0] for name in (*names, *(v.base for v in variants.values()))}
     if unused := [name for name in settings.variants if name not in used]:
         warn(f"These variants are not in `systems`, so they are not run: {some(unused)}.")
+    names = [name for name in names if name not in settings.outside_scores]  # They are not run.
     return list(dict.fromkeys([*names, "frequent"])), asked  # Every figure shows `frequent`.
 
 

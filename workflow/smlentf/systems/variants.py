@@ -107,10 +107,17 @@ def variants_of(settings: Settings) -> dict[str, Variant]:
     for name in table_names(settings):
         if not re.fullmatch(registry.NAME, name):
             raise SmlentfError(f"Bad setting precomputed: name {name!r} with a-z, 0-9, - and _.")
-        _check_name(name, [*registry.names("system"), *registry.names("features")])
+        _check_name(name, registry.taken("system", "features"))
+    for name in settings.outside_scores:
+        try:
+            _check_name(
+                name, [*registry.taken("system"), *table_names(settings), *settings.variants]
+            )
+        except SmlentfError as error:
+            raise SmlentfError(f"Bad setting scores: {error}") from None
     for name, written in settings.variants.items():
         try:
-            _check_name(name, [*registry.names("system"), *table_names(settings)])
+            _check_name(name, [*registry.taken("system"), *table_names(settings)])
             found += _expanded(name, written)
         except SmlentfError as error:
             raise SmlentfError(f"Bad variant {name}: {error}") from None

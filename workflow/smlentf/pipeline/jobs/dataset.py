@@ -29,7 +29,7 @@ def run(*, settings: Settings, bad: list[Path], dataset: Path, left_out: Path, a
     gone = sorted((track.id, cause) for track, cause in collection.left_out)
     write_csv(left_out, [("track", "cause"), *gone])
     AboutCollection(
-        name="/".join(Path(collection.source).parts[-2:]),
+        name="/".join(Path(collection.source).parts[-2:]) + settings.preset_part,
         tracks=len(collection.tracks),
         tags=len(collection.vocabulary),
         artists=len(collection.artists()),

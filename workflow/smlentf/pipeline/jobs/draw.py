@@ -27,7 +27,8 @@ def run(*, settings: Settings, names: list[str] | None = None) -> None:
     """`names` are the figures and tables that the rule has declared."""
     folder = settings.results_folder
     results = Results.load(folder, settings.collection_name)
-    drawn, typeset = figures.draw(results, settings.figure_precision), tables.make(results)
+    drawn = figures.draw(results, settings.figure_precision)
+    typeset = tables.make(results, settings)
     if "reliability" in (names or ()) and "reliability" not in drawn:
         drawn["reliability"] = figures.no_probabilities(results)
     for name, (figure, data) in drawn.items():

@@ -8,7 +8,7 @@ from smlentf.experiment.dataset import Dataset
 from smlentf.graph.labels import LabelGraph
 from smlentf.io.npz import load_arrays, save_arrays
 from smlentf.pipeline.jobs.inputs import read_views
-from smlentf.systems.fitting import fit_embedding
+from smlentf.systems.fitting import fit_embeddings
 from smlentf.systems.system import system
 
 
@@ -30,6 +30,7 @@ def run(
     views, labels = read_views(chosen, features, data.tracks[train]), data.labels.take(train)
     label_graph = LabelGraph.from_state(load_arrays(graph)) if graph else None
     arrays: State = {}
-    for k in dimensions:
-        arrays |= prefixed(str(k), fit_embedding(chosen.embedding, views, labels, label_graph, k))
+    states = fit_embeddings(chosen.embedding, views, labels, label_graph, dimensions)
+    for k, state in states.items():
+        arrays |= prefixed(str(k), state)
     save_arrays(embedding, arrays)

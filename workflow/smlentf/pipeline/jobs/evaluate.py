@@ -8,11 +8,13 @@ import msgspec
 import pandas as pd
 
 from smlentf.experiment.about import About, AboutCollection
-from smlentf.experiment.judging import Repeats, judge
+from smlentf.experiment.judging import Judging, Repeats, judge
 from smlentf.experiment.results import Results, write_table
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.suggestions import Suggestion, suggest
 from smlentf.io.tables.escaping import write_csv
+from smlentf.systems import registry
+from smlentf.systems.parts import Annotator
 
 
 def _load(paths: list[Path], folds_per_repeat: int) -> Repeats:
@@ -23,25 +25,31 @@ def _load(paths: list[Path], folds_per_repeat: int) -> Repeats:
     return repeats
 
 
+def _judging(ranking: str, tags_per_track: int, annotator: str) -> Judging:
+    """Look up how an annotator ranks tags. Outside predictions have none, and rank as they are."""
+    entry = registry.find("annotator", annotator) if annotator else None
+    return Judging(ranking, tags_per_track, (entry.item if entry else Annotator).rankings)
+
+
 def run(
     *,
     folder: str,
-    judging: dict[str, tuple[str, int]],
+    judging: dict[str, tuple[str, int, str]],
     folds_per_repeat: int,
     facts: dict[str, Any],
     about: Path,
     scores: list[Path],
 ) -> None:
-    """`judging` has each system's ranking and number of tags, and `facts` some fields of About."""
+    """Judge each system by its ranking, number of tags and annotator. `facts` go into About."""
     paths: dict[str, list[Path]] = defaultdict(list)
     for path in scores:
         paths[path.parent.name].append(path)
     judged = [
         tables
         for system, own in paths.items()
-        for tables in judge(system, _load(own, folds_per_repeat), *judging[system])
+        for tables in judge(system, _load(own, folds_per_repeat), _judging(*judging[system]))
     ]
-    counts = {name: top for name, (_, top) in judging.items() if top != facts["tags_per_track"]}
+    counts = {name: top for name, (_, top, _) in judging.items() if top != facts["tags_per_track"]}
     fields = {**msgspec.to_builtins(AboutCollection.load(about)), **facts, "own_counts": counts}
     by_fold, by_tag, by_bin = (pd.concat(tables, ignore_index=True) for tables in zip(*judged))
     results = Results(by_fold, by_tag, by_bin, msgspec.convert(fields, About))

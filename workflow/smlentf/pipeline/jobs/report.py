@@ -85,4 +85,5 @@ def run(
         factorization = Learned(factorized, k, learned.convergence(states), factors)
     examples = _examples(results, settings, best_k, scores)
     spent = pd.read_csv(costs, converters={"system": str})
-    write_text(report, render(results, _shown_settings(settings), factorization, examples, spent))
+    shown = _shown_settings(settings)
+    write_text(report, render(results, settings, shown, factorization, examples, spent))

@@ -17,15 +17,20 @@ PARTS: list[type[Part] | Recipe] = [
     embeddings.Mle,
     embeddings.Pca,
     annotators.Sparse,
+    annotators.SparseLasso,
+    annotators.LinearProbe,
+    annotators.MlpProbe,
     annotators.Kernel,
     annotators.Cba,
     annotators.MixHier,
     annotators.Autotag,
     controls.Human,
+    controls.Deaf,
     controls.Frequent,
     controls.Random,
     controls.UpperBound,
     Recipe("smlentf", "SMLENTF", ("modulations",), "sparse", embedding="smlentf"),
+    Recipe("smlentf-lasso", "SMLENTF-lasso", ("modulations",), "sparse-lasso", embedding="smlentf"),
     Recipe("mle", "MLE", ("modulations",), "sparse", embedding="mle"),
     Recipe("ntf", "NTF", ("modulations",), "sparse", embedding="ntf"),
     Recipe("pca", "PCA", ("modulations",), "sparse", embedding="pca"),
@@ -36,7 +41,11 @@ PARTS: list[type[Part] | Recipe] = [
     Recipe("mixhier", "MixHier", ("frames",), "mixhier"),
     Recipe("autotag", "Autotag", ("frames",), "autotag"),
     Recipe("human", "Human", (), "human"),
+    Recipe("deaf", "Deaf", (), "deaf"),
     Recipe("frequent", "Frequent tags", (), "frequent"),
     Recipe("random", "Random", (), "random"),
     Recipe("upper-bound", "Upper bound", (), "upper-bound"),
 ]
+
+YIELDING = frozenset({"smlentf-lasso", "sparse-lasso", "linear", "mlp", "deaf"})
+"""Names that were free in an earlier release. A user's variant, table or plug-in may keep them."""

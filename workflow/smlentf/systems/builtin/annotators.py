@@ -1,11 +1,14 @@
 """Define the built-in annotators."""
 
-from collections.abc import Sequence
-from typing import Annotated
+from collections.abc import Iterable, Sequence
+from typing import Annotated, ClassVar, Literal, Self
+
+from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Context, Labels, Scores, State, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import L1Solver, Setting
+from smlentf.core.trials import Trial
 from smlentf.systems.parts import Annotator
 
 
@@ -13,13 +16,56 @@ class Sparse(Annotator, frozen=True):
     name, label = "sparse", "sparse"
     explains = True
     may_give_probabilities = False
+    is_lasso: ClassVar[bool] = False  # It decides the settings that are left at null.
 
     l1_solver: L1Solver
+    code_tolerance: Annotated[
+        float | Literal["auto"] | None,
+        Setting(
+            "The lasso's weight; 0 is equation (8). null: 0, but smlentf-lasso chooses it (auto).",
+            minimum=0,
+            exclusiveMaximum=1,
+        ),
+    ] = None
+    standardise_embedding: Annotated[
+        bool | None,
+        Setting("Centre and scale each dimension before coding. null: only smlentf-lasso does."),
+    ] = None
+    identity_atoms: Annotated[
+        bool, Setting("Code on [D, I] as Wang et al. do, so that noise has atoms of its own.")
+    ] = False
+
+    @property
+    def _standardises(self) -> bool:
+        return self.is_lasso if self.standardise_embedding is None else self.standardise_embedding
+
+    def tuned(self, trials: Iterable[Trial]) -> Self:
+        if not (self.code_tolerance == "auto" or (self.code_tolerance is None and self.is_lasso)):
+            return self
+        from smlentf.annotation import sparse
+
+        chosen = sparse.choose_tolerance(
+            trials, standardise=self._standardises, identity_atoms=self.identity_atoms
+        )
+        return replace(self, code_tolerance=chosen)
 
     def fit(self, views: Views, labels: Labels) -> State:
         from smlentf.annotation import sparse
 
-        return sparse.fit(views, labels, l1_solver=self.l1_solver)
+        return sparse.fit(
+            views,
+            labels,
+            l1_solver=self.l1_solver,
+            tolerance=float(self.code_tolerance or 0),
+            standardise=self._standardises,
+            identity_atoms=self.identity_atoms,
+        )
+
+    @staticmethod
+    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+        from smlentf.annotation.rankings import less_frequency
+
+        return less_frequency(scores.score, frequency), scores.score
 
     def predict(self, state: State, views: Views) -> Scores:
         from smlentf.annotation import sparse
@@ -35,6 +81,48 @@ class Sparse(Annotator, frozen=True):
         from smlentf.annotation import sparse
 
         return sparse.remembers(state, views)
+
+
+class SparseLasso(Sparse, frozen=True):
+    name, label = "sparse-lasso", "lasso"
+    is_lasso = True
+
+
+class LinearProbe(Annotator, frozen=True):
+    name, label = "linear", "linear probe"
+    hidden_units: ClassVar[int] = 0
+
+    seed: int
+    probe_penalty: Annotated[
+        float | Literal["auto"],
+        Setting("linear and mlp: the l2 penalty. auto: chosen on held-out tracks.", minimum=0),
+    ] = "auto"
+
+    def tuned(self, trials: Iterable[Trial]) -> Self:
+        if self.probe_penalty != "auto":
+            return self
+        from smlentf.annotation import probes
+
+        chosen = probes.choose_penalty(trials, hidden_units=self.hidden_units, seed=self.seed)
+        return replace(self, probe_penalty=chosen)
+
+    def fit(self, views: Views, labels: Labels) -> State:
+        from smlentf.annotation import probes
+
+        penalty = float(self.probe_penalty)
+        return probes.fit(
+            views, labels, hidden_units=self.hidden_units, penalty=penalty, seed=self.seed
+        )
+
+    def predict(self, state: State, views: Views) -> Scores:
+        from smlentf.annotation import probes
+
+        return probes.predict(state, views)
+
+
+class MlpProbe(LinearProbe, frozen=True):
+    name, label = "mlp", "MLP probe"
+    hidden_units = 256
 
 
 class Kernel(Annotator, frozen=True):
@@ -147,6 +235,12 @@ class MixHier(Annotator, frozen=True):
 
         return mixhier.predict(state, views)
 
+    @staticmethod
+    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+        from smlentf.annotation.rankings import times_frequency
+
+        return scores.score, times_frequency(scores.score, frequency)
+
 
 class Autotag(Annotator, frozen=True):
     name, label = "autotag", "Autotag"
@@ -164,3 +258,9 @@ class Autotag(Annotator, frozen=True):
         from smlentf.annotation import autotag
 
         return autotag.predict(state, views)
+
+    @staticmethod
+    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+        from smlentf.annotation.rankings import with_prior_odds
+
+        return scores.score, with_prior_odds(scores.score, frequency)

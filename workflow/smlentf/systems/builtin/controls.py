@@ -1,6 +1,7 @@
 """Define the built-in controls."""
 
-from smlentf.core.arrays import ControlScores, TestFold
+from smlentf.core.arrays import Array, ControlScores, Scores, TestFold
+from smlentf.core.settings import L1Solver
 from smlentf.systems.parts import Control
 
 
@@ -22,6 +23,24 @@ class Random(Control, frozen=True):
         from smlentf.annotation import controls
 
         return controls.random(fold, self.seed)
+
+
+class Deaf(Control, frozen=True):
+    name, label = "deaf", "sparse coding of noise"
+
+    seed: int
+    l1_solver: L1Solver
+
+    def scores(self, fold: TestFold) -> ControlScores:
+        from smlentf.annotation import deaf
+
+        return deaf.scores(fold, self.seed, self.l1_solver)
+
+    @staticmethod
+    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+        from smlentf.annotation.rankings import less_frequency
+
+        return less_frequency(scores.score, frequency), scores.score
 
 
 class UpperBound(Control, frozen=True):

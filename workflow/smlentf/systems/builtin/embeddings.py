@@ -1,5 +1,6 @@
 """Define the built-in embeddings."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import msgspec
@@ -62,15 +63,15 @@ class Mle(Embedding, frozen=True):
         ),
     ] = "auto"
 
-    def tuned(self, tensor: Array, labels: Labels, k: int) -> Self:
+    def tuned_for_each(self, tensor: Array, labels: Labels, ks: Sequence[int]) -> list[Self]:
         if self.mle_directions != "auto":
-            return self
+            return [self] * len(ks)
         from smlentf.systems.directions import choose_directions
 
-        directions = choose_directions(
-            tensor, labels, k, beta=self.beta, l1_solver=self.l1_solver, seed=self.seed
+        chosen = choose_directions(
+            tensor, labels, ks, beta=self.beta, l1_solver=self.l1_solver, seed=self.seed
         )
-        return msgspec.structs.replace(self, mle_directions=directions)
+        return [msgspec.structs.replace(self, mle_directions=each) for each in chosen]
 
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         from smlentf.embedding import linear
