@@ -36,9 +36,8 @@ def main(table: str, out: str) -> None:
         for system in plan.embeddings.values():
             ks = plan.dimensions(system.name)
             states = fit_embeddings(system.embedding, take(views, train), labels, graph, ks)
-            bases = {k: state["basis"] for k, state in states.items()}
-            scores = score_fold(system, views, data, fold, bases)
-            for k in bases:
+            scores = score_fold(system, views, data, fold, states)
+            for k in states:
                 metrics = evaluate_fold(scores, k, settings.ranking, settings.tags_per_track)
                 f1[f"{system.name} {k}"].append(metrics["f1"])
     Path(out).write_text(json.dumps({name: np.mean(values) for name, values in f1.items()}))

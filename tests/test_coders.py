@@ -106,7 +106,7 @@ def test_k_and_settings_are_chosen_on_validation_tracks_and_never_on_test_tracks
         rows = np.hstack([matrix, matrix, np.zeros((180, 1))]) + random.normal(0, 0.1, (180, 9))
         first, second = (slice(0, 4), slice(4, 8))[:: 1 if clear_in_validation == 4 else -1]
         rows[parts == UNUSED, second], rows[parts == 0, first] = random.random((2, 60, 4))
-        return score_fold(chosen, {"x": rows}, data, 0, bases)
+        return score_fold(chosen, {"x": rows}, data, 0, {k: {"basis": bases[k]} for k in bases})
 
     assert [scored(k).chosen_k for k in bases] == [4, 5]
     wrong = np.where((parts == 0)[:, None], ~matrix, matrix)

@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from running import SMALL, collection_of, jobs, smlentf
 from smlentf import SmlentfError
 from smlentf.io.tables.predictions import Predictions
+from smlentf.systems.configure import resolve
 
 CONFIG = "--config", *SMALL, "folds=4", "repeats=2", "systems=cortical"
 
@@ -73,8 +74,9 @@ def test_a_model_trained_on_folds_csv_gets_its_paired_difference(
     assert not jobs(smlentf(*run, f"scores=ridge={home / 'ridge.csv'}"))
     ridge.query("repeat == 0").drop(columns="repeat").to_csv(home / "ridge.csv")
     again = smlentf(*run, f"scores=ridge={home / 'ridge.csv'}")
-    assert "annotate" not in jobs(again) and "no column `repeat`" in again.stderr
-    assert "in repeat 1 are not those of folds.csv" in again.stderr
+    assert "annotate" not in jobs(again) and "were made on other folds" in again.stderr
+    for name in ("verdict.txt", "table1.md", "report.html"):
+        assert "were made on other folds" in (home / "r" / name).read_text()
 
 
 def test_evaluate_gives_scikit_learns_figures_as_the_mean_over_repeats(trained_elsewhere, music):
@@ -108,6 +110,7 @@ def test_a_split_needs_only_its_test_tracks_and_no_audio(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        (",x,y\na,1,2\nb,1,2", "has no column `track` or `path`"),
         ("track,x\na,1\nb,2", r"no column for 1 of the 2 tags \(y\)"),
         ("track,x,y\na,1,2", "no row for 1 of the 2 test tracks, such as b"),
         ("track,repeat,x,y\na,1,1,2\nb,1,1,2", r"in repeat 0 \(the first is 0\)"),
@@ -123,8 +126,21 @@ def test_a_bad_table_is_named_with_its_fault(tmp_path, text, cause):
     (tmp_path / "t.csv").write_text("track,tags\na,x\nb,y\nc,x\nd,y")
     (tmp_path / "s.csv").write_text(text)
     with pytest.raises(SmlentfError, match=f"s.csv.*{cause}"):
-        tracks = collection_of(tmp_path / "t.csv").tracks[:2]
-        Predictions(tmp_path / "s.csv", tmp_path, {}).scores(tracks, ["x", "y"], 0)
+        collection = collection_of(tmp_path / "t.csv")
+        Predictions(tmp_path / "s.csv", collection, resolve({})).scores(collection.tracks[:2], 0)
+
+
+def test_tags_are_found_as_r_names_them_and_in_the_given_encoding(tmp_path):
+    (tmp_path / "t.csv").write_text("track,tags\na,hip hop\nb,80s\nc,рок\nd,repeat")
+    (tmp_path / "s.csv").write_text("track,рок,hip.hop,X80s,repeat\na,1,2,3,0.5", "cp1251")
+    collection, settings = collection_of(tmp_path / "t.csv"), resolve({"encoding": "cp1251"})
+    found = Predictions(tmp_path / "s.csv", collection, settings).scores(collection.tracks[:1], 0)
+    assert dict(zip(collection.vocabulary, *found)) == {
+        "рок": 1,
+        "hip hop": 2,
+        "80s": 3,
+        "repeat": 0.5,
+    }
 
 
 def test_a_users_own_folds_csv_among_earlier_results_is_not_replaced(
@@ -134,3 +150,8 @@ def test_a_users_own_folds_csv_among_earlier_results_is_not_replaced(
     (results / "folds.csv").write_text("mine")
     said = smlentf("run", music / "tracks.csv", "--out", results, *CONFIG, status=1).stderr
     assert "folds.csv: exists and is not" in said and (results / "folds.csv").read_text() == "mine"
+    for name in ("folds.csv", "systems.csv", "logs/folds.log"):
+        (results / name).unlink()
+    for target in ("all", "figures"):
+        run = "run", music / "tracks.csv", "--out", results, *CONFIG, "--", target
+        assert "systems.pdf: exists and is not" in smlentf(*run, status=1).stderr

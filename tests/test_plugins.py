@@ -98,6 +98,9 @@ def test_an_edit_to_a_plug_in_or_its_helper_reruns_only_what_depends_on_it(music
 
 def test_a_users_own_name_wins_over_a_newer_built_in_one(music, tmp_path):
     code = (PLUGIN / "smlentf_bands.py").read_text().replace('"nearest"', '"linear"')
+    code = code.replace(
+        "    neighbours: int", "    probe_penalty: float = 2.0\n    neighbours: int"
+    )
     environment = with_plug_in(tmp_path, code)
     config = "systems=bands,deaf", "variants={deaf: {system: bands, neighbours: 1, label: Mine}}"
     run = "run", music / "tracks.csv", "--out", tmp_path / "r", "--config", *SMALL, *config

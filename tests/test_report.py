@@ -139,6 +139,10 @@ def test_every_latex_table_fits_two_columns_and_shrinks_only_on_a_narrower_page(
     ("label", "formulas"),
     [
         (r"NTF, $\lambda = 5$ and $k_1$", [r"$\lambda = 5$", "$k_1$"]),
+        (
+            r"$\mathbb{R}$ $k_\max$ $λ$ $k_\text{a}$ $x_\tau \leq \frac{1}{2}$",
+            [r"$x_\tau \leq \frac{1}{2}$"],
+        ),
         ("A$AP and Ke$ha", []),
         ("$5 to $10, or $5-$10", []),
         (r"$\input{x}$ $a%b$ $\text{\input x}$ $a^^41$ $\frac{$", []),

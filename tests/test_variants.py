@@ -102,8 +102,8 @@ def test_mle_takes_more_directions_only_when_the_tags_lie_in_them():
     noise = random.normal(size=(160, 8))
     weak = np.hstack([10 * noise, tags + 0.05 * random.normal(size=tags.shape)])
     strong = np.hstack([noise, 10 * tags + 0.05 * random.normal(size=tags.shape)])
-    assert choose_directions(weak, labels, [4], **options) == [12]
-    assert choose_directions(strong, labels, [4], **options)[0] < 12
+    assert choose_directions(weak, labels, [4], **options)[0][0] == 12
+    assert choose_directions(strong, labels, [4], **options)[0][0] < 12
 
 
 @pytest.fixture(scope="module")

@@ -179,6 +179,7 @@ def benchmarks(wildcards):
 
 
 def unless_stored(wildcards):
+    folder.check_drawings(this.folder, force=folder.FORCE in os.environ)
     this.hold_folder()
     stored = this.folder / "metrics"
     return [] if all((stored / Path(path).name).exists() for path in METRICS) else METRICS

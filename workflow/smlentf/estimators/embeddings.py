@@ -112,7 +112,7 @@ class MLE(_Embedding):
         graph = self._graph(tensor, y)
         directions = self.mle_directions
         if directions == "auto":
-            (directions,) = choose_directions(
+            ((directions, _),) = choose_directions(
                 tensor,
                 labels_of(tensor, y)[0],
                 [self.n_components],

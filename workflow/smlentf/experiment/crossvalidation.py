@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Labels, Scores, State, TestFold, Views, take
+from smlentf.core.arrays import Labels, Scores, State, TestFold, Views, take
 from smlentf.core.progress import progress
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.scores import NO_K, FoldScores
@@ -26,12 +26,12 @@ def unscored(data: Dataset, fold: int) -> tuple[FoldScores, Labels, Labels]:
 
 
 def score_fold(
-    system: System, views: Views, data: Dataset, fold: int, bases: Mapping[int, Array | None]
+    system: System, views: Views, data: Dataset, fold: int, embeddings: Mapping[int, State]
 ) -> FoldScores:
     """Score a fold at each k, and choose among several values of k without its test tracks.
 
-    `views` has a row for each track of `data`. `bases` has the embedding of this fold's training
-    tracks at each k, or is {NO_K: None}.
+    `views` has a row for each track of `data`. `embeddings` has that of this fold's training
+    tracks at each k, if the system has one.
     """
     (train, test), data = data.split(fold), data if system.settings.context else data.by_sound()
     found, labels, tested = unscored(data, fold)
@@ -47,14 +47,16 @@ def score_fold(
     validation = (take(views, rows), data.labels.take(rows)) if len(rows) else None
     del views  # A job's only reference to a table that may be gigabytes.
     merits = {}
-    for k, basis in bases.items():
-        state = fit_system(system, training, labels, basis, validation)
+    for k, embedding in (embeddings or {NO_K: {}}).items():
+        state = fit_system(system, training, labels, embedding.get("basis"), validation)
         scores = predict(system.annotator, state, testing)
         if tested.context:
             fields = tested.context.fields
             scores = field_by_field(system.annotator, state, scores, tested.as_context(), fields)
         found.by_k[k] = scores
-        if len(bases) > 1:
+        if len(embeddings) > 1 and "merit" in embedding and not validation:
+            merits[k] = float(embedding["merit"])  # It is from a fit without the held-out tracks.
+        elif len(embeddings) > 1:
             merits[k] = held_out_merit(system, training, labels, state, validation)
     return replace(found, chosen_k=max(merits, key=merits.__getitem__, default=NO_K))
 

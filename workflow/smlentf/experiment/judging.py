@@ -1,6 +1,7 @@
 """Turn one system's scores, over folds and repeats, into the rows of a run's stored metrics."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,11 @@ class Judging(NamedTuple):
 
     ranking: str
     tags_per_track: int
-    rankings: Callable[[Scores, Array], tuple[Array, Array]]  # As `Annotator.rankings`.
+    rankings: Callable[[Scores, Array], tuple[Array, Array]]  # As `Annotator.both_rankings`.
+
+
+def _draws(fold: FoldScores, k: int) -> list[Scores]:
+    return [fold.by_k[k], *map(Scores, fold.further_draws)]
 
 
 def _f1_by_ranking(fold: FoldScores, k: int, how: Judging) -> dict[str, float]:
@@ -36,14 +41,17 @@ def _f1_by_ranking(fold: FoldScores, k: int, how: Judging) -> dict[str, float]:
         found = word_metrics(scores, fold.truth, fold.frequency, how.tags_per_track, fold.known)
         return found["f1"]
 
-    draws = [fold.by_k[k], *map(Scores, fold.further_draws)]
-    each = [list(map(f1, how.rankings(draw, fold.frequency))) for draw in draws]
+    each = [list(map(f1, how.rankings(draw, fold.frequency))) for draw in _draws(fold, k)]
     return dict(zip(BOTH_RANKINGS, np.mean(each, axis=0)))
 
 
 def _by_fold(repeats: Repeats, k: int, how: Judging) -> Iterator[dict[str, Any]]:
     for repeat, folds in repeats.items():
-        pooled = pooled_average_precision(list(folds.values()), k)
+        draws = zip(*(_draws(fold, k) for fold in folds.values()))
+        each_draw = (
+            [replace(fold, by_k={k: s}) for fold, s in zip(folds.values(), d)] for d in draws
+        )
+        pooled = np.mean([pooled_average_precision(each, k) for each in each_draw], axis=0)
         for (number, fold), pooled_ap in zip(folds.items(), pooled):
             metrics = evaluate_fold(fold, k, how.ranking, how.tags_per_track)
             del metrics[POOLED_AP]

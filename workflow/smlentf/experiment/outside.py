@@ -41,8 +41,8 @@ def evaluate_predictions(table: Path, settings: Settings) -> Evaluation:
     _, _, truth, known = context_of(tested, tags, fields)
     _, _, had, asked = context_of(training or tested, tags, fields)
     frequency, artists = had.sum(axis=0) / np.maximum(asked.sum(axis=0), 1), rows_by_artist(tested)
-    predictions = Predictions(table, collection.folder, settings.path_prefixes)
-    draws = [predictions.scores(tested, tags, repeat) for repeat in predictions.repeats or [0]]
+    predictions = Predictions(table, collection, settings)
+    draws = [predictions.scores(tested, repeat) for repeat in predictions.repeats or [0]]
     each = [estimates(draw, truth, known, frequency, top, artists, settings.seed) for draw in draws]
     return Evaluation(
         system=table.stem,

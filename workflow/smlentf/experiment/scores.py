@@ -25,6 +25,7 @@ class FoldScores:
     further_draws: Sequence[Array] = ()  # Of a control that is judged by the mean of several.
     unknown: Array | None = None  # (tracks, tags); these are never scored
     chosen_k: int = NO_K  # The best of several on held-out training or validation tracks.
+    caveat: str = ""  # A sentence that must go wherever these scores are shown.
 
     @property
     def known(self) -> Array:
@@ -60,6 +61,7 @@ class FoldScores:
         note = {
             "k": list(self.by_k),
             "chosen_k": self.chosen_k,
+            "caveat": self.caveat,
             "kinds": [*numbers, *columns.keys() & {"known"}],
             "tracks": self.tracks,
             "vocabulary": self.vocabulary,
@@ -91,4 +93,5 @@ class FoldScores:
             [columns[name][0] for name in note["kinds"] if name.startswith("draw_")],
             ~columns["known"][0] if "known" in columns else None,
             note.get("chosen_k", NO_K),
+            note.get("caveat", ""),
         )

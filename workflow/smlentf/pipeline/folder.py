@@ -100,16 +100,28 @@ def _holds_results(folder: Path) -> bool:
     )
 
 
+def _is_newer_result(path: Path) -> bool:
+    """Tell whether a file is ours, though earlier releases left its name free for the user."""
+    if (table := path.with_suffix(".csv")).exists():
+        return starts_with(_NEWER_HEADERS[path.stem])(table)
+    return (path.parent / "logs/folds.log").exists()  # Only this release and later ones write it.
+
+
+def check_drawings(folder: Path, force: bool) -> None:
+    """Refuse to draw over a file of the user's, among results that are otherwise ours."""
+    paths = (folder / f"systems.{suffix}" for suffix in ("csv", "pdf", "png"))
+    existing = filter(Path.exists, paths)
+    guard([Output(path, "a result", _is_newer_result, "rename it") for path in existing], (), force)
+
+
 def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
     """Refuse to replace an input, the user's own files, or another collection's results."""
     folder = settings.results_folder
     ours = _holds_results(folder)
 
     def is_ours(path: Path) -> bool:
-        # Earlier releases left these names free, so a user may have such files among the results.
-        if header := _NEWER_HEADERS.get(path.stem if path.parent == folder else ""):
-            table = path.with_suffix(".csv")
-            return ours and (not table.exists() or starts_with(header)(table))
+        if path.parent == folder and path.stem in _NEWER_HEADERS:
+            return ours and _is_newer_result(path)
         return ours or (path.name == "model.smlentf" and zipfile.is_zipfile(path))
 
     outputs = [

@@ -12,7 +12,7 @@ from smlentf.experiment.metrics import POOLED_AP
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import NO_K
 from smlentf.experiment.summary import HEADLINE, at_best_k, best_rows, by_examples, standard_errors
-from smlentf.report.style import legend_below, look, panels, typeset_labels
+from smlentf.report.style import legend_below, look, panels, typeset_label, typeset_legend
 
 Drawn = tuple[Figure, pd.DataFrame]
 _TITLES = {
@@ -25,7 +25,7 @@ _TITLES = {
     "average_precision": "Average precision",
     POOLED_AP: "Pooled average precision",
 }
-_MOST_VARIANTS, _MOST_ROWS = 4, 40
+_MOST_VARIANTS, _MOST_ROWS, _MOST_LETTERS = 4, 40, 45
 _SWEPT = ["f1", "roc_auc", "average_precision"]
 
 
@@ -109,7 +109,9 @@ def systems(results: Results) -> Drawn:
         )
     shown = table[table.system.isin(_looks(table, results))] if len(table) > _MOST_ROWS else table
     places, is_tagger = np.arange(len(shown)), shown.system.isin(results.about.audio_systems)
-    figure, axes = panels(2, 0.9 + 0.2 * len(shown))
+    labels = [typeset_label(results.label(name), _MOST_LETTERS) for name in shown.system]
+    lines = 1 + max(label.count("\n") for label in labels)
+    figure, axes = panels(2, 0.9 + (0.06 + 0.14 * lines) * len(shown))
     for panel, metric in zip(axes, metrics):
         panel.hlines(places, shown[f"{metric}_low"], shown[f"{metric}_high"], "#222222", lw=1)
         faces = np.where(is_tagger, "#222222", "white")
@@ -118,8 +120,7 @@ def systems(results: Results) -> Drawn:
         panel.set_yticks(places, [""] * len(shown))
         panel.grid(True)
         panel.set_axisbelow(True)
-    axes[0].set_yticks(places, map(results.label, shown.system))
-    typeset_labels(axes[0].get_yticklabels())
+    axes[0].set_yticks(places, labels, parse_math=True)
     bars = "Bars are 95% intervals" if results.about.folds > 1 else "One split gives no intervals"
     figure.supxlabel(f"{bars}. Hollow marks are controls, which use no audio.", fontsize=8.5)
     return _with_title(figure, results), table
@@ -166,7 +167,7 @@ def reliability(results: Results) -> Drawn:
         bbox_to_anchor=(1.02, 0.5),
         title="Synthetic demo" if results.about.preset == "demo" else None,
     )
-    typeset_labels(legend.get_texts())
+    typeset_legend(legend, _MOST_LETTERS)
     return figure, table
 
 

@@ -1,16 +1,15 @@
 """One look for every figure."""
 
 import io
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
-from matplotlib.text import Text
+from matplotlib.legend import Legend
 
 from smlentf.io.files import atomic
-from smlentf.report.mathematics import SystemLabel, pieces
+from smlentf.report.mathematics import SystemLabel, wrapped
 
 mpl.rcParams.update(
     {
@@ -72,12 +71,14 @@ def look(system: str, label: str, among: list[str]) -> dict[str, Any]:
     }
 
 
-def typeset_labels(texts: Iterable[Text]) -> None:
-    """Have the formulas in some systems' labels drawn as mathematics."""
-    for text in texts:
-        if len(parts := pieces(SystemLabel(text.get_text()))) > 1:
-            shown = (piece if is_one else piece.replace("$", r"\$") for piece, is_one in parts)
-            text.set(text="".join(shown), parse_math=True)
+def typeset_label(label: str, letters: int) -> str:
+    """Return a system's label in lines, for text that is drawn with `parse_math`."""
+    return "\n".join(wrapped(SystemLabel(label), letters, lambda text: text.replace("$", r"\$")))
+
+
+def typeset_legend(legend: Legend, letters: int = 100) -> None:
+    for text in legend.get_texts():
+        text.set(text=typeset_label(text.get_text(), letters), parse_math=True)
 
 
 def panels(columns: int, height: float = 2.6) -> tuple[Figure, list[Any]]:
@@ -91,7 +92,7 @@ def legend_below(figure: Figure) -> None:
     labels = [str(line.get_label()) for line in lines]
     columns = max(1, min(len(labels), 5, 110 // (max(map(len, labels), default=0) + 8)))
     legend = figure.legend(lines, labels, loc="outside lower center", ncols=columns)
-    typeset_labels(legend.get_texts())
+    typeset_legend(legend)
     figure.set_figheight(figure.get_figheight() + 0.19 * ((len(labels) - 1) // columns))
 
 

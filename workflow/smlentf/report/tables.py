@@ -50,7 +50,6 @@ _NOTES = {
     "average_precision": "AP is the mean over folds, so it depends on their size.",
     POOLED_AP: "Pooled AP is the average precision over all test tracks together.",
 }
-_NO_RIVALS = ("upper-bound", "human")  # They see the truth, or are judged by another one.
 
 
 class _Line(NamedTuple):
@@ -59,6 +58,7 @@ class _Line(NamedTuple):
     texts: list[str]
     values: pd.Series  # With `system`, `k`, and some metrics and their errors.
     is_published: bool = False
+    is_flattered: bool = False  # Whether a fairer row of the same system follows it.
 
 
 def shown_metrics(settings: Settings) -> list[str]:
@@ -110,14 +110,18 @@ def _data(results: Results, rows: pd.DataFrame, published: pd.DataFrame) -> pd.D
     return rows[[*rows.columns.drop(added), *added]]
 
 
-def _best_cells(lines: Sequence[_Line], metrics: Sequence[str]) -> set[tuple[int, int]]:
+def _best_cells(
+    lines: Sequence[_Line], metrics: Sequence[str], taggers: Sequence[str]
+) -> set[tuple[int, int]]:
     """Return the places of each metric's highest value as printed, if any system is behind it."""
     best = set()
     for column, metric in enumerate(metrics):
         values = {
             row: float(_cell(line, metric).split()[0])
             for row, line in enumerate(lines)
-            if _cell(line, metric) and not (line.is_published or line.values.system in _NO_RIVALS)
+            if _cell(line, metric)
+            and line.values.system in taggers
+            and not (line.is_published or line.is_flattered)
         }
         if len(set(values.values())) > 1:
             top = max(values.values())
@@ -139,11 +143,13 @@ def _quality(
     spread = f"means over {about.design}, with standard errors"
     if about.folds * about.repeats == 1:
         spread = "one split"
+    best = _best_cells(lines, metrics, about.audio_systems)
     sentences = [
         f"{subject} {_setting(results)}: {spread}.",
-        "The best value that a system earned here is in bold.",
+        "The best value is in bold." if best else "",
         *(_NOTES[metric] for metric in metrics if metric in _NOTES),
         note,
+        *about.caveats,
     ]
     if published := [row for row, line in enumerate(lines) if line.is_published]:
         sentences.append(
@@ -162,7 +168,7 @@ def _quality(
         " ".join(filter(None, sentences)),
         about.name,
         len(headings),
-        {(row, len(headings) + 1 + column) for row, column in _best_cells(lines, metrics)},
+        {(row, len(headings) + 1 + column) for row, column in best},
         published,
     )
 
@@ -187,7 +193,13 @@ def table2(results: Results, metrics: Sequence[str]) -> Table:
     published, lines = _PUBLISHED[_PUBLISHED.published_k != NO_K], []
     for _, row in rows.iterrows():
         label, has_choice = _label(results, row.system), row.system in results.with_several_k
-        lines.append(_Line([label, "test" if has_choice else ""], row))
+        lines.append(
+            _Line(
+                [label, "test" if has_choice else ""],
+                row,
+                is_flattered=row.system in set(chosen.system),
+            )
+        )
         for _, fair in chosen[chosen.system == row.system].iterrows():
             lines.append(_Line([label, "training"], fair))
     if results.about.preset == "cal500":
@@ -199,9 +211,9 @@ def table2(results: Results, metrics: Sequence[str]) -> Table:
     added = chosen.filter(regex=f"{per_word}|^roc_auc").set_index("system").add_prefix("chosen_")
     data = _data(results, rows.filter(regex=per_word), published).join(added, on="system")
     note = (
-        "Choosing k on the test folds, as the paper does, flatters a system. In a training row, "
-        "each fold chose its own k on held-out training or validation tracks, and the commonest "
-        "choice is shown."
+        "Choosing k by F1 on the test folds, as the paper does, flatters a system, so those rows "
+        "are never bold. In a training row, each fold chose the k that ranked some training or "
+        "validation tracks best, and the commonest choice is shown."
     )
     shown = [metric for metric in metrics if metric != POOLED_AP] or metrics
     headings, subject = ["System", "k from"], "The best dimension of each embedding"

@@ -1,7 +1,6 @@
 """A table as CSV, Markdown and LaTeX."""
 
 import re
-import textwrap
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ import pandas as pd
 
 from smlentf.experiment.results import write_table
 from smlentf.io.files import write_text
-from smlentf.report.mathematics import pieces
+from smlentf.report.mathematics import pieces, wrapped
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -42,15 +41,6 @@ def markdown_text(text: str) -> str:
         for piece, is_formula in pieces(text)
     )
     return " ".join("".join(marked).split())
-
-
-def _latex_lines(text: str, letters: int) -> list[str]:
-    """Break a cell's text into lines of LaTeX. A formula is never broken."""
-    parts = pieces(text)
-    formulas = iter([piece for piece, is_formula in parts if is_formula])
-    plain = "".join("\0" if is_formula else piece.replace("\0", "") for piece, is_formula in parts)
-    lines = map(latex_text, textwrap.wrap(plain, letters) or [""])
-    return [re.sub("\0", lambda _: next(formulas), line) for line in lines]
 
 
 def _latex_number(cell: str) -> str:
@@ -111,7 +101,7 @@ class Table:
         pages: list[list[str]] = [[]]
         letters, height = self._letters(), 0
         for at, row in enumerate(self.rows):
-            texts = [_latex_lines(cell, letters) for cell in row[: self.text_columns]]
+            texts = [wrapped(cell, letters, latex_text) for cell in row[: self.text_columns]]
             numbers = self._numbers(at, r"\textbf{%s}", _latex_number)
             if (height := height + max(map(len, texts))) > _MOST_LINES:
                 pages.append([])

@@ -1,5 +1,7 @@
 """A run's findings in a few sentences."""
 
+from itertools import product
+
 import pandas as pd
 
 from smlentf.experiment.metrics import BOTH_RANKINGS
@@ -75,6 +77,7 @@ def verdict(results: Results) -> list[str]:
             "This collection is synthetic. "
             "Its figures show that the workflow runs, and say nothing about real music."
         )
+    lines += about.caveats
     if leaders.empty:
         lines.append("No system that listens was run, so these results describe the labels alone.")
         return list(filter(None, [*lines, _deaf(results)]))
@@ -96,8 +99,7 @@ def verdict(results: Results) -> list[str]:
     many_variants = len(about.bases) > _MOST_VARIANTS
     pairs += [] if many_variants else about.bases.items()
     lines += [_against(results, *pair) for pair in {frozenset(p): p for p in pairs}.values()]
-    paper = "smlentf-lasso" if "smlentf-lasso" in about.audio_systems else "smlentf"
-    for rival in _RIVALS:
+    for paper, rival in product(("smlentf", "smlentf-lasso"), _RIVALS):
         lines += [_against(results, paper, rival), _under_both_rankings(results, paper, rival)]
     lines.append(_deaf(results))
     if many_variants:

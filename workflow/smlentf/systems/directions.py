@@ -19,8 +19,8 @@ _MOST_HELD_OUT = 500
 
 def choose_directions(
     tensor: Array, labels: Labels, ks: Sequence[int], *, beta: float, l1_solver: str, seed: int
-) -> list[int]:
-    """Return, for each k, the multiple that gives sparse coding the best held-out ROC-AUC."""
+) -> list[tuple[int, float]]:
+    """Return, for each k, the multiple with the best held-out ROC-AUC, and that summed ROC-AUC."""
     areas = np.zeros((len(ks), len(_TIMES_K)))
     for whole in trials({"rows": flat(tensor).astype(float)}, labels, seed):
         training, known, held_out, truth = whole.at_most(_MOST_HELD_OUT)
@@ -34,4 +34,4 @@ def choose_directions(
     chosen = [round(k * _TIMES_K[best]) for k, best in zip(ks, areas.argmax(axis=1))]
     for k, directions in zip(ks, chosen):
         log.info("Chosen on the training tracks: %d directions for k = %d", directions, k)
-    return chosen
+    return list(zip(chosen, areas.max(axis=1).tolist()))

@@ -45,11 +45,10 @@ def fit_embeddings(
     ks: Sequence[int],
 ) -> dict[int, State]:
     """Fit an embedding at each of some values of k."""
-    tensor, states = _tensor(views), {}
-    for k, tuned in zip(ks, embedding.tuned_for_each(tensor, labels, ks)):
-        states[k] = tuned.fit(tensor, graph, k)
-        states[k].pop("tracks", None)  # It is not used, and it grows with the collection.
-    return states
+    states = embedding.fit_at_each_k(_tensor(views), labels, graph, ks)
+    for state in states:
+        state.pop("tracks", None)  # It is not used, and it grows with the collection.
+    return dict(zip(ks, states))
 
 
 def projector(basis: Array, projection: Projection) -> Array:
@@ -80,7 +79,7 @@ def fit_annotator(
     views = _project(state, views)
     if validation:
         validation = _project(state, validation[0]), validation[1]
-    tuned = annotator.tuned(trials(views, labels, seed, validation))
+    tuned = annotator.with_settings_from(trials(views, labels, seed, validation))
     return state | prefixed("annotator", tuned.fit(views, known))
 
 
@@ -116,7 +115,7 @@ def held_out_merit(
         validation = _project(state, validation[0]), validation[1]
     seed, merit = system.settings.seed, 0.0
     held_out = [each.at_most(_MOST_HELD_OUT) for each in trials(views, labels, seed, validation)]
-    annotator = system.annotator.tuned(held_out)
+    annotator = system.annotator.with_settings_from(held_out)
     for trial in held_out:
         fitted = annotator.fit(trial.training, trial.labels)
         merit += trial.merit(annotator.predict(fitted, trial.held_out).score)

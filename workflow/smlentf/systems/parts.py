@@ -23,6 +23,7 @@ from smlentf.core.arrays import (
     unit_rows,
     weighted_mean,
 )
+from smlentf.core.declarations import declarations
 from smlentf.core.errors import Failure
 from smlentf.core.settings import ELSEWHERE, Settings
 from smlentf.core.tracks import Track
@@ -31,6 +32,10 @@ from smlentf.core.trials import Trial
 if TYPE_CHECKING:
     from smlentf.graph.labels import LabelGraph
     from smlentf.io.audio.sound import Audio
+
+# A plug-in may have taken one of these names before smlentf did, and then keeps its own default.
+_NEWER_SETTINGS = {"code_tolerance", "standardise_embedding", "identity_atoms", "probe_penalty"}
+_NEWER_SETTINGS |= {"scores", "table_columns"}
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -42,7 +47,9 @@ class Part(msgspec.Struct, frozen=True):
 
     @classmethod
     def configured(cls, settings: Settings) -> Self:
-        return msgspec.convert(settings.values(), cls)
+        own = _NEWER_SETTINGS.intersection(declarations(cls)).difference(settings.given)
+        values = {name: value for name, value in settings.values().items() if name not in own}
+        return msgspec.convert(values, cls)
 
     def values(self) -> dict[str, Any]:
         """Return the part's settings by name, in types that JSON can hold."""
@@ -115,9 +122,11 @@ class Embedding(Part, frozen=True):
         """Return the part to call `fit` on, with any settings chosen on the training tracks."""
         return self
 
-    def tuned_for_each(self, tensor: Array, labels: Labels, ks: Sequence[int]) -> list[Self]:
-        """Return the result of `tuned` for each k. Override this one to share work among them."""
-        return [self.tuned(tensor, labels, k) for k in ks]
+    def fit_at_each_k(
+        self, tensor: Array, labels: Labels, graph: "LabelGraph | None", ks: Sequence[int]
+    ) -> list[State]:
+        """Tune and fit at each k. A state may have a `merit` on held-out tracks, to choose k by."""
+        return [self.tuned(tensor, labels, k).fit(tensor, graph, k) for k in ks]
 
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         """Fit to `tensor`, (tracks, ...). The returned state must hold `basis`, (features, k)."""
@@ -140,7 +149,7 @@ class Annotator(Part, frozen=True):
     uses_context: ClassVar[bool] = False  # Whether it has `in_context`.
     scores_left_out: ClassVar[bool] = False  # Whether it has `left_out`.
 
-    def tuned(self, trials: Iterable[Trial]) -> Self:
+    def with_settings_from(self, trials: Iterable[Trial]) -> Self:
         """Return the part to call `fit` on, with any settings chosen on held-out tracks."""
         return self
 
@@ -152,7 +161,7 @@ class Annotator(Part, frozen=True):
         raise NotImplementedError
 
     @staticmethod
-    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+    def both_rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
         """Return values that rank a track's tags with a correction for frequency, and without."""
         return scores.score, scores.ranked_by("likely")
 

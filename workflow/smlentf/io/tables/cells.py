@@ -30,6 +30,10 @@ _ALIASES = {
 }
 
 
+class NoHeaderError(SmlentfError):
+    """Reports that a table has no column that names its tracks."""
+
+
 class Row(NamedTuple):
     number: int  # As an editor or a spreadsheet shows it.
     cells: list[str]
@@ -115,7 +119,7 @@ def bounded(path: Path, rows: Iterable[Row]) -> list[Row]:
 
 
 def no_header(path: Path, advice: str = "") -> SmlentfError:
-    return SmlentfError(
+    return NoHeaderError(
         f"{path}: no header with a `path` column in its first rows; add one, such as: path,tags"
         + advice
     )

@@ -1,6 +1,9 @@
 """Read another tagger's predictions: `track` or `path`, perhaps `repeat`, and a column a tag."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -8,25 +11,37 @@ import numpy as np
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.names import name_key
-from smlentf.core.tracks import Track
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import Collection, Track
 from smlentf.io.paths import locate
-from smlentf.io.tables.cells import Row
-from smlentf.io.tables.escaping import unescaped
+from smlentf.io.tables.cells import NoHeaderError, Row
 from smlentf.io.tables.formats import read_sheet
 from smlentf.io.tables.tracks import RowNames
+
+
+def _as_in_r(name: str) -> str:
+    """Return a key that survives R's change of `hip hop` to `hip.hop`, and of `80s` to `X80s`."""
+    return re.sub(r"^x(?=[\d.])", "", re.sub(r"[^\w.]", ".", name_key(name)))
 
 
 class Predictions:
     """Finds each track's row by its id, or else by its path.
 
-    A path may be relative to this table, or to `folder`, where the table of tracks is.
+    A path may be relative to this table, or to the collection's.
     """
 
-    def __init__(self, table: Path, folder: Path, prefixes: Mapping[str, str]) -> None:
-        self.table, self._sheet = table, read_sheet(table)
-        self._names = names = RowNames(self._sheet)
-        self._keys = [name_key(unescaped(name)) for name in self._sheet.header]
-        repeat_column = self._keys.index("repeat") if "repeat" in self._keys else None
+    def __init__(self, table: Path, collection: Collection, settings: Settings) -> None:
+        try:
+            self.table, self._sheet = table, read_sheet(table, settings.encoding)
+        except NoHeaderError:
+            raise SmlentfError(
+                f"{table}: has no column `track` or `path`; give the column of tracks that name."
+            ) from None
+        self._tags, names = collection.vocabulary, RowNames(self._sheet)
+        folder, prefixes = collection.folder, settings.path_prefixes
+        self._keys = list(map(name_key, self._sheet.header))
+        has_repeats = self._keys.count("repeat") > list(map(name_key, self._tags)).count("repeat")
+        repeat_column = self._keys.index("repeat") if has_repeats else None
         self._described = {names.id_column, names.path_column, repeat_column}
         self._rows: dict[tuple[int | None, str, str], Row] = {}
         for row in self._sheet.body():
@@ -51,19 +66,21 @@ class Predictions:
             )
         return int(text)
 
-    def _columns(self, tags: Sequence[str]) -> list[int]:
-        columns: dict[str, list[int]] = {}
-        for at, key in enumerate(self._keys):
-            if at not in self._described:
-                columns.setdefault(key, []).append(at)
-        if absent := [tag for tag in tags if name_key(tag) not in columns]:
+    def _columns(self) -> list[int]:
+        exact, loose = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+        tags, taken = self._tags, set(map(name_key, self._tags))
+        for at in (at for at in range(len(self._keys)) if at not in self._described):
+            key = self._keys[at]
+            (exact[key] if key in taken else loose[_as_in_r(key)]).append(at)
+        columns = {tag: exact[name_key(tag)] or loose.pop(_as_in_r(tag), []) for tag in tags}
+        if absent := [tag for tag in tags if not columns[tag]]:
             raise SmlentfError(
                 f"{self.table}: has no column for {len(absent)} of the {len(tags)} tags "
                 f"({some(absent)}); add them, or leave them out with top_tags or tag_aliases."
             )
-        if twice := [tag for tag in tags if len(columns[name_key(tag)]) > 1]:
+        if twice := [tag for tag in tags if len(columns[tag]) > 1]:
             raise SmlentfError(f"{self.table}: two columns are named {twice[0]!r}; remove one.")
-        return [columns[name_key(tag)][0] for tag in tags]
+        return [columns[tag][0] for tag in tags]
 
     def _rows_of(self, tracks: Sequence[Track], repeat: int) -> list[Row]:
         own = repeat if self.repeats else None
@@ -72,15 +89,17 @@ class Predictions:
             for track in tracks
         ]
         if absent := [track.id for track, row in zip(tracks, rows) if row is None]:
+            own_names = (name for _, kind, name in self._rows if kind == "id")
             where = f" in repeat {repeat} (the first is 0)" if self.repeats else ""
             raise SmlentfError(
                 f"{self.table}: has no row for {len(absent)} of the {len(tracks)} test tracks"
-                f"{where}, such as {some(absent, 3)}; add them, under those names."
+                f"{where}, such as {some(absent, 3)}; add them, under those names. "
+                f"It has {some(list(islice(own_names, 3)), 3) or 'no rows'}."
             )
         return list(filter(None, rows))
 
     def _number(self, row: Row, column: int) -> float:
-        text = unescaped(row.cell(column))
+        text = row.cell(column)
         try:
             number = float(text if self._sheet.delimiter == "," else text.replace(",", "."))
         except ValueError:
@@ -92,15 +111,15 @@ class Predictions:
             )
         return number
 
-    def scores(self, tracks: Sequence[Track], tags: Sequence[str], repeat: int) -> Array:
+    def scores(self, tracks: Sequence[Track], repeat: int) -> Array:
         """Return the scores (tracks, tags). A table with no `repeat` serves for every repeat."""
-        columns, rows = self._columns(tags), self._rows_of(tracks, repeat)
+        columns, rows = self._columns(), self._rows_of(tracks, repeat)
         if long := next(filter(self._sheet.surplus, rows), None):
             raise SmlentfError(
                 f"{self.table}, row {long.number}: has more cells than the header; correct it."
             )
         numbers = [[self._number(row, column) for column in columns] for row in rows]
-        return np.array(numbers).reshape(len(tracks), len(tags))
+        return np.array(numbers).reshape(len(tracks), len(columns))
 
     def folds(self, tracks: Sequence[Track], repeat: int) -> list[str]:
         """Return the fold that the table names for each track, or nothing if it names none."""

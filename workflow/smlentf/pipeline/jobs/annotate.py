@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from smlentf.core.arrays import Array
 from smlentf.core.settings import Settings
 from smlentf.experiment.crossvalidation import score_fold
 from smlentf.experiment.dataset import Dataset
-from smlentf.experiment.scores import NO_K
 from smlentf.pipeline.jobs.inputs import read_embeddings, read_views
 from smlentf.systems.system import system
 
@@ -24,9 +22,5 @@ def run(
     scores: Path,
 ) -> None:
     chosen, data = system(recipe, settings, feature_sets), Dataset.load(dataset)
-    bases: dict[int, Array | None] = {
-        k: state["basis"] for k, state in read_embeddings(embeddings, dimensions).items()
-    }
-    score_fold(
-        chosen, read_views(chosen, features, data.tracks), data, fold, bases or {NO_K: None}
-    ).save(scores)
+    states = read_embeddings(embeddings, dimensions)
+    score_fold(chosen, read_views(chosen, features, data.tracks), data, fold, states).save(scores)

@@ -28,7 +28,7 @@ def _load(paths: list[Path], folds_per_repeat: int) -> Repeats:
 def _judging(ranking: str, tags_per_track: int, annotator: str) -> Judging:
     """Look up how an annotator ranks tags. Outside predictions have none, and rank as they are."""
     entry = registry.find("annotator", annotator) if annotator else None
-    return Judging(ranking, tags_per_track, (entry.item if entry else Annotator).rankings)
+    return Judging(ranking, tags_per_track, (entry.item if entry else Annotator).both_rankings)
 
 
 def run(
@@ -51,6 +51,8 @@ def run(
     ]
     counts = {name: top for name, (_, top, _) in judging.items() if top != facts["tags_per_track"]}
     fields = {**msgspec.to_builtins(AboutCollection.load(about)), **facts, "own_counts": counts}
+    caveats = (FoldScores.load(paths[name][0]).caveat for name in facts["outside"])
+    fields["caveats"] = list(filter(None, caveats))
     by_fold, by_tag, by_bin = (pd.concat(tables, ignore_index=True) for tables in zip(*judged))
     results = Results(by_fold, by_tag, by_bin, msgspec.convert(fields, About))
     results.save(Path(folder))

@@ -15,31 +15,34 @@ from smlentf.io.tables.predictions import Predictions
 from smlentf.library.library import load_collection
 
 log = logging.getLogger(__name__)
+_NO_REPEATS = (
+    "have no column `repeat`, so the same ones serve for every repeat. That is right only for a "
+    "tagger that was not trained on this collection."
+)
+_OTHER_FOLDS = (
+    "were made on other folds than those of folds.csv, so their comparisons do not hold. Train "
+    "that tagger again on the present folds."
+)
 
 
 def run(*, settings: Settings, name: str, datasets: list[Path], scores: list[Path]) -> None:
     """Read one table. `datasets` has a file for each repeat, and `scores` one for each fold."""
     collection = load_collection(settings)
-    table = Path(settings.outside_scores[name])
-    predictions = Predictions(table, collection.folder, settings.path_prefixes)
-    if len(datasets) > 1 and not predictions.repeats and not collection.has_folds:
-        log.warning(
-            "%s has no column `repeat`, so the same predictions serve for every repeat. That is "
-            "right only for a tagger that was not trained on this collection.",
-            table,
-        )
-    by_id, folds_per_repeat = {t.id: t for t in collection.tracks}, len(scores) // len(datasets)
+    predictions = Predictions(Path(settings.outside_scores[name]), collection, settings)
+    is_reused = len(datasets) > 1 and not (predictions.repeats or collection.has_folds)
+    by_id, by_fold = {track.id: track for track in collection.tracks}, []
+    caveat = _NO_REPEATS if is_reused else ""
     for repeat, data in enumerate(map(Dataset.load, datasets)):
         folds = data.test_fold[data.test_fold >= 0]
         tested = [by_id[track] for track in data.tracks[data.test_fold >= 0]]
-        found = predictions.scores(tested, data.vocabulary, repeat)
-        named = predictions.folds(tested, repeat)
+        found, named = predictions.scores(tested, repeat), predictions.folds(tested, repeat)
         if named and not len({*zip(named, folds)}) == len({*named}) == len(np.unique(folds)):
-            log.warning(
-                "%s: its folds in repeat %d are not those of folds.csv, so the paired intervals "
-                "do not hold. Train it again on the present folds.",
-                *(table, repeat),
-            )
-        for fold in range(folds_per_repeat):
-            own = replace(unscored(data, fold)[0], by_k={NO_K: Scores(found[folds == fold])})
-            own.save(scores[repeat * folds_per_repeat + fold])
+            caveat = _OTHER_FOLDS
+        by_fold += [
+            replace(unscored(data, fold)[0], by_k={NO_K: Scores(found[folds == fold])})
+            for fold in range(len(scores) // len(datasets))
+        ]
+    if caveat:
+        log.warning("%s", caveat := f"The predictions of {name} {caveat}")
+    for fold, path in zip(by_fold, scores):
+        replace(fold, caveat=caveat).save(path)

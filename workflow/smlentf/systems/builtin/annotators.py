@@ -39,7 +39,7 @@ class Sparse(Annotator, frozen=True):
     def _standardises(self) -> bool:
         return self.is_lasso if self.standardise_embedding is None else self.standardise_embedding
 
-    def tuned(self, trials: Iterable[Trial]) -> Self:
+    def with_settings_from(self, trials: Iterable[Trial]) -> Self:
         if not (self.code_tolerance == "auto" or (self.code_tolerance is None and self.is_lasso)):
             return self
         from smlentf.annotation import sparse
@@ -62,7 +62,7 @@ class Sparse(Annotator, frozen=True):
         )
 
     @staticmethod
-    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+    def both_rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
         from smlentf.annotation.rankings import less_frequency
 
         return less_frequency(scores.score, frequency), scores.score
@@ -98,7 +98,7 @@ class LinearProbe(Annotator, frozen=True):
         Setting("linear and mlp: the l2 penalty. auto: chosen on held-out tracks.", minimum=0),
     ] = "auto"
 
-    def tuned(self, trials: Iterable[Trial]) -> Self:
+    def with_settings_from(self, trials: Iterable[Trial]) -> Self:
         if self.probe_penalty != "auto":
             return self
         from smlentf.annotation import probes
@@ -236,7 +236,7 @@ class MixHier(Annotator, frozen=True):
         return mixhier.predict(state, views)
 
     @staticmethod
-    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+    def both_rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
         from smlentf.annotation.rankings import times_frequency
 
         return scores.score, times_frequency(scores.score, frequency)
@@ -260,7 +260,7 @@ class Autotag(Annotator, frozen=True):
         return autotag.predict(state, views)
 
     @staticmethod
-    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+    def both_rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
         from smlentf.annotation.rankings import with_prior_odds
 
         return scores.score, with_prior_odds(scores.score, frequency)

@@ -37,7 +37,7 @@ class Deaf(Control, frozen=True):
         return deaf.scores(fold, self.seed, self.l1_solver)
 
     @staticmethod
-    def rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
+    def both_rankings(scores: Scores, frequency: Array) -> tuple[Array, Array]:
         from smlentf.annotation.rankings import less_frequency
 
         return less_frequency(scores.score, frequency), scores.score

@@ -1,7 +1,7 @@
 """Define the built-in embeddings."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -63,15 +63,21 @@ class Mle(Embedding, frozen=True):
         ),
     ] = "auto"
 
-    def tuned_for_each(self, tensor: Array, labels: Labels, ks: Sequence[int]) -> list[Self]:
+    def fit_at_each_k(
+        self, tensor: Array, labels: Labels, graph: "LabelGraph | None", ks: Sequence[int]
+    ) -> list[State]:
         if self.mle_directions != "auto":
-            return [self] * len(ks)
+            return [self.fit(tensor, graph, k) for k in ks]
         from smlentf.systems.directions import choose_directions
 
         chosen = choose_directions(
             tensor, labels, ks, beta=self.beta, l1_solver=self.l1_solver, seed=self.seed
         )
-        return [msgspec.structs.replace(self, mle_directions=each) for each in chosen]
+        return [
+            msgspec.structs.replace(self, mle_directions=directions).fit(tensor, graph, k)
+            | {"merit": np.array(merit)}
+            for k, (directions, merit) in zip(ks, chosen)
+        ]
 
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         from smlentf.embedding import linear
