@@ -75,7 +75,7 @@ def run(data: Path, out: Path) -> None:
             f"precomputed={data / name / 'musicnn.csv'}",
             *settings,
         )
-    smlentf(data / "cal500", "cal500", "collection_name=CAL500")
+    smlentf(data / "cal500", "cal500", "collection_name=CAL500", "systems=all")
 
 
 def _grid(table: Table) -> str:
