@@ -18,7 +18,9 @@ tag_columns: []  # Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; ge
 tag_separator: auto  # Between tags in a cell. auto: ";", or else the one that the column holds.
 value_separator: null  # Joins the tags written to a field. null: separate values if possible, or else "; ".
 tag_threshold: 0.5  # [ours] A graded tag counts as true from this weight up.
-tag_aliases: {}  # Merge or drop tags, such as {hip hop: hip-hop, misc: null}.
+tag_aliases: {}  # Merge or drop tags, such as {hip hop: hip-hop, '*rock': rock, misc: null}.
+placeholders: [various artists, various, va, v/a, verschiedene interpreten, artistes divers, varios artistas, artisti vari, no artist, artist, album, genre, no genre, unknown, unknown artist, unknown album, "unknown album (*", unknown genre, unbekannt, unbekannter interpret, unbekanntes album, inconnu, artiste inconnu, album inconnu, desconocido, artista desconocido, other, none, n/a, undefined, "(255)", "(0)", "-", "?"]  # Artists, albums and tags that are read as blank. []: none.
+playlists: []  # Which of an export's playlists are tags, such as [Crates/*, '!*old*']. []: all.
 blank: unknown  # What a blank field says of its tags, where there are several fields. Or no.
 decisions: null  # Your answers from `smlentf review`. null: those beside the model, if any.
 encoding: null  # Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.

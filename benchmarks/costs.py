@@ -146,18 +146,30 @@ def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
     yield Ratio("throughput of tagging on two cores", "one core", gain, 1.8)
 
 
-def training(size: int) -> Iterator[Ratio]:
-    """From synthetic features to the model and its held-out quality."""
-    collection = seeded.collection(size)
+def _training(size: int, tags: int = 50) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    """Return one fit, and the whole of training with held-out quality, on synthetic features."""
+    collection = seeded.collection(size, tags)
     settings = resolve({"collection": "seeded.csv"})  # With none, the demo's preset sets `folds`.
     folds, chosen = make_folds(collection, settings), system("cortical", settings)
     labels = Dataset.of(collection, folds.test_fold, folds.groups).labels
     views = seeded.cortical(labels.matrix)
-    one, _ = seconds(lambda: fit_system(chosen, views, labels, None))
-    whole, _ = seconds(lambda: fit_model(chosen, collection, views, settings))
-    print(f"  {whole:.1f} s against {one:.1f} s")
-    name = f"CPU of training on {size:,} tracks, with held-out quality (at most)"
-    yield Ratio(name, "one fit", whole / one, 2.5, 1.5, "lower")
+    return (
+        lambda: fit_system(chosen, views, labels, None),
+        lambda: fit_model(chosen, collection, views, settings),
+    )
+
+
+def training() -> Iterator[Ratio]:
+    _training(100)[1]()  # The libraries are loaded before anything is timed.
+    for size, most in ((400, 3), (1000, 3), (10_000, 3), (30_000, 2.5)):
+        one, whole = (seconds(work, 3 if size <= 1000 else 1)[0] for work in _training(size))
+        print(f"  {whole:.1f} s against {one:.1f} s")
+        name = f"CPU of training on {size:,} tracks, with held-out quality (at most)"
+        yield Ratio(name, "one fit", whole / one, most, 1.5, "lower")
+    few, many = (seconds(_training(500, tags)[1])[0] for tags in (300, 3000))
+    print(f"  {many:.1f} s against {few:.1f} s")
+    name = "CPU of training 3,000 tags on 500 tracks (at most)"
+    yield Ratio(name, "300 tags", many / few, 20, 10, "lower")
 
 
 def workflow(table: str, scratch: Path) -> Iterator[Ratio]:

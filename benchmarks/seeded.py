@@ -36,15 +36,16 @@ def tracks(pieces: list[str], count: int, seconds: int, folder: Path) -> list[st
     return paths
 
 
-def collection(size: int) -> Collection:
-    """With tags and artists, and no audio."""
-    random, names = np.random.default_rng(0), [f"tag{number}" for number in range(50)]
-    shares = np.arange(1, 51) ** -1.2
+def collection(size: int, tags: int = 50) -> Collection:
+    """Return tracks with tags and artists, and no audio. Every tag has a track."""
+    random, names = np.random.default_rng(0), [f"tag{number}" for number in range(tags)]
+    shares = np.arange(1, tags + 1) ** -1.2
     made = []
     for number in range(size):
-        count = 1 + random.poisson(1.6)
-        tags = random.choice(names, count, replace=False, p=shares / shares.sum()).tolist()
-        made.append(Track(f"{number:06}", "", tuple(map(Label, tags)), f"artist{number // 15}"))
+        count = 1 + random.poisson(1.6 * tags / 50)
+        own = random.choice(names, count, replace=False, p=shares / shares.sum()).tolist()
+        own = list(dict.fromkeys(own + names[number::size]))
+        made.append(Track(f"{number:06}", "", tuple(map(Label, own)), f"artist{number // 15}"))
     return Collection("seeded tags", made, names)
 
 

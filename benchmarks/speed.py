@@ -99,8 +99,7 @@ class Bench:
         return costs.two_cores(self.whole, self.model)
 
     def training(self) -> Iterator[Ratio]:
-        for size in (1000, 30_000):
-            yield from costs.training(size)
+        return costs.training()
 
     def workflow(self) -> Iterator[Ratio]:
         return costs.workflow(self.table, self.scratch)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from smlentf.annotation import context
+from smlentf.annotation.names import tally as tally_of
 from smlentf.core.arrays import Labels, TrainingContext, take
 from smlentf.core.ranking import average_precision, roc_auc, where_known
 from smlentf.model.trust import threshold
@@ -107,11 +108,12 @@ def test_a_field_is_judged_without_its_own_tags(split):
     assert not np.allclose(one[:, 10:], other[:, 10:])
 
 
-def test_the_regressions_on_other_tags_equal_plain_ones():
+@pytest.mark.parametrize("clue_tags", [np.arange(20), np.arange(1, 20, 2), np.arange(0, 20, 2)])
+def test_the_regressions_on_other_tags_equal_plain_ones(clue_tags):
     coded = np.random.default_rng(0).normal(size=(50, 20))
-    found = context._from_tags(coded, FIELDS, 3.0)
-    for regressions, used in zip(found, (FIELDS != 0, np.arange(20) != 3)):
-        x = coded[:, used]
+    found = context._from_tags(coded, FIELDS, clue_tags, 3.0)
+    for regressions, used in zip(found, (FIELDS[clue_tags] != 0, clue_tags != 3)):
+        x = coded[:, clue_tags[used]]
         plain = np.linalg.solve(x.T @ x + 3 * np.eye(used.sum()), x.T @ coded[:, 3])
         np.testing.assert_allclose(regressions[used, 3], plain, atol=1e-10)
         assert not regressions[~used, 3].any()
@@ -119,7 +121,7 @@ def test_the_regressions_on_other_tags_equal_plain_ones():
 
 def test_a_name_with_many_tracks_is_counted_in_full():
     matrix = np.arange(700)[:, None] < [300, 2]
-    tally = context._tally(np.full(700, "a"), Labels(matrix, matrix, np.zeros(700)))
+    tally = tally_of(np.full(700, "a"), Labels(matrix, matrix, np.zeros(700)))
     assert tally["yes"].tolist() == [[300, 2]] and tally["answers"].tolist() == [[700, 700]]
 
 
@@ -146,5 +148,5 @@ def test_a_threshold_is_the_lowest_that_is_right_often_enough():
     assert threshold(values, truth, 0.8, False) == values[8]
     assert threshold(values, truth, 0.9, False) is None
     assert threshold(np.ones(20), truth, 0.8, False) is None
-    assert threshold(values, truth, 0.8, True) == values[9]
+    assert threshold(values, truth, 0.8, True) == values[10]
     assert threshold(values - 0.3, truth, 0.8, True) is None  # The same hits, taken for luck.

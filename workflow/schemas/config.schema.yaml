@@ -38,9 +38,17 @@ properties:
     minLength: 1
   tag_threshold: {description: A graded tag counts as true from this weight up., type: number, exclusiveMinimum: 0, maximum: 1}
   tag_aliases:
-    description: 'Merge or drop tags, such as {hip hop: hip-hop, misc: null}.'
+    description: 'Merge or drop tags, such as {hip hop: hip-hop, ''*rock'': rock, misc: null}.'
     type: object
     additionalProperties: {type: string}
+  placeholders:
+    description: 'Artists, albums and tags that are read as blank. []: none.'
+    type: array
+    items: {type: string}
+  playlists:
+    description: 'Which of an export''s playlists are tags, such as [Crates/*, ''!*old*'']. []: all.'
+    type: array
+    items: {type: string}
   blank:
     description: What a blank field says of its tags, where there are several fields. Or no.
     type: string

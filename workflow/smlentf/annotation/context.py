@@ -1,62 +1,51 @@
-"""Context beside the sound: a track's artist, its album, and the tags that it already carries.
+"""Use the context beside the sound: a track's artist, its album, and the tags that it has.
 
-Each clue adds to a tag's log-odds. How much is learned for each field, by logistic regression on
-held-out predictions for the training tracks, and apart for each case that a track can be in: its
-artist is new or known; and it has no tags, tags in other fields, answers for this field's other
-tags too, or only some of its tags in this field.
+Each clue adds to a tag's log odds. How much is learned for each field, by logistic regression on
+held-out predictions for the training tracks, and apart for each case that a track can be in. Its
+artist is new, or known from other albums, or its album is known too. And it has no tags, tags in
+other fields, answers for this field's other tags too, or only some of its tags in this field.
 """
 
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from smlentf.core.arrays import Array, Context, Labels, State, prefixed, section
+from smlentf.annotation import names
+from smlentf.core.arrays import TRANSIENT, Array, Context, Labels, State, prefixed, section
 from smlentf.core.group_folds import group_folds
 
+_NAME_CASES = _NEW_ARTIST, _NEW_ALBUM, _KNOWN_ALBUM = range(3)
 _TAG_CASES = _NO_TAGS, _OTHER_FIELDS, _SAME_FIELD, _SOME_TAGS = range(4)
 _SOUND_ALONE = np.array([1.0, 0, 0, 0, 0])  # Weights of sound, artist, album, tags and a constant.
 _BOUNDS = [(0, None)] * 4 + [(None, None)]
-_WEIGHT_PRECISION = 10.0  # With few examples, the weights stay near those of sound alone.
-_PRIOR_TRACKS = 1.0  # A name's tags are blended with this many tracks of the usual frequency.
+_WEIGHT_PRECISION = 10.0  # With few examples, the weights stay near those of the simpler case.
 _TAG_RIDGE = 12.0
 _PARTS = 5
 _MOST_PAIRS = 300_000  # Of a track and a tag, to learn one set of weights from.
+_MOST_CLUES = 500  # Only the commonest tags are clues, since the cost grows with their cube.
 
 
-class HeldOutScores(NamedTuple):
-    """Held-out log-odds by sound, (tracks, tags)."""
+class _NameClues(NamedTuple):
+    """Holds what the artist and the album say of each track and tag."""
 
-    without_artist: Array
-    without_track: Array
-
-
-def _members(names: Array, of: Array) -> csr_array:
-    """(tracks, names): which of the sorted `names` each track has, if any."""
-    rows = np.flatnonzero(np.isin(of, names))
-    places = np.searchsorted(names, of[rows])
-    return csr_array((np.ones(len(rows)), (rows, places)), (len(of), len(names)))
+    artist: Array
+    album: Array
+    reliability: Array  # From 0, where the track counts as a new artist's, to 1.
+    case: Array
 
 
-def _tally(of: Array, labels: Labels) -> State:
-    """For each artist or album: how many of its tracks have each tag, and are known for it."""
-    names = np.unique(of[of != ""])
-    members = _members(names, of).T
-    counts = {"yes": members @ labels.matrix, "answers": members @ labels.known}
-    smallest = np.min_scalar_type(int(counts["answers"].max(initial=0)))
-    return {"names": names, **{name: each.astype(smallest) for name, each in counts.items()}}
-
-
-def _looked_up(tally: State, of: Array) -> tuple[Array, Array]:
-    members = _members(tally["names"], of)
-    return members @ tally["yes"], members @ tally["answers"]
-
-
-def _shift(yes: Array, answers: Array, frequency: Array) -> Array:
-    """The log-odds of a tag among one name's tracks, less those among all tracks."""
-    return logit((yes + _PRIOR_TRACKS * frequency) / (answers + _PRIOR_TRACKS)) - logit(frequency)
+def _name_clues(state: State, artist: names.Counts, album: names.Counts) -> _NameClues:
+    frequency, fields = state["frequency"], state["fields"]
+    shifts = [names.shift(each, frequency) for each in (artist, album)]
+    case = np.select([album.answers > 0, artist.answers > 0], [_KNOWN_ALBUM, _NEW_ALBUM])
+    if "agreement" not in state:  # Earlier models trust every name, and have one known case.
+        return _NameClues(shifts[0], shifts[1], case > 0, np.minimum(case, 1))
+    own = [names.reliability(c, frequency, fields, state["agreement"]) for c in (artist, album)]
+    most = np.maximum(*own)
+    by_artist, by_album = (each * r / np.maximum(most, 1e-9) for each, r in zip(shifts, own))
+    return _NameClues(by_artist, by_album, most, case)
 
 
 def _coded(positive: Array, known: Array, frequency: Array) -> Array:
@@ -65,15 +54,20 @@ def _coded(positive: Array, known: Array, frequency: Array) -> Array:
     return known * (positive - frequency) / np.sqrt(spread * spread.sum())
 
 
-def _from_tags(coded: Array, fields: Array, ridge: float) -> Array:
-    """(2, tags, tags): ridge regressions of each tag on other fields' tags, and on all others."""
-    inverse = np.linalg.inv(coded.T @ coded + ridge * np.eye(len(fields)))
-    on_fields, on_others = np.eye(len(fields)), np.eye(len(fields)) - inverse / np.diag(inverse)
-    for field in np.unique(fields):
-        own = np.flatnonzero(fields == field)
-        on_fields[:, own] -= inverse[:, own] @ np.linalg.inv(inverse[np.ix_(own, own)])
-    np.fill_diagonal(on_others, 0)  # These are 0 but for rounding.
-    return np.stack([on_fields * (fields[:, None] != fields), on_others])
+def _from_tags(coded: Array, fields: Array, clue_tags: Array, ridge: float) -> Array:
+    """Return (2, clues, tags): regressions of each tag on other fields' tags, and on all others."""
+    products = coded[:, clue_tags].T @ coded
+    inverse = np.linalg.inv(products[:, clue_tags] + ridge * np.eye(len(clue_tags)))
+    on_all, places = inverse @ products, np.arange(len(clue_tags))
+    # Each is the regression on all the clues, with some coefficients then held to 0.
+    on_fields, on_others = on_all.copy(), on_all.copy()
+    on_others[:, clue_tags] -= inverse * on_all[places, clue_tags] / np.diag(inverse)
+    on_others[places, clue_tags] = 0  # These are 0 but for rounding.
+    for field in np.unique(fields[clue_tags]):
+        own, tags = np.flatnonzero(fields[clue_tags] == field), fields == field
+        held = np.linalg.solve(inverse[np.ix_(own, own)], on_all[own][:, tags])
+        on_fields[:, tags] -= inverse[:, own] @ held
+    return np.stack([on_fields * (fields[clue_tags, None] != fields), on_others])
 
 
 def _as_shift(predicted: Array, frequency: Array) -> Array:
@@ -82,9 +76,9 @@ def _as_shift(predicted: Array, frequency: Array) -> Array:
     return predicted * np.sqrt(spread.sum() / spread)
 
 
-def _held_out_from_tags(labels: Labels, given: Array, frequency: Array, seed: int) -> Array:
-    """(3, tracks, tags), for the cases with tags. In the last, a track has just those `given`."""
-    assert labels.context is not None
+def _held_out_from_tags(state: State, labels: Labels, given: Array, seed: int) -> Array:
+    """Return (3, tracks, tags) for the cases with tags. In the last, a track has those `given`."""
+    frequency, clue_tags = state["frequency"], state["clue_tags"]
     coded, partly = _coded(labels.matrix, labels.known, frequency), _coded(given, given, frequency)
     groups = labels.groups if len(np.unique(labels.groups)) >= _PARTS else np.arange(len(coded))
     part_of = group_folds(groups, min(_PARTS, len(groups)), seed)
@@ -93,22 +87,22 @@ def _held_out_from_tags(labels: Labels, given: Array, frequency: Array, seed: in
         out = part_of == part
         # The ridge shrinks with the tracks, so that predictions are of the final ones' size.
         ridge = _TAG_RIDGE * max(np.mean(~out), 0.5)
-        regressions = _from_tags(coded[~out], labels.context.fields, ridge)
-        predicted[:2, out] = coded[out] @ regressions
-        predicted[2, out] = partly[out] @ regressions[1]
+        regressions = _from_tags(coded[~out], state["fields"], clue_tags, ridge)
+        predicted[:2, out] = coded[out][:, clue_tags] @ regressions
+        predicted[2, out] = partly[out][:, clue_tags] @ regressions[1]
     return _as_shift(predicted, frequency)
 
 
-def _fit_weights(evidence: Array, base: Array, truth: Array) -> Array:
-    """`evidence` is (pairs, 5), and `base` the log-odds that it adds to."""
+def _fit_weights(evidence: Array, base: Array, truth: Array, start: Array) -> Array:
+    """Fit weights near `start`. `evidence` is (pairs, 5), and it adds to the log odds in `base`."""
     from scipy.optimize import minimize  # It is slow to load, and only training needs it.
 
     def loss(weights: Array) -> tuple[float, Array]:
-        odds, moved = base + evidence @ weights, weights - _SOUND_ALONE
+        odds, moved = base + evidence @ weights, weights - start
         value = np.logaddexp(0, odds).sum() - odds @ truth + _WEIGHT_PRECISION * moved @ moved / 2
         return value, (expit(odds) - truth) @ evidence + _WEIGHT_PRECISION * moved
 
-    return minimize(loss, _SOUND_ALONE, jac=True, method="L-BFGS-B", bounds=_BOUNDS).x
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=_BOUNDS).x
 
 
 def _in_field(matrix: Array, fields: Array) -> Array:
@@ -124,70 +118,108 @@ def _tag_cases(clues: Context, fields: Array) -> Array:
     return np.select(cases, [_SAME_FIELD, _SOME_TAGS, _OTHER_FIELDS], _NO_TAGS)
 
 
-def fit(heard: HeldOutScores, labels: Labels, seed: int) -> State:
+def _combined(
+    state: State, by_sound: Array, by_name: _NameClues, from_tags: Array | int, cases: Array | int
+) -> Array:
+    """Return the log odds. An unreliable name moves the weights toward those of a new artist."""
+    changes, tags = state["weights"] - _SOUND_ALONE, np.arange(by_sound.shape[1])
+    evidence = by_sound - logit(state["frequency"]), by_name.artist, by_name.album, from_tags, 1
+    odds, trust = by_sound, by_name.reliability
+    for at, each in enumerate(evidence):
+        known, new = (changes[case, cases, tags, at] for case in (by_name.case, _NEW_ARTIST))
+        odds = odds + (trust * known + (1 - trust) * new) * each
+    return odds
+
+
+def _held_out_names(state: State, labels: Labels) -> list[_NameClues]:
+    """Return the training tracks' clues without their artist, their album, and only themselves."""
+    assert labels.context is not None
+    artists, albums, _ = labels.context
+    artist = names.looked_up(section("artist", state), artists)
+    album = names.looked_up(section("album", state), albums)
+    has_artist, has_album = (artists != "")[:, None], (albums != "")[:, None]
+    nothing, itself = (
+        names.Counts(*np.zeros((2, 1, artist.yes.shape[1]))),
+        (labels.matrix, labels.known),
+    )
+    of_album = (has_artist * np.where(has_album, *pair) for pair in zip(album, itself))
+    others = (
+        counts.less(names.Counts(*(named * each for each in itself)))
+        for counts, named in ((artist, has_artist), (album, has_album))
+    )
+    cases = (nothing, nothing), (artist.less(names.Counts(*of_album)), nothing), others
+    return [
+        _NameClues(*(np.broadcast_to(each, artist.yes.shape) for each in _name_clues(state, *case)))
+        for case in cases
+    ]
+
+
+def fit(heard: Array, labels: Labels, seed: int) -> State:
+    """Learn the clues' weights. `heard` has held-out log odds by sound for each case of names."""
     assert labels.context is not None
     artists, albums, fields = labels.context
     truth, known, rng = labels.matrix, labels.known, np.random.default_rng(seed)
     frequency = (truth.sum(axis=0) + 0.5) / (known.sum(axis=0) + 1)
-    tallies = {"artist": _tally(artists, labels), "album": _tally(albums, labels)}
-    shifts, has_name = [], np.zeros(truth.shape, bool)
-    for tally, names in zip(tallies.values(), (artists, albums)):
-        yes, answers = _looked_up(tally, names)
-        named = (names != "")[:, None]
-        yes, answers = yes - named * truth, answers - named * known  # Without the track itself.
-        shifts.append(_shift(yes, answers, frequency))
-        has_name |= answers > 0
+    of_artists, of_albums = names.tally(artists, labels), names.tally(albums, labels)
+    weights = np.tile(_SOUND_ALONE, (len(_NAME_CASES), len(_TAG_CASES), len(fields), 1))
+    state = {
+        **prefixed("artist", of_artists),
+        **prefixed("album", of_albums),
+        "fields": fields,
+        "frequency": frequency,
+        "agreement": names.usual_agreement(
+            of_artists if len(of_artists["names"]) else of_albums, frequency, fields
+        ),
+        "clue_tags": np.sort(np.argsort(-truth.sum(axis=0), kind="stable")[:_MOST_CLUES]),
+        "weights": weights,
+    }
+    by_name = _held_out_names(state, labels)
     given, nothing = truth & (rng.random(truth.shape) < 0.5), np.broadcast_to(0, truth.shape)
-    from_tags = [nothing, *_held_out_from_tags(labels, given, frequency, seed)]
+    from_tags = [nothing, *_held_out_from_tags(state, labels, given, seed)]
     in_case = [
         known,
         known & (known.sum(axis=1, keepdims=True) - known > _in_field(known, fields)),
         known & (_in_field(known, fields) > 0),
         known & ~given & (_in_field(given, fields) > 0),
     ]
-
-    weights = np.tile(_SOUND_ALONE, (2, len(_TAG_CASES), len(fields), 1))
-    for field, is_known, case in product(np.unique(fields), (False, True), _TAG_CASES):
-        pairs = np.flatnonzero(in_case[case] & (fields == field) & (has_name | (not is_known)))
-        if len(pairs) and (is_known or case != _NO_TAGS):
-            rows, tags = np.unravel_index(rng.permutation(pairs)[:_MOST_PAIRS], truth.shape)
-            by_name = shifts if is_known else [nothing, nothing]
-            sound, *clues = (
-                each[rows, tags] for each in (heard[is_known], *by_name, from_tags[case])
+    for field, case, named in product(np.unique(fields), _TAG_CASES, _NAME_CASES):
+        own, clues = fields == field, by_name[named]
+        as_new, start = weights[[_NEW_ARTIST, _NEW_ALBUM], case, own.argmax()]
+        pairs = np.flatnonzero(in_case[case] & own & (clues.case == named))
+        if len(pairs) and (named, case) != (_NEW_ARTIST, _NO_TAGS):
+            at = np.unravel_index(rng.permutation(pairs)[:_MOST_PAIRS], truth.shape)
+            base, trust = logit(frequency)[at[1]], clues.reliability[at] + (named == _NEW_ARTIST)
+            columns = (
+                heard[named][at] - base,
+                clues.artist[at],
+                clues.album[at],
+                from_tags[case][at],
             )
-            base = logit(frequency)[tags]
-            evidence = np.column_stack([sound - base, *clues, np.ones(len(rows))])
-            found = _fit_weights(evidence, base, truth[rows, tags].astype(float))
-            weights[int(is_known), case, fields == field] = found
-    regressions = _from_tags(_coded(truth, known, frequency), fields, _TAG_RIDGE)
-    return {
-        **prefixed("artist", tallies["artist"]),
-        **prefixed("album", tallies["album"]),
-        "fields": fields,
-        "frequency": frequency,
-        "from_tags": regressions.astype(np.float32),
-        "weights": weights,
+            evidence = np.column_stack([*columns, np.ones(len(base))])
+            base = base + (1 - trust) * (evidence @ as_new)
+            start = _fit_weights(trust[:, None] * evidence, base, truth[at].astype(float), start)
+        weights[named, case, own] = start
+    coded = _coded(truth, known, frequency)
+    state["from_tags"] = _from_tags(coded, fields, state["clue_tags"], _TAG_RIDGE).astype(
+        np.float32
+    )
+
+    cases, of_album, of_track = _tag_cases(labels.as_context(), fields), *by_name[1:]
+    of_tags = np.choose(cases, [0, from_tags[1], from_tags[2], from_tags[2]])
+    held_out = {
+        "by_name": _combined(state, heard[_NEW_ALBUM], of_album, 0, _NO_TAGS),
+        "by_all_clues": _combined(state, heard[_KNOWN_ALBUM], of_track, of_tags, cases),
+        "has_name": of_album.case == _NEW_ALBUM,
     }
-
-
-def knows_name(state: State, clues: Context) -> Array:
-    """(tracks, tags): whether the tag is known for a training track of the same artist or album."""
-    names = {"artist": clues.artists, "album": clues.albums}
-    return np.any([_looked_up(section(kind, state), names[kind])[1] for kind in names], axis=0)
+    return state | {TRANSIENT + name: each for name, each in held_out.items()}
 
 
 def log_odds(state: State, by_sound: Array, clues: Context) -> Array:
-    """(tracks, tags). No tag is a clue to itself. With no clue, they are exactly `by_sound`."""
-    frequency, fields = state["frequency"], state["fields"]
-    is_known, cases = knows_name(state, clues), _tag_cases(clues, fields)
-    coded = _coded(clues.positive, clues.known, frequency)
+    """Return (tracks, tags). No tag is a clue to itself, and with no clue they are `by_sound`."""
+    frequency, cases = state["frequency"], _tag_cases(clues, state["fields"])
+    coded = _coded(clues.positive, clues.known, frequency)[:, state.get("clue_tags", slice(None))]
     on_fields, on_others = _as_shift(coded @ state["from_tags"], frequency)
-    evidence = (
-        by_sound - logit(frequency),
-        _shift(*_looked_up(section("artist", state), clues.artists), frequency),
-        _shift(*_looked_up(section("album", state), clues.albums), frequency),
-        np.choose(cases, [0, on_fields, on_others, on_others]),
-        1,
-    )
-    changes = (state["weights"] - _SOUND_ALONE)[is_known.astype(int), cases, np.arange(len(fields))]
-    return by_sound + sum(changes[..., at] * each for at, each in enumerate(evidence))
+    artist = names.looked_up(section("artist", state), clues.artists)
+    album = names.looked_up(section("album", state), clues.albums)
+    from_tags = np.choose(cases, [0, on_fields, on_others, on_others])
+    return _combined(state, by_sound, _name_clues(state, artist, album), from_tags, cases)

@@ -6,7 +6,8 @@ is learned from the tracks for which it is known.
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,11 +15,13 @@ from scipy.special import expit, logit
 from smlentf.annotation.calibration import fit_curves
 from smlentf.annotation.ridge import Regression, blocks_of
 from smlentf.annotation.similarity import fit_space, kernel, place
+from smlentf.annotation.smoothing import Smoother, by_occurrence
 from smlentf.core.arrays import (
     TRANSIENT,
     Array,
     Context,
     Labels,
+    LeftOutInContext,
     Scores,
     State,
     Views,
@@ -27,6 +30,8 @@ from smlentf.core.arrays import (
     section,
     take,
 )
+from smlentf.core.group_folds import group_folds
+from smlentf.core.labelling import album_groups
 from smlentf.core.progress import progress
 from smlentf.core.ranking import quality
 
@@ -36,7 +41,7 @@ _RIDGES = (0.125, 0.25, 0.5, 1.0, 2.0)
 _PRESUMED_RIDGE = 1.0
 _SMOOTHING = (1.0, 0.5, 0.0)
 _INTERCEPT = 10.0  # Added to the kernel, so that the mean of a tag is all but free of the ridge.
-_BLOCK = 2048
+_BLOCK, _PARTS = 2048, 5
 _SAME_RECORDING = 0.98  # Of the kernel.
 
 
@@ -45,15 +50,11 @@ def _targets(weights: Array, known: Array) -> Array:
     shared = weights / np.sqrt(np.maximum(weights.sum(axis=1, keepdims=True), 1))
     varies = weights.std(axis=0, where=known) > 1e-9
     deviation = np.where(varies, shared.std(axis=0, where=known), np.inf)
-    return known * (shared - shared.mean(axis=0, where=known)) / np.maximum(deviation, 1e-9)
+    return _centred(shared, known) / np.maximum(deviation, 1e-9)
 
 
-def _shrinker(products: Array, rank: int) -> Array:
-    """(tags, tags): keeps about `rank` leading directions of the tags, and shrinks the others."""
-    energies, directions = np.linalg.eigh(products)
-    energies = np.maximum(energies, 0)
-    knee = energies[-min(rank + 1, len(energies))] + 1e-6 * energies[-1] + 1e-30
-    return directions * (energies / (energies + knee)) @ directions.T
+def _centred(values: Array, known: Array) -> Array:
+    return known * (values - values.sum(axis=0, where=known) / np.maximum(known.sum(axis=0), 1))
 
 
 def _kernel_features(points: Array, landmarks: Array) -> tuple[Array, Array, Array]:
@@ -77,24 +78,65 @@ def _kernel_features(points: Array, landmarks: Array) -> tuple[Array, Array, Arr
     return features, energies, mapping @ rotation
 
 
+class _Choice(NamedTuple):
+    ridge: float
+    strength: float
+    smoother: Smoother
+    held_out: Array  # The scores with these. The smoother has seen their tracks' tags.
+
+
 def _chosen(
     by_ridge: Array, targets: Array, labels: Labels, presumed: Array, strengths: Sequence[float]
-) -> tuple[float, float, Array, Array]:
-    """The best ridge and strength of smoothing, its matrix, and the held-out scores with them."""
-    known, identity = labels.known, np.eye(targets.shape[1])
-    in_common = np.maximum(known.T.astype(float) @ known, 1)
-    occurring = _shrinker(targets.T @ targets / in_common, 10)
+) -> _Choice:
+    """Return the ridge and the strength of smoothing that give the best held-out scores."""
+    known = labels.known
+    occurring = by_occurrence(targets, known)
 
-    def candidates() -> Iterator[tuple[float, float, Array, Array]]:
+    def candidates() -> Iterator[_Choice]:
         for ridge, held_out in zip(_RIDGES, by_ridge):
-            # Tags lend each other strength if they occur together, and if they sound alike.
-            smoother = (occurring + _shrinker(held_out.T @ held_out, 4)) / 2
-            smoother = np.where(presumed | presumed[:, None], identity, smoother)
-            for strength in strengths:
-                mixing = strength * smoother + (1 - strength) * identity
-                yield ridge, strength, mixing, held_out @ mixing
+            smoother = Smoother.of(occurring, held_out, presumed)
+            smooth = smoother(held_out)
+            for each in strengths:
+                yield _Choice(ridge, each, smoother, each * smooth + (1 - each) * held_out)
 
-    return max(candidates(), key=lambda each: quality(each[3], labels.matrix, known).sum())
+    return max(candidates(), key=lambda each: quality(each.held_out, labels.matrix, known).sum())
+
+
+def _unseen_scores(
+    regressions: Iterable[tuple[Array, Regression, float]],
+    targets: Array,
+    labels: Labels,
+    groupings: Sequence[Array],
+    choice: _Choice,
+    seed: int,
+) -> Array:
+    """Return (groupings, tracks, tags): each track's scores when its group is not trained on.
+
+    Leaving a group out of the regression is not enough, since the smoother has learned from its
+    tags too, and that makes a rare tag look far easier than it is. So each part of the artists is
+    smoothed by what the other parts say. Giving a part its own held-out predictions as targets
+    takes its tags out of the regression with no refit.
+    """
+    groups, known = labels.groups, labels.known
+    groups = groups if len(np.unique(groups)) >= _PARTS else np.arange(len(groups))
+    parts = min(_PARTS, len(groups)) if choice.strength and len(groups) > 1 else 0
+    part_of = group_folds(groups, max(parts, 1), seed)
+    scores, others = np.empty((len(groupings), *known.shape)), np.empty((parts, *known.shape))
+    for tags, regression, ridge in regressions:
+        own = targets[:, tags]
+        for found, grouping in zip(scores, groupings):
+            found[:, tags] = regression.held_out(own, grouping, ridge)
+        if parts:
+            stand_ins = regression.held_out(own, part_of, ridge) * known[:, tags]
+            each = [np.where((part_of == at)[:, None], stand_ins, own) for at in range(parts)]
+            predicted = regression.held_out(np.hstack(each), labels.groups, ridge)
+            others[:, :, tags] = np.hsplit(predicted, parts)
+    for part, predicted in enumerate(others):
+        out = part_of == part
+        occurring = by_occurrence(_centred(targets[~out], known[~out]), known[~out])
+        smoother = Smoother.of(occurring, predicted[~out], choice.smoother.apart)
+        scores[:, out] = smoother.blended(scores[:, out], choice.strength)
+    return scores
 
 
 def fit(
@@ -118,23 +160,32 @@ def fit(
             own = _PRESUMED_RIDGE if is_presumed else ridge
             weights[ridge][:, tags] = regression.weights(targets[:, tags], own)
             by_ridge[at][:, tags] = regression.held_out(targets[:, tags], labels.groups, own)
-    strengths = _SMOOTHING if label_smoothing else (0.0,)
-    ridge, strength, mixing, held_out = _chosen(by_ridge, targets, labels, presumed, strengths)
+    choice = _chosen(by_ridge, targets, labels, presumed, _SMOOTHING if label_smoothing else (0.0,))
     del by_ridge
+    ridge, strength, _, held_out = choice
     log.info("Chosen on the training tracks: ridge %g, label smoothing %g", ridge, strength)
     deviation = held_out.std(axis=0)
     gains = np.where(deviation > 1e-6, 1 / np.maximum(deviation, 1e-6), 0)
-    slopes, offsets = fit_curves(held_out * gains, labels.matrix, known)
+    groupings = [labels.groups]
+    if labels.context:
+        groupings += [album_groups(labels.context.albums), np.arange(tracks)]
+    regressions = (
+        (tags, Regression(features, energies, counts), _PRESUMED_RIDGE if is_presumed else ridge)
+        for tags, counts, is_presumed in blocks
+    )
+    unseen = _unseen_scores(regressions, targets, labels, groupings, choice, seed) * gains
+    slopes, offsets = fit_curves(unseen[0], labels.matrix, known)
     state = {
         **prefixed("space", space),
         "landmarks": points[chosen],
         "landmark_rows": np.isin(np.arange(tracks), chosen),
-        "coefficients": mapping @ weights[ridge] @ mixing * gains,
+        "coefficients": choice.smoother.blended(mapping @ weights[ridge], strength) * gains,
         "ridge": np.array(ridge),
         "smoothing": np.array(strength),
         "slopes": slopes,
         "offsets": offsets,
-        f"{TRANSIENT}without_artist": (held_out * gains).astype(np.float32),
+        f"{TRANSIENT}without_artist": unseen[0].astype(np.float32),
+        f"{TRANSIENT}without_track": unseen[-1].astype(np.float32),
     }
     if not known.all():
         state["known"] = known
@@ -143,15 +194,7 @@ def fit(
     if labels.context:
         from smlentf.annotation import context  # Scoring by sound needs none of its imports.
 
-        by_track = np.empty(known.shape)
-        for tags, counts, is_presumed in blocks:
-            regression = Regression(features, energies, counts)
-            own = _PRESUMED_RIDGE if is_presumed else ridge
-            by_track[:, tags] = regression.held_out(targets[:, tags], np.arange(tracks), own)
-        by_track = by_track @ mixing
-        state[f"{TRANSIENT}without_track"] = (by_track * gains).astype(np.float32)
-        heard = (slopes * gains * each + offsets for each in (held_out, by_track))
-        state |= prefixed("context", context.fit(context.HeldOutScores(*heard), labels, seed))
+        state |= prefixed("context", context.fit(slopes * unseen + offsets, labels, seed))
     return state
 
 
@@ -171,6 +214,16 @@ def predict(state: State, views: Views) -> Scores:
 def left_out(state: State, with_artist: bool) -> Scores:
     name = "without_track" if with_artist else "without_artist"
     return _with_probabilities(state, state[TRANSIENT + name])
+
+
+def left_out_in_context(state: State) -> LeftOutInContext | None:
+    if not (own := section("context", state)):
+        return None
+    by_name, by_all = (
+        _with_probabilities(state, (own[TRANSIENT + name] - state["offsets"]) / state["slopes"])
+        for name in ("by_name", "by_all_clues")
+    )
+    return LeftOutInContext(by_name, own[f"{TRANSIENT}has_name"], by_all)
 
 
 def in_context(state: State, by_sound: Scores, clues: Context) -> Scores:

@@ -52,22 +52,38 @@ def check(
         bool,
         flag("--thorough", help="Decode every file to its end, however large the collection."),
     ] = False,
+    aliases: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Write the likely synonyms as a settings file for you to edit."
+        ),
+    ] = None,
     config: Config = None,
     configfile: ConfigFile = None,
     cores: Cores = None,
+    force: Force = False,
 ) -> None:
     """Show the tags that your sources hold, and find every problem before a long run."""
     from smlentf.cli import check, common
+    from smlentf.experiment.alias_file import is_unedited, write_aliases
     from smlentf.experiment.check import check_collection, check_library
+    from smlentf.io import guard
     from smlentf.io.source_kinds import kind_of
+    from smlentf.systems.configure import input_files
 
     settings, paths = common.settings(sources, config, configfile), list(map(Path, sources))
+    proposal = guard.Output(aliases, "an unedited file of aliases", is_unedited)
+    guard.guard([proposal], [configfile, *input_files(settings)], force)
+    how = thorough, common.cores(cores), aliases is not None
     if len(paths) == 1 and (kind_of(paths[0]) == "table" or settings.preset):
-        collection, found = check_collection(settings, thorough, common.cores(cores))
+        collection, found = check_collection(settings, *how)
         check.show(None, collection, found, settings.tag_aliases)
     else:
-        scan, tagged, found = check_library(paths, settings, thorough, common.cores(cores))
+        scan, tagged, found = check_library(paths, settings, *how)
         check.show(scan, tagged, found, settings.tag_aliases)
+    if aliases:
+        write_aliases(aliases, found.synonyms, settings.tag_aliases)
+        print(f"Wrote {aliases}. Look it over, and then train with --configfile {aliases}.")
     raise typer.Exit(int(bool(found.problems)))
 
 
@@ -193,12 +209,17 @@ def tag(
         Field | None,
         Option(help="With --write: put all tags into this field. In a comment, they follow yours."),
     ] = None,
+    tidy: Annotated[
+        bool,
+        flag("--tidy", help="With --write: also apply your aliases, and replace placeholders."),
+    ] = False,
     keep_time: Annotated[
         bool, flag("--keep-time", help="With --write: keep each file's modification time.")
     ] = False,
     config: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as ranking=distinctive.")
     ] = None,
+    configfile: ConfigFile = None,
     cores: Cores = None,
     force: Force = False,
 ) -> None:
@@ -209,12 +230,11 @@ def tag(
     from smlentf.model.choosing import TagOptions
     from smlentf.model.loading import load_model
     from smlentf.model.tagger import Tagger, settings_for
-    from smlentf.systems.configure import parse_pairs
     from smlentf.writing.table import plan_table
 
-    if (dry_run or field or only or into or keep_time) and not write:
+    if (dry_run or field or only or into or tidy or keep_time) and not write:
         raise SmlentfError(
-            "--dry-run, --field, --only, --into and --keep-time go with --write; add it."
+            "--dry-run, --field, --only, --into, --tidy and --keep-time go with --write; add it."
         )
     if field and into:
         raise SmlentfError("--into already says where every tag goes; leave out --field.")
@@ -232,7 +252,7 @@ def tag(
             "--out is for filling a table; for files and folders, redirect --format csv."
         )
     loaded = load_model(model)
-    settings = settings_for(loaded, parse_pairs(config or []))
+    settings = settings_for(loaded, common.given(config, configfile))
     options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
     loaded.check_options(options)
     tagger = Tagger.open(loaded, settings, sources, common.cores(cores))
@@ -247,7 +267,7 @@ def tag(
         from smlentf.writing.files import Destinations, plan_files
 
         where = Destinations(
-            str(field or "grouping"), into and str(into), list(map(str, only or ()))
+            str(field or "grouping"), into and str(into), list(map(str, only or ())), tidy
         )
         planned = plan_files(tagger, options, where)
         if dry_run:

@@ -1,14 +1,12 @@
 """Print what `smlentf check` found."""
 
 from collections.abc import Mapping, Sequence
-from itertools import groupby
-
-import yaml
 
 from smlentf.cli.common import console, plain, print_table
 from smlentf.core.tracks import Collection
+from smlentf.experiment.alias_file import alias_lines
 from smlentf.experiment.check import Findings
-from smlentf.experiment.synonyms import aliases_for, likely_synonyms
+from smlentf.experiment.synonyms import Synonyms
 from smlentf.io.scan import Scan
 
 
@@ -20,7 +18,9 @@ def _section(title: str, lines: list[str], style: str) -> None:
             out.print(plain(f"  {line}"), soft_wrap=True)
 
 
-def _print_tags(collection: Collection, given: Mapping[str, str]) -> None:
+def _print_tags(
+    collection: Collection, synonyms: Sequence[Synonyms], given: Mapping[str, str]
+) -> None:
     counts, out = collection.tag_counts(), console()
     by_count = sorted(collection.vocabulary, key=lambda tag: -counts[tag])
 
@@ -38,13 +38,13 @@ def _print_tags(collection: Collection, given: Mapping[str, str]) -> None:
     if counts:
         out.print(plain(f"Commonest tags: {', '.join(counted(by_count[:8]))}"))
         out.print(plain(f"Rarest tags: {', '.join(counted(by_count[::-1][:8]))}"))
-    by_field = groupby(sorted(collection.vocabulary, key=collection.field_of), collection.field_of)
-    groups = [group for _, tags in by_field for group in likely_synonyms(list(tags))]
-    _section("Likely synonyms", [" / ".join(counted(group)) for group in groups], "bold")
-    if merges := aliases_for(groups, counts):
-        out.print("\nTo merge them, put the lines that you agree with in your --configfile:\n")
-        block = {"tag_aliases": {**given, **merges}}
-        for line in yaml.safe_dump(block, allow_unicode=True, width=10_000).splitlines():
+    _section("Likely synonyms", [" / ".join(counted(group.tags)) for group in synonyms], "bold")
+    if synonyms:
+        out.print(
+            "\nTo merge them, give `train` the lines that you agree with as its --configfile. "
+            "--aliases FILE saves them.\n"
+        )
+        for line in alias_lines(synonyms, given):
             out.print(plain(line), soft_wrap=True)
 
 
@@ -72,7 +72,7 @@ def show(
     if collection and (scan or len(collection.read) > 1):
         _print_fields(collection)
     if collection and (collection.tracks or not scan):
-        _print_tags(collection, aliases)
+        _print_tags(collection, found.synonyms, aliases)
     _section("Warnings", found.warnings, "bold yellow")
     _section("Problems", found.problems, "bold red")
     count = len(found.problems)

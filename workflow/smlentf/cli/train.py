@@ -1,54 +1,67 @@
 """Print what `smlentf train` found."""
 
 import logging
-from statistics import fmean
 
 from smlentf.cli.common import print_table
+from smlentf.core.errors import some
 from smlentf.core.tracks import RARE
+from smlentf.model.advice import ENOUGH_TO_START, LITTLE, looser_options, use_of
 from smlentf.model.header import Header, TagQuality
 from smlentf.model.train import Training, TrainingFiles
-from smlentf.model.trust import best_tags_first, trust
+from smlentf.model.trust import best_tags_first
 
 log = logging.getLogger(__name__)
 
 
-def _cells(quality: TagQuality, is_probability: bool) -> list[str]:
-    def shown(value: float | None, form: str) -> str:
-        return "" if value is None else format(value, form)
+def _shown(value: float | None, form: str) -> str:
+    return "" if value is None else format(value, form)
 
-    return [
-        shown(quality.roc_auc, ".2f"),
-        shown(quality.threshold, ".0%" if is_probability else ".2f"),
-        shown(quality.threshold_precision, ".0%"),
-        shown(quality.threshold_recall, ".0%"),
-        trust(quality),
-    ]
+
+def _when_filled(quality: TagQuality) -> list[str]:
+    return [_shown(each, ".0%") for each in (quality.threshold_precision, quality.threshold_recall)]
+
+
+def _row(header: Header, at: int) -> list[str]:
+    quality, known = header.quality[at], header.known_artist_quality
+    figures = [*_when_filled(quality), *(_when_filled(known[at]) if known else ())]
+    figures.append(_shown(quality.roc_auc, ".2f"))
+    if quality.tag in header.unmeasured:
+        figures = [""] * len(figures)
+    return [quality.tag, str(quality.tracks), use_of(header, at), *figures]
 
 
 def _show_quality(header: Header) -> None:
-    headings, rows = ["Tag", "Tracks", "ROC-AUC", "From", "Right", "Found", "Trust"], []
-    for at in best_tags_first(header.quality):
-        quality = header.quality[at]
-        rows.append([quality.tag, str(quality.tracks), *_cells(quality, header.probabilities)])
-        if header.known_artist_quality:
-            _, _, *cells = _cells(header.known_artist_quality[at], header.probabilities)
-            rows[-1] += cells
-    if header.known_artist_quality:
-        headings += ["Known artist: right", "Found", "Trust"]
-    print_table(headings, rows, text_columns=(0, 6, 9))
-    log.info(
-        "\nAll is measured on held-out tracks. ROC-AUC: 0.5 is chance, 1 is perfect. A tag is "
-        "filled in From the point where it should be right %.0f%% of the time (min_precision). "
-        "Right is how often it was, and Found the share of its tracks that got it. A poor tag has "
-        "no such point.",
-        100 * (header.min_precision or 0),
+    order, known = (
+        best_tags_first(header.quality, header.known_artist_quality),
+        header.known_artist_quality,
     )
-    cases = {"New artists": header.quality, "Known artists": header.known_artist_quality}
-    for case, qualities in cases.items() if header.known_artist_quality else ():
-        areas = [each.roc_auc for each in qualities if each.roc_auc and each.tracks >= RARE]
-        usable = sum(each.threshold is not None for each in qualities)
-        mean = f", mean ROC-AUC {fmean(areas):.2f}" if areas else ""
-        log.info("%s: %d of %d tags can be filled in%s.", case, usable, len(qualities), mean)
+    shown = [at for at in order if header.quality[at].tracks >= RARE]
+    if shown:
+        headings = ["Tag", "Tracks", "Use", "Right", "Found"]
+        headings += ["Known artist: right", "Found"] * bool(known) + ["ROC-AUC"]
+        print_table(headings, (_row(header, at) for at in shown), text_columns=(0, 2))
+        log.info(
+            "\nA tag is filled in only where it should be right %.0f%% of the time "
+            "(min_precision). Right is how often it should be, and Found is the share of its "
+            "tracks that get it. ROC-AUC says how well it ranks for a search: 0.5 is chance, and 1 "
+            "is perfect. All are measured on artists that were held out%s.",
+            100 * (header.min_precision or 0),
+            ", or for known artists on whole albums" if known else "",
+        )
+    if rare := [header.quality[at].tag for at in order[len(shown) :]]:
+        log.info(
+            "%d tag(s) have fewer than %d tracks, and need about %d each: %s.",
+            *(len(rare), RARE, ENOUGH_TO_START, some(rare)),
+        )
+    if header.unmeasured:
+        log.info(
+            "No figures are shown for %s. Nothing says which tracks lack such a tag, so they would "
+            "be too low.",
+            some(header.unmeasured),
+        )
+    if (looser := looser_options(header)) and header.yields[0].reached < LITTLE:
+        reached = 100 * header.yields[0].reached
+        log.info("By default, about %.0f%% of untagged tracks would get a tag. %s", reached, looser)
 
 
 def show(training: Training, files: TrainingFiles) -> None:

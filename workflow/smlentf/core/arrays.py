@@ -108,6 +108,14 @@ class Scores(NamedTuple):
         return self.score
 
 
+class LeftOutInContext(NamedTuple):
+    """Holds the training tracks' scores with context, each as if it had not been trained on."""
+
+    new_album: Scores  # With the artist as a clue, and the track's whole album left out.
+    has_name: Array  # (tracks, tags), true where the artist has the tag known on another album
+    all_clues: Scores  # With the artist, the album and the other tags, and the track left out.
+
+
 class TestFold(NamedTuple):
     """Describes a test fold in the form that a control receives."""
 

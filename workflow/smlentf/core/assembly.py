@@ -1,12 +1,12 @@
 """Apply the policies that make a collection out of a source's entries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from smlentf.core import lists
 from smlentf.core.errors import some
-from smlentf.core.limits import MAX_TAGS, MAX_TRACKS, MIN_TRACKS
+from smlentf.core.limits import MAX_TAG_LETTERS, MAX_TAGS, MAX_TRACKS, MIN_TRACKS
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import PLAYLIST, RARE, TAUGHT, Collection, Source, Track
@@ -93,8 +93,15 @@ def _respelt(entries: list[Track], collection: Collection) -> list[Track]:
     ]
 
 
-def _vocabulary(tracks: Iterable[Track], collection: Collection, settings: Settings) -> list[str]:
+def _vocabulary(tracks: list[Track], collection: Collection, settings: Settings) -> list[str]:
     counts = Counter(tag for track in tracks for tag in track.tags)
+    for tag in [tag for tag in counts if len(tag) > MAX_TAG_LETTERS]:
+        owner = next(track.path or track.id for track in tracks if tag in track.tags)
+        collection.problems.append(
+            f"{owner}: has a tag of {len(tag):,} letters ({tag[:30]}...), past the limit of "
+            f"{MAX_TAG_LETTERS:,}; correct it, or drop it with tag_aliases."
+        )
+        del counts[tag]
     commonest = sorted(counts, key=lambda tag: (-counts[tag], name_key(tag)))
     kept = [tag for tag in commonest if counts[tag] >= settings.min_tag_tracks][: settings.top_tags]
     if len(kept) < len(counts):
@@ -107,6 +114,19 @@ def _vocabulary(tracks: Iterable[Track], collection: Collection, settings: Setti
             f"(min_tag_tracks={RARE} leaves them out): {some(rare, 3)}."
         )
     return sorted(kept, key=name_key)
+
+
+def _note_lists(collection: Collection) -> None:
+    """Point out the tags that seem to be lists of other tags, such as `Rock, Pop`."""
+    keys = set(map(name_key, collection.vocabulary))
+    for mark in ",|":
+        parts = {tag: lists.split(tag, (mark,)) for tag in collection.vocabulary if mark in tag}
+        listing = [tag for tag, own in parts.items() if sum(name_key(p) in keys for p in own) > 1]
+        if listing:
+            collection.notes.append(
+                f"{len(listing)} tag(s) look like lists of your other tags, such as "
+                f"{listing[0]!r}; --config 'tag_separator={mark}' splits them."
+            )
 
 
 def _says_no(track: Track, tag: str, collection: Collection) -> bool:
@@ -142,6 +162,7 @@ def _assume_negatives(collection: Collection, untagged: list[Track]) -> list[Tra
             untagged = [track for track in untagged if track.id not in joining]
         if blanks := _unanswered(tracks, tags[0], own):
             collection.presumed |= set(tags) if len(tags) == 1 else set()
+            collection.stood_in |= set(tags)
             collection.tracks = [replace(track, blank=track.blank - {own}) for track in tracks]
             collection.notes.append(
                 f"{blanks} other track(s) stand in for those that are not {some(tags)}. Some may "
@@ -173,6 +194,7 @@ def assemble(source: Source, settings: Settings) -> Collection:
     collection, entries, row_per_tag = source
     tracks = _merge_repeats(_respelt(entries, collection), collection, row_per_tag)
     collection.vocabulary = _vocabulary(tracks, collection, settings)
+    _note_lists(collection)
     known = frozenset(collection.vocabulary)
     asked = [tag for tag in collection.vocabulary if name_key(tag) in collection.asked]
     keys = set(map(name_key, known))

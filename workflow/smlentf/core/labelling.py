@@ -40,3 +40,9 @@ def context_of(
 
 def field_numbers(names: Sequence[str]) -> Array:
     return np.unique(names, return_inverse=True)[1]
+
+
+def album_groups(albums: Array) -> Array:
+    """Return numbers that are equal for the tracks of one album. A track with none is alone."""
+    numbers = np.unique(albums, return_inverse=True)[1]
+    return np.where(albums == "", len(albums) + np.arange(len(albums)), numbers)

@@ -1,6 +1,8 @@
 """Bring the names that users write into one form."""
 
+import re
 import unicodedata
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 
@@ -20,3 +22,8 @@ def tidy(text: str) -> str:
 def name_key(text: str) -> str:
     """Return a key that is equal for names that differ only in case, spacing or letter width."""
     return unicodedata.normalize("NFKC", tidy(text)).casefold()
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Tell whether a name fits a pattern in any letter case. Only `*` is special, as any text."""
+    return fnmatchcase(name_key(name), re.sub(r"[\[?]", r"[\g<0>]", name_key(pattern)))

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from smlentf.core.placeholders import PLACEHOLDERS
+
 PRESETS = ("demo", "cal500", "magnatagatune", "mtg-jamendo")
 Ranking = Literal["distinctive", "likely"]
 L1Solver = Literal["auto", "active-set", "cvxpy"]
@@ -108,8 +110,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting("A graded tag counts as true from this weight up.", exclusiveMinimum=0, maximum=1),
     ] = 0.5
     tag_aliases: Annotated[
-        dict[str, str], Setting("Merge or drop tags, such as {hip hop: hip-hop, misc: null}.")
+        dict[str, str],
+        Setting("Merge or drop tags, such as {hip hop: hip-hop, '*rock': rock, misc: null}."),
     ] = {}
+    placeholders: Annotated[
+        tuple[str, ...], Setting("Artists, albums and tags that are read as blank. []: none.")
+    ] = PLACEHOLDERS
+    playlists: Annotated[
+        tuple[str, ...],
+        Setting("Which of an export's playlists are tags, such as [Crates/*, '!*old*']. []: all."),
+    ] = ()
     blank: Annotated[
         Literal["unknown", "no"],
         Setting("What a blank field says of its tags, where there are several fields. Or no."),
@@ -292,5 +302,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         return Path(self.results or f"results/{name}{self.preset_part}").absolute()
 
 
-TAG_SETTINGS = ("tag_columns", "tag_separator", "tag_threshold", "tag_aliases", "blank")
+TAG_SETTINGS = (
+    *("tag_columns", "tag_separator", "tag_threshold", "tag_aliases", "blank"),
+    *("placeholders", "playlists"),
+)
 """Names the settings for reading a table's tags. A model keeps them to fill that table later."""

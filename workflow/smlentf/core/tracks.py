@@ -88,6 +88,8 @@ class Collection:
     # For each taught tag's key, the questions that it chose: a percentile, and whether it was yes.
     questions: dict[str, list[tuple[float, bool]]] = field(default_factory=dict)
     presumed: frozenset[str] = frozenset()  # The lone tags whose blanks are assumed negative.
+    stood_in: frozenset[str] = frozenset()  # Those, and any others whose blanks are read as no.
+    written: frozenset[str] = frozenset()  # Every tag as the sources have it, before any alias.
     read: list[str] = field(default_factory=list)  # The fields that were looked at.
     answers_digest: str = ""  # A hash of the answers that were read, if there were any.
 

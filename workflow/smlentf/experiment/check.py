@@ -6,20 +6,25 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from smlentf.core.arrays import Views, stack
 from smlentf.core.errors import AudioError, Failure, SmlentfError
 from smlentf.core.parallel import for_each
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.datasets.prepare import prepared
+from smlentf.experiment.synonyms import Synonyms, find_synonyms
 from smlentf.io.audio.sound import open_audio
 from smlentf.io.files import stamp
+from smlentf.io.index import recording_of
 from smlentf.io.scan import Scan
 from smlentf.io.source_kinds import kind_of
 from smlentf.library.library import Library
 from smlentf.library.sources import sources_to_tag
+from smlentf.library.store import is_stored
 from smlentf.systems import registry
+from smlentf.systems.builtin.features import Cortical
 from smlentf.systems.parts import FeatureTable
-from smlentf.systems.selection import choose_systems
+from smlentf.systems.selection import choose_systems, reading_notes
 from smlentf.systems.system import features_named, table_names
 
 _WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
@@ -30,6 +35,7 @@ _OPENING_SECONDS = 5
 class Findings:
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Any of these would stop a command.
+    synonyms: list[Synonyms] = field(default_factory=list)
 
 
 def _examine_file(path: str, *, whole: bool) -> tuple[str, bool]:
@@ -47,12 +53,35 @@ def _examine_file(path: str, *, whole: bool) -> tuple[str, bool]:
         return str(cause), False
 
 
+def _is_small(paths: Sequence[str]) -> bool:
+    return sum((stamp(path) or (0,))[0] for path in paths) <= _WHOLE_UP_TO
+
+
+def _synonyms(library: Library, listens: bool, warnings: list[str]) -> list[Synonyms]:
+    """Find synonyms. Unless it `listens`, a large library is heard only as far as it is stored."""
+    part = Cortical.configured(library.settings)
+
+    def listen(tracks: Sequence[Track]) -> tuple[list[Track], Views]:
+        tracks = [track for track in tracks if track.path and stamp(track.path)]
+        if not (listens or _is_small([track.path for track in tracks])):
+            stored = [track for track in tracks if is_stored(part, recording_of(track.path))]
+            if len(stored) < len(tracks):
+                warnings.append("With --aliases FILE, synonyms are also looked for by their sound.")
+            tracks = stored
+        found = list(library.features([part], tracks))
+        return [track for track, _ in found], stack(
+            [each.views for _, each in found]
+        ) if found else {}
+
+    return find_synonyms(library.collection, listen)
+
+
 def _unusable_files(
     tracks: Sequence[Track], thorough: bool, cores: int, warnings: list[str]
 ) -> list[tuple[Track, str]]:
     """Return the bad tracks with their messages. A flaw in a usable one joins `warnings`."""
     paths, unusable = [track.path for track in tracks], []
-    whole = thorough or sum((stamp(path) or (0,))[0] for path in paths) <= _WHOLE_UP_TO
+    whole = thorough or _is_small(paths)
     if not whole:
         warnings.append("Only the start of each file was decoded; --thorough decodes all of it.")
     examined = for_each(partial(_examine_file, whole=whole), paths, cores, "Checking files")
@@ -78,16 +107,25 @@ def _missing_rows(collection: Collection, settings: Settings) -> list[str]:
     return lines
 
 
-def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Collection, Findings]:
+def check_collection(
+    settings: Settings, thorough: bool, cores: int, listens: bool = False
+) -> tuple[Collection, Findings]:
     from smlentf.experiment.folds import make_folds  # The workers need no SciPy.
 
-    collection = Library.to_learn(prepared(settings), cores).collection
+    library = Library.to_learn(prepared(settings), cores)
+    collection = library.collection
     found = Findings(list(collection.notes), list(collection.problems))
+    found.synonyms = _synonyms(library, listens or thorough, found.warnings)
     bad_tracks = found.warnings if settings.skip_bad_tracks else found.problems
     needs_audio = collection.has_audio
     try:
         if collection.tracks:
             systems = choose_systems(collection, settings, found.warnings.append)
+            if (
+                "systems" not in settings.given
+            ):  # The user may mean to train, and run none of these.
+                idle = reading_notes(systems, collection)
+                found.warnings[:] = [note for note in found.warnings if note not in idle]
             needs_audio = any(each.needs_audio for each in systems)
             bad_tracks += _missing_rows(collection, settings)
         if len(collection.tracks) > 1:
@@ -104,7 +142,7 @@ def check_collection(settings: Settings, thorough: bool, cores: int) -> tuple[Co
 
 
 def check_library(
-    sources: Sequence[Path], settings: Settings, thorough: bool, cores: int
+    sources: Sequence[Path], settings: Settings, thorough: bool, cores: int, listens: bool = False
 ) -> tuple[Scan, Collection | None, Findings]:
     """Check folders, playlists and exports, which need no tags if they are to be tagged."""
     source, scan = sources_to_tag(sources, settings)
@@ -122,7 +160,9 @@ def check_library(
         return scan, None, found
     first, *others = (str(each.absolute()) for each in good)
     named = settings.changed({"collection": first, "more_sources": others})
-    collection = Library.to_learn(named, cores).collection
-    if collection.tracks:
+    library = Library.to_learn(named, cores)
+    found.warnings += library.about.notes  # What was read matters even if it left no tags.
+    if (collection := library.collection).tracks:
         found.warnings += collection.notes + collection.problems
+        found.synonyms = _synonyms(library, listens or thorough, found.warnings)
     return scan, collection, found

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -158,10 +159,10 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
     return Folds(group_folds(groups, min(folds, available), seed), groups, notes)
 
 
-def folds_by_track(collection: Collection, folds: int, seed: int) -> Array:
-    """Each track's test fold, whoever its artist is. Copies of one file still stay together."""
-    tracks = collection.tracks
-    groups = _groups(tracks, identical_files(tracks), np.ones(len(tracks), bool))
+def folds_by_album(collection: Collection, albums: Array, folds: int, seed: int) -> Array:
+    """Return each track's test fold, whoever its artist is. `albums` is equal within an album."""
+    tracks = [replace(t, artist=str(album)) for t, album in zip(collection.tracks, albums)]
+    groups = _groups(tracks, identical_files(tracks), np.zeros(len(tracks), bool))
     return group_folds(groups, min(folds, groups.max() + 1), seed)
 
 

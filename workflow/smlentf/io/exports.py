@@ -4,15 +4,19 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
-from xml.parsers import expat
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.limits import MAX_EXPORT_BYTES
+from smlentf.io.safe_xml import read_xml
 
 SUFFIXES = (".xml", ".nml")
-_NOT_MUSIC = ("Podcast", "Movie", "TV Show", "Music Video", "Has Video", "Audiobook")
+_OTHER_KIND = "is no library of Rekordbox, iTunes, Music or Traktor; export one as XML"
+_NOT_MUSIC = ("Podcast", "Movie", "TV Show", "Music Video", "Has Video", "Audiobook", "Apple Music")
 _NO_TAGS = ("Master", "Distinguished Kind", "Folder")
+_BUILT_IN = re.compile(r"_LOOPS|_RECORDINGS|CUE Analysis Playlist|Trial playlist - Cloud.*")
+# Rekordbox gives a stream of Spotify, Tidal or Beatport an address that starts as a file's.
+_STREAM = re.compile(r"file://localhost(?:/?\w{2,}:\w+:|/v\d+/catalog/)")
 
 
 class Exported(NamedTuple):
@@ -24,9 +28,28 @@ class Exported(NamedTuple):
     fields: dict[str, str]
 
 
+class Playlist(NamedTuple):
+    names: tuple[str, ...]  # Those of its folders, and then its own.
+    keys: list[str]  # Of its tracks.
+    is_automatic: bool  # Whether the player fills it: it is smart, or built in.
+
+
 class Export(NamedTuple):
+    player: str
     tracks: list[Exported]
-    playlists: list[tuple[str, list[str]]]  # A name, and its tracks' keys.
+    playlists: list[Playlist]
+
+
+def _nodes(root: Element, below: str, name: str) -> Iterator[tuple[tuple[str, ...], Element]]:
+    """Yield each node under the top of a tree of playlists, with the names that lead to it."""
+    tops = root.findall("PLAYLISTS/NODE")
+    waiting: list[tuple[tuple[str, ...], Element]]
+    waiting = [((top.get(name, ""),), top) for top in reversed(tops)]
+    while waiting:
+        names, node = waiting.pop()
+        yield names, node
+        above = () if node in tops and names[0] in ("ROOT", "$ROOT", "") else names
+        waiting += [((*above, each.get(name, "")), each) for each in node.findall(below)[::-1]]
 
 
 def _rekordbox(root: Element) -> Export:
@@ -45,21 +68,20 @@ def _rekordbox(root: Element) -> Export:
                 "Comments",
             )
         )
-        is_file = place.startswith("file:") and not re.match(
-            r"file://localhost/?\w+:tracks:", place
-        )
+        is_file = place.startswith("file:") and not _STREAM.match(place)
         fields = dict(zip(("genre", "grouping", "comment"), values))
         tracks.append(Exported(key, (place,) if is_file else (), artist, album, title, fields))
         keys[place] = key  # A playlist may name its tracks either way.
     playlists = [
-        (
-            node.get("Name", ""),
+        Playlist(
+            names,
             [keys.get(key := each.get("Key", ""), key) for each in node.iterfind("TRACK")],
+            bool(_BUILT_IN.fullmatch(names[-1])),
         )
-        for node in root.iter("NODE")
+        for names, node in _nodes(root, "NODE", "Name")
         if node.get("Type") == "1"
     ]
-    return Export(tracks, playlists)
+    return Export("Rekordbox", tracks, playlists)
 
 
 def _items(mapping: Element) -> dict[str, Element]:
@@ -84,11 +106,16 @@ def _itunes(root: Element) -> Export:
         is_music = place.startswith("file:") and not is_any(items, _NOT_MUSIC)
         fields = dict(zip(("genre", "grouping", "comment"), values))
         tracks.append(Exported(key, (place,) if is_music else (), artist, album, title, fields))
-    for playlist in map(_items, top.get("Playlists", ())):
-        if not is_any(playlist, _NO_TAGS):
-            keys = [text(_items(each), "Track ID") for each in playlist.get("Playlist Items", ())]
-            playlists.append((text(playlist, "Name"), keys))
-    return Export(tracks, playlists)
+    listed = list(map(_items, top.get("Playlists", ())))
+    folders = {text(each, "Playlist Persistent ID"): each for each in listed if "Folder" in each}
+    for playlist in (each for each in listed if not is_any(each, _NO_TAGS)):
+        keys = [text(_items(each), "Track ID") for each in playlist.get("Playlist Items", ())]
+        chain, left = [playlist], dict(folders)
+        while (parent := text(chain[0], "Parent Persistent ID")) and parent in left:
+            chain.insert(0, left.pop(parent))
+        names = tuple(text(each, "Name") for each in chain)
+        playlists.append(Playlist(names, keys, is_any(playlist, ("Smart Info", "Smart Criteria"))))
+    return Export("iTunes", tracks, playlists)
 
 
 def _traktor(root: Element) -> Export:
@@ -113,47 +140,23 @@ def _traktor(root: Element) -> Export:
             )
 
     playlists = [
-        (
-            node.get("NAME", ""),
+        Playlist(
+            names,
             [key.get("KEY", "") for key in node.iterfind("PLAYLIST/ENTRY/PRIMARYKEY")],
+            bool(_BUILT_IN.fullmatch(names[-1])),
         )
-        for node in root.iter("NODE")
-        if node.get("TYPE") == "PLAYLIST" and node.get("NAME") not in ("_LOOPS", "_RECORDINGS")
+        for names, node in _nodes(root, "SUBNODES/NODE", "NAME")
+        if node.get("TYPE") == "PLAYLIST"
     ]
-    return Export(list(tracks()), playlists)
+    return Export("Traktor", list(tracks()), playlists)
 
 
 _READERS = {"DJ_PLAYLISTS": _rekordbox, "plist": _itunes, "NML": _traktor}
 
 
-def _refuse_declarations(path: Path) -> None:
-    """Refuse entities, declared before the root: they could expand forever or name other files."""
-
-    def doctype(name: str, outside: str | None, public: str | None, has_own: int) -> None:
-        if has_own or (outside and name != "plist"):  # A plist's is never fetched.
-            raise SmlentfError(
-                f"{path}: declares XML entities or outside references, which no player writes; "
-                "export it again."
-            )
-
-    started: list[str] = []
-    parser = expat.ParserCreate()
-    parser.StartDoctypeDeclHandler = doctype
-    parser.StartElementHandler = lambda name, _: started.append(name)
-    with path.open("rb") as file:
-        while not started and (part := file.read(2**16)):
-            parser.Parse(part)
-
-
 def read_export(path: Path) -> Export:
-    try:
-        _refuse_declarations(path)
-        root = ElementTree.parse(path).getroot()
-    except (expat.ExpatError, ElementTree.ParseError, LookupError, ValueError) as error:
-        raise SmlentfError(f"{path}: is not valid XML ({error}); export it again.") from None
+    root = read_xml(path, _READERS, MAX_EXPORT_BYTES, _OTHER_KIND)
     try:
         return _READERS[root.tag](root)
     except LookupError:
-        raise SmlentfError(
-            f"{path}: is no library of Rekordbox, iTunes, Music or Traktor; export one as XML."
-        ) from None
+        raise SmlentfError(f"{path}: {_OTHER_KIND}.") from None

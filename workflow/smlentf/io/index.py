@@ -180,11 +180,11 @@ def file_tags(path: str, record: FileRecord | None = None) -> KnownTags | None:
     def read() -> KnownTags:
         from smlentf.io.tags.file import read_tags
 
-        artist, album, title, fields = read_tags(path)
+        artist, album, title, fields, has_zeroed_genre = read_tags(path)
         marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
-        held = (
-            (at, tuple(each.values), marks.get(at)) for at, each in fields.items() if each.values
-        )
+        values = {at: tuple(each.values) for at, each in fields.items()}
+        values |= {"genre": ("(0)",)} if has_zeroed_genre else {}
+        held = ((at, own, marks.get(at)) for at, own in values.items() if own)
         return KnownTags(artist, album, title, tuple(held))
 
     with suppress(AudioError):

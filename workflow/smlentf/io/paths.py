@@ -4,7 +4,10 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -73,3 +76,42 @@ def locate(folder: Path, written: str, prefixes: Mapping[str, str]) -> str:
         return path
     literal = posixpath.join(folder, written)  # A name may hold a backslash here.
     return _as_stored(path) or (literal if os.path.lexists(literal) else path)
+
+
+class ListedFiles:
+    """Finds the files of a playlist, which players write in more ways than a table has.
+
+    A path may be percent-encoded, be in another letter case, or start in any of `folders`.
+    """
+
+    def __init__(self, folders: Sequence[Path], prefixes: Mapping[str, str]) -> None:
+        self._folders, self._prefixes = folders, prefixes
+        self._names = cache(self._names_in)
+
+    @staticmethod
+    def _names_in(folder: str) -> dict[str, str]:
+        with suppress(OSError):
+            names = sorted(os.listdir(folder))  # noqa: PTH208
+            return {unicodedata.normalize("NFC", name).casefold(): name for name in names}
+        return {}
+
+    def _in_any_case(self, path: str) -> str | None:
+        if os.path.lexists(path):
+            return path
+        parent, name = posixpath.split(path)
+        if not (name and parent and (found := self._in_any_case(parent))):
+            return None
+        if os.path.lexists(exact := posixpath.join(found, name)):
+            return exact
+        stored = self._names(found).get(unicodedata.normalize("NFC", name).casefold())
+        return stored and posixpath.join(found, stored)
+
+    def find(self, written: str) -> tuple[str, str]:
+        """Return an entry's id and its file, which is as it is written if it cannot be found."""
+        forms = dict.fromkeys([written, unquote(written, errors="surrogateescape")])
+        for folder, form in product(self._folders, forms):
+            if "\0" not in form and (
+                path := self._in_any_case(locate(folder, form, self._prefixes))
+            ):
+                return path_id(form), path
+        return path_id(written), locate(self._folders[0], written, self._prefixes)

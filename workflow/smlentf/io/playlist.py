@@ -1,4 +1,4 @@
-"""Read and write M3U playlists."""
+"""Read M3U, PLS and XSPF playlists, and write M3U."""
 
 import logging
 import os
@@ -6,19 +6,39 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from smlentf.core.limits import MAX_PLAYLIST_BYTES, check_size
 from smlentf.io.files import digest, write_text
 from smlentf.io.guard import starts_with
+from smlentf.io.safe_xml import read_xml
 from smlentf.io.tables.delimited import read_text
 
 log = logging.getLogger(__name__)
+SUFFIXES = (".m3u", ".m3u8", ".pls", ".xspf")
+_PLS_ENTRY = re.compile(r"File\d+\s*=\s*(.*)", re.IGNORECASE)
 _STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+]+(://|:track:)", re.IGNORECASE)
+
+
+def _entries(path: Path, encoding: str | None) -> list[str]:
+    if (suffix := path.suffix.lower()) == ".xspf":
+        root = read_xml(
+            path, ["playlist"], MAX_PLAYLIST_BYTES, "is no XSPF playlist; save it again"
+        )
+        places = (
+            track.findtext("{*}location", "").strip() for track in root.iterfind(".//{*}track")
+        )
+        return [place if place.startswith("file:") else unquote(place) for place in places]
+    check_size(path, path.stat().st_size, MAX_PLAYLIST_BYTES)
+    lines = map(str.strip, re.split("[\r\n]", read_text(path, encoding)[0]))
+    if suffix == ".pls":
+        return [found[1] for line in lines if (found := _PLS_ENTRY.fullmatch(line))]
+    return [line for line in lines if not line.startswith("#")]
 
 
 def read_playlist(path: Path, encoding: str | None) -> tuple[list[str], int]:
     """Return a playlist's files as they are written, and the number of its streams."""
-    lines = map(str.strip, re.split("[\r\n]", read_text(path, encoding)[0]))
-    entries = [line for line in lines if line and not line.startswith("#") and "\0" not in line]
+    entries = [entry for entry in _entries(path, encoding) if entry and "\0" not in entry]
     files = [entry for entry in entries if not _STREAM.match(entry)]
     return list(dict.fromkeys(files)), len(entries) - len(files)
 

@@ -6,7 +6,9 @@ from typing import Literal
 
 from smlentf.io.exports import SUFFIXES as EXPORTS
 from smlentf.io.paths import is_audio
+from smlentf.io.playlist import SUFFIXES as PLAYLISTS
 from smlentf.io.tables.formats import SUFFIXES as TABLES
+from smlentf.io.tables.formats import UNREADABLE
 
 Kind = Literal["files", "playlist", "export", "tagged", "table"]
 
@@ -16,7 +18,7 @@ def kind_of(source: Path, otherwise: Kind = "table") -> Kind:
     suffix = source.suffix.lower()
     if os.path.isdir(source) or is_audio(source.name):  # noqa: PTH112  (Path's raises on a long name)
         return "files"
-    if suffix in (".m3u", ".m3u8"):
+    if suffix in PLAYLISTS:
         return "playlist"
     if suffix in EXPORTS:
         return "export"
@@ -24,4 +26,4 @@ def kind_of(source: Path, otherwise: Kind = "table") -> Kind:
         from smlentf.io.tagged import is_tagged
 
         return "tagged" if is_tagged(source) else "table"
-    return "table" if suffix in TABLES else otherwise
+    return "table" if suffix in (*TABLES, *UNREADABLE) else otherwise

@@ -47,14 +47,14 @@ class FieldReader:
 
     def __init__(self, fields: Iterable[str], settings: Settings) -> None:
         self.fields, self._settings = list(fields), settings
-        self._aliases, self.labels = Aliases(settings.tag_aliases), cache(self._labels)
+        self.aliases, self.labels = Aliases.of(settings), cache(self._labels)
 
     def _labels(self, name: str, values: tuple[str, ...], mark: Mark | None) -> tuple[Label, ...]:
         own, guessed = split_guesses(
             name, values, mark := mark or Mark(), self._settings.tag_separator
         )
         guesses = (Label(tag, name, "guess", model=mark.model) for tag in guessed)
-        return self._aliases.labels([*(Label(tag, name) for tag in own), *guesses])
+        return self.aliases.labels([*(Label(tag, name) for tag in own), *guesses])
 
     def with_file_tags(self, track: Track, tags: KnownTags | None) -> Track:
         """Add a file's own names and labels to what its source says of it."""
@@ -63,4 +63,5 @@ class FieldReader:
             labels += self.labels(name, values, mark) if name in self.fields else ()
         artist, album = track.artist or tags.artist, track.album or tags.album
         track = replace(track, artist=artist, album=album, title=track.title or tags.title)
+        track = self.aliases.without_placeholders(track)
         return relabelled(track, labels, (*self.fields, *track.blank), self._settings)

@@ -11,15 +11,19 @@ from smlentf.core.errors import some
 from smlentf.core.names import name_key, tidy
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import PLAYLIST, Collection, Label, Source, Track
+from smlentf.core.tracks import PLAYLIST, USUAL_FIELDS, Collection, Label, Source, Track
 from smlentf.io.exports import read_export
 from smlentf.io.index import file_tags
-from smlentf.io.paths import locate, path_id
+from smlentf.io.paths import ListedFiles, locate, path_id
 from smlentf.io.playlist import read_playlist
 from smlentf.io.scan import scan_sources
+from smlentf.io.source_kinds import kind_of
 from smlentf.io.tables.labels import field_named
 from smlentf.io.tables.layout import marked_tags
 from smlentf.library.labels import FieldReader, chosen_fields, relabelled
+from smlentf.library.playlists import chosen_playlists, playlist_notes, unique_names
+
+_COLOURS = {"pink", "red", "orange", "yellow", "green", "aqua", "blue", "purple"}
 
 
 def foreign_paths_note(source: Source) -> list[str]:
@@ -35,12 +39,15 @@ def foreign_paths_note(source: Source) -> list[str]:
     ]
 
 
-def _source(path: Path, entries: list[Track], read: list[str], *notes: str) -> Source:
+def _source(
+    path: Path, entries: list[Track], read: list[str], aliases: Aliases, *notes: str
+) -> Source:
     """Return a source in which each tag belongs to the field that holds it most often."""
     owned = (each for track in entries for each in track.labels if each.origin == "owner")
     uses = Counter((name_key(each.tag), each.field) for each in owned)
     fields = {key: field for (key, field), _ in reversed(uses.most_common())}
     about = Collection(str(path), notes=list(filter(None, notes)), fields=fields, read=read)
+    about.written = aliases.written
     return Source(about, entries, row_per_tag=True)
 
 
@@ -52,39 +59,68 @@ def read_files(path: Path, settings: Settings) -> Source:
         track = Track(path_id(os.path.relpath(found.path, path.parent)), found.path)
         entries.append(reader.with_file_tags(track, tags := file_tags(track.path)))
         unread += [] if tags else [track.id]
-    note = f"The tags of {len(unread)} file(s) cannot be read: {some(unread, 3)}." * bool(unread)
-    source = _source(path, entries, reader.fields, note)
+    notes = [f"The tags of {len(unread)} file(s) cannot be read: {some(unread, 3)}."] * bool(unread)
+    if sheets := scan.passed_over[".cue file(s)"]:
+        notes.append(
+            f"{sheets} cue sheet(s) are not read, so an album in one file counts as one track with "
+            "that file's own tags; split it into tracks to tag each."
+        )
+    source = _source(path, entries, reader.fields, reader.aliases, *notes)
     source.about.problems += [f"{failure}." for failure in scan.failures]
     return source
 
 
-def read_m3u(path: Path, settings: Settings, with_names: bool) -> Source:
-    """Read a playlist as one tag. `with_names` also takes each file's artist, album and title."""
+def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag: bool) -> Source:
+    """Read a playlist as one tag. To learn from it, also read each file's artist, album and title.
+
+    `sources` are all those of the command. MPD's paths start in the music folder, which may be one
+    of them, or lie above the playlist.
+    """
     files, streams = read_playlist(path, settings.encoding)
-    labels = Aliases(settings.tag_aliases).labels([Label(tidy(path.stem), PLAYLIST)])
-    folder, prefixes = path.absolute().parent, settings.path_prefixes
-    tracks = [Track(path_id(each), locate(folder, each, prefixes)) for each in files]
-    tracks = [relabelled(track, labels, [PLAYLIST], settings) for track in tracks]
-    if with_names:
-        names = FieldReader((), settings)
-        tracks = [names.with_file_tags(track, file_tags(track.path)) for track in tracks]
-    note = f"{path.name}: {streams} stream(s) are passed over." * bool(streams)
-    return _source(path, tracks, [PLAYLIST], note)
+    place, reader = path.absolute(), FieldReader((), settings)
+    others = [each.absolute() for each in sources if kind_of(each) == "playlist"]
+    tag, *_ = unique_names([each.with_suffix("").parts[1:] for each in (place, *others)])
+    labels = reader.aliases.labels([Label(tag, PLAYLIST)])
+    music = [each.absolute() for each in sources if os.path.isdir(each)]  # noqa: PTH112
+    listed = ListedFiles([place.parent, *music, *place.parents[1:3]], settings.path_prefixes)
+    tracks = [relabelled(Track(*listed.find(each)), labels, [PLAYLIST], settings) for each in files]
+    if not to_tag:
+        tracks = [reader.with_file_tags(track, file_tags(track.path)) for track in tracks]
+    notes = [f"{path.name}: {streams} stream(s) are passed over."] * bool(streams)
+    paths = (track.path for track in tracks)
+    if (
+        tracks
+        and tracks[0].path.startswith(f"{place.parent}/")
+        and not any(map(os.path.lexists, paths))
+    ):
+        notes.append(
+            f"{path.name}: none of its files is found. If its paths start in your music folder, as "
+            "MPD's do, name that folder as a source too."
+        )
+    return _source(path, tracks, [PLAYLIST], reader.aliases, *notes)
 
 
-def read_library(path: Path, settings: Settings, further: Sequence[str]) -> Source:
+def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
     """Read a player's export. Unless `tag_columns` names it, a comment counts only inside /* */."""
-    export, takes_all = read_export(path), not settings.tag_columns
+    export, takes_all, notes = read_export(path), not settings.tag_columns, []
     tracks = [track for track in export.tracks if track.places]
-    names = chosen_fields(settings, [*further, *["comment"] * takes_all])
+    names = chosen_fields(settings, [*USUAL_FIELDS * to_tag, *["comment"] * takes_all])
+    groupings = {name_key(track.fields.get("grouping", "")) for track in tracks} - {""}
+    if takes_all and export.player == "Rekordbox" and groupings and groupings <= _COLOURS:
+        names.remove("grouping")
+        notes.append(
+            "Its groupings are colour labels, and are read only if tag_columns names them."
+        )
     reader = FieldReader([name for name in names if tracks and name in tracks[0].fields], settings)
     read, lists = list(reader.fields), defaultdict[str, list[Label]](list)
     if takes_all or PLAYLIST in map(field_named, settings.tag_columns):
         read.append(PLAYLIST)
-        aliases = Aliases(settings.tag_aliases)
-        for name, keys in export.playlists:
+        chosen = chosen_playlists(export.playlists, settings.playlists)
+        for name, keys in chosen.items():
             for key in keys:
-                lists[key] += aliases.labels([Label(tidy(name), PLAYLIST)])
+                lists[key] += reader.aliases.labels([Label(name, PLAYLIST)])
+        tags = filter(None, map(reader.aliases.name, chosen))
+        notes += playlist_notes(export.playlists, settings.playlists, tags)
     entries, folder = [], path.absolute().parent
     for track in tracks:
         texts = {name: track.fields[name] for name in reader.fields}
@@ -99,9 +135,10 @@ def read_library(path: Path, settings: Settings, further: Sequence[str]) -> Sour
         place = next((each for each in places[1:] if os.path.lexists(each[1])), places[0])
         entry = Track(*place, (), tidy(track.artist), tidy(track.album), tidy(track.title))
         entries.append(relabelled(entry, labels + lists[track.key], read, settings))
-    others = len(export.tracks) - len(tracks)
-    note = f"{path.name}: {others} video(s), podcast(s) or stream(s) are passed over."
-    return _source(path, entries, read, note * bool(others))
+    notes = [] if to_tag else notes
+    if others := len(export.tracks) - len(tracks):
+        notes.append(f"{others} video(s), podcast(s) or stream(s) are passed over.")
+    return _source(path, entries, read, reader.aliases, *(f"{path.name}: {note}" for note in notes))
 
 
 def read_tagged(path: Path, settings: Settings) -> Source:
@@ -113,4 +150,4 @@ def read_tagged(path: Path, settings: Settings) -> Source:
         for rows in read_rows(path, ["track", "path"])
         for track, place in zip(rows["track"].to_pylist(), rows["path"].to_pylist())
     ]
-    return _source(path, entries, [])
+    return _source(path, entries, [], Aliases({}))

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from smlentf.core.aliases import Aliases
 from smlentf.core.assembly import merged
-from smlentf.core.errors import Failure, SmlentfError, did_you_mean
+from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
+from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import FIELDS, PLAYLIST, USUAL_FIELDS, Collection, Source, Track
+from smlentf.core.tracks import FIELDS, PLAYLIST, Collection, Source, Track
 from smlentf.datasets import cal500, demo, public
 from smlentf.io.files import file_id
 from smlentf.io.paths import is_audio
@@ -25,7 +26,7 @@ SOURCE_SETTINGS = (
     *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
     *("tag_columns", "tag_separator", "tag_threshold", "min_tag_tracks", "top_tags"),
     *("tag_aliases", "blank", "decisions", "encoding", "path_prefixes"),
-    *("jamendo_subset", "jamendo_split"),
+    *("jamendo_subset", "jamendo_split", "placeholders", "playlists"),
 )
 _PRESETS = {
     "demo": demo.read,
@@ -35,21 +36,24 @@ _PRESETS = {
 }
 
 
-def _read(path: Path, settings: Settings, *, to_tag: bool, needs_tags: bool = False) -> Source:
-    """Read one source. The tracks `to_tag` have no limit, and their files are not opened yet."""
+def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bool) -> Source:
+    """Read one of some sources. Tracks `to_tag` have no limit, and their files stay unopened."""
     may_hide_guesses = (kind := kind_of(path)) == "export"
     if kind == "table":
+        needs_tags = not (to_tag or settings.decisions) and len(sources) == 1
         table = TrackTable(path, settings, needs_tags, limited=not to_tag)
         source, may_hide_guesses = table.source(), table.labels.guessed_column is None
     elif not os.path.lexists(path):
         raise SmlentfError(f"{path}: no such file; correct the path.")
     elif kind == "playlist":
-        source = readers.read_m3u(path, settings, with_names=not to_tag)
+        source = readers.read_listed(path, settings, sources, to_tag)
     elif kind == "export":
-        source = readers.read_library(path, settings, USUAL_FIELDS if to_tag else ())
+        source = readers.read_library(path, settings, to_tag)
     else:
         source = (readers.read_files if kind == "files" else readers.read_tagged)(path, settings)
     source.about.notes += readers.foreign_paths_note(source)
+    named = map(Aliases.of(settings).without_placeholders, source.entries)
+    source = source._replace(entries=list(named))
     return with_guesses_marked(source, settings, kind == "table") if may_hide_guesses else source
 
 
@@ -64,6 +68,7 @@ def _joined(sources: Sequence[Source], settings: Settings) -> Source:
         about.fields = each.fields | about.fields
         about.read = list(dict.fromkeys(about.read + each.read))
         about.asked |= each.asked
+        about.written |= each.written
         about.has_split |= each.has_split
     tracks: list[Track] = []
     rows: dict[object, int] = {}  # By path, and by what the file system calls the file.
@@ -96,6 +101,23 @@ def _check_columns(about: Collection, settings: Settings) -> None:
             )
 
 
+def _alias_notes(about: Collection, settings: Settings) -> list[str]:
+    """Return warnings about the placeholders that occur, and the aliases that match nothing."""
+    aliases, notes = Aliases.of(settings), []
+    used = {tag: aliases.applying_to(tag) for tag in sorted(about.written)}
+    dropped = (tag for tag, steps in used.items() if not (steps or aliases.name(tag)))
+    if blanks := [tag for tag in dropped if name_key(tag) not in about.fields]:
+        notes.append(
+            f"These placeholders are read as blank: {some(blanks)}. `smlentf tag --write --tidy` "
+            "replaces them in files, and the setting `placeholders` lists them."
+        )
+    matched = {old for steps in used.values() for old in steps}
+    if idle := [old for old in settings.tag_aliases if name_key(old) not in matched]:
+        advice = did_you_mean(idle[0], about.written)
+        notes.append(f"{len(idle)} of the tag_aliases match no tag: {some(idle)}.{advice}")
+    return notes
+
+
 def source_paths(settings: Settings) -> list[Path]:
     """Return the sources that the settings name."""
     return [Path(each) for each in (settings.collection, *settings.more_sources)]
@@ -111,15 +133,14 @@ def sources_to_learn(settings: Settings) -> Source:
         (about, entries, _), aliases = _PRESETS[name](settings), Aliases(settings.tag_aliases)
         return Source(about, [replace(t, labels=aliases.labels(t.labels)) for t in entries])
     paths = source_paths(settings)
-    needs_tags = len(paths) == 1 and not settings.decisions
-    each = [_read(path, settings, to_tag=False, needs_tags=needs_tags) for path in paths]
-    source = _joined(each, settings)
+    source = _joined([_read(path, paths, settings, to_tag=False) for path in paths], settings)
+    source.about.notes += _alias_notes(source.about, settings)
     _check_columns(source.about, settings)
     return source
 
 
-def _listed_in(path: Path, settings: Settings) -> Source:
-    about, entries, _ = _read(path, settings, to_tag=True)
+def _listed_in(path: Path, sources: Sequence[Path], settings: Settings) -> Source:
+    about, entries, _ = _read(path, sources, settings, to_tag=True)
     if about.problems or not entries:
         raise SmlentfError("\n".join(about.problems[:5]) or "lists no audio files; name another")
     by_id: dict[str, Track] = {}
@@ -144,7 +165,7 @@ def sources_to_tag(paths: Sequence[Path], settings: Settings) -> tuple[Source, S
             sources.append(Source(Collection(""), found.tracks))
             continue
         try:
-            sources.append(_listed_in(path.absolute(), settings))
+            sources.append(_listed_in(path.absolute(), paths, settings))
         except SmlentfError as error:
             cause = str(error).removeprefix(str(path.absolute())).strip(",:. ")
             scan.failures.append(Failure(str(path), cause))

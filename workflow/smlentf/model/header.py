@@ -22,6 +22,14 @@ class TagQuality(msgspec.Struct, frozen=True, omit_defaults=True):
     threshold_recall: float | None = None
 
 
+class Yield(msgspec.Struct, frozen=True):
+    """Says how much an option of `tag` would write on held-out tracks by new artists."""
+
+    option: str  # Empty for the default.
+    reached: float  # The share of the tracks that get some tag.
+    precision: float | None
+
+
 class Provenance(msgspec.Struct, frozen=True):
     smlentf: str
     numpy: str
@@ -64,3 +72,5 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     by_passages: bool = False  # Whether a varied track is judged by its passages.
     known_artist_quality: list[TagQuality] = []  # `quality` is for new artists, by sound alone.
     training: TrainingRecord | None = None  # Only version 3 has this.
+    yields: list[Yield] = []  # The default first.
+    unmeasured: list[str] = []  # The tags whose figures are too low, since blanks stood in for no.

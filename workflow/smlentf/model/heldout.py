@@ -1,44 +1,47 @@
-"""Estimate how well a model will do, from folds that it is not trained on."""
+"""Estimate how well a model will do, from tracks that it is not trained on.
+
+Known artists are judged on albums that are held out whole, since real blanks are whole albums.
+"""
 
 from dataclasses import replace
-from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from smlentf.core.arrays import Array, Context, Labels, Scores, State, Views
+from smlentf.core.labelling import album_groups
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.crossvalidation import Fitted, cross_validate
-from smlentf.experiment.dataset import TRAIN_ONLY, Dataset
-from smlentf.experiment.folds import folds_by_track
+from smlentf.experiment.dataset import Dataset
+from smlentf.experiment.folds import folds_by_album
 from smlentf.experiment.scores import FoldScores
 from smlentf.experiment.suggestions import MISSING, WRONG, Suggestion, suggest
 from smlentf.systems.fitting import in_context, left_out
 from smlentf.systems.system import System
 
-_FOLDS_BY_TRACK = 5
-_LARGE = 10_000  # Tracks. A fifth of so many measures most tags well enough.
-_FEWEST_SHARING = 20  # Tracks that share an artist or album, for figures on known artists.
+_FOLDS_BY_ALBUM = 5
+_FEWEST_KNOWN = 20  # Tracks whose artist has another album, for figures on known artists.
 
 
 class HeldOut(NamedTuple):
     new_artists: list[FoldScores]  # By sound alone.
-    known_artists: list[FoldScores]  # With artist and album. Empty if there are too few.
+    known_artists: list[FoldScores]  # With the artist as a clue. Empty if there are too few.
     suggestions: list[Suggestion]
-
-
-def _sharing_a_name(context: Context, others: Context) -> Array:
-    pairs = (context.artists, others.artists), (context.albums, others.albums)
-    return np.any([np.isin(names, among) & (names != "") for names, among in pairs], axis=0)
 
 
 def _has_known_artists(labels: Labels) -> bool:
     if labels.context is None:
         return False
-    both = labels.context.artists, labels.context.albums
-    repeats = (np.count_nonzero(names != "") - len(set(names) - {""}) for names in both)
-    return bool(max(repeats) >= _FEWEST_SHARING)
+    artists, albums, _ = labels.context
+    _, first = np.unique(album_groups(albums), return_index=True)
+    names, counts = np.unique(artists[first], return_counts=True)
+    return bool(np.isin(artists, names[(counts > 1) & (names != "")]).sum() >= _FEWEST_KNOWN)
+
+
+def _only(scores: FoldScores, judged: Array) -> FoldScores:
+    judged = judged & scores.known
+    return replace(scores, truth=scores.truth & judged, unknown=~judged)
 
 
 def _in_context(system: System, fold: Fitted, k: int, context: Context) -> FoldScores:
@@ -47,11 +50,10 @@ def _in_context(system: System, fold: Fitted, k: int, context: Context) -> FoldS
 
 
 def _by_name(system: System, fold: Fitted, k: int) -> FoldScores:
-    """Score with artist and album as context, judging only tracks whose names were trained on."""
-    context = fold.tested.as_context()
-    judged = context.known & _sharing_a_name(context, fold.training.as_context())[:, None]
-    scores = _in_context(system, fold, k, context.only(False))
-    return replace(scores, truth=scores.truth & judged, unknown=~judged)
+    """Score with the artist as a clue, judging only the tracks whose artist was trained on."""
+    context, trained_on = fold.tested.as_context(), fold.training.as_context().artists
+    is_known = np.isin(context.artists, trained_on) & (context.artists != "")
+    return _only(_in_context(system, fold, k, context.only(False)), is_known[:, None])
 
 
 def _suggestions(
@@ -64,9 +66,10 @@ def _suggestions(
     ]
 
 
-def every_fold(
+def by_refitting(
     system: System, views: Views, data: Dataset, k: int, collection: Collection
 ) -> HeldOut:
+    """Cross-validate by artist, and again by album if there are known artists."""
     has_known_artists = _has_known_artists(data.labels)
     new_artists, known_artists, in_full_context = [], [], []
     for fold in cross_validate(system, views, data.by_sound() if has_known_artists else data, k):
@@ -74,64 +77,38 @@ def every_fold(
         if fold.tested.context:
             in_full_context.append(_in_context(system, fold, k, fold.tested.as_context()))
     if has_known_artists:
-        test_fold = folds_by_track(collection, _FOLDS_BY_TRACK, system.settings.seed)
+        albums = album_groups(data.labels.as_context().albums)
+        test_fold = folds_by_album(collection, albums, _FOLDS_BY_ALBUM, system.settings.seed)
         for fold in cross_validate(system, views, replace(data, test_fold=test_fold), k):
             in_full_context.append(_in_context(system, fold, k, fold.tested.as_context()))
             known_artists.append(_by_name(system, fold, k))
     return HeldOut(new_artists, known_artists, _suggestions(new_artists, in_full_context, k))
 
 
-def one_fit_is_enough(system: System, collection: Collection, settings: Settings) -> bool:
-    """Tell whether one fit can replace cross-validation. It never does if the user set folds."""
-    asked = collection.has_folds or "folds" in settings.given
-    return system.annotator.scores_left_out and len(collection.tracks) > _LARGE and not asked
+def one_fit_is_enough(
+    system: System, data: Dataset, collection: Collection, settings: Settings
+) -> bool:
+    """Tell whether the model's own held-out scores can replace cross-validation.
 
-
-def _rows(scores: FoldScores, k: int, rows: Array) -> FoldScores:
-    return replace(
-        scores,
-        tracks=list(compress(scores.tracks, rows)),
-        truth=scores.truth[rows],
-        unknown=~scores.known[rows],
-        by_k={k: Scores._make(each[rows] for each in scores.by_k[k] if each is not None)},
-    )
-
-
-def _left_out_suggestions(system: System, data: Dataset, k: int, state: State) -> list[Suggestion]:
-    """Suggest corrections for every track, from the model that was fitted to them all."""
-    labels = data.labels
-
-    def scored(scores: Scores) -> list[FoldScores]:
-        about = labels.matrix, labels.matrix.sum(axis=0), labels.frequency
-        tracks = list(data.tracks)
-        return [FoldScores(tracks, data.vocabulary, *about, {k: scores}, (), labels.unknown)]
-
-    in_full_context = []
-    if labels.context:
-        own = left_out(system.annotator, state, with_artist=True)
-        in_full_context = scored(in_context(system.annotator, state, own, labels.as_context()))
-    by_sound = scored(left_out(system.annotator, state, with_artist=False))
-    return _suggestions(by_sound, in_full_context, k)
-
-
-def one_fit(
-    system: System, views: Views, data: Dataset, k: int, collection: Collection, final: State
-) -> HeldOut:
-    """Test a single fit on a fifth of the artists, and on a fifth of the other artists' tracks.
-
-    `final` is the state that was fitted to every track.
+    They cannot if the user asks for folds, if an embedding has seen every label, or if the artists
+    are too few to be left out in closed form.
     """
-    is_new = data.test_fold < data.folds / _FOLDS_BY_TRACK
-    is_tested, has_known_artists = is_new, _has_known_artists(data.labels)
-    if has_known_artists:
-        by_track = folds_by_track(collection, _FOLDS_BY_TRACK, system.settings.seed)
-        is_tested = is_new | (by_track == 0)
-    split = replace(data, test_fold=np.where(is_tested, 0, TRAIN_ONLY))
-    (fold,) = cross_validate(system, views, split, k)
-    new = is_new[is_tested]
-    known_artists = [_rows(_by_name(system, fold, k), k, ~new)] if has_known_artists else []
-    return HeldOut(
-        [_rows(fold.by_sound, k, new)],
-        known_artists,
-        _left_out_suggestions(system, data, k, final),
-    )
+    is_asked = collection.has_folds or "folds" in settings.given
+    can = system.annotator.scores_left_out and not system.embedding and data.folds > 2
+    return can and not is_asked
+
+
+def from_one_fit(system: System, data: Dataset, k: int, state: State) -> HeldOut:
+    """Take the scores that the fit to all tracks has computed without each artist or album."""
+    labels, (by_sound, with_context) = data.labels, left_out(system.annotator, state)
+    about = list(data.tracks), data.vocabulary, labels.matrix, labels.matrix.sum(axis=0)
+
+    def scored(scores: Scores) -> FoldScores:
+        return FoldScores(*about, labels.frequency, {k: scores}, (), labels.unknown)
+
+    new_artists, known_artists, in_full_context = [scored(by_sound)], [], []
+    if with_context:
+        in_full_context.append(scored(with_context.all_clues))
+        if _has_known_artists(labels):
+            known_artists.append(_only(scored(with_context.new_album), with_context.has_name))
+    return HeldOut(new_artists, known_artists, _suggestions(new_artists, in_full_context, k))

@@ -27,6 +27,7 @@ from smlentf.core.arrays import (
 )
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import context_of
+from smlentf.core.placeholders import PLACEHOLDERS
 from smlentf.core.ranking import best_first
 from smlentf.core.tracks import Label, Track
 from smlentf.io.tables.labels import field_named
@@ -283,9 +284,11 @@ class Model:
         `artist`, `album` and `known_tags` are context. The last of these are not given back.
         """
         views, by_sound = self.predict([self._features(audio, sample_rate)])
-        aliases = Aliases(self.header.settings.get("tag_aliases", {}))
+        own = self.header.settings
+        aliases = Aliases(own.get("tag_aliases", {}), own.get("placeholders", PLACEHOLDERS))
         tags = [known_tags] if isinstance(known_tags, str) else known_tags
-        track = Track("", "", aliases.labels(map(Label, tags)), artist, album)
+        labels = aliases.labels(map(Label, tags))
+        track = aliases.without_placeholders(Track("", "", labels, artist, album))
         context = context_of([track], self.vocabulary, {})
         options = TagOptions(top, min_probability, ranking, explain)
         scores, allowed = self.in_context(by_sound, context), AllowedTags(~context.positive, ())

@@ -9,6 +9,7 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT, Collection
 from smlentf.io.index import recording_of
+from smlentf.io.playlist import SUFFIXES as PLAYLISTS
 from smlentf.library.library import Library
 from smlentf.library.sources import SOURCE_SETTINGS, source_paths
 from smlentf.model.header import TrainingRecord
@@ -72,7 +73,7 @@ def was_trained_on(model: Model, library: Library) -> bool:
     names = [path.name for path in source_paths(library.settings)]
     sources = header.training.sources if header.training else []
     # A folder or an export may have been renamed, but a playlist's name is its tag.
-    playlists = [name for name in sources if name.lower().endswith((".m3u", ".m3u8"))]
+    playlists = [name for name in sources if name.lower().endswith(PLAYLISTS)]
     has_sources = len(sources) <= len(names) and set(playlists) <= set(names)
     has_tags = _share([name_key(tag) for tag, _ in own], tags) >= _SAME_TAGS
     return has_sources and has_fields and has_tags and share >= _SAME_RECORDINGS

@@ -11,10 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from smlentf import __version__
 from smlentf.core.arrays import Labels, Views, lasting, stack
-from smlentf.core.errors import Failure, bad_tracks_error, some
+from smlentf.core.errors import Failure, bad_tracks_error
+from smlentf.core.labelling import field_numbers
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
-from smlentf.core.tracks import RARE, Collection
+from smlentf.core.tracks import Collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.experiment.suggestions import Suggestion
@@ -23,6 +24,7 @@ from smlentf.io.index import recording_of
 from smlentf.io.tables.escaping import write_csv
 from smlentf.library.library import Library
 from smlentf.model import heldout
+from smlentf.model.advice import yields
 from smlentf.model.header import Header, Provenance, TagQuality
 from smlentf.model.model import Model
 from smlentf.model.modelfile import is_model
@@ -95,26 +97,6 @@ def _usual_tags(labels: Labels, settings: Settings) -> int:
     return min(settings.tags_per_track, typical)
 
 
-def _of_all_tracks(sampled: Sequence[TagQuality], labels: Labels) -> list[TagQuality]:
-    """Give each tag its full count, and no figures if the sample has too few of its tracks."""
-    found, rare = [], []
-    for each, total in zip(sampled, labels.matrix.sum(axis=0).tolist()):
-        if each.tracks < RARE <= total:
-            rare.append(each.tag)
-            found.append(TagQuality(each.tag, total, None, None, None, None))
-        else:
-            found.append(replace(each, tracks=total))
-    if rare:
-        log.warning(
-            "Quality was measured on a fifth of the tracks. That is too few for %d rare tag(s), "
-            "which will not be filled in: %s. To measure on every track, in several times as "
-            "long, add --config folds=10.",
-            len(rare),
-            some(rare, 3),
-        )
-    return found
-
-
 def fit_model(system: System, collection: Collection, views: Views, settings: Settings) -> Training:
     """Fit a system and measure it. `views` has a row for each track of the collection."""
     folds = make_folds(collection, settings)
@@ -127,13 +109,11 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     usual_tags = _usual_tags(data.labels, system.settings)
     with threadpool_limits(1):  # As in the workflow, so that the numbers are the same.
         state = fit_system(system, views, data.labels, fit_basis(system, views, data.labels, k))
-        if is_large := heldout.one_fit_is_enough(system, collection, settings):
-            found = heldout.one_fit(system, views, data, k, collection, state)
+        if heldout.one_fit_is_enough(system, data, collection, settings):
+            found = heldout.from_one_fit(system, data, k, state)
         else:
-            found = heldout.every_fold(system, views, data, k, collection)
+            found = heldout.by_refitting(system, views, data, k, collection)
     quality = measure(found.new_artists, k, usual_tags, settings.min_precision)
-    if is_large:
-        quality = _of_all_tracks(quality, data.labels)
     if_known = []
     if found.known_artists:
         if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
@@ -151,6 +131,12 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     is_variant = system.name != system.recipe
     recordings = [
         recording_of(t.path)[:16] if system.needs_audio else "" for t in collection.tracks
+    ]
+    fields = field_numbers(list(map(collection.field_of, data.vocabulary)))
+    unmeasured = [
+        tag
+        for tag in data.vocabulary
+        if tag in collection.stood_in and name_key(tag) not in collection.questions
     ]
     header = Header(
         system=system.name,
@@ -181,6 +167,10 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         by_passages=system.annotator.gives_standard_scores,
         known_artist_quality=if_known,
         training=record_of(system, collection, recordings),
+        yields=[]
+        if unmeasured == data.vocabulary
+        else yields(found.new_artists, k, quality, fields),
+        unmeasured=unmeasured,
     )
     return Training(Model(system, lasting(state), data.labels.matrix, header), found.suggestions)
 

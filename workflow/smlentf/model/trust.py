@@ -16,22 +16,27 @@ _GOOD_RECALL = 1 / 3
 _METRICS = ("roc_auc", "average_precision", "precision", "recall")
 
 
+def _expected_precision(values: Array, truth: Array, are_probabilities: bool) -> Array:
+    """Return how often a tag should be right from each of some values up. They are best first.
+
+    The best of many thresholds looks better than it is, by chance. To offset that, a track counts
+    half by whether it was right and half by its probability, and part of a wrong track is added.
+    """
+    tracks = np.arange(1, len(truth) + 1)
+    if are_probabilities:
+        return (truth + values).cumsum() / 2 / (tracks + 0.25)
+    return truth.cumsum() / (tracks + 1)
+
+
 def threshold(
     values: Array, truth: Array, min_precision: float, are_probabilities: bool
 ) -> float | None:
-    """Return the lowest threshold at which a tag is expected to reach `min_precision`, if any.
-
-    The best of many thresholds looks better than it is, by chance. To offset that, a track counts
-    half by whether it was right and half by its probability, and one wrong track is added.
-    """
+    """Return the lowest threshold at which a tag is expected to reach `min_precision`, if any."""
     order = best_first(values)
     values, truth = values[order], truth[order]
-    if are_probabilities:
-        precision = (truth + values).cumsum() / (2 * np.arange(1, len(truth) + 1) + 1)
-        # No tag is written that is more likely wrong than right, unless the user asks for that.
-        allowed = values >= min(0.5, min_precision)
-    else:
-        precision, allowed = truth.cumsum() / np.arange(2, len(truth) + 2), truth
+    precision = _expected_precision(values, truth, are_probabilities)
+    # No tag is written that is more likely wrong than right, unless the user asks for that.
+    allowed = values >= min(0.5, min_precision) if are_probabilities else truth
     ends_a_tie = np.append(values[1:] != values[:-1], True)
     cuts = np.flatnonzero((precision >= min_precision) & ends_a_tie & allowed)
     return float(values[cuts[-1]]) if len(cuts) and truth.sum() >= RARE else None
@@ -61,8 +66,10 @@ def measure(
             cut = other.threshold
         at_cut: list[float | None] = [None, None]
         if cut is not None:
-            hits = (has & (own >= cut)).sum()
-            at_cut = [rounded(ratio(hits, each.sum())) for each in (own >= cut, has)]
+            given = own >= cut
+            right = _expected_precision(own[given], has[given], are_probabilities)
+            at_cut[0] = rounded(right[-1]) if given.any() else None
+            at_cut[1] = rounded(ratio(has[given].sum(), has.sum()))
         numbers = [*(rounded(metrics[name][at]) for name in _METRICS), cut, *at_cut]
         found.append(TagQuality(tag, int(metrics["tracks"][at]), *numbers))
     return found
@@ -98,9 +105,14 @@ def trust(quality: TagQuality) -> str:
     return "too few to tell" if quality.roc_auc is None or quality.tracks < RARE else "poor"
 
 
-def best_tags_first(qualities: Sequence[TagQuality]) -> list[int]:
-    def order(at: int) -> tuple[bool, float, float]:
-        each = qualities[at]
-        return each.tracks < RARE, -(each.threshold_recall or 0), -(each.roc_auc or 0)
+def best_tags_first(
+    qualities: Sequence[TagQuality], if_known: Sequence[TagQuality] = ()
+) -> list[int]:
+    """Order the tags by how many of their tracks are found, for new artists and then known ones."""
+
+    def order(at: int) -> tuple[bool, float, float, float]:
+        each, known = qualities[at], (if_known or qualities)[at]
+        found = each.threshold_recall, known.threshold_recall, each.roc_auc
+        return each.tracks < RARE, -(found[0] or 0), -(found[1] or 0), -(found[2] or 0)
 
     return sorted(range(len(qualities)), key=order)

@@ -12,7 +12,7 @@ import numpy as np
 from smlentf.core.arrays import Array, State, take
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key
-from smlentf.core.tracks import Track
+from smlentf.core.tracks import RARE, Track
 from smlentf.io.files import file_id
 from smlentf.io.guard import Output, guard
 from smlentf.io.playlist import is_our_playlist
@@ -20,7 +20,6 @@ from smlentf.library.library import Library
 from smlentf.model.model import Model
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
-from smlentf.model.trust import trust
 from smlentf.search.playlists import Limits, Match, limited, save
 from smlentf.search.rows import SearchRows
 from smlentf.search.similarity import Similarity
@@ -81,18 +80,15 @@ def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
 
 def _warn_of_trust(model: Model, tag: int) -> None:
     quality = model.header.quality[tag]
-    rating = trust(quality)
-    if model.header.min_precision is None and (quality.roc_auc or 0) >= _POOR_ROC_AUC:
-        rating = rating.replace("poor", "fair")  # It has no thresholds to be rated by.
-    if rating == "poor":
-        log.warning(
-            "The tag %r is rated poor (ROC-AUC %.2f), so expect wrong tracks.",
-            quality.tag,
-            quality.roc_auc,
-        )
-    elif rating == "too few to tell":
+    if quality.roc_auc is None or quality.tracks < RARE:
         log.warning(
             "The tag %r has only %d example(s), too few to trust it.", quality.tag, quality.tracks
+        )
+    elif quality.roc_auc < _POOR_ROC_AUC and quality.tag not in model.header.unmeasured:
+        log.warning(
+            "The tag %r ranks tracks poorly (ROC-AUC %.2f), so expect wrong ones.",
+            quality.tag,
+            quality.roc_auc,
         )
 
 

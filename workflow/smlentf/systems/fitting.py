@@ -9,6 +9,7 @@ from smlentf.core.arrays import (
     Array,
     Context,
     Labels,
+    LeftOutInContext,
     Scores,
     State,
     Views,
@@ -138,13 +139,13 @@ def predict(annotator: Annotator, state: State, views: Views) -> Scores:
     return Scores(score, probability)
 
 
-def left_out(annotator: Annotator, state: State, with_artist: bool) -> Scores:
-    """Score each training track as if it had been left out, in the form that `predict` gives."""
-    found, seen = annotator.left_out(section("annotator", state), with_artist), state["seen"]
-    shape = len(found.score), len(seen)
-    score, probability = np.full(shape, -np.inf), np.zeros(shape)
-    score[:, seen], probability[:, seen] = found
-    return Scores(score, probability)
+def left_out(annotator: Annotator, state: State) -> tuple[Scores, LeftOutInContext | None]:
+    """Score each training track by sound without its artist, and in context if that is possible.
+
+    The state must be fitted to labels in which every tag has a track.
+    """
+    own = section("annotator", state)
+    return annotator.left_out(own, with_artist=False), annotator.left_out_in_context(own)
 
 
 def in_context(annotator: Annotator, state: State, by_sound: Scores, context: Context) -> Scores:

@@ -15,6 +15,7 @@ from smlentf.core.arrays import (
     Context,
     ControlScores,
     Labels,
+    LeftOutInContext,
     Scores,
     Segment,
     State,
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 # A plug-in may have taken one of these names before smlentf did, and then keeps its own default.
 _NEWER_SETTINGS = {"code_tolerance", "standardise_embedding", "identity_atoms", "probe_penalty"}
-_NEWER_SETTINGS |= {"scores", "table_columns"}
+_NEWER_SETTINGS |= {"scores", "table_columns", "placeholders", "playlists"}
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -173,9 +174,13 @@ class Annotator(Part, frozen=True):
         """Score each training track by sound, as if it had not been trained on.
 
         Its artist's other tracks are left out too, unless `with_artist`. The state must be fresh
-        from `fit`. These scores may have chosen the settings, so they are no measure of quality.
+        from `fit`. These scores stand in for cross-validation when a model's quality is measured.
         """
         raise NotImplementedError
+
+    def left_out_in_context(self, state: State) -> LeftOutInContext | None:
+        """Return scores like those of `left_out`, but with context, if the annotator has any."""
+        return None
 
     def remembers(self, state: State, views: Views) -> Array | None:
         """Tell which tracks have a training track's features, or return None if none are kept."""

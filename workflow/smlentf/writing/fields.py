@@ -10,6 +10,7 @@ from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.io.tags.content import JOINER, Content, Mark, readable
 from smlentf.io.tags.file import TaggedFile
+from smlentf.io.tags.formats.id3 import GENRES
 from smlentf.io.tags.words import Syntax, appended
 
 _NO_MARK = Mark()
@@ -64,6 +65,35 @@ class FieldEditor(NamedTuple):
         places = _edited(content, lambda value: syntax.without(value, keys))
         held = keys.intersection(map(name_key, syntax.tags(content.values)))
         return self._unmarked(Content(places, content.mark), held)
+
+    def tidied(self, content: Content, name_of: Callable[[str], str]) -> Content:
+        """Give each tag its new name, or take it out if that is empty. None is then repeated."""
+        tags = self.syntax(content).tags(content.values)
+        content = self.without(content, [tag for tag in tags if not name_of(tag)])
+        syntax, mark = self.syntax(content), content.mark
+        places = _edited(
+            content, lambda value: syntax.renamed(value, lambda tag: name_of(tag) or tag)
+        )
+        own = set(map(name_key, map(name_of, syntax.tags(self.without_guesses(content).values))))
+        guesses = (new for tag in mark.tags if name_key(new := name_of(tag)) not in own)
+        if all(Content(places).values_in(at) == content.values_in(at) for at in places):
+            return content
+        mark = replace(mark, tags=tuple(dict.fromkeys(guesses)))
+        syntax = self.syntax(Content(mark=mark), list(map(name_of, tags)))
+        for place, entries in places.items():
+            if place.startswith("id3v1"):  # It can hold only its own list of genres.
+                places[place] = entries if self._fits_id3v1(entries) else content.places[place]
+                continue
+            seen: set[str] = set()
+            for entry in entries:
+                for at, value in enumerate(entry):
+                    entry[at] = syntax.without_repeats(value, seen)
+                    seen.update(map(name_key, syntax.tags([value])))
+                entry[:] = filter(str.strip, entry)
+        return Content(places, mark if mark.tags else Mark(separator=mark.separator))
+
+    def _fits_id3v1(self, entries: list[list[str]]) -> bool:
+        return self.name == "genre" and all(value in GENRES for entry in entries for value in entry)
 
     def with_answers(self, content: Content, tags: Sequence[str]) -> Content:
         """Add the tags that a person has said yes to. One that was a guess becomes theirs."""

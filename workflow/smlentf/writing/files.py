@@ -1,5 +1,6 @@
 """Write the plan of changes into the fields of audio files: which text goes where."""
 
+import logging
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -20,26 +21,32 @@ from smlentf.io.tags.content import Content, Mark
 from smlentf.io.tags.file import TaggedFile, open_tags
 from smlentf.io.tags.journal import Change
 from smlentf.io.tags.replace import CHANGED
+from smlentf.library.labels import chosen_fields
 from smlentf.model.choosing import TagOptions
 from smlentf.model.tagger import TRACKS_AT_ONCE, Tagged, Tagger
 from smlentf.writing.fields import FieldEditor
 from smlentf.writing.plan import GuessPlan
 
+log = logging.getLogger(__name__)
 _CATEGORY = re.compile(r"(genre|mood)(?::|---)\s*(\S.*)", re.IGNORECASE)
 
 
 class Destinations(NamedTuple):
-    """Says which fields a write may change, as `--field`, `--into` and `--only` do."""
+    """Says which fields a write may change, as `--field`, `--into`, `--only` and `--tidy` do."""
 
     spare: str = "grouping"
     into: str | None = None
     only: Collection[str] = ()
+    tidy: bool = False
 
 
 class _FilePlan:
     def __init__(self, tagger: Tagger, options: TagOptions, where: Destinations) -> None:
         self._tagger, self._where, model = tagger, where, tagger.model
         self._aliases = Aliases(tagger.settings.tag_aliases)
+        self._tidy = Aliases.of(tagger.settings)
+        self._tidied = {*chosen_fields(tagger.settings), *model.fields} if where.tidy else set()
+        self.with_placeholders = 0  # The files in which one keeps a field from being filled.
         # An answer may be about a tag that only the files have.
         owned = (each for t in tagger.library.tracks for each in t.labels if each.origin == "owner")
         self._learned_in = {name_key(each.tag): each.field for each in owned}
@@ -60,7 +67,7 @@ class _FilePlan:
 
     def _target(self, home: str) -> str:
         """Return where the tags of a field are written, or nothing if `--only` leaves them out."""
-        spare, into, only = self._where
+        spare, into, only, _ = self._where
         target = into or home or spare
         return target if not only or (home or spare) in only or target in only else ""
 
@@ -86,11 +93,13 @@ class _FilePlan:
         return self.guesses.owns(mark, set(map(name_key, mark.tags)) <= set(self._keys))
 
     def _corrected(self, file: TaggedFile, track: Track) -> dict[str, Content]:
-        """Return the fields without the tags that are denied, or that hide the owner's own."""
+        """Return the fields, tidied if asked, without denied tags or guesses that hide others."""
         fields = file.tags.fields
         no = [each.tag for each in track.answers.values() if not each.is_true]
         for name, editor in self._editors(file).items():
             if self._may_change(name):
+                if name in self._tidied:
+                    fields[name] = editor.tidied(fields[name], self._tidy.name)
                 denied = [word for tag in no for word in self._held(editor, fields[name], tag)]
                 if denied:
                     mark, fields[name] = fields[name].mark, editor.without(fields[name], denied)
@@ -113,6 +122,13 @@ class _FilePlan:
                 and editor.takes_guesses(fields[name], follows_text)
             ):
                 self._open[track.id].add(name)
+        taken = (
+            fields[name]
+            for name in track.blank.intersection(self._homes) - self._open[track.id]
+            if name in fields
+        )
+        values = (value for content in taken for value in content.values)
+        self.with_placeholders += any(map(self._tidy.is_placeholder, values))
         return bool(track.answers) or fields != file.tags.fields
 
     def wanted(self, tracks: Sequence[Track]) -> Array:
@@ -185,6 +201,11 @@ def plan_files(tagger: Tagger, options: TagOptions, where: Destinations) -> Iter
                 seen[track.id] = file.tags.fields
         except AudioError as cause:
             library.fail(track, _true_cause(track.path, cause))
+    if plan.with_placeholders and not where.tidy:
+        log.info(
+            "%d file(s) have a placeholder such as Other or Unknown; --tidy replaces those too.",
+            plan.with_placeholders,
+        )
     # Only the tracks that have a blank field or a correction to make need to be analysed.
     batches = (tracks[at : at + TRACKS_AT_ONCE] for at in range(0, len(tracks), TRACKS_AT_ONCE))
     has_room = (row.any() for batch in batches for row in plan.wanted(batch))

@@ -1,5 +1,6 @@
 """Decide which guesses each track gets. Files and tables are two outputs of this one plan."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,9 +12,11 @@ from smlentf.core.tracks import Track
 from smlentf.io.files import digest
 from smlentf.io.index import recording_of
 from smlentf.io.tags.content import Mark
+from smlentf.model.advice import LITTLE, looser_options
 from smlentf.model.choosing import AllowedTags, TagOptions
 from smlentf.model.tagger import Tagged, Tagger
 
+log = logging.getLogger(__name__)
 _UNLIKELY = 0.2  # A guess is withdrawn below this probability, or below half its tag's threshold.
 
 
@@ -49,11 +52,19 @@ class GuessPlan:
         self, tracks: Sequence[Track], wanted: Callable[[Sequence[Track]], Array]
     ) -> Iterator[Tagged]:
         """Yield each usable track with its tags. `wanted` says which it may get."""
+        open_tracks = reached = 0
 
         def allowed(batch: Sequence[Track]) -> AllowedTags:
-            return AllowedTags(wanted(batch), self.exclusive)
+            nonlocal open_tracks
+            open_tracks += int((found := wanted(batch)).any(axis=1).sum())
+            return AllowedTags(found, self.exclusive)
 
-        return self.tagger.tag(tracks, self.options, allowed)
+        for each in self.tagger.tag(tracks, self.options, allowed):
+            reached += bool(each.tags)
+            yield each
+        looser = self.options.top == "trusted" and looser_options(self._model.header)
+        if looser and reached < LITTLE * open_tracks:
+            log.info("%d of %d tracks with blanks get a tag. %s", reached, open_tracks, looser)
 
     def owns(self, mark: Mark, knows_its_tags: bool) -> bool:
         """Tell whether this model made some guesses, perhaps before it was moved or retrained.

@@ -8,23 +8,33 @@ from pathlib import Path
 from typing import Any
 
 from smlentf.core.errors import SmlentfError
-from smlentf.core.limits import MAX_TABLE_BYTES
+from smlentf.core.limits import MAX_TABLE_BYTES, check_size
 from smlentf.io.tables.cells import HEADER_WITHIN, Row, Sheet, bounded, header_position, no_header
 from smlentf.io.tables.delimited import read_delimited
 
 XLSX = (".xlsx", ".xlsm")
 READ_ONLY_WORKBOOKS = (".xls", ".xlsb", ".ods")
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", *XLSX, *READ_ONLY_WORKBOOKS)
+UNREADABLE = {
+    ".numbers": "Numbers files cannot be read; export it as Excel or CSV",
+    ".cue": "is a cue sheet, which only marks where the tracks of one long audio file start; "
+    "split that file into tracks, and name their folder",
+    ".crate": "is a crate of Serato's, which cannot be read; name your music folder, or save the "
+    "crate as an M3U playlist",
+    **dict.fromkeys(
+        (".itl", ".itdb", ".musicdb"),
+        "is the database of iTunes or Music; choose File, Library, Export Library, and name that "
+        "XML file",
+    ),
+    **dict.fromkeys(
+        (".db", ".blb", ".sqlite", ".sqlite3", ".edb", ".pdb"),
+        "is a player's database, which cannot be read; name your music folder, or export Mixxx's "
+        "crates as M3U, Rekordbox's collection as XML, or beets' library with `beet export -f csv`",
+    ),
+}
+"""Says, by suffix, what a file is that people may take for a source, and what to name instead."""
 Pages = Iterable[tuple[str, Iterable[Iterable[Any]]]]
 """Holds a workbook's sheets, each with its name and its rows of values."""
-
-
-def _check_size(path: Path, size: int) -> None:
-    if size > MAX_TABLE_BYTES:
-        raise SmlentfError(
-            f"{path}: holds {size >> 20} MiB, past the limit of {MAX_TABLE_BYTES >> 20} MiB; "
-            "use a part of it."
-        )
 
 
 def _as_text(value: Any) -> str:
@@ -66,7 +76,9 @@ def _calamine_pages(path: Path) -> Pages:
 def _read_workbook(path: Path) -> Sheet:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
-            _check_size(path, sum(member.file_size for member in archive.infolist()))
+            check_size(
+                path, sum(member.file_size for member in archive.infolist()), MAX_TABLE_BYTES
+            )
     names: list[str] = []
     for name, values in (_xlsx_pages if path.suffix.lower() in XLSX else _calamine_pages)(path):
         numbered = _numbered(values)
@@ -87,7 +99,7 @@ def _read_parquet(path: Path) -> Sheet:
 
     with parquet.ParquetFile(path) as file:
         groups = (file.metadata.row_group(group) for group in range(file.num_row_groups))
-        _check_size(path, sum(group.total_byte_size for group in groups))
+        check_size(path, sum(group.total_byte_size for group in groups), MAX_TABLE_BYTES)
         header = Row(0, file.schema_arrow.names)
         values = (
             row
@@ -104,10 +116,9 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     if not path.is_file():
         cause = "is a folder, not a table" if path.is_dir() else "no such file or folder"
         raise SmlentfError(f"{path}: {cause}; correct the path.")
-    _check_size(path, path.stat().st_size)
-    suffix = path.suffix.lower()
-    if suffix == ".numbers":
-        raise SmlentfError(f"{path}: Numbers files cannot be read; export it as Excel or CSV.")
+    if (suffix := path.suffix.lower()) in UNREADABLE:
+        raise SmlentfError(f"{path}: {UNREADABLE[suffix]}.")
+    check_size(path, path.stat().st_size, MAX_TABLE_BYTES)
     if suffix not in (".parquet", *XLSX, *READ_ONLY_WORKBOOKS):
         return read_delimited(path, encoding)
     try:

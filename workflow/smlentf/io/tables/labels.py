@@ -52,7 +52,10 @@ class TableLabels:
 
     def __init__(self, sheet: Sheet, layout: Layout, settings: Settings) -> None:
         self._sheet, self._layout = sheet, layout
-        self._aliases, self._blank_is_no = Aliases(settings.tag_aliases), settings.blank == "no"
+        # A column of grades was made on purpose, so its name is no placeholder.
+        placeholders = () if layout.kind == "grades" else settings.placeholders
+        self.aliases = Aliases(settings.tag_aliases, placeholders)
+        self._blank_is_no = settings.blank == "no"
         self._true = settings.tag_threshold
         self._names = {
             at: "" if layout.kind == "grades" else field_named(sheet.header[at])
@@ -70,7 +73,7 @@ class TableLabels:
     def _survey_grades(self) -> None:
         rows = list(self._sheet.body())
         for column, tag in self._layout.columns.items():
-            if key := name_key(self._aliases.name(tag)):
+            if key := name_key(self.aliases.name(tag)):
                 self.usual_columns.setdefault(key, column)
                 if any(self._grade(row, column) == 0 for row in rows):
                     self.asked_columns[column] = key
@@ -110,7 +113,7 @@ class TableLabels:
     def tags_in(self, row: Row, column: int) -> list[str]:
         """Return a person's tags in a column of lists."""
         own = (tag for tag in self._layout.tags_in(row, column) if not self._is_guess(row, tag))
-        return list(filter(None, map(self._aliases.name, own)))
+        return list(filter(None, map(self.aliases.name, own)))
 
     def _shared(self, names: set[str]) -> frozenset[str]:
         """Return one shared copy of a set, since most rows leave the same things blank."""
@@ -123,17 +126,17 @@ class TableLabels:
         places = [(tag, "") for tag in written]
         if self._layout.kind != "grades":
             places = [(t, self._names[at]) for at in columns for t in self._layout.tags_in(row, at)]
-        labels = self._aliases.labels(
+        labels = self.aliases.labels(
             _label(tag, field, tag in guesses, written[tag], self._true) for tag, field in places
         )
         if self._blank_is_no:
             return RowLabels(labels)
-        unknown = {name_key(self._aliases.name(tag)) for tag in guesses}
+        unknown = {name_key(self.aliases.name(tag)) for tag in guesses}
         if self._layout.kind == "grades":
             decided = {at for at in columns if self._grade(row, at) is not None}
             blank = set() if decided else {""}
             unknown |= set(self.asked_columns.values())
-            unknown -= {name_key(self._aliases.name(columns[at])) for at in decided}
+            unknown -= {name_key(self.aliases.name(columns[at])) for at in decided}
         else:
             blank = set(map(self.field, columns))
             blank -= {self.field(at) for at in columns if self.tags_in(row, at)}

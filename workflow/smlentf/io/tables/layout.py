@@ -6,9 +6,11 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
 
+from smlentf.core import lists
 from smlentf.core.errors import SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
+from smlentf.core.tracks import USUAL_FIELDS
 from smlentf.io.tables.cells import Row, Sheet, column_key
 
 _YES, _NO = ("true", "yes", "y", "x", "✓"), ("", "false", "no", "n")
@@ -18,6 +20,7 @@ _MARKED = re.compile(r"/\*\s*([^\s*].*?)\*/", re.DOTALL)
 # A column is split at the first of these that it holds. The last three may be part of a tag.
 _SEPARATORS = (";", "\0", "\\\\", _MARKS, ",", "|", " / ")
 _DOUBTFUL = _SEPARATORS[-3:]
+_USUAL = (*USUAL_FIELDS, "subgenre", "style", "feel", "emotion", "instrument", "theme", "keyword")
 _DESCRIBING = ("path", "track", "artist", "album", "title", "fold", "split", "guessed")
 # Columns whose text holds no separator, so that surplus fields after them can only be tags.
 _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
@@ -41,7 +44,7 @@ def grade(cell: str) -> float | None:
 
 def marked_tags(text: str) -> str:
     """Return the tags that Rekordbox keeps in a comment, one per line."""
-    return "\n".join(_MARKED.findall(text)).replace(" / ", "\n")
+    return "\n".join(tag for each in _MARKED.findall(text) for tag in lists.split(each, (" / ",)))
 
 
 def _split(cell: str, separator: str) -> list[str]:
@@ -49,7 +52,7 @@ def _split(cell: str, separator: str) -> list[str]:
     if marked := marked_tags(cell):
         return marked.split("\n")
     lines = cell.replace("\0", "\n").replace("\\\\", "\n").splitlines()
-    return [part for line in lines for part in line.split(separator)]
+    return [part for line in lines for part in lists.split(line, (separator,))]
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,10 @@ def _holds_grades(values: list[str]) -> bool:
 def _holds(cell: str, mark: str) -> bool:
     if mark == _MARKS:
         return bool(_MARKED.search(cell))
-    return mark in _MARKED.sub("", cell)
+    return mark in (text := _MARKED.sub("", cell)) and (
+        mark not in _DOUBTFUL
+        or any(text[start:end] == mark for start, end in lists.cuts(text, (mark,)))
+    )
 
 
 def _separator(
@@ -179,6 +185,11 @@ def _tag_column(
     return Layout("lists" if has_lists else "rows", {column: separator}, weight=weight)
 
 
+def usual_tag_columns(sheet: Sheet) -> list[str]:
+    """Return the names of the columns, such as Genre and Mood, that can only hold tags."""
+    return [name for name in sheet.header if column_key(name).removesuffix("s") in _USUAL]
+
+
 def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str]) -> Layout:
     """Work out how a sheet stores its tags. `repeats` says whether any track has several rows."""
     header, rows = sheet.header, list(sheet.body())
@@ -204,6 +215,11 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
         graded = [column for column in columns if values[column]]
         unused = [header[column] for column in others if column not in columns]
         if len(graded) < (2 if unused else 1):
+            if usual := usual_tag_columns(sheet):
+                notes.append(
+                    f"The columns {some(usual, 8)} are read as tags; tag_columns names others."
+                )
+                return find_layout(sheet, settings.changed({"tag_columns": usual}), repeats, notes)
             raise NoTagsError(
                 f"{sheet.path}: has no `tags` column; add one, or name the columns that hold tags: "
                 f"--config tag_columns=A,B. It has {some(header, 12)}."

@@ -14,7 +14,7 @@ from smlentf.io.paths import is_audio, locate, path_id
 from smlentf.io.tables.cells import Row, Sheet, column_key
 from smlentf.io.tables.formats import read_sheet
 from smlentf.io.tables.labels import TableLabels, field_named
-from smlentf.io.tables.layout import Layout, NoTagsError, find_layout
+from smlentf.io.tables.layout import Layout, NoTagsError, find_layout, usual_tag_columns
 
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("validation", "valid", "val", "dev"), "validation")
@@ -91,8 +91,9 @@ class TrackTable:
         if not needs_tags:
             header = set(map(column_key, self.sheet.header))
             present = [name for name in settings.tag_columns if column_key(name) in header]
-            if not (settings.tag_columns or header & {"tags", "tag"}):
-                present = [name for name in sorted(header) if field_named(name) in USUAL_FIELDS]
+            has_usual = not set(map(field_named, header)).isdisjoint(USUAL_FIELDS)
+            if has_usual and not (settings.tag_columns or header & {"tags", "tag"}):
+                present = usual_tag_columns(self.sheet)
             settings = settings.changed({"tag_columns": present})
         ids = [self.names.id(row) for row in self.sheet.body()]
         if (tracks := len(set(ids))) > MAX_TRACKS and limited:
@@ -157,4 +158,6 @@ class TrackTable:
                 f"The guesses in {guessed} row(s) are not used; to accept one, take it out of the "
                 "column `guessed`."
             )
-        return Source(about, list(self.entries(about.problems)), self.layout.kind == "rows")
+        entries = list(self.entries(about.problems))
+        about.written = labels.aliases.written
+        return Source(about, entries, self.layout.kind == "rows")

@@ -27,6 +27,8 @@ class FileTags(NamedTuple):
     album: str
     title: str
     fields: dict[str, Content]
+    # ID3v1 reads a byte that was never set as Blues. Beside a newer tag with no genre, it is that.
+    has_zeroed_genre: bool = False
 
 
 class Edit(NamedTuple):
@@ -87,9 +89,11 @@ class TaggedFile:
             places = {at: own for at, own in self._named[name].items() if at not in self._work}
             fields[name] = Content(places, self._marks.get(name, Mark()))
         artist = self._first("artist") or self._first("albumartist")
-        return FileTags(
-            tidy(artist), tidy(self._first("album")), tidy(self._first("title")), fields
-        )
+        album, title = self._first("album"), self._first("title")
+        genres = {at: fields["genre"].values_in(at) for at in fields["genre"].places}
+        has_newer = "id3" in self.blocks and bool(self.blocks["id3"].entries)
+        is_zeroed = has_newer and genres == {"id3v1/genre": ["Blues"]}
+        return FileTags(tidy(artist), tidy(album), tidy(title), fields, is_zeroed)
 
     @property
     def _home(self) -> str:

@@ -1,11 +1,11 @@
 """Find the tags in a field's text, and take one out or put one in without touching the rest."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import filterfalse
 from typing import NamedTuple
 
+from smlentf.core import lists
 from smlentf.core.names import name_key, tidy
 from smlentf.io.tags.content import Mark, readable
 
@@ -19,7 +19,7 @@ WORK = re.compile(
     r"|(?i:symphon|sinfoni|concerto|konzert|sonat|quartet|quintet|trio|suite|partita|cantata)"
     r"[^;]{0,30}(?:\b(?i:n[or]\.?|n°) ?\d|#\d|\bin [A-G]\b)"
 )
-_REJOINED = re.compile(r"[/,;|]|\\+")
+_REJOINED = ("/", ",", ";", "|", "\\", "\\\\")
 _MOST_PARTS = 8  # How many separators a single known tag may hold, such as "AC / DC covers".
 
 
@@ -33,12 +33,6 @@ class Word(NamedTuple):
     after: int | None  # Where the next one starts.
 
 
-@lru_cache(64)
-def _pattern(separators: tuple[str, ...]) -> re.Pattern[str]:
-    longest_first = sorted(filter(None, separators), key=len, reverse=True)
-    return re.compile("|".join([*map(re.escape, longest_first), "[\0\r\n]"]))
-
-
 class Syntax:
     """Knows how the text of one field is cut into tags.
 
@@ -46,15 +40,13 @@ class Syntax:
     """
 
     def __init__(self, separator: str, mark: Mark, known: Collection[str] = ()) -> None:
-        self._between = _pattern(
-            (*(_USUAL if separator == "auto" else (separator,)), mark.separator)
-        )
+        self._between = (*(_USUAL if separator == "auto" else (separator,)), mark.separator)
         self.guesses = frozenset(map(name_key, mark.tags))
         self._whole = self.guesses.union(map(name_key, known))
 
-    def _listed(self, value: str, start: int, end: int, between: re.Pattern[str]) -> Iterator[Word]:
+    def _listed(self, value: str, start: int, end: int, between: tuple[str, ...]) -> Iterator[Word]:
         """Yield the words of a list that lies between two positions."""
-        cuts = [found.span() for found in between.finditer(value, start, end)]
+        cuts = lists.cuts(value, between, start, end)
         starts, ends = [start, *(cut[1] for cut in cuts)], [*(cut[0] for cut in cuts), end]
         first = 0
         while first < len(starts):
@@ -71,7 +63,7 @@ class Syntax:
                 )
             first = last + 1
 
-    def _rejoined(self, value: str, word: Word, between: re.Pattern[str]) -> list[Word]:
+    def _rejoined(self, value: str, word: Word, between: tuple[str, ...]) -> list[Word]:
         """Cut a word in which another program has joined all our guesses, as in `calm/sad`."""
         if len(self.guesses) > 1 and between is not _REJOINED:
             parts = list(self._listed(value, word.start, word.end, _REJOINED))
@@ -82,10 +74,10 @@ class Syntax:
 
     def words(self, value: str) -> list[Word]:
         """List the tags in a value. Beside Rekordbox's list, only our guesses are tags."""
-        if not (lists := list(_MY_TAGS.finditer(value))):
+        if not (marked := list(_MY_TAGS.finditer(value))):
             return list(self._listed(value, 0, len(value), self._between))
-        inside = (self._listed(value, *each.span(1), _pattern((" / ",))) for each in lists)
-        after = self._listed(value, lists[-1].end(), len(value), self._between)
+        inside = (self._listed(value, *each.span(1), (" / ",)) for each in marked)
+        after = self._listed(value, marked[-1].end(), len(value), self._between)
         guesses = [word for word in after if name_key(word.tag) in self.guesses]
         return [*(word for words in inside for word in words), *guesses]
 
@@ -96,7 +88,7 @@ class Syntax:
             if self._whole or "/*" in value:
                 tags = [word.tag for word in self.words(value)]
             else:  # Most values are plain lists, and a large library has many of them.
-                tags = list(filter(None, map(tidy, self._between.split(readable(value)))))
+                tags = list(filter(None, map(tidy, lists.split(readable(value), self._between))))
             for tag in tags:
                 found.setdefault(name_key(tag), tag)
         return list(found.values())
@@ -106,6 +98,24 @@ class Syntax:
         while found := [word for word in self.words(value) if name_key(word.tag) in keys]:
             value = _cut(value, found[-1])
         return value
+
+    def renamed(self, value: str, name_of: Callable[[str], str]) -> str:
+        """Return the value with each tag under its new name, and all else as it is."""
+        for tag, start, end, _, _ in self.words(value)[::-1]:
+            if (new := name_of(tag)) != tag:
+                old = value[start:end]
+                value = value[:start] + old.replace(old.strip(), new) + value[end:]
+        return value
+
+    def without_repeats(self, value: str, earlier: Collection[str]) -> str:
+        """Return the value with each tag once, and without those whose keys came `earlier`."""
+        while True:
+            words = self.words(value)
+            keys = [name_key(word.tag) for word in words]
+            repeats = [w for at, w in enumerate(words) if keys[at] in (*earlier, *keys[:at])]
+            if not repeats:
+                return value
+            value = _cut(value, repeats[-1])
 
     def without_guesses(self, value: str) -> str:
         """Return the value without our guesses. If a word occurs twice, the first is a person's."""
@@ -132,8 +142,8 @@ def _cut(value: str, word: Word) -> str:
 
 def appended(value: str, tags: Sequence[str], joiner: str, are_guesses: bool) -> str:
     """Return the value with tags after it. A person's tags join Rekordbox's list, if it has one."""
-    if not are_guesses and (lists := list(_MY_TAGS.finditer(value))):
-        end = lists[-1].end(1)
+    if not are_guesses and (marked := list(_MY_TAGS.finditer(value))):
+        end = marked[-1].end(1)
         return " / ".join([value[:end], *tags]) + value[end:]
     return joiner.join([value, *tags] if value.strip() else tags)
 

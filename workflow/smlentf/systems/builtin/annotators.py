@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec.structs import replace
 
-from smlentf.core.arrays import Array, Context, Labels, Scores, State, Views
+from smlentf.core.arrays import Array, Context, Labels, LeftOutInContext, Scores, State, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import L1Solver, Setting
 from smlentf.core.trials import Trial
@@ -180,6 +180,11 @@ class Kernel(Annotator, frozen=True):
         from smlentf.annotation import kernel
 
         return kernel.left_out(state, with_artist)
+
+    def left_out_in_context(self, state: State) -> LeftOutInContext | None:
+        from smlentf.annotation import kernel
+
+        return kernel.left_out_in_context(state)
 
     def explain_tags(self, state: State, views: Views) -> Sequence[tuple[Array | slice, Array]]:
         from smlentf.annotation import kernel

@@ -71,6 +71,9 @@ def _texts(encoding: int, raw: bytes) -> list[str]:
     return text.split("\0")
 
 
+GENRES: list[str] = TCON.GENRES  # Those that ID3v1 can hold.
+
+
 def _genres(values: list[str]) -> list[str]:
     """Spell out ID3v1's numbers, as in `(9)(138)Viking Metal`. Other text stays as it is."""
     found: list[str] = []
@@ -309,6 +312,6 @@ class Id3v1(Block):
             text = "".join(value for values in new for value in values)
             raw = text.encode("latin-1")[: stop - first].ljust(stop - first, b"\0")
             if key == "genre":
-                raw = bytes([TCON.GENRES.index(text) if text in TCON.GENRES else 255])
+                raw = bytes([GENRES.index(text) if text in GENRES else 255])
             splices.append(Splice(self.insert_at + first, self.insert_at + stop, [raw]))
         return splices

@@ -1,0 +1,39 @@
+"""Write proposed aliases as a settings file that the user can edit."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from smlentf.experiment.synonyms import Synonyms
+from smlentf.io.files import digest, write_text
+
+_HEAD = "# Aliases that `smlentf check` proposes. Remove or change any line that you disagree with."
+
+
+def _entry(old: str, new: str) -> str:
+    plain = yaml.safe_dump({old: new or None}, allow_unicode=True, width=10_000).rstrip("\n")
+    return f"  {plain}" if "\n" not in plain else f"  {json.dumps(old)}: {json.dumps(new)}"
+
+
+def alias_lines(groups: Sequence[Synonyms], given: Mapping[str, str]) -> Iterator[str]:
+    """Yield the setting `tag_aliases`, with the aliases in force and then each group's."""
+    yield "tag_aliases:"
+    yield from (_entry(old, new) for old, new in given.items())
+    for (best, *others), reasons in groups:
+        yield f"  # By {', '.join(reasons)}:"
+        yield from (_entry(tag, best) for tag in others)
+
+
+def write_aliases(path: Path, groups: Sequence[Synonyms], given: Mapping[str, str]) -> None:
+    body = "".join(f"{line}\n" for line in alias_lines(groups, given))
+    write_text(path, f"{_HEAD}\n{body}# smlentf {digest(body)}\n")
+
+
+def is_unedited(path: Path) -> bool:
+    """Tell whether a file is just as `write_aliases` left it, so that nothing is lost with it."""
+    with path.open("rb") as file:
+        text = file.read(2**24).decode("utf-8", "replace")
+    body, _, hashed = text.removeprefix(f"{_HEAD}\n").rpartition("# smlentf ")
+    return hashed.strip() == digest(body)
