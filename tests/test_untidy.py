@@ -7,13 +7,13 @@ import mutagen
 import numpy as np
 import pytest
 import yaml
-from mutagen.id3 import ID3, TCON, TIT2
+from mutagen.id3 import COMM, ID3, TCON, TIT2
 
 from running import collection_of, smlentf
 from smlentf import SmlentfError
 from smlentf.core.aliases import Aliases
 from smlentf.core.tracks import Collection, Label, Track
-from smlentf.experiment.synonyms import find_synonyms
+from smlentf.experiment.synonyms import find_synonyms, likely_synonyms
 from smlentf.io.tags.content import Mark
 from smlentf.io.tags.words import Syntax
 from smlentf.library.library import Library
@@ -68,6 +68,7 @@ def test_aliases_take_patterns_and_an_idle_one_is_named(tmp_path):
     names = "Hard ROCK", "post-rock", "Prog", "Prog Rock", "rock", "5*", "50s"
     expected = ["Rock", "Post", "Prog Rock", "Prog Rock", "Rock", "best", "50s"]
     assert list(map(aliases.name, names)) == expected == list(map(aliases.name, expected))
+    assert [aliases.name(tag) for tag in ("Folk/Rock", "Rock (a / b)")] == ["Folk/Rock", "Rock"]
     (table := tmp_path / "t.csv").write_text("track,tags\na,Hard Rock\nb,Jazz\nc,Jazz\nd,Rock")
     notes = read(table, tag_aliases={"*rock": "Rock", "Jaz": "Swing"}).notes
     assert "1 of the tag_aliases match no tag: Jaz. Did you mean" in " ".join(notes)
@@ -114,6 +115,19 @@ def test_mpds_playlists_start_in_a_folder_that_is_named_and_equal_names_keep_the
     assert "name that folder as a source" in " ".join(read(lists[0]).notes)
     found = read(songs, *lists)
     assert found.vocabulary == ["Jazz/New", "Techno/New"] and len(found.tracks) == 4
+
+
+def test_a_missing_file_of_a_playlist_is_never_taken_from_another_folder(songs):
+    (songs / "gone.mp3").touch()
+    (path := songs / "The Band/a.m3u").write_text("gone.mp3\n00 Été.mp3")
+    assert {track.path.rpartition("/")[0] for track in read(path).tracks} == {str(path.parent)}
+
+
+def test_signs_and_short_words_tell_tags_apart():
+    tags = "C-Pop,K-Pop,A# minor,A minor,Ab minor,<120,>120,Energy+,Energy-,-Vocals,Vocals,"
+    tags += "ハード,バード,Harmonic,Harmonica,R&B,RnB,Drum & Bass,Drum'n'Bass,Klassik,Classique"
+    same = [("Classique", "Klassik"), ("Drum & Bass", "Drum'n'Bass"), ("R&B", "RnB")]
+    assert likely_synonyms(tags.split(",")) == same
 
 
 def test_an_exports_playlists_are_chosen_and_its_streams_and_colours_passed_over(songs):
@@ -247,11 +261,16 @@ def test_tidy_changes_both_tags_of_an_mp3_as_far_as_each_can_hold_the_name(tagge
     sound = np.random.default_rng(0).normal(0, 0.1, 64_000)
     for name, genre in (("a", "Other"), ("b", "Alternative"), ("c", "Techno")):
         (tags := ID3()).add(TCON(text=genre))
+        tags.add(COMM(text={"a": "/* Techno */ Techno", "b": "Techno", "c": "Other"}[name]))
         tags.save(write_audio(tmp_path / f"{name}.mp3", sound, 16_000), v1=2, v2_version=3)
     aliases = "tag_aliases=Alternative=Rock,Techno=Dançe floor"
-    write = "tag", tmp_path, "--model", tagged_files / "m", "--write", "--tidy", "--only", "genre"
+    write = "tag", tmp_path, "--model", tagged_files / "m", "--write", "--tidy"
     smlentf(*write, "--min-probability", 1, "--cores", 1, "--config", aliases)
     paths = sorted(tmp_path.glob("*.mp3"))
     newer = [str(ID3(path, load_v1=False).get("TCON", "")) for path in paths]
     assert newer == ["", "Rock", "Dançe floor"]
     assert [path.read_bytes()[-1] for path in paths] == [255, 17, 18]
+    comments = [str(ID3(path, load_v1=False).getall("COMM")[0]) for path in paths]
+    assert comments == ["/* Dançe floor */ Techno", "Techno", "Other"]
+    said = smlentf(*write, "--config", "tag_aliases=Dance=Club", status=1).stderr
+    assert "train it with those aliases" in said

@@ -82,7 +82,7 @@ def check(
         scan, tagged, found = check_library(paths, settings, *how)
         check.show(scan, tagged, found, settings.tag_aliases)
     if aliases:
-        write_aliases(aliases, found.synonyms, settings.tag_aliases)
+        write_aliases(aliases, found.synonyms, settings)
         print(f"Wrote {aliases}. Look it over, and then train with --configfile {aliases}.")
     raise typer.Exit(int(bool(found.problems)))
 
@@ -219,7 +219,6 @@ def tag(
     config: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as ranking=distinctive.")
     ] = None,
-    configfile: ConfigFile = None,
     cores: Cores = None,
     force: Force = False,
 ) -> None:
@@ -252,7 +251,7 @@ def tag(
             "--out is for filling a table; for files and folders, redirect --format csv."
         )
     loaded = load_model(model)
-    settings = settings_for(loaded, common.given(config, configfile))
+    settings = settings_for(loaded, common.given(config, None))
     options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
     loaded.check_options(options)
     tagger = Tagger.open(loaded, settings, sources, common.cores(cores))

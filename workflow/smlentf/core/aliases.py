@@ -17,6 +17,12 @@ def _is_pattern(name: str) -> bool:
     return "*" in name and "**" not in name and sum(map(str.isalnum, name)) > 1
 
 
+def _fits(tag: str, pattern: str) -> bool:
+    """Match a tag, but not a list such as `Jazz/Folk/Rock`, whose other tags would be lost."""
+    marks = set(re.sub(r"\([^()]*\)", "", tag)).intersection(",/|")
+    return marks <= set(pattern) and matches(tag, pattern)
+
+
 @lru_cache(2**14)
 def _bare(name: str) -> str:
     """Return a key without the brackets and dots of `<Unknown>` or `V.A.`."""
@@ -61,7 +67,7 @@ class Aliases:
         """Return the keys of the aliases that a tag goes through."""
         if (key := name_key(tag)) in self._steps:
             return self._followed(key)
-        patterns = (old for old in self._patterns if key not in self._targets and matches(key, old))
+        patterns = (old for old in self._patterns if key not in self._targets and _fits(key, old))
         return self._followed(old) if (old := next(patterns, "")) else []
 
     def is_placeholder(self, name: str) -> bool:

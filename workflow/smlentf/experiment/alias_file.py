@@ -6,6 +6,7 @@ from pathlib import Path
 
 import yaml
 
+from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.experiment.synonyms import Synonyms
 from smlentf.io.files import digest, write_text
 
@@ -26,8 +27,12 @@ def alias_lines(groups: Sequence[Synonyms], given: Mapping[str, str]) -> Iterato
         yield from (_entry(tag, best) for tag in others)
 
 
-def write_aliases(path: Path, groups: Sequence[Synonyms], given: Mapping[str, str]) -> None:
-    body = "".join(f"{line}\n" for line in alias_lines(groups, given))
+def write_aliases(path: Path, groups: Sequence[Synonyms], settings: Settings) -> None:
+    """Write the aliases, after any other settings that decided which tags were found."""
+    names = {*TAG_SETTINGS, "min_tag_tracks", "top_tags"}.intersection(settings.given)
+    others = json.loads(json.dumps(settings.pick(*names - {"tag_aliases"})))
+    body = yaml.safe_dump(others, allow_unicode=True) if others else ""
+    body += "".join(f"{line}\n" for line in alias_lines(groups, settings.tag_aliases))
     write_text(path, f"{_HEAD}\n{body}# smlentf {digest(body)}\n")
 
 

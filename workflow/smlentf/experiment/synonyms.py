@@ -19,6 +19,7 @@ _FILLERS = {"music", "musik", "musique", "musica", "and", "n", "the", "genre", "
 _LONGEST_SLIP = 40  # Letters. The cost of looking for slips grows with their square.
 _MOST_TAGS, _TRACKS_OF_A_TAG, _MOST_HEARD = 300, 40, 3000
 _ONE_VALUE = 1.2  # Tags a track. Where tracks have several, tags that go together are no synonyms.
+_FEWEST_PAIRS = 50  # Of tracks, to judge a likeness of sound by.
 _RELATED, _SHARED, _ALIKE, _DISTINCT = 0.3, 0.25, 0.6, 0.3
 
 
@@ -28,22 +29,26 @@ class Synonyms(NamedTuple):
 
 
 def _words(tag: str) -> list[str]:
-    """Return a tag's words without accents or fillers, with k for c as other languages have it."""
-    letters = unicodedata.normalize("NFKD", name_key(tag))
-    words = re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters))
+    """Return a tag's words without accents or fillers, and with k for c as other languages have.
+
+    The signs that tell `A#` from `A`, or `Energy+` from `Energy-`, stay in them.
+    """
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name_key(tag)))
+    words = re.findall(r"(?:[^\W_]|[#♯♭+<>=*!?]|^-|-$)+", unicodedata.normalize("NFC", letters))
     words = [word for word in words if word not in _FILLERS] or words or [tag]
-    return [re.sub(r"(?:que|ck|c)", "k", word) for word in words]
+    return [re.sub("que|ck|c", "k", word) if len(word) > 4 else word for word in words]
 
 
 def _variants(tag: str) -> set[str]:
     """Return the forms that a tag shares with its plural, other spacings and misspellings."""
-    plain, last = ("".join(_words(each)) for each in (tag, re.split(r":|---", tag)[-1]))
+    words, last = _words(tag), len(_words(re.split(r":|---", tag)[-1]))
+    plain = "".join(words)
     forms = {plain, plain.removesuffix("s"), plain.removesuffix("es"), re.sub("ies$", "y", plain)}
-    forms.add(re.sub(r"[\W_]+", "", re.sub(r"&|\band\b", "n", name_key(tag))) or plain)
-    # A slip of one letter, in a name long enough for that to be no other word.
-    if 7 <= len(last) <= _LONGEST_SLIP and plain.isalpha():
-        start = max(len(plain) - len(last), 0) + 1
-        forms |= {plain[:at] + plain[at + 1 :] for at in range(start, len(plain))}
+    forms.add(re.sub(r"(?<=\w)[\s_'’-]+(?=\w)", "", re.sub(r"&|\band\b", " n ", name_key(tag))))
+    # A slip of one letter, inside a word that is long enough for that to be no other word.
+    for at, word in list(enumerate(words))[-last:] if len(plain) <= _LONGEST_SLIP else ():
+        slips = range(1, len(word) - 1) if len(word) >= 7 and word.isalpha() else ()
+        forms |= {"".join([*words[:at], word[:n], word[n + 1 :], *words[at + 1 :]]) for n in slips}
     return {form for form in forms if len(form) > 2 or form == plain}
 
 
@@ -115,7 +120,8 @@ class _Evidence:
         sums, pairs = (groups @ each @ groups.T for each in self._sound)
         within, has_pairs = np.diag(sums), np.diag(pairs)
         usual = (within + within[:, None]) / np.maximum(has_pairs + has_pairs[:, None], 1)
-        alike = np.divide(sums, pairs * usual, out=np.zeros(sums.shape), where=pairs * usual > 0)
+        is_heard = (pairs >= _FEWEST_PAIRS) & (usual > 0)
+        alike = np.divide(sums, pairs * usual, out=np.zeros(sums.shape), where=is_heard)
         sizes = groups @ self._counts
         co_occur = groups @ self._together @ groups.T > 0.1 * np.minimum(sizes, sizes[:, None])
         evidence = {
@@ -123,9 +129,8 @@ class _Evidence:
             "shared artists": np.maximum(shared, shared.T) / _SHARED,
             "a like sound": alike / _ALIKE,
         }
-        is_distinct = (
-            (alike < _DISTINCT) & (usual > 0) & (np.minimum(has_pairs, has_pairs[:, None]) >= 50)
-        )
+        is_sure = np.minimum(has_pairs, has_pairs[:, None]) >= _FEWEST_PAIRS
+        is_distinct = is_heard & is_sure & (alike < _DISTINCT)
         return evidence, co_occur | is_distinct | np.eye(len(groups), dtype=bool)
 
 

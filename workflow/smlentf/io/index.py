@@ -17,6 +17,7 @@ from typing import Any
 import msgspec
 
 from smlentf.core.errors import AudioError
+from smlentf.core.placeholders import ZEROED_GENRE
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import atomic, file_digest, identity, stamp
 from smlentf.io.locks import lock_beside
@@ -183,7 +184,7 @@ def file_tags(path: str, record: FileRecord | None = None) -> KnownTags | None:
         artist, album, title, fields, has_zeroed_genre = read_tags(path)
         marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
         values = {at: tuple(each.values) for at, each in fields.items()}
-        values |= {"genre": ("(0)",)} if has_zeroed_genre else {}
+        values |= {"genre": (ZEROED_GENRE,)} if has_zeroed_genre else {}
         held = ((at, own, marks.get(at)) for at, own in values.items() if own)
         return KnownTags(artist, album, title, tuple(held))
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import product
+from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -79,14 +79,10 @@ def locate(folder: Path, written: str, prefixes: Mapping[str, str]) -> str:
 
 
 class ListedFiles:
-    """Finds the files of a playlist, which players write in more ways than a table has.
+    """Finds the files of a playlist, whose paths may be percent-encoded or in another case."""
 
-    A path may be percent-encoded, be in another letter case, or start in any of `folders`.
-    """
-
-    def __init__(self, folders: Sequence[Path], prefixes: Mapping[str, str]) -> None:
-        self._folders, self._prefixes = folders, prefixes
-        self._names = cache(self._names_in)
+    def __init__(self, prefixes: Mapping[str, str]) -> None:
+        self._prefixes, self._names = prefixes, cache(self._names_in)
 
     @staticmethod
     def _names_in(folder: str) -> dict[str, str]:
@@ -106,12 +102,29 @@ class ListedFiles:
         stored = self._names(found).get(unicodedata.normalize("NFC", name).casefold())
         return stored and posixpath.join(found, stored)
 
-    def find(self, written: str) -> tuple[str, str]:
+    def find(self, folder: Path, written: str) -> tuple[str, str]:
         """Return an entry's id and its file, which is as it is written if it cannot be found."""
-        forms = dict.fromkeys([written, unquote(written, errors="surrogateescape")])
-        for folder, form in product(self._folders, forms):
+        for form in dict.fromkeys([written, unquote(written, errors="surrogateescape")]):
             if "\0" not in form and (
                 path := self._in_any_case(locate(folder, form, self._prefixes))
             ):
                 return path_id(form), path
-        return path_id(written), locate(self._folders[0], written, self._prefixes)
+        return path_id(written), locate(folder, written, self._prefixes)
+
+    def start(self, entries: Sequence[str], own: Path, others: Sequence[Path]) -> Path:
+        """Return the one folder in which all the relative paths start.
+
+        That is the playlist's own, unless it has none of their files and another has most of them.
+        """
+        relative = (
+            each for each in entries if locate(own, each, self._prefixes).startswith(f"{own}/")
+        )
+        sample = list(islice((each for each in relative if not path_id(each).startswith("/")), 100))
+
+        def found_in(folder: Path) -> int:
+            return sum(os.path.lexists(self.find(folder, each)[1]) for each in sample)
+
+        likely = (
+            () if found_in(own) else (each for each in others if 2 * found_in(each) > len(sample))
+        )
+        return next(iter(likely), own)

@@ -82,8 +82,11 @@ def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag:
     tag, *_ = unique_names([each.with_suffix("").parts[1:] for each in (place, *others)])
     labels = reader.aliases.labels([Label(tag, PLAYLIST)])
     music = [each.absolute() for each in sources if os.path.isdir(each)]  # noqa: PTH112
-    listed = ListedFiles([place.parent, *music, *place.parents[1:3]], settings.path_prefixes)
-    tracks = [relabelled(Track(*listed.find(each)), labels, [PLAYLIST], settings) for each in files]
+    listed = ListedFiles(settings.path_prefixes)
+    start = listed.start(files, place.parent, [*music, *place.parents[1:3]])
+    tracks = [
+        relabelled(Track(*listed.find(start, each)), labels, [PLAYLIST], settings) for each in files
+    ]
     if not to_tag:
         tracks = [reader.with_file_tags(track, file_tags(track.path)) for track in tracks]
     notes = [f"{path.name}: {streams} stream(s) are passed over."] * bool(streams)

@@ -16,7 +16,7 @@ FILLED, SEARCH_ONLY = "filled in", "search only"
 ENOUGH_TO_START = 10  # Tracks.
 LITTLE = 0.5  # The share of the tracks with blanks that get a tag.
 _SEARCHABLE, _AIM = 0.7, 0.75  # In ROC-AUC.
-_MANY_EXAMPLES = 100
+_MANY_EXAMPLES, _FEWEST_TO_ADVISE = 100, 30
 
 
 def more_examples(quality: TagQuality) -> int:
@@ -51,6 +51,8 @@ def yields(
     """Measure what the default and the looser options would write if every field were blank."""
     values = np.vstack([fold.by_k[k].ranked_by("likely") for fold in held_out])
     truth, known = np.vstack([fold.truth for fold in held_out]), pooled_known(held_out)
+    if len(truth) < _FEWEST_TO_ADVISE:
+        return []
     cuts = np.array([np.inf if each.threshold is None else each.threshold for each in quality])
     values = np.where(known, values, -np.inf)
     chosen = {"": values >= cuts}

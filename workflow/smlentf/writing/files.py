@@ -11,8 +11,9 @@ import numpy as np
 
 from smlentf.core.aliases import Aliases
 from smlentf.core.arrays import Array
-from smlentf.core.errors import AudioError
+from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.names import name_key
+from smlentf.core.placeholders import ZEROED_GENRE
 from smlentf.core.progress import progress
 from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Track
 from smlentf.io.audio.decode import Decoder
@@ -45,7 +46,10 @@ class _FilePlan:
         self._tagger, self._where, model = tagger, where, tagger.model
         self._aliases = Aliases(tagger.settings.tag_aliases)
         self._tidy = Aliases.of(tagger.settings)
-        self._tidied = {*chosen_fields(tagger.settings), *model.fields} if where.tidy else set()
+        self._tidied = chosen_fields(tagger.settings) if where.tidy else []
+        self._writable = np.ones(len(model.vocabulary), bool)
+        if where.tidy:
+            self._writable = np.array([self._outlasts_tidying(tag) for tag in model.vocabulary])
         self.with_placeholders = 0  # The files in which one keeps a field from being filled.
         # An answer may be about a tag that only the files have.
         owned = (each for t in tagger.library.tracks for each in t.labels if each.origin == "owner")
@@ -57,6 +61,25 @@ class _FilePlan:
         fields = np.char.add([home or where.spare for home in self._homes], model.fields)
         self.guesses = GuessPlan(tagger, options, fields)
         self._open: dict[str, set[str]] = {}  # The fields that take guesses, by the track's id.
+
+    def _outlasts_tidying(self, tag: str) -> bool:
+        """Tell whether `--tidy` would leave a tag of the model, or raise if it would rename it."""
+        if name_key(new := self._tidy.name(tag)) not in ("", name_key(tag)):
+            raise SmlentfError(
+                f"The aliases rename {tag!r}, which this model would write again; train it with "
+                "those aliases before you use --tidy."
+            )
+        return bool(new)
+
+    def _tidied_field(self, editor: FieldEditor, content: Content) -> Content:
+        """Apply `--tidy` to a field that is read as tags, or to Rekordbox's list in a comment."""
+        is_marked = editor.name == "comment" and all(map(marked_tags, content.values))
+        if not (editor.name in self._tidied or (self._where.tidy and is_marked)):
+            return content
+        if editor.name == "genre" and editor.file.tags.has_zeroed_genre:
+            is_blank = not self._tidy.name(ZEROED_GENRE)
+            return editor.without(content, content.values) if is_blank else content
+        return editor.tidied(content, self._tidy.name)
 
     def _home(self, tag: str) -> tuple[str, str]:
         """Return a tag's own field, if it has one, and its text there: `genre: rock` is `rock`."""
@@ -98,8 +121,7 @@ class _FilePlan:
         no = [each.tag for each in track.answers.values() if not each.is_true]
         for name, editor in self._editors(file).items():
             if self._may_change(name):
-                if name in self._tidied:
-                    fields[name] = editor.tidied(fields[name], self._tidy.name)
+                fields[name] = self._tidied_field(editor, fields[name])
                 denied = [word for tag in no for word in self._held(editor, fields[name], tag)]
                 if denied:
                     mark, fields[name] = fields[name].mark, editor.without(fields[name], denied)
@@ -138,7 +160,7 @@ class _FilePlan:
             & np.isin(self._targets, [*self._open[track.id]])
             for track in tracks
         ]
-        return np.array(rows) & self._tagger.guessable(tracks)
+        return np.array(rows) & self._writable & self._tagger.guessable(tracks)
 
     def _with_guesses(self, editor: FieldEditor, content: Content, found: Tagged) -> Content:
         mark, here, names = (
