@@ -19,7 +19,8 @@ from smlentf.core.tracks import RARE
 from smlentf.experiment.metrics import BOTH_RANKINGS, HEADINGS
 from smlentf.experiment.results import Results
 from smlentf.experiment.summary import HEADLINE, at_best_k, at_chosen_k, best_rows, between
-from smlentf.report import tables
+from smlentf.report import figures, tables
+from smlentf.report.style import save
 from smlentf.report.typeset import Table
 from smlentf.systems.configure import resolve
 
@@ -204,7 +205,8 @@ def fill(out: Path) -> None:
         "headlines": _headlines(runs),
     }
     fill_in(parts)
-    for name in ("systems.png", "figure1.png", "rare_tags.png"):
+    save(figures.systems(_without_variants(runs[0]))[0], TOP / "docs/systems.png")
+    for name in ("figure1.png", "rare_tags.png"):
         shutil.copy(out / "4q" / name, TOP / "docs")
 
 
