@@ -34,7 +34,7 @@ _PAIRS = [
     *((other, "smlentf") for other in ("smlentf-lasso", "smlentf+kernel")),
     ("cortical", "mfcc"),
     ("cortical", "precomputed"),
-    *((f"precomputed+{probe}", "precomputed") for probe in ("linear", "mlp")),
+    *((f"{probe}-probe", "precomputed") for probe in ("linear", "mlp")),
     ("fused", "cortical"),
     ("fused", "precomputed"),
 ]
@@ -51,6 +51,7 @@ _LABEL_TERM = {
 }
 _HEADINGS = HEADINGS | {"f1_distinctive": "F1, corrected", "f1_likely": "F1, uncorrected"}
 _READINGS = ["precision", "precision_present", "precision_predicted", "recall"]
+_MAIN_VARIANTS = {"fused", "linear-probe", "mlp-probe"}
 _CONTROLS = ("Human", "Random", "Upper bound")
 _HEADLINES = {
     "frequent": "The commonest tags, for every track",
@@ -76,7 +77,7 @@ def run(data: Path, out: Path) -> None:
             f"precomputed={data / name / 'musicnn.csv'}",
             *settings,
         )
-    smlentf(data / "cal500", "cal500", "collection_name=CAL500", "systems=all")
+    smlentf(data / "cal500", "cal500", "collection_name=CAL500")
 
 
 def _grid(table: Table) -> str:
@@ -85,7 +86,9 @@ def _grid(table: Table) -> str:
 
 def _without_variants(results: Results) -> Results:
     systems = results.folds.system
-    return replace(results, folds=results.folds[~systems.isin({*results.about.bases} - {"fused"})])
+    return replace(
+        results, folds=results.folds[~systems.isin({*results.about.bases} - _MAIN_VARIANTS)]
+    )
 
 
 def _differences(

@@ -1,11 +1,13 @@
 # The settings behind the systems' figures in results.md. `make results` runs them and fills in the page.
-systems: [all, smlentf+kernel, precomputed+linear, precomputed+mlp]
+systems: [all, smlentf+kernel]
 dimensions: [10, 25, 50, 100, 150]
 repeats: 3
 tracks_per_job: 100
 
 variants:
   fused: {label: Cortical and precomputed, system: cortical, features: [cortical, precomputed]}
+  linear-probe: {label: Precomputed + linear probe, system: precomputed+linear}
+  mlp-probe: {label: Precomputed + MLP probe, system: precomputed+mlp}
 
   # What the paper leaves open, and the weight of its label term, at the paper's best k.
   no-hair-cell: {label: No hair cell, system: smlentf, dimensions: [150], hair_cell: false}

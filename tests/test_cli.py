@@ -42,7 +42,7 @@ def test_train_reports_quality_and_keeps_text_as_text(music, tmp_path):
         for part in (f"--{name}", tmp_path / name)
     ]
     done = smlentf("train", write_rows(tmp_path / "t.csv", rows), *files)
-    assert "=drums[bold]" in done.stdout and "good" in done.stdout
+    assert "=drums[bold]" in done.stdout and "filled in" in done.stdout
     assert {row["tag"]: row["trust"] for row in read_rows(tmp_path / "quality")}[
         "'=drums[bold]"
     ] == "good"

@@ -90,7 +90,9 @@ def test_an_edit_to_a_plug_in_or_its_helper_reruns_only_what_depends_on_it(music
     levels = []
     for lowest in (40, 400):
         (tmp_path / "helper.py").write_text(f"LOWEST = {lowest}")
-        done = smlentf(*run, "--config", *SMALL, "systems=bands,mfcc", env=environment)
+        done = smlentf(
+            *run, "--config", *SMALL, "systems=bands,mfcc", "band_count=9", env=environment
+        )
         levels.append(pd.read_parquet(tmp_path / "r/features/bands.parquet").levels[0])
     assert (levels[0] != levels[1]).all()
     assert (jobs(done)["extract"], jobs(done)["annotate"]) == (1, 2)

@@ -18,14 +18,14 @@ from smlentf.experiment.synonyms import likely_synonyms
 from smlentf.io.tables.escaping import escaped, write_csv
 from smlentf.io.tables.formats import read_sheet
 
-CLEAN = "path,tags\na/1.mp3,rock; loud\n007,jazz\nNA,jazz; 1e5\né.mp3,rock; None\n"
+CLEAN = "path,tags\na/1.mp3,rock; loud\n007,jazz\nNA,jazz; 1e5\né.mp3,rock; null\n"
 EXPECTED = {
     "a/1.mp3": {"rock", "loud"},
     "007": {"jazz"},
     "NA": {"jazz", "1e5"},
-    "é.mp3": {"rock", "None"},
+    "é.mp3": {"rock", "null"},
 }
-GRADES = "path,rock,loud,jazz,1e5,None\na/1.mp3,1,1,0,0,0\n007,0,0,1,0,0\nNA,0,0,1,1,0\né.mp3,1,0,0,0,1\n"
+GRADES = "path,rock,loud,jazz,1e5,null\na/1.mp3,1,1,0,0,0\n007,0,0,1,0,0\nNA,0,0,1,1,0\né.mp3,1,0,0,0,1\n"
 
 
 @pytest.fixture
@@ -56,25 +56,25 @@ SAME = {
     "quoted line break": CLEAN.replace("rock; loud", '"rock;\nloud"'),
     "Windows paths": CLEAN.replace("a/1", ".\\a\\1"),
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
-    "commas in cells": 'path,tags\na/1.mp3,"rock, loud"\n007,jazz\nNA,"jazz, 1e5"\né.mp3,"rock, None"\n',
+    "commas in cells": 'path,tags\na/1.mp3,"rock, loud"\n007,jazz\nNA,"jazz, 1e5"\né.mp3,"rock, null"\n',
     "ragged": CLEAN.replace(",", "\t").replace("; ", "\t"),
     "a row for each tag": "tag,path\nrock,a/1.mp3\nloud,a/1.mp3\njazz,007\njazz,NA\n1e5,NA\nrock,é.mp3\nNone,é.mp3\n",
     "a column for each tag": GRADES,
-    "ragged, with a column after": "path,tags,,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,jazz,1e5,3\né.mp3,rock,None,4\n",
+    "ragged, with a column after": "path,tags,,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,jazz,1e5,3\né.mp3,rock,null,4\n",
     "exponents and wide digits": GRADES.replace(",1,", ",1E+00,").replace(",0", ",０"),
     "crosses and blanks": GRADES.replace(",1,", ",x,").replace(",0", ","),
     "UTF-16": CLEAN.replace(",", "\t").replace("\n", "\r").encode("utf-16"),
     "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "a location column": CLEAN.replace("path", "Location"),
-    "lists under `tag`": 'path,tag\na/1.mp3,"rock, loud"\n007,jazz\nNA,"jazz, 1e5"\né.mp3,"rock, None"\n',
+    "lists under `tag`": 'path,tag\na/1.mp3,"rock, loud"\n007,jazz\nNA,"jazz, 1e5"\né.mp3,"rock, null"\n',
     "NUL between tags": CLEAN.replace("; ", "\0"),
     "backslashes between tags": CLEAN.replace("; ", "\\\\"),
     "slashes between tags": CLEAN.replace("; ", " / "),
-    "tags in a comment": "path,tags\na/1.mp3,8A /* rock / loud */\n007,/* jazz */\nNA, /* jazz / 1e5 */\né.mp3,/* rock / None */\n",
-    "bare quotes and tabs": 'title\tpath\ttags\n"A" (live)\ta/1.mp3\trock; loud\n"B\t007\tjazz\n12"\tNA\tjazz; 1e5\nD\té.mp3\trock; None\n',
-    "bare quotes and commas": 'title,path,tags\n"A" (live),a/1.mp3,rock; loud\n"The "B" side","007","jazz"\nC,NA,jazz; 1e5\nD,é.mp3,rock; None\n',
-    "numbers on the album": "track,path,tags\n01,a/1.mp3,rock; loud\n2/9,007,jazz\n01,NA,jazz; 1e5\n,é.mp3,rock; None\n",
+    "tags in a comment": "path,tags\na/1.mp3,8A /* rock / loud */\n007,/* jazz */\nNA, /* jazz / 1e5 */\né.mp3,/* rock / null */\n",
+    "bare quotes and tabs": 'title\tpath\ttags\n"A" (live)\ta/1.mp3\trock; loud\n"B\t007\tjazz\n12"\tNA\tjazz; 1e5\nD\té.mp3\trock; null\n',
+    "bare quotes and commas": 'title,path,tags\n"A" (live),a/1.mp3,rock; loud\n"The "B" side","007","jazz"\nC,NA,jazz; 1e5\nD,é.mp3,rock; null\n',
+    "numbers on the album": "track,path,tags\n01,a/1.mp3,rock; loud\n2/9,007,jazz\n01,NA,jazz; 1e5\n,é.mp3,rock; null\n",
     "decimal commas": GRADES.replace(",", ";").replace(";0", ";0,25"),
 }
 
@@ -85,7 +85,7 @@ def test_an_ordinary_file_reads_as_the_clean_one(read, form):
 
 
 def test_several_named_columns(read):
-    text = 'path,Genre,feel,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,,"jazz, 1e5",3\né.mp3,rock,None,4\n'
+    text = 'path,Genre,feel,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,,"jazz, 1e5",3\né.mp3,rock,null,4\n'
     assert tags(read(text, tag_columns="genre,Feel")) == EXPECTED
     with pytest.raises(SmlentfError, match="tag_columns=.*Genre, feel"):
         read(text)

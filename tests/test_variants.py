@@ -84,7 +84,7 @@ def test_a_change_that_its_system_does_not_use_gets_a_warning():
 def test_the_settings_of_the_results_page_make_a_plan():
     plan = Plan(resolve({**read_file(TOP / "docs/results.yaml"), "demo_tracks": 300}))
     assert not [note for note in plan.review() if "variant" in note]
-    assert {"linear", "pinv", "exponent@1"} <= plan.bases.keys() and len(plan.folds) == 15
+    assert {"no-hair-cell", "wang", "exponent@1"} <= plan.bases.keys() and len(plan.folds) == 15
 
 
 def test_each_fused_set_counts_alike_however_many_views_it_has():
@@ -150,7 +150,7 @@ def test_one_table_has_each_variant_against_its_base(workbench):
     assert row.difference == pytest.approx(area["fused"] - area["cortical"], abs=1e-5)
     assert row.against == "cortical" and row.low < row.difference < row.high
     by_tag = pd.read_csv(workbench / "r/tags.csv").set_index(["tag", "system"]).roc_auc
-    assert by_tag["minor", "fused"] > by_tag["minor", "cortical"] and len(table) == 4 * 3
+    assert by_tag["minor", "fused"] > by_tag["minor", "cortical"] and len(table) == 4 * 6
     assert "Our bench" in (workbench / "r/variants.tex").read_text()
     assert "2 repeats of 2 folds" in (workbench / "r/table1.md").read_text()
     swept = read_rows(workbench / "r/sweeps/way.csv")
@@ -176,13 +176,12 @@ def test_costs_add_up_the_jobs_that_a_system_needs(workbench):
     assert costs.embedding_seconds["pca"] == costs.embedding_seconds["way@likely"] > 0
 
 
-def test_figure_1_names_its_convention_and_the_reports_has_level_lines(workbench):
+def test_figure_1_names_its_convention_and_has_level_lines(workbench):
     assert {"precision_present", "f1_present"} < set(pd.read_csv(workbench / "r/figure1.csv"))
     results = Results.load(workbench / "r")
-    for all_levels in (False, True):
-        panel = figures.figure1(results, "precision_present", all_levels)[0].axes[0]
-        assert "present in the test fold" in panel.get_title()
-        assert ("Cortical" in [line.get_label() for line in panel.lines]) == all_levels
+    panel = figures.figure1(results, "precision_present")[0].axes[0]
+    assert "present in the test fold" in panel.get_title()
+    assert "Cortical" in [line.get_label() for line in panel.lines]
     assert str(workbench) not in (workbench / "r/report.html").read_text()
 
 

@@ -36,6 +36,7 @@ def test_a_run_writes_what_the_contract_names(finished):
         "f1_predicted",
         "f1_present",
         "precision_at_10",
+        "average_precision_pooled",
     ]
     assert list(summary) == [
         "system",

@@ -38,7 +38,9 @@ def _print_tags(
     if counts:
         out.print(plain(f"Commonest tags: {', '.join(counted(by_count[:8]))}"))
         out.print(plain(f"Rarest tags: {', '.join(counted(by_count[::-1][:8]))}"))
-    _section("Likely synonyms", [" / ".join(counted(group.tags)) for group in synonyms], "bold")
+    _section(
+        "Likely synonyms", [" / ".join(counted(sorted(group.tags))) for group in synonyms], "bold"
+    )
     if synonyms:
         out.print(
             "\nTo merge them, give `train` the lines that you agree with as its --configfile. "

@@ -24,7 +24,7 @@ from smlentf.systems.parts import FeatureSet, Part
 from smlentf.systems.system import GRAPH_SETTINGS, System, table_names
 from smlentf.systems.variants import label_of
 
-_MODEL_SETTINGS = ("folds", "tags_per_track", "variants", "lambda_sweep")
+_MODEL_SETTINGS = ("folds", "tags_per_track", "variants", "lambda_sweep", "scores")
 _PRESENTATION = ("collection_name", "figure_precision", "table_columns")
 
 
