@@ -58,7 +58,7 @@ SAME = {
     "decomposed accents": unicodedata.normalize("NFD", CLEAN),
     "commas in cells": 'path,tags\na/1.mp3,"rock, loud"\n007,jazz\nNA,"jazz, 1e5"\né.mp3,"rock, null"\n',
     "ragged": CLEAN.replace(",", "\t").replace("; ", "\t"),
-    "a row for each tag": "tag,path\nrock,a/1.mp3\nloud,a/1.mp3\njazz,007\njazz,NA\n1e5,NA\nrock,é.mp3\nNone,é.mp3\n",
+    "a row for each tag": "tag,path\nrock,a/1.mp3\nloud,a/1.mp3\njazz,007\njazz,NA\n1e5,NA\nrock,é.mp3\nnull,é.mp3\n",
     "a column for each tag": GRADES,
     "ragged, with a column after": "path,tags,,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,jazz,1e5,3\né.mp3,rock,null,4\n",
     "exponents and wide digits": GRADES.replace(",1,", ",1E+00,").replace(",0", ",０"),
@@ -87,8 +87,9 @@ def test_an_ordinary_file_reads_as_the_clean_one(read, form):
 def test_several_named_columns(read):
     text = 'path,Genre,feel,year\na/1.mp3,rock,loud,1\n007,jazz,,2\nNA,,"jazz, 1e5",3\né.mp3,rock,null,4\n'
     assert tags(read(text, tag_columns="genre,Feel")) == EXPECTED
-    with pytest.raises(SmlentfError, match="tag_columns=.*Genre, feel"):
-        read(text)
+    assert tags(read(text)) == EXPECTED
+    with pytest.raises(SmlentfError, match="tag_columns=.*Sort, vibe"):
+        read(text.replace("Genre,feel", "Sort,vibe"))
     with pytest.raises(SmlentfError, match="no column 'fel'.*Did you mean 'feel'"):
         read(text, tag_columns="fel")
 
