@@ -100,7 +100,9 @@ def verdict(results: Results) -> list[str]:
     pairs += [] if many_variants else about.bases.items()
     lines += [_against(results, *pair) for pair in {frozenset(p): p for p in pairs}.values()]
     for paper, rival in product(("smlentf", "smlentf-lasso"), _RIVALS):
-        lines += [_against(results, paper, rival), _under_both_rankings(results, paper, rival)]
+        lines.append(_against(results, paper, rival))
+        if rival != "autotag":  # Its margins are no true odds, so a prior would swamp them.
+            lines.append(_under_both_rankings(results, paper, rival))
     lines.append(_deaf(results))
     if many_variants:
         lines.append(f"variants.md compares each of the {len(about.bases)} variants with its base.")
