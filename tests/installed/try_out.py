@@ -35,7 +35,7 @@ def try_out(program, folder):
     mp3.write_bytes(mp3.read_bytes().replace(b"\3Lavf", b"\3L\xe4vf"))  # A tag that is not UTF-8.
 
     assert "No problems" in smlentf("check", "tracks.csv")
-    assert "good" in smlentf("train", "tracks.csv", "--model", "m")
+    assert "filled in" in smlentf("train", "tracks.csv", "--model", "m")
     found = scores("new", "--model", "m")
     assert len({path for path, _ in found}) == len(CODECS)
     assert all(abs(score - found["new/a.wav", tag]) < 0.25 for (_, tag), score in found.items())
