@@ -78,8 +78,8 @@ def undeclared(traced, changed=lambda spec: spec):
         )
         declared = {
             *spec.files,
-            *inputs[log],
-            *map(str, (home / "r" / each for each in arguments)),
+            *map(os.path.normpath, inputs[log]),
+            *(os.path.normpath(home / "r" / each) for each in arguments),
             spec.arguments.get("listing"),
         }
         names = names if "settings" in spec.arguments else ()  # Then they come from a model.

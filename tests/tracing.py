@@ -16,7 +16,8 @@ if "--log" in sys.orig_argv and "TRACES" in os.environ:
     def watch(event, arguments):
         is_read = event == "open" and isinstance(arguments[0], str | os.PathLike)
         if is_read and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            files.add(str(Path(arguments[0]).absolute()))
+            # When Numba compiles, it reads sources by paths that leave the folder through "..".
+            files.add(os.path.normpath(Path(arguments[0]).absolute()))
 
     def attribute(self, name):
         if sys._getframe(1).f_code.co_name not in COPIERS:
