@@ -66,6 +66,7 @@ results: install
 	$(BIN)/python benchmarks/catalogues.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/untidy.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/listening.py $(if $(DATA),"$(DATA)")
+	$(BIN)/python benchmarks/starter.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/teaching.py $(if $(DATA),"$(DATA)")
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;

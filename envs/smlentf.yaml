@@ -17,6 +17,7 @@ dependencies:
   - numpy=2.4.6
   - openpyxl=3.1.5
   - pandas=3.0.6
+  - pip
   - platformdirs=4.13.0
   - pyarrow=25.0.0
   - python-calamine=0.6.1

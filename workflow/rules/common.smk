@@ -3,6 +3,7 @@ import os
 import re
 
 from smlentf.core.errors import SmlentfError, describe
+from smlentf.features.weights import UNPACKED
 from smlentf.pipeline import display, folder, handover, host
 from smlentf.pipeline.run import Run
 
@@ -52,6 +53,7 @@ METRICS = expand(
     name=["folds.parquet", "tags.parquet", "reliability.parquet", "about.json"],
 )
 DEMO = [at("demo/tracks.csv")] if plan.is_demo else []
+WEIGHTS = at(f"work/weights/{UNPACKED}")
 DATASETS = [
     at(f"work/repeats/{repeat}.parquet" if repeat else "work/dataset.parquet")
     for repeat in range(settings.repeats)
@@ -132,6 +134,10 @@ def by_batch(base, per_track):
 
 def batches(features):
     return plan.batches(features, host.uses_cluster(workflow))
+
+
+def weights_for(parts):
+    return [WEIGHTS] if any(getattr(part, "needs_weights", False) for part in parts) else []
 
 
 def features_file(part):

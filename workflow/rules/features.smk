@@ -1,8 +1,29 @@
+rule weights:
+    """Fetch the pretrained networks here, since a cluster's nodes may have no network."""
+    input:
+        when_stale("weights"),
+    output:
+        WEIGHTS,
+    log:
+        at("logs/weights.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=scaled(400),
+        runtime=scaled(10),
+    params:
+        **job("weights"),
+    shell:
+        "{params.command} --log {log:q} --weights {output:q}"
+
+
 rule extract:
     """One feature set, for one track or one batch."""
     input:
         when_stale("extract"),
         DEMO,
+        weights=lambda w: weights_for([plan.features[w.features][0]]),
     output:
         at("work/shards/{features}/{batch}.npz"),
     log:
@@ -17,7 +38,7 @@ rule extract:
     params:
         **job("extract"),
     shell:
-        "{params.command} --log {log:q} --shard {output:q}"
+        "{params.command} --log {log:q} --weights {input.weights:q} --shard {output:q}"
 
 
 rule gather:

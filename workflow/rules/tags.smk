@@ -3,6 +3,9 @@ rule tag:
     input:
         when_stale("tag"),
         model=[] if settings.model else at("model.smlentf"),
+        weights=or_stop(
+            lambda w: weights_for(this.untagged.features or plan.model_system().features)
+        ),
     output:
         at("work/tagged/{batch}.parquet"),
     log:
@@ -17,7 +20,7 @@ rule tag:
     params:
         **job("tag"),
     shell:
-        "{params.command} --log {log:q} --tagged {output:q}"
+        "{params.command} --log {log:q} --weights {input.weights:q} --tagged {output:q}"
 
 
 rule tagged:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from smlentf.model.choosing import Evidence, Tag, TimedTags
     from smlentf.model.loading import load_model
     from smlentf.model.model import Model
+    from smlentf.model.starter import starter_model
     from smlentf.search.playlists import Match
     from smlentf.systems.configure import SNAKEFILE
     from smlentf.systems.parts import Annotator, Embedding, FeatureSet, Recipe
@@ -46,6 +47,7 @@ __all__ = [
     "load_model",
     "read_tracks",
     "search",
+    "starter_model",
     "train",
 ]
 _EARLIER_NAMES = {"Listed": "TrackInfo", "Stretch": "TimedTags"}
@@ -59,6 +61,7 @@ _MODULES = {
     "model.choosing": ("Evidence", "TimedTags", "Tag"),
     "model.loading": ("load_model",),
     "model.model": ("Model",),
+    "model.starter": ("starter_model",),
     "search.playlists": ("Match",),
 }
 

@@ -43,7 +43,7 @@ def extract_features(
 ) -> Views:
     """Return the features of a file, or of samples at `sample_rate`, as arrays by name.
 
-    `kind` is cortical, modulations (the paper's 96 x 8 matrix), mfcc, or a plug-in's.
+    `kind` is cortical, pretrained, modulations (the paper's 96 x 8 matrix), mfcc, or a plug-in's.
     """
     entry = registry.find("features", kind)
     if entry is None or not issubclass(entry.item, FeatureSet):
@@ -92,6 +92,7 @@ def search(
     minutes: float | None = None,
     passages: bool = False,
     playlist: str | Path | None = None,
+    system: str = "",
     cores: int = 1,
     **settings: Any,
 ) -> "list[Match]":
@@ -102,7 +103,9 @@ def search(
     wanted, unwanted = ([each] if isinstance(each, str) else each for each in (tags, without))
     query = search.Query(wanted, unwanted, _paths(like), min_probability, passages)
     limits, out = Limits(top, per_artist, minutes), Path(playlist) if playlist else None
-    matches, failures = search.search(_paths(sources), model, query, limits, settings, cores, out)
+    matches, failures = search.search(
+        _paths(sources), model, query, limits, settings, cores, out, system_name=system
+    )
     for failure in failures:
         log.warning("%s.", failure)
     return matches

@@ -39,6 +39,7 @@ log = logging.getLogger(__name__)
 _RIDGES = (0.125, 0.25, 0.5, 1.0, 2.0)
 # Where blanks stand in for no, many are wrong, and held-out scores cannot choose the ridge.
 _PRESUMED_RIDGE = 1.0
+_IMITATION_RIDGE = 0.01  # The scores to imitate have no noise to smooth away.
 _SMOOTHING = (1.0, 0.5, 0.0)
 _INTERCEPT = 10.0  # Added to the kernel, so that the mean of a tag is all but free of the ridge.
 _BLOCK, _PARTS = 2048, 5
@@ -196,6 +197,15 @@ def fit(
 
         state |= prefixed("context", context.fit(slopes * unseen + offsets, labels, seed))
     return state
+
+
+def imitate(state: State, tag: int, log_odds: Array) -> None:
+    """Refit one tag in place, so that it gives the training tracks these log-odds."""
+    landmarks, mean, spread = state["landmarks"], log_odds.mean(), max(log_odds.std(), 1e-3)
+    system = kernel(landmarks, landmarks) + _INTERCEPT + _IMITATION_RIDGE * np.eye(len(landmarks))
+    targets = (log_odds[state["landmark_rows"]] - mean) / spread
+    state["coefficients"][:, tag] = np.linalg.solve(system, targets)
+    state["slopes"][tag], state["offsets"][tag] = spread, mean
 
 
 def _to_landmarks(state: State, views: Views) -> Array:

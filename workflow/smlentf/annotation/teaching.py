@@ -12,6 +12,7 @@ from smlentf.core.arrays import Array
 
 _STAND_INS = 400  # Unasked tracks count as faint noes.
 _RIDGE, _INTERCEPT = 1.0, 10.0
+PRIOR_WEIGHT = 0.2  # For each standard deviation of a prior ranking, where a yes is 1.
 _EXPLORE_EVERY = 4
 _MOST_ANSWERS = 600  # Of yes, and of no: the latest are used, so that a question stays quick.
 _PRIOR_MEAN, _PRIOR_DEVIATION = np.array([-2.0, 1.2]), np.array([2.0, 1.5])  # Offset and slope.
@@ -43,16 +44,19 @@ class Pool:
             self._columns.update(zip(new, of_squares(squares)))
         return np.array([self._columns[row] for row in rows])
 
-    def fit(self, yes: Sequence[int], no: Sequence[int]) -> Fit:
+    def fit(self, yes: Sequence[int], no: Sequence[int], prior: Array | None = None) -> Fit:
+        """Score every track. With a standardised `prior`, the answers correct that ranking."""
         yes, no = yes[-_MOST_ANSWERS:], no[-_MOST_ANSWERS:]
         asked = {*yes, *no}
         rows = [*yes, *no, *(row for row in self._stand_ins if row not in asked)]
         alike, place = self.likeness(rows), np.arange(len(rows))
         ridges = np.where(place < len(yes) + len(no), _RIDGE, _RIDGE / STAND_IN_WEIGHT)
+        expected = np.zeros(len(self.points)) if prior is None else PRIOR_WEIGHT * prior
+        targets = (place < len(yes)) - expected[rows] * (place < len(yes) + len(no))
         weights = np.linalg.solve(
-            alike[:, rows].astype(float) + _INTERCEPT + np.diag(ridges), place < len(yes)
+            alike[:, rows].astype(float) + _INTERCEPT + np.diag(ridges), targets
         )
-        return Fit(weights.astype(np.float32) @ alike, np.array(rows), weights)
+        return Fit(expected + weights.astype(np.float32) @ alike, np.array(rows), weights)
 
     def scores_of(self, points: Array, fit: Fit) -> Array:
         """For other points, such as a track's segments."""

@@ -92,7 +92,7 @@ def train(
     sources: Sources,
     model: ModelFile,
     system: Annotated[
-        str, Option(metavar="NAME", help="Such as cortical or smlentf.")
+        str, Option(metavar="NAME", help="Such as cortical, hybrid or smlentf.")
     ] = "cortical",
     suggestions: Annotated[
         Path | None,
@@ -135,27 +135,30 @@ def evaluate(
             help="Or any tagger's predictions: `track` or `path`, and a column for each tag.",
         ),
     ] = None,
+    starter: Annotated[
+        bool, flag("--starter", help="Or the starter words, measured on those that you use too.")
+    ] = False,
     output: Output = Format.table,
     config: Config = None,
     configfile: ConfigFile = None,
     cores: Cores = None,
 ) -> None:
-    """Measure a model, or another tagger's predictions, against a collection's tags."""
+    """Measure a model, the starter or another tagger's predictions, against a collection's tags."""
     from smlentf.cli import common
     from smlentf.cli.evaluate import show
 
     given = common.given(config, configfile)
-    if model and not scores:
-        from smlentf.model.evaluate import evaluate
-
-        show(evaluate(model, sources, given, common.cores(cores)), output)
-    elif scores and not model:
+    if sum(map(bool, (model, scores, starter))) != 1:
+        raise BadParameter("give either --model FILE, --scores FILE or --starter.")
+    if scores:
         from smlentf.experiment.outside import evaluate_predictions
         from smlentf.systems.configure import resolve
 
         show(evaluate_predictions(scores, resolve({**given, "collection": sources})), output)
     else:
-        raise BadParameter("give either --model FILE or --scores FILE.")
+        from smlentf.model.evaluate import evaluate
+
+        show(evaluate(model, sources, given, common.cores(cores)), output)
 
 
 @app.command()
@@ -167,7 +170,9 @@ def tag(
             help="Audio files, folders, playlists or exports. Or one table, to fill a copy of.",
         ),
     ],
-    model: ModelFile,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="The model file. Default: the starter words.")
+    ] = None,
     top: Annotated[
         str | None,
         Option(
@@ -227,7 +232,7 @@ def tag(
     from smlentf.cli.tag import show, show_filling
     from smlentf.io.source_kinds import kind_of
     from smlentf.model.choosing import TagOptions
-    from smlentf.model.loading import load_model
+    from smlentf.model.starter import model_or_starter
     from smlentf.model.tagger import Tagger, settings_for
     from smlentf.writing.table import plan_table
 
@@ -250,7 +255,7 @@ def tag(
         raise SmlentfError(
             "--out is for filling a table; for files and folders, redirect --format csv."
         )
-    loaded = load_model(model)
+    loaded = model_or_starter(model, sources)
     settings = settings_for(loaded, common.given(config, None))
     options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
     loaded.check_options(options)
@@ -316,8 +321,12 @@ def search(
         list[str] | None, Argument(metavar="TAG...", help="Tracks must suit all.")
     ] = None,
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="The model file. --like alone needs none.")
+        Path | None, Option(metavar="FILE", help="The model file. Default: the starter words.")
     ] = None,
+    system: Annotated[
+        str,
+        Option(metavar="NAME", help="With no model: hybrid finds more similar tracks for --like."),
+    ] = "",
     without: Annotated[
         list[str] | None,
         Option("--not", metavar="TAG", help="Tracks must not suit it; repeatable."),
@@ -366,7 +375,7 @@ def search(
     given = parse_pairs(config or [])
     loaded = load_model(model) if model else None
     matches, failures = search(
-        sources, loaded, query, limits, given, common.cores(cores), playlist, force
+        sources, loaded, query, limits, given, common.cores(cores), playlist, force, system
     )
     show(matches, output, passages)
     raise typer.Exit(common.report_failures(failures))
@@ -378,7 +387,19 @@ def review(
         list[Path],
         Argument(metavar="SOURCE...", help="A folder, a table, a playlist or a player's export."),
     ],
-    model: Annotated[Path, Option(metavar="FILE", help="The model file. It need not exist yet.")],
+    model: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The model file, which need not exist yet. Default: the starter words.",
+        ),
+    ] = None,
+    system: Annotated[
+        str,
+        Option(
+            metavar="NAME", help="For a new model. Default: cortical, or hybrid with no --model."
+        ),
+    ] = "",
     port: Annotated[
         int,
         Option(
@@ -395,7 +416,8 @@ def review(
     from smlentf.review.server import serve
     from smlentf.review.session import ReviewSession
 
-    session = ReviewSession(sources, model, common.given(config, configfile), common.cores(cores))
+    given = common.given(config, configfile)
+    session = ReviewSession(sources, model, given, common.cores(cores), system)
     serve(session, port, open_browser=not no_browser)
 
 

@@ -5,7 +5,7 @@ import logging
 from smlentf.cli.common import print_table
 from smlentf.core.errors import some
 from smlentf.core.tracks import RARE
-from smlentf.model.advice import ENOUGH_TO_START, LITTLE, looser_options, use_of
+from smlentf.model.advice import ENOUGH_TO_START, LITTLE, hybrid_may_help, looser_options, use_of
 from smlentf.model.header import Header, TagQuality
 from smlentf.model.train import Training, TrainingFiles
 from smlentf.model.trust import best_tags_first
@@ -69,6 +69,11 @@ def show(training: Training, files: TrainingFiles) -> None:
     _show_quality(header)
     sizes = len(header.vocabulary), len(header.tracks)
     log.info("Wrote %s: %s, %d tags from %d tracks.", files.model, header.system, *sizes)
+    if header.system == "cortical" and hybrid_may_help(header):
+        log.info(
+            "Many of your tags have few examples, so --system hybrid may learn them better. It "
+            "adds two pretrained networks, which are a download of 29 MB."
+        )
     if files.suggestions:
         log.info("Wrote %s: %d tags that seem missing or wrong.", files.suggestions, suggested)
     elif suggested:

@@ -36,6 +36,8 @@ def analyses(
     """Yield each file's analysis by each feature set, or why it has none."""
     index, doing = file_index(), "Listening" if parts else "Reading audio"
     index.save()
+    for part in parts if paths else ():
+        part.prepare()
     try:
         results = for_each(partial(_analyse, parts, in_windows), paths, cores, doing)
         for (found, record), path in zip(results, paths):

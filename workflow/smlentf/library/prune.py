@@ -19,6 +19,7 @@ _OTHER_FOLDERS = {
     "store/searches": "scores and features for searches",
     "features": "features of earlier releases",
     "kernels": "compiled kernels",
+    "weights": "pretrained networks",
     "downloads": "downloads",
     "demo": "synthetic demo",
 }

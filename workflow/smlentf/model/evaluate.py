@@ -1,11 +1,12 @@
 """Measure a stored model on another collection."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from smlentf.annotation.starter import column_of
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.labelling import context_of, field_numbers
@@ -22,6 +23,7 @@ from smlentf.library.library import Library
 from smlentf.library.sources import SOURCE_SETTINGS
 from smlentf.model.loading import load_model
 from smlentf.model.model import Model
+from smlentf.model.starter import StarterModel, starter_model
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.train import skip_or_raise
 from smlentf.systems.configure import Values, resolve
@@ -31,11 +33,15 @@ log = logging.getLogger(__name__)
 _OF_THE_COLLECTION = {*SOURCE_SETTINGS, "skip_bad_tracks", "tags_per_track"}
 
 
-def _common_tags(model: Model, collection: Collection) -> dict[int, str]:
-    """Return the collection's spelling of each tag in common, by the model's column."""
+def _common_tags(model: Model, collection: Collection) -> dict[int, list[str]]:
+    """Return the collection's tags that stand for each of the model's, by the model's column."""
     spelt = {name_key(tag): tag for tag in collection.vocabulary}
     keys = enumerate(map(name_key, model.vocabulary))
-    common = {column: spelt[key] for column, key in keys if key in spelt}
+    common = {column: [spelt[key]] for column, key in keys if key in spelt}
+    if isinstance(model, StarterModel):
+        words = {tag: column_of(tag, collection.field_of(tag)) for tag in collection.vocabulary}
+        columns = sorted({column for column in words.values() if column is not None})
+        common = {at: [tag for tag in words if words[tag] == at] for at in columns}
     if not common:
         raise SmlentfError(
             f"{collection.source}: has none of the model's tags ({some(model.vocabulary, 3)}); "
@@ -50,7 +56,8 @@ def _tags_per_track(model: Model, columns: list[int], settings: Settings) -> int
     """Count the tags of a typical training track, so that the tested tags choose nothing."""
     if "tags_per_track" in settings.given:
         return settings.tags_per_track
-    share = model.training_tags[:, columns].sum() / model.training_tags.sum()
+    counts = model.training_tags.sum(axis=0) if model.header.tracks else model.frequency
+    share = counts[columns].sum() / counts.sum()
     return max(1, round(model.header.usual_tags * share))
 
 
@@ -65,7 +72,9 @@ def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array,
             context = context_of(batch, model.vocabulary, collection.tag_fields)
             found = field_by_field(model.system.annotator, model.state, found, context, numbers)
         scores.append(found.ranked_by(tagger.settings.ranking))
-        alike = remembers(model.system.annotator, model.state, views)
+        alike = (
+            remembers(model.system.annotator, model.state, views) if model.header.tracks else None
+        )
         trained += [
             track
             for row, track in enumerate(batch)
@@ -103,10 +112,34 @@ def _reading(sources: list[str], given: Values, of_model: Settings) -> Settings:
     return settings
 
 
-def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) -> Evaluation:
-    """Measure a model. `given` says how to read the collection, and where its tables are."""
+def truth_of(
+    tracks: Sequence[Track], synonyms: Iterable[Sequence[str]], collection: Collection
+) -> tuple[Array, Array]:
+    """Return whether each track has any tag of each set of synonyms, and whether that is known."""
+    found = [context_of(tracks, tags, collection.tag_fields) for tags in synonyms]
+    truth = np.column_stack([each.positive.any(axis=1) for each in found])
+    return truth, truth | np.column_stack([each.known.all(axis=1) for each in found])
+
+
+def _report_on_starter(model: Model, common: dict[int, list[str]], hits: Array) -> None:
+    """Say which tags stood for the words, and how often a written word would be right."""
+    for column, tags in common.items():
+        if list(map(name_key, tags)) != [model.vocabulary[column]]:
+            log.info("%s stands for %s.", model.vocabulary[column], ", ".join(tags))
+    if others := [word for at, word in enumerate(model.vocabulary) if at not in common]:
+        log.info("These words are not measured, since no track has them: %s.", ", ".join(others))
+    if len(hits):
+        log.info(
+            "In blank fields, --write would put %d of the measured words, and %.0f%% of those "
+            "agree with your tags.",
+            *(len(hits), 100 * hits.mean()),
+        )
+
+
+def evaluate(model_file: Path | None, sources: list[str], given: Values, cores: int) -> Evaluation:
+    """Measure a model, or the starter if there is no file. `given` says how to read the tags."""
     of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes", "decisions"})
-    model = load_model(model_file)
+    model = load_model(model_file) if model_file else starter_model()
     own = settings_for(model, {name: given[name] for name in sorted(of_model)})
     library = Library.to_learn(settings := _reading(sources, given, own), cores)
     tagger, collection = Tagger(model, own, library), library.checked_collection()
@@ -122,8 +155,13 @@ def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) ->
         log.info("Artist, album and other fields' tags are used as clues, unless context=false.")
 
     columns, artists = list(common), rows_by_artist(tracks)
+    truth, known = truth_of(tracks, common.values(), collection)
+    names = [tags[0] for tags in common.values()]
+    if isinstance(model, StarterModel):
+        names = [model.vocabulary[column] for column in columns]
+        if own.ranking == "likely":
+            _report_on_starter(model, common, truth[model.written(scores)[:, columns] & known])
     scores, frequency = scores[:, columns], model.frequency[columns]
-    _, _, truth, known = context_of(tracks, list(common.values()), collection.tag_fields)
     top = _tags_per_track(model, columns, settings)
     return Evaluation(
         system=model.header.system,
@@ -132,5 +170,5 @@ def evaluate(model_file: Path, sources: list[str], given: Values, cores: int) ->
         artists=len(artists),
         tags_per_track=top,
         metrics=estimates(scores, truth, known, frequency, top, artists, settings.seed),
-        tags=tag_results(list(common.values()), [scores], truth, known),
+        tags=tag_results(names, [scores], truth, known),
     )

@@ -61,6 +61,7 @@ class Model:
     training_tags: Array  # (training tracks, tags)
     header: Header
     path: Path | None = None  # Where it was loaded from or saved to. Its answers lie beside that.
+    answers_beside: Path | None = None  # This stands in for `path` in a model that has no file.
 
     def __repr__(self) -> str:
         return f"<Model {self.system.name}: {len(self.vocabulary)} tags>"
@@ -105,6 +106,12 @@ class Model:
         for name in sorted(self.state):
             hashed.update(self.state[name].tobytes())
         return hashed.hexdigest()[:12]
+
+    @property
+    def lineage(self) -> set[str]:
+        """Return its fingerprint, and those of the models that it has replaced in its file."""
+        record = self.header.training
+        return {self.fingerprint, *(record.predecessors if record else ())}
 
     def takes(self, views: Views) -> bool:
         return {name: list(view.shape) for name, view in views.items()} == self.header.views
@@ -200,6 +207,10 @@ class Model:
                 "train cortical."
             )
 
+    def evidence(self, views: Views) -> dict[int, Array]:
+        """Return how much each training track counted, as (tracks, training tracks), by tag."""
+        return fitting.explain(self.system.annotator, self.state, views)
+
     def _evidence(self, weights: Array, tag: int) -> tuple[Evidence, ...]:
         carried = weights * self.training_tags[:, tag]
         rows = [row for row in best_first(carried)[:_EVIDENCE] if carried[row] > 0]
@@ -227,7 +238,7 @@ class Model:
         answers = np.zeros(scores.score.shape) if answers is None else answers
         scores, names = with_certain(scores, answers), self.vocabulary
         values, probabilities = scores.ranked_by(ranking), scores.probability
-        weights = fitting.explain(self.system.annotator, self.state, views) if explain else None
+        weights = self.evidence(views) if explain else {}
         likely = scores.ranked_by("likely")
         kept = answers >= 0
         if min_probability is not None:
@@ -245,7 +256,7 @@ class Model:
                         names[tag],
                         float(values[row, tag]),
                         None if probabilities is None else float(probabilities[row, tag]),
-                        () if weights is None else self._evidence(weights[tag][row], tag),
+                        self._evidence(weights[tag][row], tag) if tag in weights else (),
                     )
                     for tag in (order[:top] if isinstance(top, int) else order)
                 ]
@@ -318,7 +329,7 @@ class Model:
         """Tag each window of about 15 s; or each of the `passages` in which the tags hold."""
         parts = sets_to_window(self.system)
         windows = joined_windows(parts, named_analyses(parts, audio, sample_rate, in_windows=True))
-        found = timeline_of(self.system, self.state, windows)
+        found = timeline_of(self.scores, windows)
         return self.timed_tags(found, TagOptions(top, min_probability), passages)
 
     def save(self, path: str | Path) -> None:

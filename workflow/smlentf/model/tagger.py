@@ -30,7 +30,7 @@ TRACKS_AT_ONCE = 256
 ADJUSTABLE = (
     *TAG_SETTINGS,
     *("encoding", "path_prefixes", "ranking", "context", "decisions", "listen_seconds"),
-    "value_separator",
+    *("value_separator", "weights"),
 )
 _OTHER_SIZE = "has features of another size than the model's; use the same kind as in training"
 
@@ -63,7 +63,7 @@ def settings_for(model: Model, given: Values) -> Settings:
         )
     if need := lacking_table(system_of(model.header, settings)):
         raise SmlentfError(f"{model.path or model}: this model needs {need}, with --config.")
-    return with_answers_of(model.path, settings)
+    return with_answers_of(model.path or model.answers_beside, settings)
 
 
 class Tagger:
@@ -133,7 +133,7 @@ class Tagger:
         """Yield the usable tracks, each with its scores over time."""
         system = self.model.system
         for track, windows in self.library.windows(sets_to_window(system), tracks):
-            yield track, timeline_of(system, self.model.state, windows)
+            yield track, timeline_of(self.model.scores, windows)
 
     def choose(
         self, batch: Batch, options: TagOptions, allowed: AllowedTags | None = None

@@ -1,14 +1,13 @@
 """Score a track's tags over time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from smlentf.annotation.passages import passages
-from smlentf.core.arrays import Array, Scores, Segment, stack
+from smlentf.core.arrays import Array, Scores, Segment, Views, stack
 from smlentf.core.errors import SmlentfError
-from smlentf.systems.fitting import predict
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System
 
@@ -48,8 +47,6 @@ def sets_to_window(system: System) -> list[FeatureSet]:
     return parts
 
 
-def timeline_of(system: System, state: dict[str, Array], windows: Sequence[Segment]) -> Timeline:
+def timeline_of(score: Callable[[Views], Scores], windows: Sequence[Segment]) -> Timeline:
     times = np.array([(each.start, each.end) for each in windows])
-    return Timeline(
-        times, predict(system.annotator, state, stack([each.views for each in windows]))
-    )
+    return Timeline(times, score(stack([each.views for each in windows])))

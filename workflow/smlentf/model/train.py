@@ -15,7 +15,7 @@ from smlentf.core.errors import Failure, bad_tracks_error
 from smlentf.core.labelling import field_numbers
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
-from smlentf.core.tracks import Collection
+from smlentf.core.tracks import TAUGHT, Collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.experiment.suggestions import Suggestion
@@ -29,6 +29,7 @@ from smlentf.model.header import Header, Provenance, TagQuality
 from smlentf.model.model import Model
 from smlentf.model.modelfile import is_model
 from smlentf.model.retraining import predecessors, record_of
+from smlentf.model.taught import begin_from_starter
 from smlentf.model.trust import best_tags_first, measure, of_taught, trust
 from smlentf.systems.configure import input_files, portable
 from smlentf.systems.fitting import fit_basis, fit_system, predict
@@ -118,6 +119,8 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     if found.known_artists:
         if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
     for at, tag in enumerate(data.vocabulary):
+        if collection.field_of(tag).startswith(TAUGHT):
+            begin_from_starter(system, state, views, collection, at)
         if questions := collection.questions.get(name_key(tag)):
             unasked = [
                 row
@@ -164,7 +167,8 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         fields=list(map(collection.field_of, data.vocabulary)),
         min_precision=settings.min_precision,
         uses_context=uses_context,
-        by_passages=system.annotator.gives_standard_scores,
+        # One patch of the networks is too little to judge a passage by.
+        by_passages=system.annotator.gives_standard_scores and not system.needs_weights,
         known_artist_quality=if_known,
         training=record_of(system, collection, recordings),
         yields=[]

@@ -17,6 +17,7 @@ VARIABLE = "SMLENTF_PROGRESS"
 
 _STAGES = {
     "render_demo": "Synthetic audio",
+    "weights": "Pretrained networks",
     **dict.fromkeys(("extract", "gather", "screen"), "Features"),
     **dict.fromkeys(("dataset", "repeat", "folds"), "Folds"),
     "import_scores": "Outside predictions",

@@ -126,6 +126,9 @@ class Specs:
         uses = self._settings.pick("repeats")
         return self._spec("folds", uses=uses, folds_per_repeat=self._plan.folds_per_repeat)
 
+    def weights(self) -> Spec:
+        return self._spec("weights").plus(folder=self._settings.weights)
+
     def extract(self, features: str, batch: str) -> Spec:
         part, system = self._plan.features[features]
         if not isinstance(part, FeatureSet):
@@ -242,7 +245,7 @@ class Specs:
     def report(self) -> Spec:
         plan, name = self._plan, self._plan.factorized
         uses = self._settings.values()
-        del uses["tracks_per_job"]
+        del uses["tracks_per_job"], uses["weights"]
         spec = self._spec(
             "report",
             uses=uses,

@@ -18,6 +18,7 @@ from smlentf.core.tracks import Collection, Source
 from smlentf.io.files import digest, identity, stamp, write_text
 from smlentf.pipeline.batches import BATCH_SIZE, Batches
 from smlentf.systems.configure import part_files
+from smlentf.systems.parts import Features
 
 _LARGE, _LARGE_BATCH = 100_000, 1000  # Tracks.
 _INDEX = "batches"
@@ -43,7 +44,15 @@ class Untagged:
         from smlentf.model.tagger import ADJUSTABLE
 
         settings = self._settings
-        return settings.pick(*sorted({*ADJUSTABLE, *part_files(settings)} & {*settings.given}))
+        names = {*ADJUSTABLE, *part_files(settings)} - {"weights"}  # A rule supplies those.
+        return settings.pick(*sorted(names.intersection(settings.given)))
+
+    @cached_property
+    def features(self) -> tuple[Features, ...]:
+        """Return the feature sets of the user's own model, or nothing if the run trains one."""
+        from smlentf.model.loading import load_model
+
+        return load_model(self.model_file).system.features if self._settings.model else ()
 
     def _list(self) -> dict[str, tuple[str, float]]:
         """Read the source as `smlentf tag` would, and make the list of each batch."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.annotation import teaching
-from smlentf.core.arrays import Array, stack
+from smlentf.annotation import starter, teaching
+from smlentf.core.arrays import Array, section, stack, take
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key, tidy
 from smlentf.io import decisions
@@ -44,6 +44,7 @@ class ActiveLearner:
         self.usable: list[int] = rows.features["track"].tolist()
         if not self.usable:
             raise SmlentfError("None of the source's tracks can be used; `smlentf check` says why.")
+        self._views = section("views", rows.features)
         self._row = {track: row for row, track in enumerate(self.usable)}
         self._pool = teaching.Pool(self._similarity.all_points())
         tracks = (self._library.tracks[track] for track in self.usable)
@@ -119,24 +120,38 @@ class ActiveLearner:
             tag, len(yes), len(no), found.roc_auc, [round(rest * each) for each in found.share]
         )
 
-    def _strongest(self, track: int, fit: teaching.Fit) -> float:
+    def _prior(self, tag: str) -> Array | None:
+        return starter.prior(tag, self._views)
+
+    def can_ask(self, tag: str) -> bool:
+        """Tell whether a tag has an example, or a ranking by the starter, to ask from."""
+        return bool(self._labelled(tag)[0]) or self._prior(tag) is not None
+
+    def _fit(self, tag: str) -> teaching.Fit:
+        return self._pool.fit(*self._labelled(tag), self._prior(tag))
+
+    def _strongest(self, track: int, tag: str, fit: teaching.Fit) -> float:
         """Return where a tag is strongest, from the stored segments, so that nothing is decoded."""
-        part, *others = self._parts
-        found = (
-            [] if others else list(self._library.features([part], [self._library.tracks[track]]))
-        )
-        if not (isinstance(part, FeatureSet) and found and (segments := found[0][1].segments)):
+        has_prior = self._prior(tag) is not None
+        sets = (part for part in self._parts if isinstance(part, FeatureSet))
+        part = max(sets, key=lambda each: each.needs_weights == has_prior, default=None)
+        found = list(self._library.features([part], [self._library.tracks[track]])) if part else []
+        if not (part and found and (segments := found[0][1].segments)):
             return 0
-        points = self._similarity.placed(stack([part.pool([each]) for each in segments]))
-        return segments[int(self._pool.scores_of(points, fit).argmax())].start
+        views = stack([part.pool([each]) for each in segments])
+        if (scores := starter.prior(tag, views)) is None:
+            if len(self._parts) > 1:  # The other sets keep the values of the whole track.
+                whole = take(self._views, np.full(len(segments), self._row[track]))
+                views = whole | {f"{part.name}.{name}": view for name, view in views.items()}
+            scores = self._pool.scores_of(self._similarity.placed(views), fit)
+        return segments[int(scores.argmax())].start
 
     def start_of(self, track: int, tag: str) -> float:
-        yes, no = self._labelled(tag)
-        return self._strongest(track, self._pool.fit(yes, no)) if yes else 0
+        return self._strongest(track, tag, self._fit(tag)) if self.can_ask(tag) else 0
 
     def questions(self, tag: str, count: int, waiting: Collection[int] = ()) -> list[Question]:
-        """Choose questions, once a tag has an example. Those in `waiting` are asked already."""
-        yes, no = self._labelled(tag)
+        """Choose questions, if `can_ask` allows. Those in `waiting` are asked already."""
+        yes, _ = self._labelled(tag)
         taken = {
             *yes,
             *(
@@ -145,22 +160,22 @@ class ActiveLearner:
                 if track in self._row
             ),
         }
-        fit, found = self._pool.fit(yes, no), list[Question]()
+        fit, found = self._fit(tag), list[Question]()
         while (
-            yes
+            self.can_ask(tag)
             and len(found) < count
             and (chosen := teaching.next_question(fit.scores, taken, self._rng))
         ):
             taken.add(chosen[0])
             track = self.usable[chosen[0]]
-            found.append(Question(track, chosen[1], self._strongest(track, fit)))
+            found.append(Question(track, chosen[1], self._strongest(track, tag, fit)))
         return found
 
     def chances(self, tag: str) -> Array:
         """Return each track's chance of having a tag. An answer is certain."""
         yes, no = self._labelled(tag)
         unasked = ~np.isin(np.arange(len(self.usable)), yes + no)
-        places = teaching.percentiles(self._pool.fit(yes, no).scores, unasked)
+        places = teaching.percentiles(self._fit(tag).scores, unasked)
         found = teaching.chances(places, teaching.curve(*self._asked(tag))[0])
         found[yes], found[no] = 1, 0
         by_track = np.zeros(len(self._library.tracks))

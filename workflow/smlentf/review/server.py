@@ -90,6 +90,7 @@ class Routes:
             "progress": learner.progress(asked.tag)._asdict(),
             "questions": [self._described(each.track) | each._asdict() for each in found],
             "answered": answered,
+            "canAsk": learner.can_ask(asked.tag),
         }
 
     def answer(self, asked: Asked) -> Json:
@@ -124,7 +125,7 @@ class Routes:
     def review_queue(self, _: Asked) -> Json:
         def run() -> Json:
             note = self._session.update_model(with_suggestions=True)
-            found = self._session.review_queue() if self._session.model else []
+            found = self._session.review_queue() if self._session.applied else []
             items = [
                 self._described(track)
                 | {"tag": each.tag, "kind": each.kind, "probability": each.probability}
@@ -137,7 +138,7 @@ class Routes:
     def plan(self, asked: Asked) -> Json:
         def run() -> Json:
             note = self._session.update_model()
-            rows, failures = self._session.plan(asked.field) if self._session.model else ([], [])
+            rows, failures = self._session.plan(asked.field) if self._session.applied else ([], [])
             return {"note": note, "rows": rows, "failures": failures}
 
         return self._work.start("Working out the changes", run)

@@ -22,6 +22,7 @@ from smlentf.model.loading import load_model, system_of
 from smlentf.model.model import Model
 from smlentf.model.modelfile import is_model
 from smlentf.model.retraining import stored_settings, was_trained_on
+from smlentf.model.starter import own_model_file, starter_model, with_starter
 from smlentf.model.tagger import ADJUSTABLE, Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
 from smlentf.model.train import TrainingFiles, train
@@ -31,7 +32,7 @@ from smlentf.search.playlists import Limits, Match, save
 from smlentf.search.rows import SearchRows
 from smlentf.search.search import Query, Search
 from smlentf.systems.configure import Values, resolve
-from smlentf.systems.system import features_named
+from smlentf.systems.system import audio_features
 from smlentf.writing.apply import preview, write
 from smlentf.writing.files import Destinations, plan_files
 from smlentf.writing.table import Filling, plan_table
@@ -48,9 +49,17 @@ class ReviewSession:
     learner: ActiveLearner
 
     def __init__(
-        self, sources: Sequence[Path], model_file: Path, given: Values, cores: int
+        self,
+        sources: Sequence[Path],
+        model_file: Path | None,
+        given: Values,
+        cores: int,
+        system_name: str = "",
     ) -> None:
         self.sources = [each.absolute() for each in sources]
+        self._system = system_name or ("cortical" if model_file else "hybrid")
+        self._starter = None if model_file else starter_model(self._system)
+        model_file = model_file or own_model_file(sources[0])
         self.model_file, self._cores = model_file, cores
         for source in sources:
             if not os.path.lexists(source):
@@ -79,11 +88,19 @@ class ReviewSession:
         needed = {"collection": self.sources, "skip_bad_tracks": True}
         return resolve({**stored, **self._values(), **needed})
 
+    @property
+    def applied(self) -> Model | None:
+        """Return the model that tags the music, with the starter words if no model was named."""
+        if self._starter and self.model:
+            return with_starter(self.model)
+        return self.model or self._starter
+
     def open(self) -> None:
         """Read the library, and analyse the tracks that are new."""
         settings = self._settings()
-        parts = self.model.system.features if self.model else [features_named("cortical", settings)]
-        fields = self.model.fields if self.model else ()
+        parts = audio_features(self._system, settings)
+        parts = system_of(self.model.header, settings).features if self.model else parts
+        fields = self.applied.fields if self.applied else ()
         self.library = Library.to_tag(self.sources, settings, self._cores, parts, fields)
         self.library.examine(parts)
         self._parts, self._row = parts, {t.path: at for at, t in enumerate(self.library.tracks)}
@@ -92,14 +109,14 @@ class ReviewSession:
 
     def _tagger(self, reads_again: bool = False) -> Tagger:
         """Return the model with the open library, or with the library as it is on the disk now."""
-        if self.model is None:
+        if (model := self.applied) is None:
             raise SmlentfError(_NO_MODEL)
         given = {name: own for name, own in self._values().items() if name in ADJUSTABLE}
-        settings = settings_for(self.model, given)
+        settings = settings_for(model, given)
         if reads_again:
-            return Tagger.open(self.model, settings, self.sources, self._cores)
+            return Tagger.open(model, settings, self.sources, self._cores)
         self.learner.refresh()
-        return Tagger(self.model, settings, self.library)
+        return Tagger(model, settings, self.library)
 
     def _is_up_to_date(self) -> bool:
         if self.model is None:
@@ -115,7 +132,7 @@ class ReviewSession:
                 return ""
             library = Library.to_learn(settings, self._cores)
             if self.model is None and library.collection.problems:
-                return _NO_MODEL
+                return "" if self._starter else _NO_MODEL
             self._answered_tags |= {name_key(each.tag) for each in library.answers}
             has_its_answers = self._answered_tags.issuperset(self._taught())
             if self.model and not (has_its_answers and was_trained_on(self.model, library)):
@@ -124,7 +141,7 @@ class ReviewSession:
                     f"{self.model_file.name} was trained on other sources or answers, so it is "
                     "left as it is. Your answers are saved, and `smlentf train` can learn them."
                 )
-            system = system_of(self.model.header, settings) if self.model else "cortical"
+            system = system_of(self.model.header, settings) if self.model else self._system
             files = TrainingFiles(self.model_file if is_stale else None)
             model, suggestions = train(library, system, files)
             paths = {track.id: track.path for track in library.collection.tracks}
@@ -152,7 +169,7 @@ class ReviewSession:
 
     def tags(self) -> list[str]:
         """Return every tag that has been taught or that the model has."""
-        every = [*self.learner.tags(), *(self.model.vocabulary if self.model else ())]
+        every = [*self.learner.tags(), *(self.applied.vocabulary if self.applied else ())]
         return sorted({name_key(tag): tag for tag in every}.values(), key=name_key)
 
     def browse(
@@ -169,11 +186,12 @@ class ReviewSession:
             raise SmlentfError("Choose a tag, or a track to find more like.")
         query.check_sides(name_key)
         # A tag that the model does not have yet is ranked by the answers alone.
-        known = set(map(name_key, self.model.vocabulary if self.model else ()))
+        known = set(map(name_key, self.applied.vocabulary if self.applied else ()))
         known -= set() if self._is_up_to_date() else set(self._taught())
+        known -= set(map(name_key, self.learner.tags())) if self._starter else set()
         taught = {t: self.learner.chances(t) for t in (*tags, *without) if name_key(t) not in known}
         self.learner.refresh()
-        rows = SearchRows(self.library, self._parts, self._tagger() if self.model else None)
+        rows = SearchRows(self.library, self._parts, self._tagger() if self.applied else None)
         found = Search(rows, query, taught)
         chosen, path = found.best(Limits(top, one_copy=True)), None
         if playlist and chosen:

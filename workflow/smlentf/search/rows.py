@@ -48,7 +48,7 @@ class SearchRows:
         system, tracks = self.model.system, [self.library.tracks[row] for row in rows]
         row_of = {track.id: row for track, row in zip(tracks, rows)}
         for track, windows in self.library.windows(sets_to_window(system), tracks):
-            timeline = timeline_of(system, self.model.state, windows)
+            timeline = timeline_of(self.model.scores, windows)
             merged = timeline.merged(cuts := timeline.cuts(system))
             if with_scores:
                 values = {"scores": merged.scores.ranked_by("likely").astype(np.float32)}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from smlentf.annotation import starter
 from smlentf.core.arrays import Array, State, take
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key
@@ -18,13 +19,14 @@ from smlentf.io.guard import Output, guard
 from smlentf.io.playlist import is_our_playlist
 from smlentf.library.library import Library
 from smlentf.model.model import Model
+from smlentf.model.starter import StarterModel, model_or_starter
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
 from smlentf.search.playlists import Limits, Match, limited, save
 from smlentf.search.rows import SearchRows
 from smlentf.search.similarity import Similarity
 from smlentf.systems.configure import Values, input_files, resolve
-from smlentf.systems.system import features_named
+from smlentf.systems.system import audio_features
 
 log = logging.getLogger(__name__)
 _WEAK = 0.2  # A probability below which a track does not really match.
@@ -43,8 +45,8 @@ class Query(NamedTuple):
         has_tags = bool(self.tags or self.without)
         if not has_tags and not self.like:
             raise SmlentfError("Name a tag to search for, or a track with --like.")
-        if model is None and (has_tags or self.passages):
-            raise SmlentfError("Searching for tags or passages needs a model; add --model FILE.")
+        if model is None and self.passages:
+            raise SmlentfError("Searching for passages needs a tag, or --model FILE.")
         if self.min_probability is not None and not (
             has_tags and model and model.header.probabilities
         ):
@@ -52,7 +54,7 @@ class Query(NamedTuple):
                 "--min-probability needs a tag, and a model that gives probabilities."
             )
         if model:
-            self.check_sides(lambda tag: model.vocabulary[find_tag(model.vocabulary, tag)])
+            self.check_sides(lambda tag: model.vocabulary[tag_of(model, tag)])
 
     def check_sides(self, key: Callable[[str], str]) -> None:
         """Raise an error if one tag is both wanted and not wanted."""
@@ -78,8 +80,24 @@ def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
     raise SmlentfError(f"The model has no tag {wanted!r}.{advice}")
 
 
+def tag_of(model: Model, wanted: str) -> int:
+    """Find one of a model's tags. A starter word also goes by its synonyms."""
+    if not isinstance(model, StarterModel):
+        return find_tag(model.vocabulary, wanted)
+    keys, column = list(map(name_key, model.vocabulary)), starter.column_of(wanted)
+    name = wanted if column is None or name_key(wanted) in keys else starter.WORDS[column].name
+    if name_key(name) not in keys:
+        raise SmlentfError(
+            f"{wanted!r} is not a starter word.{did_you_mean(wanted, model.vocabulary)} They are "
+            f"{', '.join(model.vocabulary)}. `smlentf review` teaches a word of your own."
+        )
+    return keys.index(name_key(name))
+
+
 def _warn_of_trust(model: Model, tag: int) -> None:
     quality = model.header.quality[tag]
+    if not quality.tracks:  # It is a starter word.
+        return
     if quality.roc_auc is None or quality.tracks < RARE:
         log.warning(
             "The tag %r has only %d example(s), too few to trust it.", quality.tag, quality.tracks
@@ -94,7 +112,7 @@ def _warn_of_trust(model: Model, tag: int) -> None:
 
 def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
     """Return a tag's chance in each row twice: with what people have said, and by sound alone."""
-    _warn_of_trust(model, tag := find_tag(model.vocabulary, name))
+    _warn_of_trust(model, tag := tag_of(model, name))
     by_sound = rows["scores"][:, tag].astype(float)
     if "times" in rows:  # A track's tag does not say which of its passages is meant.
         return np.stack([by_sound, by_sound])
@@ -212,8 +230,16 @@ def search(
     cores: int,
     playlist: Path | None = None,
     force: bool = False,
+    system_name: str = "",
 ) -> tuple[list[Match], list[Failure]]:
-    """Return the matches and the files that cannot be used. A bad example matches nothing."""
+    """Return the matches and the files that cannot be used. A bad example matches nothing.
+
+    With no model, the starter gives the tags, and `system_name` says which features to compare.
+    """
+    if model and system_name:
+        raise SmlentfError("A model has its own system; leave out --system or --model.")
+    if model is None and sources and (query.tags or query.without):
+        model = model_or_starter(None, sources, system_name or "hybrid" * bool(query.like))
     settings = settings_for(model, given) if model else resolve(given)
     query.check(model)
     if model and query.passages:
@@ -224,7 +250,7 @@ def search(
         tagger = Tagger.open(model, settings, sources, cores)
         rows = SearchRows(tagger.library, tagger.parts, tagger, query.passages)
     else:
-        parts = [features_named("cortical", settings)]
+        parts = audio_features(system_name or "cortical", settings)
         rows = SearchRows(Library.to_tag(sources, settings, cores, parts), parts)
     guard(outputs, (track.path for track in rows.library.tracks), force)
     found = Search(rows, query)

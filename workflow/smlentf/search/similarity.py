@@ -16,7 +16,11 @@ class Similarity:
     """Places the rows of a search's `features` in a space where near means alike."""
 
     def __init__(self, rows: SearchRows) -> None:
-        self._rows, self._model = rows, rows.model
+        # The starter has no training tracks, and so no measure of its own.
+        self._rows, self._model = (
+            rows,
+            rows.model if rows.model and rows.model.header.tracks else None,
+        )
 
     @cached_property
     def _space(self) -> State:

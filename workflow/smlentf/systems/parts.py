@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 # A plug-in may have taken one of these names before smlentf did, and then keeps its own default.
 _NEWER_SETTINGS = {"code_tolerance", "standardise_embedding", "identity_atoms", "probe_penalty"}
-_NEWER_SETTINGS |= {"scores", "table_columns", "placeholders", "playlists"}
+_NEWER_SETTINGS |= {"scores", "table_columns", "placeholders", "playlists", "weights"}
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -76,8 +76,12 @@ class FeatureSet(_Listening, frozen=True):
 
     kind = "features"
     slow_to_start: ClassVar[bool] = False  # Then the workflow gives each job many tracks.
+    needs_weights: ClassVar[bool] = False  # Whether it reads the pretrained networks' weights.
 
     excerpt_seconds: float | None
+
+    def prepare(self) -> None:
+        """Fetch whatever `segments` needs, once, before any worker starts."""
 
     def segments(self, audio: "Audio") -> Iterable[Segment]:
         """Yield the segments in order of time. Each has the same views, of the same shapes."""

@@ -101,6 +101,8 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
         candidate = system_named(name, settings, variants)
         need = _lacks(candidate, collection)
         no_audio = candidate.needs_audio and not collection.has_audio
+        if candidate.needs_weights and name not in (*asked, *variants):
+            continue  # `all` must work with no network.
         if not need:
             chosen.append(candidate)
         elif no_audio and (name not in asked or settings.preset):

@@ -36,6 +36,10 @@ class System(NamedTuple):
         return any(isinstance(each, FeatureSet) for each in self.features)
 
     @property
+    def needs_weights(self) -> bool:
+        return any(isinstance(each, FeatureSet) and each.needs_weights for each in self.features)
+
+    @property
     def uses_graph(self) -> bool:
         return self.embedding is not None and self.embedding.uses_graph
 
@@ -119,6 +123,14 @@ def system(name: str, settings: Settings, features: Sequence[str] | None = None)
         embedding = _find("embedding", recipe.embedding).configured(settings)
     parts = tuple(features_named(each, settings) for each in features)
     return System(name, parts, embedding, annotator, name, settings)
+
+
+def audio_features(name: str, settings: Settings) -> tuple[Features, ...]:
+    """Return the feature sets of a system that is to compare tracks without being trained."""
+    built = system(name, settings)
+    if not (built.needs_audio and built.annotator.reads_any_features):
+        raise SmlentfError(f"The system {name} cannot compare tracks; use cortical or hybrid.")
+    return built.features
 
 
 def packages(chosen: System) -> list[str]:

@@ -23,13 +23,17 @@ def preview(planned: Iterable[Change], failures: list[Failure]) -> Iterator[Chan
 
 
 def write(
-    planned: Iterable[Change], model: Path, failures: list[Failure], keep_time: bool = False
+    planned: Iterable[Change], model: Path | None, failures: list[Failure], keep_time: bool = False
 ) -> Iterator[Change]:
-    """Record each change, make it, and yield it. One that cannot be made joins `failures`."""
+    """Record each change, make it, and yield it. One that cannot be made joins `failures`.
+
+    `model` is the file to name in the journal. The starter has none.
+    """
+    name = str(model.absolute()) if model else "starter"
     with sole_writer():
         journal, rewriter = None, Rewriter(keep_time)
         for change in planned:
-            journal = journal or Journal.begin(str(model.absolute()), keep_time)
+            journal = journal or Journal.begin(name, keep_time)
             try:
                 rewriter.change_fields(change, journal.append)
             except AudioError as cause:

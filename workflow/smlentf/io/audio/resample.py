@@ -28,6 +28,11 @@ class Polarity:
             self._products += sample @ sample.T
 
     @property
+    def is_stereo(self) -> bool:
+        """Tell whether any sound in two channels has been measured."""
+        return bool(self._products.any())
+
+    @property
     def opposed(self) -> bool:
         return bool(2 * self._products[0, 1] < _OPPOSED * self._products.trace())
 

@@ -45,6 +45,12 @@ class Audio:
     deviation: float = 1.0
     warning: str = ""  # What is wrong with a file that could still be analysed.
     parts: Sequence[range] = ()  # Of the recording, if the spool holds only these, end to end.
+    mix_gain: float = 1.0  # By how much the mono mix is louder than the mean of the channels.
+
+    @property
+    def level(self) -> float:
+        """Return the deviation that the sound had, with full scale at 1."""
+        return self.deviation / self.mix_gain
 
     @cached_property
     def _ends(self) -> Array:
@@ -95,9 +101,8 @@ class Audio:
         """Yield the same parts as `pieces`, each at zero mean and unit variance."""
         length = self.samples // self.piece_count(seconds)
         for offset in range(0, length * self.piece_count(seconds), length):
-            yield _standardised(
-                Audio(self.spool, self.spans, self.start + offset, length, parts=self.parts)
-            )
+            clip = replace(self, start=self.start + offset, samples=length, mean=0, deviation=1)
+            yield _standardised(clip)
 
 
 def _standardised(raw: Audio) -> Audio:
@@ -158,7 +163,10 @@ def _new_spool() -> Iterator[IO[bytes]]:
         yield spool
 
 
-def _spool_file(path: Path, spool: IO[bytes], opening_seconds: float, parts: list[range]) -> str:
+def _spool_file(
+    path: Path, spool: IO[bytes], opening_seconds: float, parts: list[range]
+) -> tuple[str, float]:
+    """Decode a file into the spool, and return any warning and the gain of its mono mix."""
     for invert in (False, True):
         decoder, polarity = Decoder(path, opening_seconds), Polarity()
         if parts:
@@ -171,7 +179,8 @@ def _spool_file(path: Path, spool: IO[bytes], opening_seconds: float, parts: lis
             raise AudioError(why_undecodable(path)) from None
         if not polarity.opposed:
             break
-    return warning or decoder.warning
+    # FFmpeg's standard downmix adds the left and the right channel at -3 dB each.
+    return warning or decoder.warning, math.sqrt(2) if polarity.is_stereo and not invert else 1
 
 
 def _first_usable(heard: Callable[[list[range]], Audio], parts: list[range]) -> Audio:
@@ -192,8 +201,8 @@ def open_audio(
     """Open a file, decoding at most `opening_seconds`. An AudioError gives only the cause."""
 
     def heard(parts: list[range]) -> Audio:
-        warning = _spool_file(Path(path), spool, opening_seconds, parts)
-        return _measure(spool, _FILE_FLOOR, excerpt_seconds, warning)
+        warning, gain = _spool_file(Path(path), spool, opening_seconds, parts)
+        return replace(_measure(spool, _FILE_FLOOR, excerpt_seconds, warning), mix_gain=gain)
 
     seconds = Decoder(Path(path)).seconds() if listen_seconds else 0
     with _new_spool() as spool:

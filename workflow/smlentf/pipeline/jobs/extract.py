@@ -16,8 +16,17 @@ from smlentf.systems.system import features_named
 log = logging.getLogger(__name__)
 
 
-def run(*, settings: Settings, name: str, shard: Path, paths: dict[str, str] | None = None) -> None:
+def run(
+    *,
+    settings: Settings,
+    name: str,
+    shard: Path,
+    weights: Path | None = None,
+    paths: dict[str, str] | None = None,
+) -> None:
     """Analyse the files in `paths`, by track; or without it, look every track up in a table."""
+    if weights:
+        settings = settings.changed({"weights": str(weights.absolute().parent)})
     tracks, folder = [Track(*each) for each in (paths or {}).items()], Path()
     if paths is None:
         from smlentf.library.library import load_collection

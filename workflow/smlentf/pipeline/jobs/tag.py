@@ -26,10 +26,17 @@ def _named(track: Track) -> dict[str, Any]:
     return {key: os.fsencode(name).decode(errors="replace") for key, name in names.items()}
 
 
-def run(*, given: dict[str, Any], listing: str, model_file: str, tagged: Path) -> None:
+def run(
+    *,
+    given: dict[str, Any],
+    listing: str,
+    model_file: str,
+    tagged: Path,
+    weights: Path | None = None,
+) -> None:
     """Tag the tracks that `pipeline/untagged.py` has listed, as `smlentf tag` would."""
     model = load_model(model_file)
-    settings = settings_for(model, given)
+    settings = settings_for(model, given | ({"weights": weights.parent} if weights else {}))
     source = msgspec.convert(json.loads(Path(listing).read_bytes()), Source)
     library = Library(source, settings).with_file_tags(model.fields)
     tagger, usual = Tagger(model, settings, library), TagOptions(ranking=settings.ranking)

@@ -29,14 +29,14 @@ async function showTeach() {
 
 async function begin(tag) {
   taughtTag = tag;
-  const { progress } = await api("questions", { tag });
-  await (progress.yes ? showQuestions() : showExamples());
+  const { canAsk } = await api("questions", { tag });
+  await (canAsk ? showQuestions() : showExamples());
 }
 
 async function countExamples() {
-  const { progress } = await api("questions", { tag: taughtTag });
+  const { progress, canAsk } = await api("questions", { tag: taughtTag });
   $("picked").textContent = `${plural(progress.yes, "example")} so far.`;
-  $("ask").disabled = !progress.yes;
+  $("ask").disabled = !canAsk;
 }
 
 let finding = 0;

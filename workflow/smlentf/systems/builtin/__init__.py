@@ -9,6 +9,7 @@ from smlentf.systems.parts import Part, Recipe
 PARTS: list[type[Part] | Recipe] = [
     features.Modulations,
     features.Cortical,
+    features.Pretrained,
     features.Mfcc,
     features.Frames,
     features.Precomputed,
@@ -35,6 +36,8 @@ PARTS: list[type[Part] | Recipe] = [
     Recipe("ntf", "NTF", ("modulations",), "sparse", embedding="ntf"),
     Recipe("pca", "PCA", ("modulations",), "sparse", embedding="pca"),
     Recipe("cortical", "Cortical", ("cortical",), "kernel"),
+    Recipe("pretrained", "Pretrained", ("pretrained",), "kernel"),
+    Recipe("hybrid", "Hybrid", ("cortical", "pretrained"), "kernel"),
     Recipe("mfcc", "MFCC", ("mfcc",), "kernel"),
     Recipe("precomputed", "Precomputed", ("precomputed",), "kernel"),
     Recipe("cba", "CBA", ("frames",), "cba"),
@@ -47,5 +50,5 @@ PARTS: list[type[Part] | Recipe] = [
     Recipe("upper-bound", "Upper bound", (), "upper-bound"),
 ]
 
-YIELDING = frozenset({"smlentf-lasso", "sparse-lasso", "linear", "mlp", "deaf"})
+YIELDING = frozenset("smlentf-lasso sparse-lasso linear mlp deaf pretrained hybrid".split())
 """Names that were free in an earlier release. A user's variant, table or plug-in may keep them."""

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from smlentf.core.arrays import Segment, Views
 from smlentf.core.errors import Failure
-from smlentf.core.settings import Setting
+from smlentf.core.settings import ELSEWHERE, Setting
 from smlentf.core.tracks import Track
 from smlentf.systems.parts import FeatureSet, FeatureTable
 
@@ -67,6 +67,28 @@ class Cortical(FeatureSet, frozen=True):
         from smlentf.features import cortical
 
         return cortical.segments(audio)
+
+
+class Pretrained(FeatureSet, frozen=True):
+    name, label = "pretrained", "pretrained networks"
+    slow_to_start = needs_weights = True
+
+    weights: Annotated[str | None, ELSEWHERE] = None
+
+    def values(self) -> dict[str, Any]:
+        """Omit `weights`, since the features are the same wherever the weights come from."""
+        return {name: value for name, value in super().values().items() if name != "weights"}
+
+    def prepare(self) -> None:
+        from smlentf.features.weights import weights_file
+
+        weights_file(self.weights)
+
+    def segments(self, audio: "Audio") -> Iterable[Segment]:
+        from smlentf.features import pretrained
+        from smlentf.features.weights import weights_file
+
+        return pretrained.segments(audio, weights_file(self.weights))
 
 
 class Mfcc(FeatureSet, frozen=True):

@@ -1,0 +1,174 @@
+"""Define the starter vocabulary: words that the pretrained networks can give with no training.
+
+A word's strength is a sum and difference of the logarithms of some of the networks' own tags. Two
+numbers for each word, which benchmarks/starter.py fits, turn that into a probability.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from smlentf.core.arrays import Array, Scores, Views
+from smlentf.core.names import name_key
+
+CALIBRATION = Path(__file__).with_name("starter.json")
+# These are the networks' tags, in the order of their outputs.
+_MSD = (
+    "rock pop alternative indie electronic female_vocalists dance 00s alternative_rock jazz "
+    "beautiful metal chillout male_vocalists classic_rock soul indie_rock mellow electronica "
+    "80s folk 90s chill instrumental punk oldies blues hard_rock ambient acoustic experimental "
+    "female_vocalist guitar hip-hop 70s party country easy_listening sexy catchy funk electro "
+    "heavy_metal progressive_rock 60s rnb indie_pop sad house happy"
+).split()
+_MTT = (
+    "guitar classical slow techno strings drums electronic rock fast piano ambient beat violin "
+    "vocal synth female indian opera male singing vocals no_vocals harpsichord loud quiet flute "
+    "woman male_vocal no_vocal pop soft sitar solo man classic choir voice new_age dance "
+    "male_voice female_vocal beats harp cello no_voice weird country metal female_voice choral"
+).split()
+_OUTPUTS = [*(f"msd/{tag}" for tag in _MSD), *(f"mtt/{tag}" for tag in _MTT)]
+_FLOOR = 1e-5
+_USUAL_SPREAD = 2.0  # This is roughly the deviation of a word's log-odds between tracks.
+
+
+class Word(NamedTuple):
+    """Defines a starter word, and the other names that people have for it."""
+
+    name: str
+    field: str
+    formula: str  # It lists outputs of the networks. One with a minus sign counts against the word.
+    synonyms: tuple[str, ...] = ()
+
+
+WORDS = (
+    Word("blues", "genre", "msd/blues"),
+    Word("classical", "genre", "mtt/classical mtt/classic"),
+    Word("country", "genre", "msd/country mtt/country"),
+    Word(
+        "electronic",
+        "genre",
+        "msd/electronic msd/electronica mtt/electronic mtt/techno",
+        ("electronica",),
+    ),
+    Word("folk", "genre", "msd/folk"),
+    Word("hip-hop", "genre", "msd/hip-hop", ("hip hop", "hiphop", "rap", "hip-hop/rap")),
+    Word("jazz", "genre", "msd/jazz"),
+    Word("new age", "genre", "mtt/new_age msd/ambient"),
+    Word("pop", "genre", "msd/pop mtt/pop"),
+    Word("rock", "genre", "msd/rock mtt/rock", ("pop/rock",)),
+    Word("soul", "genre", "msd/soul msd/rnb", ("r&b", "rnb", "r&b/soul")),
+    Word(
+        "aggressive",
+        "mood",
+        "msd/metal msd/punk mtt/loud mtt/metal -msd/mellow -mtt/soft -msd/easy_listening",
+        ("angry", "hostile", "harsh", "fierce"),
+    ),
+    Word(
+        "calm",
+        "mood",
+        "msd/mellow mtt/soft mtt/slow mtt/quiet -mtt/loud -mtt/fast",
+        (
+            *("calmness", "calming", "calm/peaceful", "peaceful", "soothing", "gentle"),
+            *("relaxed", "relaxing", "soft/quiet", "mellow", "laid-back/mellow"),
+        ),
+    ),
+    Word(
+        "happy",
+        "mood",
+        "msd/happy msd/party msd/oldies mtt/fast -msd/sad -msd/metal -mtt/slow -mtt/ambient",
+        ("cheerful", "joyous", "joyful", "joyful activation", "bright", "fun"),
+    ),
+    Word(
+        "sad",
+        "mood",
+        "msd/sad msd/beautiful mtt/slow -msd/happy -msd/party -mtt/fast",
+        ("sadness", "somber", "sombre", "melancholy", "gloomy"),
+    ),
+    Word(
+        "instrumental",
+        "voice",
+        "msd/instrumental mtt/no_vocals mtt/no_voice -mtt/vocal -mtt/vocals -mtt/singing",
+        ("no vocals",),
+    ),
+    Word(
+        "vocal",
+        "voice",
+        "mtt/vocal mtt/vocals mtt/singing -msd/instrumental -mtt/no_vocals -mtt/no_voice",
+        ("vocals",),
+    ),
+    Word("drums", "instrument", "mtt/drums", ("drum kit", "kit", "percussion")),
+    Word("flute", "instrument", "mtt/flute", ("flutes",)),
+    Word("guitar", "instrument", "mtt/guitar", ("guitars",)),
+    Word("piano", "instrument", "mtt/piano"),
+    Word(
+        "strings",
+        "instrument",
+        "mtt/strings mtt/violin mtt/cello",
+        ("violin", "violins", "cello", "cellos"),
+    ),
+    Word("synth", "instrument", "mtt/synth", ("synths", "synthesizer", "synthesiser")),
+)
+_COLUMNS = {name: at for at, word in enumerate(WORDS) for name in (word.name, *word.synonyms)}
+
+
+def column_of(tag: str, field: str = "") -> int | None:
+    """Return the place of the word that a tag stands for, as `genre: Rap` does for hip-hop."""
+    category, _, name = name_key(tag).replace("---", ":").rpartition(":")
+    column = _COLUMNS.get(name.strip())
+    # As a genre, Vocal or Piano is a shelf in a shop, and most music with a voice is not on it.
+    if column is not None and "genre" in (category, field) and WORDS[column].field != "genre":
+        return None
+    return column
+
+
+@cache
+def _formulas() -> Array:
+    """Return the weight of each output of the networks in each word."""
+    weights = np.zeros((len(_OUTPUTS), len(WORDS)))
+    for column, word in enumerate(WORDS):
+        for term in (terms := word.formula.split()):
+            sign = -1 if term.startswith("-") else 1
+            weights[_OUTPUTS.index(term.removeprefix("-")), column] = sign / len(terms)
+    return weights
+
+
+def _outputs(views: Views) -> list[Array]:
+    """Return the networks' tags from the features of `pretrained`, alone or fused with others."""
+    own = {name.removeprefix("pretrained."): view for name, view in views.items()}
+    return [own[name] for name in ("msd_tags", "mtt_tags") if name in own]
+
+
+def can_score(views: Views) -> bool:
+    """Tell whether some features include the networks' tags."""
+    return [view.shape[1:] for view in _outputs(views)] == [(len(_MSD),), (len(_MTT),)]
+
+
+def strengths(views: Views) -> Array:
+    """Return each word's strength in each track, before calibration."""
+    return np.log(np.hstack(_outputs(views)).astype(float) + _FLOOR) @ _formulas()
+
+
+@cache
+def calibration() -> Array:
+    """Return each word's slope and offset, as (2, words)."""
+    stored = json.loads(CALIBRATION.read_bytes())
+    return np.array([stored[word.name] for word in WORDS]).T
+
+
+def scores(views: Views) -> Scores:
+    """Return each word's score and probability in each track."""
+    slopes, offsets = calibration()
+    log_odds = slopes * strengths(views) + offsets
+    return Scores(log_odds / _USUAL_SPREAD, expit(log_odds))
+
+
+def prior(tag: str, views: Views) -> Array | None:
+    """Return the starter's ranking of some tracks for a tag, standardised, if it has one."""
+    if (column := column_of(tag)) is None or not can_score(views):
+        return None
+    values = strengths(views)[:, column]
+    return (values - values.mean()) / max(float(values.std()), 1e-9)

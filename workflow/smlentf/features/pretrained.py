@@ -1,0 +1,65 @@
+"""Compute the features of the set `pretrained`: what two networks make of a few short patches."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from smlentf.core.arrays import Array, Segment, Views, section
+from smlentf.features.checkpoints import NETWORKS
+from smlentf.features.musicnn import BANDS, FRAMES, Network
+from smlentf.io.audio.resample import SAMPLE_RATE
+from smlentf.io.audio.sound import Audio
+from smlentf.io.npz import load_arrays
+
+_FFT, _HOP = 512, 256
+_PATCH = (FRAMES - 1) * _HOP + _FFT  # Samples, which last 3 s.
+_MOST_PATCHES = 8
+
+
+@cache
+def networks(weights: Path) -> dict[str, Network]:
+    """Return the networks by name, from the file that `weights.py` has made."""
+    arrays = load_arrays(weights)
+    return {name: Network(section(name, arrays)) for name in NETWORKS}
+
+
+@cache
+def _mel_filters() -> Array:
+    """Return Slaney's triangular filters, as (bins, bands). Importing librosa would take longer."""
+    mels_per_e = 27 / np.log(6.4)  # The scale is linear up to 15 mels, which is 1 kHz.
+    mels = np.linspace(0, 15 + mels_per_e * np.log(SAMPLE_RATE / 2000), BANDS + 2)
+    edges = 1000 * np.where(mels < 15, mels / 15, np.exp((mels - 15) / mels_per_e))
+    hertz = fft.rfftfreq(_FFT, 1 / SAMPLE_RATE)
+    triangles = [
+        np.interp(hertz, corners, [0, 2 / (corners[2] - corners[0]), 0])
+        for corners in sliding_window_view(edges, 3)
+    ]
+    # The networks learned from sound whose resampler cut off lower than FFmpeg's does.
+    passed = np.interp(hertz, [7450, 7800], [1, 0])
+    return (np.array(triangles) * passed).T.astype(np.float32)
+
+
+def mel_patch(signal: Array) -> Array:
+    """Return the networks' input for 3 s of sound at its own level, as (frames, bands)."""
+    window = np.hanning(_FFT + 1)[:-1].astype(np.float32)
+    spectra = fft.rfft(sliding_window_view(signal, _FFT)[::_HOP] * window)
+    return np.log10(1 + 10_000 * (np.square(np.abs(spectra)) @ _mel_filters()))
+
+
+def _views(patch: Array, nets: Mapping[str, Network]) -> Views:
+    (embedding, msd_tags), (_, mtt_tags) = nets["msd"](patch), nets["mtt"](patch)
+    return {"embedding": embedding, "msd_tags": msd_tags, "mtt_tags": mtt_tags}
+
+
+def segments(audio: Audio, weights: Path) -> Iterator[Segment]:
+    """Yield equal parts of the sound, each with the features of the patch in its middle."""
+    count = min(_MOST_PATCHES, max(1, round(audio.samples / _PATCH)))
+    share, length = audio.samples // count, min(_PATCH, audio.samples)
+    for offset in range(0, count * share, share):
+        start = min(max(0, offset + (share - length) // 2), audio.samples - length)
+        signal = np.resize(audio.read(start, length), _PATCH) * np.float32(audio.level)
+        yield Segment(*audio.times(offset, share), _views(mel_patch(signal), networks(weights)))
