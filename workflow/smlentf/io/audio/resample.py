@@ -10,7 +10,8 @@ import numpy as np
 from smlentf.core.arrays import Array
 
 SAMPLE_RATE = 16_000
-_GATHERED = 2**17
+_GATHERED = 2**16
+_STEP = 31  # Polarity shows in a small sample. A prime step is in time with few tones.
 _OPPOSED = -0.3  # Wide stereo mixes reach a correlation of about -0.15.
 
 
@@ -22,7 +23,7 @@ class Polarity:
 
     def add(self, channels: Array) -> None:
         """Add a block of shape (2, samples) to the measurement."""
-        sample = channels[:, ::7].astype(float)
+        sample = channels[:, ::_STEP].astype(float)
         if np.isfinite(sample).all():
             sample -= sample.mean(axis=1, keepdims=True)
             self._products += sample @ sample.T
@@ -39,14 +40,19 @@ class Polarity:
 
 def _gathered(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
     """Join frames into fewer and longer ones, since each call into FFmpeg has a fixed cost."""
-    waiting = av.AudioFifo()
+    waiting, samples = av.AudioFifo(), 0
     for frame in frames:
         frame.pts = None
-        waiting.write(frame)
-        if waiting.samples >= _GATHERED and (long := waiting.read()):
-            yield long
-    if waiting.samples and (rest := waiting.read()):
-        yield rest
+        try:
+            waiting.write(frame)
+        except ValueError:  # The rate, the layout or the format has changed.
+            yield from filter(None, [waiting.read()])
+            waiting, samples = av.AudioFifo(), 0
+            waiting.write(frame)
+        if (samples := samples + frame.samples) >= _GATHERED:
+            yield from filter(None, [waiting.read()])
+            samples = 0
+    yield from filter(None, [waiting.read()])
 
 
 def _own_mix(layout: av.AudioLayout, invert: bool) -> str | None:
@@ -97,5 +103,5 @@ def resampled(
     def kind(frame: av.AudioFrame) -> tuple[int, str, str]:
         return frame.sample_rate, frame.layout.name, frame.format.name
 
-    for _, alike in groupby(frames, kind):
-        yield from _converted(_measured(_gathered(alike), polarity), invert)
+    for _, alike in groupby(_gathered(frames), kind):
+        yield from _converted(_measured(alike, polarity), invert)

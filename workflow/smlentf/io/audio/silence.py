@@ -24,8 +24,9 @@ def _levels(read: Reader, frames: int) -> Array:
     for start in range(0, frames, _FRAMES_AT_ONCE):
         count = min(_FRAMES_AT_ONCE, frames - start)
         block = read(start * _FRAME, count * _FRAME).reshape(count, _FRAME).astype(float)
-        deviation = block.std(axis=1)
-        levels[start : start + count] = deviation * (deviation > 1e-3 * np.abs(block.mean(axis=1)))
+        mean = block.mean(axis=1)
+        deviation = np.sqrt(np.maximum(np.vecdot(block, block) / _FRAME - mean**2, 0))
+        levels[start : start + count] = deviation * (deviation > 1e-3 * np.abs(mean))
     return levels
 
 
