@@ -44,11 +44,12 @@ class Music(NamedTuple):
     views: Views
 
     @classmethod
-    def read(cls, table: Path) -> "Music":
+    def read(cls, table: Path, system_name: str = "cortical") -> "Music":
         settings = resolve({"collection": str(table)})
         collection = load_collection(settings)
         folds = make_folds(collection, settings)
-        found = track_features(_CORTICAL.features, collection.tracks, collection.folder, 2)
+        parts = system(system_name, settings).features
+        found = track_features(parts, collection.tracks, collection.folder, 2)
         views = stack([each.views for each in found if not isinstance(each, Failure)])
         return cls(Dataset.of(collection, folds.test_fold, folds.groups), views)
 

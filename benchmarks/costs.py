@@ -17,6 +17,9 @@ from common import Cost, Ratio, agree, cost, python_cost, seconds
 from smlentf import extract_features
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
+from smlentf.features.pretrained import mel_patch, networks
+from smlentf.features.weights import weights_file
+from smlentf.io.audio.sound import open_audio
 from smlentf.io.cache import cache_folder
 from smlentf.model.train import fit_model
 from smlentf.systems.configure import resolve
@@ -54,6 +57,12 @@ def _tag(paths: list[str], model: Path, *options: Any, cores: int = 1) -> Cost:
     return python_cost(*words, env=_empty_store(model.parent))
 
 
+def _tag_with_starter(paths: list[str], scratch: Path) -> Cost:
+    weights = f"weights={weights_file(None).parent}"
+    words = "-m", "smlentf", "tag", *paths, "--cores", 1, "--config", weights
+    return python_cost(*words, env=_empty_store(scratch))
+
+
 def _decode(paths: list[str], scratch: Path) -> float:
     """Time FFmpeg at its best: started once, on one thread, and with nothing to write.
 
@@ -86,16 +95,35 @@ def features(clips: list[str]) -> Iterator[Ratio]:
     yield Ratio(name, "the paper's features", cortical / paper, 1.25, better="lower")
 
 
+def pretrained(clips: list[str], scratch: Path) -> Iterator[Ratio]:
+    patches, file = [], weights_file(None)
+    for clip in clips:
+        with open_audio(clip, 4) as audio:
+            patches.append(mel_patch(audio.read(0, 186 * 256 + 512) * np.float32(audio.level)))
+    np.save(scratch / "patches.npy", patches)
+    python = peers.python_with("onnx", "onnx==1.19.1", "onnxruntime==1.23.2")
+    script = Path(__file__).with_name("musicnn_onnx.py")
+    cost(python, script, file, scratch / "patches.npy", scratch / "onnx.npz")
+    theirs, both = np.load(scratch / "onnx.npz"), networks(file).values()
+    own, tags = seconds(lambda: [[each(patch)[1] for each in both] for patch in patches], 3)
+    difference = np.abs(theirs["tags"] - tags).max()
+    times = f"{own:.2f} s against {theirs['seconds']:.2f} s"
+    agree(difference < 1e-3, f"{times}; the probabilities differ by at most {difference:.0e}")
+    yield Ratio("the networks, times faster", "ONNX Runtime", float(theirs["seconds"]) / own, 1, 2)
+
+
 def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
     lengths = {path: mediafile.MediaFile(path).length for path in whole}
-    own, decoding, bare = _least_of_turns(
+    own, starter, decoding, bare = _least_of_turns(
         lambda: _tag(whole, model).cpu,
+        lambda: _tag_with_starter(whole, model.parent).cpu,
         lambda: _decode(whole, model.parent),
         lambda: python_cost("-c", _EXTRACT, *whole).cpu,
     )
     print(f"  {len(whole)} tracks: {own:.1f} s against {decoding:.1f} s and {bare:.1f} s")
     name, limit = "CPU of tagging whole tracks (at most)", "FFmpeg's decoding"
-    yield Ratio(name, limit, own / decoding, 2, 1.5, "lower")
+    yield Ratio(name, limit, own / decoding, 1.9, 1.5, "lower")
+    yield Ratio(f"{name}, with the starter", limit, starter / decoding, 3.5, 2, "lower")
     yield Ratio(name, "extracting their features", own / bare, 1.3, better="lower")
 
     if long := [path for path in whole if lengths[path] >= 180]:

@@ -32,7 +32,7 @@ from smlentf.library.features import track_features
 from smlentf.library.library import Library, load_collection
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.systems.configure import resolve
-from smlentf.systems.system import features_named
+from smlentf.systems.system import system
 
 _RATE, _FOLDS, _CLIPS_IN_A_MIX, _FIRST = 16_000, 4, 10, (5, 7)
 
@@ -185,7 +185,7 @@ def same_genre(folder: Path, name: str) -> float:
     """Of the ten nearest tracks by other artists, the share that has a genre of the example's."""
     table, settings = _table(folder), resolve({"precomputed": str(folder / "musicnn.csv")})
     tracks = [Track(path, path) for path in table.path]
-    found = track_features([features_named(name, settings)], tracks, folder, 2)
+    found = track_features(system(name, settings).features, tracks, folder, 2)
     views = stack([each.views for each in found if not isinstance(each, Failure)])
     points, artists = place(fit_space(views), views), pd.factorize(table.artist)[0]
     alike = np.where(artists[:, None] == artists, -1, kernel(points, points))
@@ -206,6 +206,8 @@ if __name__ == "__main__":
             "`cortical`, as `--like` does": "cortical",
             "MFCC statistics": "mfcc",
             "musicnn": "precomputed",
+            "`pretrained`": "pretrained",
+            "`hybrid`": "hybrid",
         }
         shares = [
             [label, *(f"{same_genre(data / each, name):.3f}" for each in ("4q", "emotify"))]

@@ -28,6 +28,7 @@ _COLLECTIONS = {
     "4q": ["collection_name=4Q"],
     "emotify": ["collection_name=Emotify", "tags_per_track=4"],
 }
+_PRETRAINED = "systems=cortical,pretrained,hybrid", "repeats=3", "tracks_per_job=100"
 _PAIRS = [
     *(("smlentf", other) for other in ("frequent", "deaf", "ntf", "pca", "mle", "mle-200")),
     ("mle", "pca"),
@@ -65,19 +66,16 @@ _HEADLINES = {
 
 
 def run(data: Path, out: Path) -> None:
-    def smlentf(tracks: Path, name: str, *settings: str) -> None:
+    def smlentf(tracks: Path, name: str, *options: str) -> None:
         command = [sys.executable, "-m", "smlentf", "run", str(tracks), "--out", str(out / name)]
-        config = ["--configfile", str(TOP / "docs/results.yaml"), "--config", *settings]
-        subprocess.run([*command, *config], check=True)
+        subprocess.run([*command, *options], check=True)
 
+    every_system = "--configfile", str(TOP / "docs/results.yaml"), "--config"
     for name, settings in _COLLECTIONS.items():
-        smlentf(
-            data / name / "tracks.csv",
-            name,
-            f"precomputed={data / name / 'musicnn.csv'}",
-            *settings,
-        )
-    smlentf(data / "cal500", "cal500", "collection_name=CAL500")
+        tracks, table = data / name / "tracks.csv", f"precomputed={data / name / 'musicnn.csv'}"
+        smlentf(tracks, name, *every_system, table, *settings)
+        smlentf(tracks, f"pretrained/{name}", "--config", *_PRETRAINED, *settings)
+    smlentf(data / "cal500", "cal500", *every_system, "collection_name=CAL500")
 
 
 def _grid(table: Table) -> str:
@@ -166,22 +164,34 @@ def _side_effects(results: Results) -> str:
     return grid([results.about.name, *table], rows)
 
 
-def _headlines(runs: list[Results]) -> str:
+def _headlines(runs: list[Results], systems: dict[str, str]) -> str:
     best = [best_rows(each.summary).set_index("system") for each in runs]
     metrics = HEADLINE
     rows = [
         [text, *(f"{table[metric][name]:.3f}" for table in best for metric in metrics)]
-        for name, text in _HEADLINES.items()
+        for name, text in systems.items()
     ]
     headings = [f"{each.about.name} {HEADINGS[metric]}" for each in runs for metric in metrics]
     return grid(["System", *headings], rows)
 
 
-def fill(out: Path) -> None:
-    runs = [
+def _load(out: Path) -> list[Results]:
+    return [
         Results.load(out / name, settings[0].partition("=")[2])
         for name, settings in _COLLECTIONS.items()
     ]
+
+
+def fill_pretrained(out: Path) -> None:
+    """Fill in the tables of the systems that use the pretrained networks."""
+    runs, names = _load(out), ("cortical", "pretrained", "hybrid")
+    gains = _named([("hybrid", other) for other in names[:2]])
+    scores = _headlines(runs, {name: f"`{name}`" for name in names})
+    fill_in({"pretrained": scores, "hybrid's gain": _differences(runs, gains, HEADLINE)})
+
+
+def fill(out: Path) -> None:
+    runs = _load(out)
     cal500 = Results.load(out / "cal500")
     usual = tables.shown_metrics(resolve({}))
     controls, second = tables.table1(cal500, _READINGS), tables.table2(cal500, _READINGS)
@@ -205,7 +215,7 @@ def fill(out: Path) -> None:
         "cal500 table 2": grid(
             [second.headings[0], *second.headings[3:]], [[row[0], *row[3:]] for row in second.rows]
         ),
-        "headlines": _headlines(runs),
+        "headlines": _headlines(runs, _HEADLINES),
     }
     fill_in(parts)
     save(figures.systems(_without_variants(runs[0]))[0], TOP / "docs/systems.png")
@@ -219,3 +229,4 @@ if __name__ == "__main__":
     results = Path(sys.argv[2]) if sys.argv[2:] else TOP / "results"
     run(Path(sys.argv[1]), results)
     fill(results)
+    fill_pretrained(results / "pretrained")

@@ -26,7 +26,7 @@ from smlentf.library.library import load_collection
 from smlentf.systems.configure import resolve
 
 _TRACKS, _CLIPS = 450, 30
-_PARTS = "cochlea", "l1", "factorization", "features", "tagging", "cores", "training", "workflow"
+_PARTS = "cochlea l1 factorization features pretrained tagging cores training workflow".split()
 _WITHOUT_AUDIO = "l1", "training"
 
 
@@ -91,6 +91,9 @@ class Bench:
 
     def features(self) -> Iterator[Ratio]:
         return costs.features(self.clips)
+
+    def pretrained(self) -> Iterator[Ratio]:
+        return costs.pretrained(self.clips, self.scratch)
 
     def tagging(self) -> Iterator[Ratio]:
         return costs.tagging(self.whole, self.model)

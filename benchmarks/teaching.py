@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from catalogues import Music
 from pages import fill_in, grid
-from smlentf.annotation import teaching
+from smlentf.annotation import starter, teaching
 from smlentf.annotation.similarity import fit_space, place
 from smlentf.core.arrays import Array, take
 from smlentf.core.group_folds import group_folds
@@ -31,26 +31,28 @@ def _lesson(
     examples: list[int],
     at_random: bool,
     rng: np.random.Generator,
-) -> tuple[teaching.Fit, int, teaching.Estimate]:
+    count: int = _ANSWERS,
+    prior: Array | None = None,
+) -> tuple[teaching.Fit, int, teaching.CurveEstimate]:
     """As on the page, each question is chosen before the answer to the one before it is known."""
     taken, percentiles = list(examples), []
 
     def fit(rows: list[int]) -> teaching.Fit:
         return pool.fit(
-            [row for row in rows if truth[row]], [row for row in rows if not truth[row]]
+            [row for row in rows if truth[row]], [row for row in rows if not truth[row]], prior
         )
 
-    for _ in range(_ANSWERS):
+    for _ in range(count):
         scores = (
             rng.random(len(truth))
             if at_random
-            else fit(taken[: max(_EXAMPLES, len(taken) - 1)]).scores
+            else fit(taken[: max(len(examples), len(taken) - 1)]).scores
         )
         chosen = teaching.next_question(scores, taken, rng)
         assert chosen is not None
         taken.append(chosen[0])
         percentiles.append(chosen[1])
-    answers = truth[taken[_EXAMPLES:]]
+    answers = truth[taken[len(examples) :]]
     return (
         fit(taken),
         int(answers.sum()),
@@ -96,6 +98,23 @@ def measure(music: Music, repeats: int) -> list[str]:
     ]
 
 
+def calm(music: Music, examples: int, answers: int) -> str:
+    """Teach Emotify's calmness, from the starter's ranking if the features can give one."""
+    labels, rng, areas = music.data.labels, np.random.default_rng(0), []
+    truth = labels.matrix[:, music.data.vocabulary.index("emotion: calmness")]
+    fold_of, prior = group_folds(labels.groups, _FOLDS, 0), starter.prior("calm", music.views)
+    for fold in np.repeat(range(_FOLDS), 10):
+        own, space = fold_of != fold, fit_space(take(music.views, fold_of != fold))
+        pool = teaching.Pool(place(space, take(music.views, own)))
+        first = rng.choice(np.flatnonzero(truth[own]), examples, replace=False).tolist()
+        start = None if prior is None else prior[own]
+        fit, *_ = _lesson(pool, truth[own], first, False, rng, answers, start)
+        scores = pool.scores_of(place(space, take(music.views, ~own)), fit)
+        scores += 0 if prior is None else teaching.PRIOR_WEIGHT * prior[~own]
+        areas.append(roc_auc(scores[:, None], truth[~own, None])[0])
+    return f"{np.mean(areas):.3f}"
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
@@ -104,6 +123,14 @@ if __name__ == "__main__":
         rows = [
             [name, *measure(Music.read(Path(sys.argv[1], name.lower(), "tracks.csv")), repeats)]
             for name, repeats in (("4Q", 1), ("Emotify", 5))
+        ]
+        emotify = Path(sys.argv[1], "emotify/tracks.csv")
+        cortical, hybrid = Music.read(emotify), Music.read(emotify, "hybrid")
+        of_calm = [
+            ["`cortical`, after 3 examples and 40 answers", calm(cortical, _EXAMPLES, _ANSWERS)],
+            ["From the starter, after 1 answer", calm(hybrid, 0, 1)],
+            ["From the starter, after 10 answers", calm(hybrid, 0, 10)],
+            ["From the starter, after 40 answers", calm(hybrid, 0, _ANSWERS)],
         ]
     headings = [
         "Found: ours, at random",
@@ -114,4 +141,4 @@ if __name__ == "__main__":
         "Unasked count within its range",
     ]
     print(table := grid(["", *headings], rows))
-    fill_in({"teaching": table})
+    fill_in({"teaching": table, "calm": grid(["Teaching calm on Emotify", "ROC-AUC"], of_calm)})

@@ -15,7 +15,7 @@ from smlentf.pipeline.untagged import Untagged
 from smlentf.systems.configure import parse_pairs, resolve
 
 # These say where things are, or which names exist, and not what is computed.
-NO_INFLUENCE = {"results", "given", "of_parts", "variants", "tracks_per_job"}
+NO_INFLUENCE = {"results", "given", "of_parts", "variants", "tracks_per_job", "weights"}
 WILDCARDS = {
     **dict.fromkeys(("gather", "screen"), "(?P<features>.+)"),
     "extract": "(?P<features>.+)/(?P<batch>.+)",
@@ -47,7 +47,12 @@ def traced(tmp_path_factory, music):
         "untagged": "new.m3u",
         "results": "r",
     }
-    pairs = [*SMALL, "systems=smlentf,cortical,precomputed,random", "repeats=2"]
+    pairs = [
+        *SMALL,
+        "systems=smlentf,hybrid,precomputed,random",
+        "repeats=2",
+        "model_system=hybrid",
+    ]
     pairs += [f"{name}={home / file}" for name, file in files.items()]
     (top / "traces").mkdir()
     shutil.copy(TOP / "tests/tracing.py", top / "sitecustomize.py")

@@ -150,7 +150,12 @@ def _clear_damage(settings: Settings) -> None:
     folder = settings.results_folder
     made = (
         *(f"work/{kind}/*/*.npz" for kind in ("shards", "graphs", "embeddings")),
-        *("work/weights/*.npz", "work/dataset.parquet", "work/repeats/*.parquet", "work/tagged/*.parquet"),
+        *(
+            "work/weights/*.npz",
+            "work/dataset.parquet",
+            "work/repeats/*.parquet",
+            "work/tagged/*.parquet",
+        ),
         *(pattern for pattern in _result_patterns(settings) if pattern.endswith(".parquet")),
     )
     for pattern in made:

@@ -1,0 +1,173 @@
+"""The starter words, from the first command on an untagged folder to a word of one's own."""
+
+import json
+import shutil
+
+import mutagen
+import numpy as np
+import pytest
+
+import smlentf as package
+from running import page_of, read_rows, smlentf, write_rows
+from smlentf.annotation import starter, teaching
+from smlentf.core.ranking import roc_auc
+from smlentf.model.starter import THRESHOLD, with_starter
+
+
+@pytest.fixture
+def blank(home):
+    """A library with no tags at all."""
+    for path in (home / "Music").iterdir():
+        mutagen.File(path).delete()
+    return home
+
+
+def printed(*arguments, **options):
+    return json.loads(smlentf(*arguments, "--format", "json", **options).stdout)
+
+
+def fields(folder):
+    return {path.name: dict(mutagen.File(path)) for path in sorted(folder.glob("*.flac"))}
+
+
+def test_one_command_tags_an_untagged_folder_and_is_undone(blank):
+    before = {path: path.read_bytes() for path in (blank / "Music").iterdir()}
+    found = printed("tag", "Music", "--top", "all", cwd=blank)
+    smlentf("tag", "Music", "--write", cwd=blank)
+    homes = {word.name: word.field for word in starter.WORDS}
+    written, count = fields(blank / "Music"), 0
+    for each in found:
+        sure = [tag["tag"] for tag in each["tags"] if tag["probability"] >= THRESHOLD]
+        own = written[each["path"].removeprefix("Music/")]
+        assert own.get("genre", []) == [tag for tag in sure if homes[tag] == "genre"][:1]
+        assert own.get("mood", []) == [tag for tag in sure if homes[tag] == "mood"]
+        assert own.get("grouping", []) == [t for t in sure if homes[t] in ("voice", "instrument")]
+        count += len(sure)
+    assert count > 20
+    assert not any(track.tags for track in package.read_tracks(blank / "Music"))  # All are guesses.
+    assert "No file is changed" in smlentf("tag", blank / "Music", "--write").stderr
+    assert "starter" in smlentf("undo", "--list").stdout
+    smlentf("undo")
+    assert before == {path: path.read_bytes() for path in before}
+
+
+def test_search_python_and_timelines_agree_with_tag(blank):
+    found = printed("tag", "Music", "--top", "all", cwd=blank)
+    calm = {e["path"]: t["probability"] for e in found for t in e["tags"] if t["tag"] == "calm"}
+    ranked = printed("search", "Relaxed", "--in", "Music", "--top", "all", cwd=blank)
+    assert {each["path"]: each["score"] for each in ranked} == pytest.approx(calm, abs=1e-6)
+    best = blank / ranked[0]["path"]
+    assert package.search(blank / "Music", "calm", top=1)[0].path == str(best)
+    tags = package.starter_model().tag(best, top="all")
+    assert {t.name: t.probability for t in tags}["calm"] == pytest.approx(ranked[0]["score"])
+    assert printed("tag", best, "--timeline")[0]["windows"][0]["tags"]
+    assert printed("search", "calm", "--passages", "--like", best, "--in", "Music", cwd=blank)
+    assert (
+        "They are blues, " in smlentf("search", "zither", "--in", blank / "Music", status=1).stderr
+    )
+    assert "no training tracks" in smlentf("tag", best, "--explain", status=1).stderr
+
+
+def test_hybrid_measures_likeness_with_no_model(blank):
+    like = "search", "--like", "Music/00.flac", "--in", "Music"
+    usual, hybrid = (printed(*like, *more, cwd=blank) for more in ((), ("--system", "hybrid")))
+    assert len(hybrid) == 20 and hybrid != usual
+    assert "cannot compare" in smlentf(*like, "--system", "random", cwd=blank, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("tag", "field", "word"),
+    [
+        ("genre: Rap", "", "hip-hop"),
+        ("mood/theme---Relaxing", "", "calm"),
+        ("Vocal", "", "vocal"),
+        ("Vocal", "genre", None),
+        ("polka", "", None),
+    ],
+)
+def test_tags_are_matched_to_words(tag, field, word):
+    column = starter.column_of(tag, field)
+    assert (None if column is None else starter.WORDS[column].name) == word
+
+
+def test_evaluate_joins_synonyms_and_names_what_it_cannot_measure(music, tmp_path):
+    rows = read_rows(music / "tracks.csv")
+    has_drums = np.array(["drums" in row["tags"] for row in rows])
+    names = [
+        ("Kit", "Percussion")[n % 2] if has else "other words" for n, has in enumerate(has_drums)
+    ]
+    paths = [music / row["path"] for row in rows]
+    table = write_rows(tmp_path / "t.csv", [{"path": p, "tags": n} for p, n in zip(paths, names)])
+    done = smlentf("evaluate", table, "--starter", "--format", "json")
+    assert "drums stands for Kit, Percussion" in done.stderr and "not measured" in done.stderr
+    found = printed("tag", *paths, "--top", "all")
+    values = [[t["probability"] for t in each["tags"] if t["tag"] == "drums"] for each in found]
+    (drums,) = json.loads(done.stdout)["tags"]
+    assert drums["roc_auc"] == pytest.approx(roc_auc(np.array(values), has_drums[:, None])[0])
+    smlentf("evaluate", table, "--starter", "--model", "m", status=2)
+
+
+def test_the_starter_ranks_real_music(real_data, tmp_path):
+    rows = read_rows(real_data / "4q/tracks.csv")[::4]
+    table = write_rows(
+        tmp_path / "t.csv", [r | {"path": real_data / "4q" / r["path"]} for r in rows]
+    )
+    areas = {
+        each["tag"]: each["roc_auc"] for each in printed("evaluate", table, "--starter")["tags"]
+    }
+    assert min(areas[word] for word in ("jazz", "hip-hop", "aggressive")) > 0.85
+
+
+def test_answers_overrule_a_prior_where_they_disagree_with_it():
+    rng = np.random.default_rng(0)
+    points = rng.normal(0, 0.3, (300, 5)).astype(np.float32)
+    pool, prior, truth = teaching.Pool(points), points[:, 0] / 0.3, points[:, 1] > 0
+    assert np.corrcoef(pool.fit([], [], prior).scores, prior)[0, 1] > 0.999
+    yes, no = (np.flatnonzero(truth[:60] == each).tolist() for each in (True, False))
+    assert roc_auc(pool.fit(yes, no, prior).scores[60:, None], truth[60:, None])[0] > 0.9
+
+
+def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
+    ranked = [each["path"] for each in printed("search", "calm", "--in", "Music", cwd=blank)]
+    with page_of("Music", cwd=blank) as call:
+        assert call("plan")["rows"] and not call("questions", tag="unheard of")["canAsk"]
+        (first,) = call("questions", tag="calm", count=1)["questions"]
+        assert f"Music/{first['title']}.flac" == ranked[0]
+        for answer in ("no", "yes", "yes", "yes", "no", "yes"):
+            (asked,) = call("questions", tag="calm", count=1)["questions"]
+            call(
+                "answer",
+                tag="calm",
+                answer=answer,
+                **{k: asked[k] for k in ("track", "percentile")},
+            )
+        assert call("learn") == {"note": ""}
+        on_page = [
+            f"Music/{each['title']}.flac" for each in call("browse", tags=["calm"])["tracks"]
+        ]
+        assert call("browse", tags=["piano"])["tracks"] and call("review_queue")["items"]
+        assert {"mood", "grouping"} <= {row[1] for row in call("plan")["rows"]}
+    model = "--model", "Music/my-tags.smlentf"
+    trained = [
+        each["path"] for each in printed("search", "calm", *model, "--in", "Music", cwd=blank)
+    ]
+    assert len(set(on_page[:10]) & set(trained[:10])) >= 9
+    # The answers stay with the folder when it is moved, and count with no model named.
+    moved = shutil.move(blank / "Music", blank / "Moved")
+    again = printed("search", "calm", "--in", moved, "--top", "all")
+    assert again[-1]["score"] == 0 and [each["score"] for each in again[:4]] == [1] * 4
+
+
+def test_a_hybrid_model_keeps_its_own_tags_beside_the_starters(home):
+    done = smlentf("train", "Music", "--model", "h", "--system", "hybrid", cwd=home)
+    assert "--system hybrid" not in done.stderr
+    own, track = package.load_model(home / "h"), home / "Music/00.flac"
+    assert "weights" not in own.header.settings
+
+    def chances(model):
+        return {t.name: t.probability for t in model.tag(track, top="all", known_tags=["Dance"])}
+
+    expected = chances(package.starter_model()) | chances(own)
+    assert chances(with_starter(own)) == pytest.approx(expected)
+    assert any(tag.because for tag in with_starter(own).tag(track, top="all", explain=True))
+    assert with_starter(cortical := package.load_model(home / "m")) is cortical
