@@ -80,7 +80,7 @@ def test_each_layer_equals_its_plain_version(name):
     assert is_read.sum() > 50
     np.testing.assert_allclose(found[0][:, is_read], layers[0][:, is_read], atol=2e-3)
     for own, plain in zip([*found[1:], *network(patch)], [*layers[1:], embedding, tags]):
-        np.testing.assert_allclose(own, plain, atol=1e-3)
+        np.testing.assert_allclose(own, plain, atol=1e-4 * np.abs(plain).max())
 
 
 def test_the_input_is_librosas_mel_spectrogram():
