@@ -34,7 +34,7 @@ seed: 0  # [ours] For the folds and every random start.
 repeats: 1  # [ours] Cross-validate again with seed + 1, seed + 2, ...
 
 # ---- What to compare (docs/systems.md) ----
-systems: [smlentf, mle, frequent, random, upper-bound]  # Or all that need no download; or with an annotator: smlentf+kernel.
+systems: [smlentf, mle, frequent, random, upper-bound]  # `all` is every system with no download. smlentf+kernel swaps the annotator.
 variants: {}  # Changed systems, such as {linear: {system: smlentf, hair_cell: false}}.
 scores: null  # Another tagger's predictions, or several: {cnn: a.csv, vit: b.csv}.
 dimensions: [10, 25, 50, 75, 100, 125, 150, 175]  # [ours] The values of k.

@@ -14,7 +14,7 @@ import wave
 from pathlib import Path
 
 import numpy as np
-from mutagen.id3 import TALB, TCON, TIT2, TMOO, TPE1
+from mutagen.id3 import TALB, TBPM, TCON, TIT2, TMOO, TPE1
 from mutagen.wave import WAVE
 
 from smlentf import load_model
@@ -33,7 +33,9 @@ def _write(path: Path, seed: int) -> None:
     tagged, moods = WAVE(path), "; ".join(rng.choice(_WORDS, 3, replace=False))
     tagged.add_tags()
     texts = {TIT2: f"Piece {seed}", TPE1: path.parts[-3], TALB: path.parts[-2], TMOO: moods}
-    for frame, text in (texts | {TCON: f"genre {seed // 50 % 20}"}).items():
+    for frame, text in (
+        texts | {TCON: f"genre {seed // 50 % 20}", TBPM: str(60 + seed % 120)}
+    ).items():
         tagged.tags.add(frame(text=text))
     tagged.save(padding=lambda _: 0)
 
@@ -61,6 +63,9 @@ def main(folder: Path, model: str, other: list[str]) -> None:
         _seconds(ours, each, folder / "cache", tag, "--model", model) for each in (paths[0], music)
     )
     print(f"One file: {one:.2f} s. {_FILES:,} files: {many:.2f} s, {many / one:.2f} times as long.")
+    where = "--where", "bpm=90..110", "--where", "seconds=..100"
+    filtered = _seconds(ours, music, folder / "cache", tag, "--model", model, *where)
+    print(f"With --where: {filtered:.2f} s, {filtered / many:.2f} times as long as without.")
     alike = _seconds(ours, music, folder / "cache", "--like", str(paths[0]))
     print(f"With --like: {alike:.2f} s.", flush=True)
     if other:

@@ -110,7 +110,7 @@ def calm(music: Music, examples: int, answers: int) -> str:
         start = None if prior is None else prior[own]
         fit, *_ = _lesson(pool, truth[own], first, False, rng, answers, start)
         scores = pool.scores_of(place(space, take(music.views, ~own)), fit)
-        scores += 0 if prior is None else teaching.PRIOR_WEIGHT * prior[~own]
+        scores += 0 if prior is None else prior[~own]
         areas.append(roc_auc(scores[:, None], truth[~own, None])[0])
     return f"{np.mean(areas):.3f}"
 

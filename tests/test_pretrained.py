@@ -99,13 +99,15 @@ def test_embeddings_agree_with_the_makers_own_code(real_data):
     assert np.mean([np.corrcoef(own["embedding"], row)[0, 1] for own, row in pairs]) > 0.98
 
 
-def test_a_stereo_copy_is_heard_at_the_same_level(tmp_path):
+def test_a_stereo_or_an_integer_copy_is_heard_at_the_same_level(tmp_path):
     signal = sound(9)
     mono, quiet = (
         extract_features(gain * signal, 16_000, kind="pretrained")["embedding"] for gain in (1, 0.7)
     )
     stereo = write_audio(tmp_path / "a.flac", signal, 16_000, "stereo")
     found = extract_features(stereo, kind="pretrained")["embedding"]
+    whole = extract_features((signal * 2**15).astype("i2"), 16_000, kind="pretrained")["embedding"]
+    assert np.abs(whole - mono).max() < 0.01
     assert np.abs(found - mono).max() < 0.01 < np.abs(quiet - mono).max()
 
 
@@ -121,6 +123,8 @@ def test_the_weights_are_fetched_once_and_with_notice(tmp_path, music, package):
     assert (second.stdout, second.stderr) == (first.stdout, "")
     (kept,) = (cache / "weights").iterdir()
     kept.write_bytes(kept.read_bytes()[:1000])
+    assert smlentf("tag", track, env=offline(cache)).stdout == first.stdout  # It is in the store.
+    shutil.rmtree(cache / "store")
     mended = smlentf("tag", track, "--config", f"weights={package.parent}", env=offline(cache))
     assert mended.stdout == first.stdout and "Fetching" not in mended.stderr
 
@@ -133,11 +137,11 @@ def test_a_failed_or_damaged_download_leaves_nothing(tmp_path, music, package):
     def error(*options, **more):
         done = smlentf("tag", track, *options, env=offline(cache, TMPDIR=scratch, **more), status=1)
         assert not [*(cache / "weights").iterdir(), *scratch.iterdir()]
-        assert "weights=FOLDER" in done.stderr
+        assert "pip download" in done.stderr
         return done.stderr
 
     assert "pip could not fetch it" in error()
-    assert f"{other / WHEEL}: no such file" in error("--config", f"weights={other}")
+    assert f"{other}: does not hold {WHEEL}" in error("--config", f"weights={other}")
     with zipfile.ZipFile(shutil.copy(package, other), "a") as archive:
         archive.writestr("musicnn/more.py", "")
     assert "SHA-256 is wrong" in error(PIP_FIND_LINKS=other)

@@ -11,7 +11,7 @@ import smlentf as package
 from running import page_of, read_rows, smlentf, write_rows
 from smlentf.annotation import starter, teaching
 from smlentf.core.ranking import roc_auc
-from smlentf.model.starter import THRESHOLD, with_starter
+from smlentf.model.starter import own_model_file, with_starter
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_one_command_tags_an_untagged_folder_and_is_undone(blank):
     homes = {word.name: word.field for word in starter.WORDS}
     written, count = fields(blank / "Music"), 0
     for each in found:
-        sure = [tag["tag"] for tag in each["tags"] if tag["probability"] >= THRESHOLD]
+        sure = [tag["tag"] for tag in each["tags"] if tag["probability"] >= starter.THRESHOLD]
         own = written[each["path"].removeprefix("Music/")]
         assert own.get("genre", []) == [tag for tag in sure if homes[tag] == "genre"][:1]
         assert own.get("mood", []) == [tag for tag in sure if homes[tag] == "mood"]
@@ -147,15 +147,33 @@ def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
         ]
         assert call("browse", tags=["piano"])["tracks"] and call("review_queue")["items"]
         assert {"mood", "grouping"} <= {row[1] for row in call("plan")["rows"]}
-    model = "--model", "Music/my-tags.smlentf"
+    model = "--model", own_model_file()
     trained = [
         each["path"] for each in printed("search", "calm", *model, "--in", "Music", cwd=blank)
     ]
     assert len(set(on_page[:10]) & set(trained[:10])) >= 9
-    # The answers stay with the folder when it is moved, and count with no model named.
+    # The answers follow the music when it is moved, and count with no model named.
     moved = shutil.move(blank / "Music", blank / "Moved")
     again = printed("search", "calm", "--in", moved, "--top", "all")
+    assert printed("search", "relaxed", "--in", moved, "--top", "all") == again
     assert again[-1]["score"] == 0 and [each["score"] for each in again[:4]] == [1] * 4
+
+
+def test_agreeing_answers_leave_a_prior_nearly_as_it_is():
+    points = np.random.default_rng(0).normal(0, 0.3, (300, 5)).astype(np.float32)
+    prior = 12 * points[:, 0]
+    order = np.argsort(-prior).tolist()
+    scores = teaching.Pool(points).fit(order[:12], order[-3:], prior).scores
+    assert np.abs(scores - prior).max() < 0.2
+
+
+def test_a_weak_own_tag_does_not_hide_the_starters_word(home):
+    for name in ("01", "02"):
+        file = mutagen.File(home / f"Music/{name}.flac")
+        file["genre"] = "Rock"
+        file.save()
+    joined = with_starter(package.train(home / "Music", system="hybrid"))
+    assert "Rock" not in joined.vocabulary and {"rock", "Dance"} <= set(joined.vocabulary)
 
 
 def test_a_hybrid_model_keeps_its_own_tags_beside_the_starters(home):

@@ -76,7 +76,7 @@ properties:
   seed: {description: For the folds and every random start., type: integer, minimum: 0, maximum: 4294967295}
   repeats: {description: 'Cross-validate again with seed + 1, seed + 2, ...', type: integer, minimum: 1, maximum: 100}
   systems:
-    description: 'Or all that need no download; or with an annotator: smlentf+kernel.'
+    description: '`all` is every system with no download. smlentf+kernel swaps the annotator.'
     type: array
     minItems: 1
     items: {type: string}

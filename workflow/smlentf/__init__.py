@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from smlentf.api import TrackInfo, extract_features, read_tracks, search, train
+    from smlentf.api import Guess, TrackInfo, extract_features, guess, read_tracks, search, train
     from smlentf.core.arrays import Scores, Segment
     from smlentf.core.errors import AudioError, SmlentfError
     from smlentf.estimators import MLE, SMLENTF, KernelAnnotator, SparseAnnotator
@@ -30,6 +30,7 @@ __all__ = [
     "Embedding",
     "Evidence",
     "FeatureSet",
+    "Guess",
     "KernelAnnotator",
     "Listed",
     "Match",
@@ -44,6 +45,7 @@ __all__ = [
     "TimedTags",
     "TrackInfo",
     "extract_features",
+    "guess",
     "load_model",
     "read_tracks",
     "search",
@@ -52,7 +54,7 @@ __all__ = [
 ]
 _EARLIER_NAMES = {"Listed": "TrackInfo", "Stretch": "TimedTags"}
 _MODULES = {
-    "api": ("TrackInfo", "extract_features", "read_tracks", "search", "train"),
+    "api": ("Guess", "TrackInfo", "extract_features", "guess", "read_tracks", "search", "train"),
     "core.arrays": ("Scores", "Segment"),
     "core.errors": ("AudioError", "SmlentfError"),
     "estimators": ("MLE", "SMLENTF", "KernelAnnotator", "SparseAnnotator"),

@@ -30,6 +30,16 @@ class TrackInfo(NamedTuple):
     tags: frozenset[str]
 
 
+class Guess(NamedTuple):
+    """Holds a tag for a blank field of a track. `track` is the track's id in its source."""
+
+    track: str
+    path: str
+    field: str
+    tag: str
+    probability: float | None
+
+
 def _paths(given: Paths) -> list[Path]:
     return [Path(given)] if isinstance(given, str | Path) else list(map(Path, given))
 
@@ -79,6 +89,37 @@ def read_tracks(sources: Paths, **settings: Any) -> list[TrackInfo]:
     return sorted(TrackInfo(t.id, t.path, t.artist, t.album, t.title, t.tags) for t in tracks)
 
 
+def guess(
+    sources: Paths,
+    *,
+    model: Model | None = None,
+    top: int | str | None = None,
+    min_probability: float | None = None,
+    cores: int = 1,
+    **settings: Any,
+) -> list[Guess]:
+    """Return the tags for the blank fields of some tracks, and write nothing.
+
+    With no model, they are starter words. A file that cannot be used gets a warning.
+    """
+    from smlentf.model.choosing import TagOptions
+    from smlentf.model.starter import starter_model
+    from smlentf.model.tagger import Tagger, settings_for
+    from smlentf.writing.proposals import homes, proposals
+
+    model = model or starter_model()
+    tagger = Tagger.open(model, settings_for(model, settings), _paths(sources), cores)
+    options, field_of = TagOptions(top, min_probability, tagger.settings.ranking), homes(model)
+    found = [
+        Guess(each.found.track.id, each.found.track.path, *field_of[tag.name], tag.probability)
+        for each in proposals(tagger, options)
+        for tag in each.guesses
+    ]
+    for failure in tagger.library.failures:
+        log.warning("%s.", failure)
+    return found
+
+
 def search(
     sources: Paths,
     tags: str | Sequence[str] = (),
@@ -86,6 +127,8 @@ def search(
     model: Model | None = None,
     without: str | Sequence[str] = (),
     like: Paths = (),
+    where: str | Sequence[str] = (),
+    new: bool = False,
     min_probability: float | None = None,
     top: int | None = 20,
     per_artist: int | None = None,
@@ -100,10 +143,11 @@ def search(
     from smlentf.search import search
     from smlentf.search.playlists import Limits
 
-    wanted, unwanted = ([each] if isinstance(each, str) else each for each in (tags, without))
-    query = search.Query(wanted, unwanted, _paths(like), min_probability, passages)
+    lists = ([each] if isinstance(each, str) else each for each in (tags, without, where))
+    wanted, unwanted, filters = lists
+    query = search.Query(wanted, unwanted, _paths(like), min_probability, passages, filters, new)
     limits, out = Limits(top, per_artist, minutes), Path(playlist) if playlist else None
-    matches, failures = search.search(
+    matches, _, failures = search.search(
         _paths(sources), model, query, limits, settings, cores, out, system_name=system
     )
     for failure in failures:

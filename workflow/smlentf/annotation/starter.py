@@ -16,6 +16,7 @@ from smlentf.core.arrays import Array, Scores, Views
 from smlentf.core.names import name_key
 
 CALIBRATION = Path(__file__).with_name("starter.json")
+THRESHOLD = 0.7  # A word is written from this probability up.
 # These are the networks' tags, in the order of their outputs.
 _MSD = (
     "rock pop alternative indie electronic female_vocalists dance 00s alternative_rock jazz "
@@ -167,8 +168,7 @@ def scores(views: Views) -> Scores:
 
 
 def prior(tag: str, views: Views) -> Array | None:
-    """Return the starter's ranking of some tracks for a tag, standardised, if it has one."""
+    """Return the starter's log-odds that some tracks have a tag, if it knows the tag."""
     if (column := column_of(tag)) is None or not can_score(views):
         return None
-    values = strengths(views)[:, column]
-    return (values - values.mean()) / max(float(values.std()), 1e-9)
+    return scores(views).score[:, column] * _USUAL_SPREAD

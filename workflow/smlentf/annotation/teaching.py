@@ -12,7 +12,8 @@ from smlentf.core.arrays import Array
 
 _STAND_INS = 400  # Unasked tracks count as faint noes.
 _RIDGE, _INTERCEPT = 1.0, 10.0
-PRIOR_WEIGHT = 0.2  # For each standard deviation of a prior ranking, where a yes is 1.
+_CORRECTION_VARIANCE = 4.0  # This says how far a person's word may differ from a prior's log-odds.
+_NEWTON_STEPS = 25
 _EXPLORE_EVERY = 4
 _MOST_ANSWERS = 600  # Of yes, and of no: the latest are used, so that a question stays quick.
 _PRIOR_MEAN, _PRIOR_DEVIATION = np.array([-2.0, 1.2]), np.array([2.0, 1.5])  # Offset and slope.
@@ -45,18 +46,35 @@ class Pool:
         return np.array([self._columns[row] for row in rows])
 
     def fit(self, yes: Sequence[int], no: Sequence[int], prior: Array | None = None) -> Fit:
-        """Score every track. With a standardised `prior`, the answers correct that ranking."""
+        """Score every track. If a `prior` gives their log-odds, the scores are log-odds too."""
         yes, no = yes[-_MOST_ANSWERS:], no[-_MOST_ANSWERS:]
+        if prior is not None:
+            return self._corrected(prior, [*yes, *no], np.arange(len(yes) + len(no)) < len(yes))
         asked = {*yes, *no}
         rows = [*yes, *no, *(row for row in self._stand_ins if row not in asked)]
         alike, place = self.likeness(rows), np.arange(len(rows))
         ridges = np.where(place < len(yes) + len(no), _RIDGE, _RIDGE / STAND_IN_WEIGHT)
-        expected = np.zeros(len(self.points)) if prior is None else PRIOR_WEIGHT * prior
-        targets = (place < len(yes)) - expected[rows] * (place < len(yes) + len(no))
         weights = np.linalg.solve(
-            alike[:, rows].astype(float) + _INTERCEPT + np.diag(ridges), targets
+            alike[:, rows].astype(float) + _INTERCEPT + np.diag(ridges), place < len(yes)
         )
-        return Fit(expected + weights.astype(np.float32) @ alike, np.array(rows), weights)
+        return Fit(weights.astype(np.float32) @ alike, np.array(rows), weights)
+
+    def _corrected(self, prior: Array, rows: list[int], truth: Array) -> Fit:
+        """Add to some log-odds a kernel logistic regression on the answers, by Newton's method.
+
+        An answer that the prior expected changes little, and a surprise changes much.
+        """
+        alike = self.likeness(rows).reshape(len(rows), len(prior))
+        gram, weights = alike[:, rows].astype(float), np.zeros(len(rows))
+        for _ in range(_NEWTON_STEPS if rows else 0):
+            p = expit(prior[rows] + gram @ weights)
+            gradient = p - truth + weights / _CORRECTION_VARIANCE
+            curvature = (p * (1 - p))[:, None] * gram + np.eye(len(rows)) / _CORRECTION_VARIANCE
+            step = np.linalg.solve(curvature, gradient)
+            if (largest := np.abs(gram @ step).max()) < 1e-3:
+                break
+            weights -= step / max(1, largest / 2)  # A full step can overshoot a flat logistic.
+        return Fit(prior + weights.astype(np.float32) @ alike, np.array(rows, int), weights)
 
     def scores_of(self, points: Array, fit: Fit) -> Array:
         """For other points, such as a track's segments."""

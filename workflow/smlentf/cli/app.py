@@ -189,7 +189,18 @@ def tag(
     ] = False,
     out: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The new table. Default: NAME.tagged.csv beside the old one."),
+        Option(
+            metavar="FILE",
+            help="A delivery sheet (.xlsx or .csv). For a table, its filled copy; default: "
+            "NAME.tagged.csv.",
+        ),
+    ] = None,
+    playlists: Annotated[
+        Path | None,
+        Option(
+            metavar="FOLDER|FILE.xml",
+            help="Write a playlist for each tag, as M3U files or as Rekordbox's XML.",
+        ),
     ] = None,
     timeline: Annotated[
         bool, flag("--timeline", help="Tag each 15 s, and show the passages.")
@@ -218,6 +229,9 @@ def tag(
         bool,
         flag("--tidy", help="With --write: also apply your aliases, and replace placeholders."),
     ] = False,
+    refill: Annotated[
+        bool, flag("--refill", help="With --write: also fill fields whose guesses were erased.")
+    ] = False,
     keep_time: Annotated[
         bool, flag("--keep-time", help="With --write: keep each file's modification time.")
     ] = False,
@@ -227,7 +241,7 @@ def tag(
     cores: Cores = None,
     force: Force = False,
 ) -> None:
-    """Print tags, write them into your files, or fill the blank fields of a table."""
+    """Print tags, or put them into your files, playlists, a delivery sheet or your table."""
     from smlentf.cli import common
     from smlentf.cli.tag import show, show_filling
     from smlentf.io.source_kinds import kind_of
@@ -236,26 +250,25 @@ def tag(
     from smlentf.model.tagger import Tagger, settings_for
     from smlentf.writing.table import plan_table
 
-    if (dry_run or field or only or into or tidy or keep_time) and not write:
+    if (dry_run or field or only or into or tidy or refill or keep_time) and not write:
         raise SmlentfError(
-            "--dry-run, --field, --only, --into, --tidy and --keep-time go with --write; add it."
+            "--dry-run, --field, --only, --into, --tidy, --refill and --keep-time go with --write; "
+            "add it."
         )
     if field and into:
         raise SmlentfError("--into already says where every tag goes; leave out --field.")
     if plot and not timeline:
         raise SmlentfError("--plot goes with --timeline; add it.")
-    if timeline and (write or out or explain):
-        raise SmlentfError("--timeline does not go with --write, --out or --explain.")
-    if write and (out or explain):
+    if timeline and (write or out or playlists or explain):
+        raise SmlentfError("--timeline does not go with --write, --out, --playlists or --explain.")
+    if write and (out or playlists or explain):
         raise SmlentfError(
-            "--out and --explain do not go with --write; use them in a run of their own."
+            "--out, --playlists and --explain do not go with --write; use a run of their own."
         )
     is_table = len(sources) == 1 and kind_of(sources[0], "files") == "table"
-    if out and not is_table:
-        raise SmlentfError(
-            "--out is for filling a table; for files and folders, redirect --format csv."
-        )
-    loaded = model_or_starter(model, sources)
+    if out and playlists:
+        raise SmlentfError("--out does not go with --playlists; use a run for each.")
+    loaded = model_or_starter(model)
     settings = settings_for(loaded, common.given(config, None))
     options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
     loaded.check_options(options)
@@ -271,7 +284,7 @@ def tag(
         from smlentf.writing.files import Destinations, plan_files
 
         where = Destinations(
-            str(field or "grouping"), into and str(into), list(map(str, only or ())), tidy
+            str(field or "grouping"), into and str(into), list(map(str, only or ())), tidy, refill
         )
         planned = plan_files(tagger, options, where)
         if dry_run:
@@ -279,6 +292,16 @@ def tag(
         else:
             changes = apply.write(planned, model, failures, keep_time)
         show_writing(changes, output, dry_run, settings.tag_separator)
+    elif playlists:
+        from smlentf.cli.tag import show_crates
+        from smlentf.writing.crates import write_crates
+
+        show_crates(write_crates(tagger, options, playlists, force), playlists, output, explain)
+    elif out and not is_table:
+        from smlentf.cli.tag import show_sheet
+        from smlentf.writing.sheet import write_sheet
+
+        show_sheet(write_sheet(tagger, options, out, force), out, output, explain)
     elif is_table:
         (filling := plan_table(tagger, out, options, force)).write()
         show_filling(filling, output, explain)
@@ -335,6 +358,19 @@ def search(
         list[Path] | None,
         Option(metavar="AUDIO", help="Rank by likeness to this track; repeatable."),
     ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=VALUE",
+            help="Keep only tracks with this fact, such as bpm=90..110 or key=Am; repeatable.",
+        ),
+    ] = None,
+    new: Annotated[
+        bool, flag("--new", help="Leave out what you have already tagged or answered.")
+    ] = False,
+    columns: Annotated[
+        str, Option(metavar="A,B", help="Also show these facts or columns, such as bpm,key.")
+    ] = "",
     min_probability: Annotated[
         float | None,
         Option(min=0, max=1, metavar="P", help="Keep only matches at least this likely."),
@@ -352,7 +388,7 @@ def search(
         bool, flag("--passages", help="Find passages inside tracks and mixes.")
     ] = False,
     playlist: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write them as an M3U playlist.")
+        Path | None, Option(metavar="FILE", help="Also write them as M3U, or as Rekordbox's XML.")
     ] = None,
     output: Output = Format.table,
     config: Annotated[
@@ -371,14 +407,16 @@ def search(
 
     count = common.count(top or ("all" if minutes else "20"))
     limits = Limits(count if isinstance(count, int) else None, per_artist, minutes)
-    query = Query(tags or [], without or [], like or [], min_probability, passages)
+    query = Query(
+        tags or [], without or [], like or [], min_probability, passages, where or [], new
+    )
     given = parse_pairs(config or [])
     loaded = load_model(model) if model else None
-    matches, failures = search(
-        sources, loaded, query, limits, given, common.cores(cores), playlist, force, system
-    )
-    show(matches, output, passages)
-    raise typer.Exit(common.report_failures(failures))
+    asked = [name.strip() for name in columns.split(",") if name.strip()]
+    how = common.cores(cores), playlist, force, system, ["match", *asked]
+    found = search(sources, loaded, query, limits, given, *how)
+    show(found, output, passages, asked)
+    raise typer.Exit(common.report_failures(found.failures))
 
 
 @app.command()

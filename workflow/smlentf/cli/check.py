@@ -75,6 +75,7 @@ def show(
         _print_fields(collection)
     if collection and (collection.tracks or not scan):
         _print_tags(collection, found.synonyms, aliases)
+    _section("Copies of one recording", ["  =  ".join(paths) for paths in found.copies], "bold")
     _section("Warnings", found.warnings, "bold yellow")
     _section("Problems", found.problems, "bold red")
     count = len(found.problems)

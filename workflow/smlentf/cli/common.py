@@ -54,7 +54,7 @@ def print_table(
     table = Table(box=None, pad_edge=False, header_style="bold")
     for at, heading in enumerate(headings):
         table.add_column(
-            heading, justify="left" if at in text_columns else "right", overflow="fold"
+            plain(heading), justify="left" if at in text_columns else "right", overflow="fold"
         )
     for row in rows:
         table.add_row(*map(plain, row))

@@ -3,13 +3,17 @@
 import csv
 import logging
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich.text import Text
 
-from smlentf.cli.common import console, plain, print_json
+from smlentf.cli.common import console, plain, print_json, print_table
 from smlentf.model.choosing import Evidence
 from smlentf.model.tagger import Tagged
+from smlentf.writing.crates import Crates
+from smlentf.writing.proposals import Proposal
 from smlentf.writing.table import Filling
 
 log = logging.getLogger(__name__)
@@ -90,7 +94,29 @@ def show_filling(filling: Filling, output: str, explain: bool) -> None:
         log.info("%d of your answers have corrected it.", answers)
     if filling.min_precision:
         log.info(
-            "Only tags that should be right %.0f%% of the time are written, and none in a field "
-            "that the audio file has filled; --top N or --min-probability P writes more.",
-            100 * filling.min_precision,
+            "Only tags that reach their thresholds are written, and none in a field that the audio "
+            "file has filled; --top N or --min-probability P writes more."
         )
+
+
+def show_crates(crates: Crates, place: Path, output: str, explain: bool) -> None:
+    """Print how the tracks were sorted. The table has a row for each playlist."""
+    if output != "table" or explain:
+        show((each.found for each in crates.proposals), output, explain)
+    elif crates.members:
+        guessed = Counter(tag.name for each in crates.proposals for tag in each.guesses)
+        rows = ([tag, str(len(own)), str(guessed[tag])] for tag, own in crates.members.items())
+        print_table(["Playlist", "Tracks", "Guessed"], rows, text_columns=(0,))
+    log.info("Wrote %d playlist(s) to %s.", len(crates.members), place)
+    if left := sum(not (each.own or each.guesses) for each in crates.proposals):
+        log.info("%d track(s) are in none; --top 1 puts each track into its best one.", left)
+
+
+def show_sheet(proposals: Sequence[Proposal], path: Path, output: str, explain: bool) -> None:
+    """Say what a delivery sheet holds. The sheet itself is the table."""
+    if output != "table" or explain:
+        show((each.found for each in proposals), output, explain)
+    log.info(
+        "Wrote %s, with %d track(s) and %d guess(es). Check those with a low probability first.",
+        *(path, len(proposals), sum(len(each.guesses) for each in proposals)),
+    )

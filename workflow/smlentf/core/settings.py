@@ -175,7 +175,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     systems: Annotated[
         tuple[str, ...],
-        Setting("Or all that need no download; or with an annotator: smlentf+kernel.", minItems=1),
+        Setting(
+            "`all` is every system with no download. smlentf+kernel swaps the annotator.",
+            minItems=1,
+        ),
     ] = ("smlentf", "mle", "frequent", "random", "upper-bound")
     variants: Annotated[
         dict[str, dict[str, Any]],

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.facts import Facts
 from smlentf.core.limits import MIN_TRACKS
 from smlentf.core.names import name_key
 
@@ -43,6 +44,7 @@ class Track(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
     row: int = 0
     blank: frozenset[str] = frozenset()  # The fields that say nothing of it.
     unknown: frozenset[str] = frozenset()  # The keys of further tags that nothing decides.
+    facts: Facts = ()  # Such as its tempo. They are read only to tag or to search.
 
     @cached_property
     def answers(self) -> dict[str, Label]:

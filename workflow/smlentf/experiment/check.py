@@ -15,9 +15,11 @@ from smlentf.datasets.prepare import prepared
 from smlentf.experiment.synonyms import Synonyms, find_synonyms
 from smlentf.io.audio.sound import open_audio
 from smlentf.io.files import stamp
-from smlentf.io.index import recording_of
+from smlentf.io.index import file_tags, recording_of
 from smlentf.io.scan import Scan
 from smlentf.io.source_kinds import kind_of
+from smlentf.library.copies import find_copies
+from smlentf.library.labels import FieldReader
 from smlentf.library.library import Library
 from smlentf.library.sources import sources_to_tag
 from smlentf.library.store import is_stored
@@ -36,6 +38,7 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Any of these would stop a command.
     synonyms: list[Synonyms] = field(default_factory=list)
+    copies: list[list[str]] = field(default_factory=list)  # The files of each such recording.
 
 
 def _examine_file(path: str, *, whole: bool) -> tuple[str, bool]:
@@ -138,6 +141,7 @@ def check_collection(
         tracks, left_out = collection.tracks + untagged, {track.id for track in untagged}
         for track, line in _unusable_files(tracks, thorough, cores, found.warnings):
             (found.warnings if track.id in left_out else bad_tracks).append(line)
+        found.copies = find_copies(tracks)
     return collection, found
 
 
@@ -156,6 +160,8 @@ def check_library(
         for each in sources
         if kind_of(each) == kind_of(each, "files") and str(each) not in failed
     ]
+    reader = FieldReader((), settings)
+    found.copies = find_copies([reader.with_file_tags(t, file_tags(t.path)) for t in scan.tracks])
     if not good:
         return scan, None, found
     first, *others = (str(each.absolute()) for each in good)

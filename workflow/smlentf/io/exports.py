@@ -7,12 +7,14 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.facts import Facts, facts_of, key_name, number
 from smlentf.core.limits import MAX_EXPORT_BYTES
 from smlentf.io.safe_xml import read_xml
 
 SUFFIXES = (".xml", ".nml")
 _OTHER_KIND = "is no library of Rekordbox, iTunes, Music or Traktor; export one as XML"
 _NOT_MUSIC = ("Podcast", "Movie", "TV Show", "Music Video", "Has Video", "Audiobook", "Apple Music")
+_REKORDBOX_FACTS = {"bpm": "AverageBpm", "key": "Tonality", "seconds": "TotalTime", "year": "Year"}
 _NO_TAGS = ("Master", "Distinguished Kind", "Folder")
 _BUILT_IN = re.compile(r"_LOOPS|_RECORDINGS|CUE Analysis Playlist|Trial playlist - Cloud.*")
 # Rekordbox gives a stream of Spotify, Tidal or Beatport an address that starts as a file's.
@@ -26,6 +28,7 @@ class Exported(NamedTuple):
     album: str
     title: str
     fields: dict[str, str]
+    facts: Facts
 
 
 class Playlist(NamedTuple):
@@ -70,7 +73,9 @@ def _rekordbox(root: Element) -> Export:
         )
         is_file = place.startswith("file:") and not _STREAM.match(place)
         fields = dict(zip(("genre", "grouping", "comment"), values))
-        tracks.append(Exported(key, (place,) if is_file else (), artist, album, title, fields))
+        facts = facts_of({name: track.get(own, "") for name, own in _REKORDBOX_FACTS.items()})
+        places = (place,) if is_file else ()
+        tracks.append(Exported(key, places, artist, album, title, fields, facts))
         keys[place] = key  # A playlist may name its tracks either way.
     playlists = [
         Playlist(
@@ -105,7 +110,12 @@ def _itunes(root: Element) -> Export:
         )
         is_music = place.startswith("file:") and not is_any(items, _NOT_MUSIC)
         fields = dict(zip(("genre", "grouping", "comment"), values))
-        tracks.append(Exported(key, (place,) if is_music else (), artist, album, title, fields))
+        seconds = f"{(number('', text(items, 'Total Time')) or 0) / 1000:.1f}"
+        facts = facts_of(
+            {"bpm": text(items, "BPM"), "year": text(items, "Year"), "seconds": seconds}
+        )
+        places = (place,) if is_music else ()
+        tracks.append(Exported(key, places, artist, album, title, fields, facts))
     listed = list(map(_items, top.get("Playlists", ())))
     folders = {text(each, "Playlist Persistent ID"): each for each in listed if "Folder" in each}
     for playlist in (each for each in listed if not is_any(each, _NO_TAGS)):
@@ -116,6 +126,19 @@ def _itunes(root: Element) -> Export:
         names = tuple(text(each, "Name") for each in chain)
         playlists.append(Playlist(names, keys, is_any(playlist, ("Smart Info", "Smart Criteria"))))
     return Export("iTunes", tracks, playlists)
+
+
+def _traktor_facts(parts: dict[str, dict[str, str]]) -> Facts:
+    """Return an entry's facts. Traktor numbers the major keys from C, and then the minor ones."""
+    info, key = parts.get("INFO", {}), parts.get("MUSICAL_KEY", {}).get("VALUE", "")
+    return facts_of(
+        {
+            "bpm": parts.get("TEMPO", {}).get("BPM", ""),
+            "key": key_name(int(key), int(key) >= 12) if key.isdecimal() else info.get("KEY", ""),
+            "seconds": info.get("PLAYTIME", ""),
+            "year": info.get("RELEASE_DATE", ""),
+        }
+    )
 
 
 def _traktor(root: Element) -> Export:
@@ -137,6 +160,7 @@ def _traktor(root: Element) -> Export:
                 parts.get("ALBUM", {}).get("TITLE", ""),
                 entry.get("TITLE", ""),
                 {key.lower(): parts.get("INFO", {}).get(key, "") for key in ("GENRE", "COMMENT")},
+                _traktor_facts(parts),
             )
 
     playlists = [
@@ -160,3 +184,8 @@ def read_export(path: Path) -> Export:
         return _READERS[root.tag](root)
     except LookupError:
         raise SmlentfError(f"{path}: {_OTHER_KIND}.") from None
+
+
+def rekordbox_elements(path: Path) -> list[Element]:
+    """Return the tracks of an export as they are written there, if it is Rekordbox's."""
+    return read_xml(path, _READERS, MAX_EXPORT_BYTES, _OTHER_KIND).findall("COLLECTION/TRACK")

@@ -17,6 +17,7 @@ from typing import Any
 import msgspec
 
 from smlentf.core.errors import AudioError
+from smlentf.core.facts import Facts
 from smlentf.core.placeholders import ZEROED_GENRE
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import atomic, file_digest, identity, stamp
@@ -34,6 +35,7 @@ class KnownTags(msgspec.Struct, frozen=True, array_like=True, gc=False):
     album: str = ""
     title: str = ""
     fields: tuple[tuple[str, tuple[str, ...], Mark | None], ...] = ()
+    facts: Facts | None = None  # An earlier release did not read these.
 
 
 class FileRecord(msgspec.Struct, array_like=True, gc=False):
@@ -181,13 +183,17 @@ def file_tags(path: str, record: FileRecord | None = None) -> KnownTags | None:
     def read() -> KnownTags:
         from smlentf.io.tags.file import read_tags
 
-        artist, album, title, fields, has_zeroed_genre = read_tags(path)
+        artist, album, title, fields, has_zeroed_genre, facts = read_tags(path)
         marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
         values = {at: tuple(each.values) for at, each in fields.items()}
         values |= {"genre": (ZEROED_GENRE,)} if has_zeroed_genre else {}
         held = ((at, own, marks.get(at)) for at, own in values.items() if own)
-        return KnownTags(artist, album, title, tuple(held))
+        return KnownTags(artist, album, title, tuple(held), facts)
 
+    record = record or file_index().look_up(path)
+    if record.tags and record.tags.facts is not None:
+        return record.tags
+    record.tags = None
     with suppress(AudioError):
         return _known(path, "tags", read, record)
     return None

@@ -10,7 +10,7 @@ from smlentf.core.parallel import for_each
 from smlentf.core.tracks import Track
 from smlentf.io.index import FileRecord, audio_hash, duration, file_index
 from smlentf.library.analysis import Analysis, TrackFeatures
-from smlentf.library.store import stored_analyses
+from smlentf.library.store import is_stored, stored_analyses
 from smlentf.systems.parts import Features, FeatureSet, FeatureTable
 from smlentf.systems.system import joined_views
 
@@ -36,8 +36,10 @@ def analyses(
     """Yield each file's analysis by each feature set, or why it has none."""
     index, doing = file_index(), "Listening" if parts else "Reading audio"
     index.save()
-    for part in parts if paths else ():
-        part.prepare()
+    for part in parts:
+        hashes = (index.look_up(path).audio for path in paths)
+        if part.needs_weights and not all(a and is_stored(part, a, in_windows) for a in hashes):
+            part.prepare()
     try:
         results = for_each(partial(_analyse, parts, in_windows), paths, cores, doing)
         for (found, record), path in zip(results, paths):

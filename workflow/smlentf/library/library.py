@@ -12,15 +12,18 @@ import numpy as np
 
 from smlentf.core.arrays import Array, Segment, State
 from smlentf.core.assembly import assemble
-from smlentf.core.errors import Failure, SmlentfError
+from smlentf.core.errors import Failure, SmlentfError, did_you_mean
+from smlentf.core.facts import NUMERIC, usual_name
 from smlentf.core.names import name_key
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import USUAL_FIELDS, Collection, Source, Track
+from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Collection, Source, Track
 from smlentf.io.decisions import Answer
 from smlentf.io.files import digest
 from smlentf.io.index import FileRecord, file_index, file_tags, store_folder
 from smlentf.io.source_kinds import kind_of
+from smlentf.io.tables.cells import column_key
+from smlentf.io.tables.labels import field_named
 from smlentf.library import answers, guesses
 from smlentf.library.analysis import TrackFeatures, joined_windows
 from smlentf.library.features import analyses, track_features
@@ -91,9 +94,7 @@ class Library:
         entries, self._entries, self._records = self._entries, [], []
         for track in progress(entries, len(entries), "Reading tags"):
             self._records.append(record := index.look_up(track.path))
-            self._entries.append(
-                reader.with_file_tags(track, record.tags or file_tags(track.path, record))
-            )
+            self._entries.append(reader.with_file_tags(track, file_tags(track.path, record)))
         self.about.read = list(dict.fromkeys([*self.about.read, *reader.fields]))
         index.save()
         return self
@@ -116,6 +117,32 @@ class Library:
         index.save()
         self._is_examined = True
         return records
+
+    def fact(self, name: str) -> list[str]:
+        """Return a fact, a name or a field of each track as text, or nothing where it is lacking.
+
+        What a source says outranks the file, since a table may describe the whole of a preview.
+        """
+        name = field_named(usual_name(column_key(name)))
+
+        def of(track: Track, record: FileRecord) -> str:
+            for own, value in (*track.facts, *((record.tags and record.tags.facts) or ())):
+                if own == name:
+                    return value
+            if name in FIELDS:
+                own_labels = (each for each in track.counted if each.field == name)
+                return "; ".join(dict.fromkeys(each.tag for each in own_labels))
+            return f"{record.seconds:.1f}" if name == "seconds" and record.seconds else ""
+
+        if name in ("artist", "album", "title"):
+            return [getattr(track, name) for track in self._entries]
+        if name not in (*NUMERIC, "key", *FIELDS):
+            columns = {own for track in self._entries for own, _ in track.facts}
+            if name not in columns:
+                known = sorted({*NUMERIC, "key", "artist", "album", "title", *FIELDS, *columns})
+                advice = did_you_mean(name, known) or f" Choose from {', '.join(known)}."
+                raise SmlentfError(f"These tracks have no fact or column {name!r}.{advice}")
+        return list(map(of, self._entries, self.examine()))
 
     @cached_property
     def recordings(self) -> list[str]:
@@ -182,6 +209,11 @@ class Library:
             more += [note for note in self.about.notes if guesses.NOTE in note]
             raise SmlentfError("\n".join(problems[:_MOST_PROBLEMS] + more))
         return self.collection
+
+    def tags_in_use(self) -> set[tuple[str, str]]:
+        """Return each tag that a label or an answer names, with its field."""
+        labels = {each for track in self._entries for each in track.labels}
+        return {each[:2] for each in labels} | {(each.tag, "") for each in self.answers}
 
     def certain(self, tag: str) -> tuple[Array, Array]:
         """Return, for each track, whether a person has given it a tag, and whether denied it."""

@@ -136,7 +136,8 @@ def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
         ]
         places = [(path_id(at), locate(folder, at, settings.path_prefixes)) for at in track.places]
         place = next((each for each in places[1:] if os.path.lexists(each[1])), places[0])
-        entry = Track(*place, (), tidy(track.artist), tidy(track.album), tidy(track.title))
+        names_of_it = tidy(track.artist), tidy(track.album), tidy(track.title)
+        entry = Track(*place, (), *names_of_it, facts=track.facts if to_tag else ())
         entries.append(relabelled(entry, labels + lists[track.key], read, settings))
     notes = [] if to_tag else notes
     if others := len(export.tracks) - len(tracks):

@@ -42,7 +42,7 @@ def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bo
     if kind == "table":
         needs_tags = not (to_tag or settings.decisions) and len(sources) == 1
         table = TrackTable(path, settings, needs_tags, limited=not to_tag)
-        source, may_hide_guesses = table.source(), table.labels.guessed_column is None
+        source, may_hide_guesses = table.source(to_tag), table.labels.guessed_column is None
     elif not os.path.lexists(path):
         raise SmlentfError(f"{path}: no such file; correct the path.")
     elif kind == "playlist":

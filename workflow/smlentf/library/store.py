@@ -30,8 +30,8 @@ def _place(part: FeatureSet, audio: str, in_windows: bool = False) -> Path:
     return store_folder("features") / part.name / folder / audio[:2] / f"{audio}.npz"
 
 
-def is_stored(part: FeatureSet, audio: str) -> bool:
-    return _place(part, audio).exists()
+def is_stored(part: FeatureSet, audio: str, in_windows: bool = False) -> bool:
+    return _place(part, audio, in_windows).exists()
 
 
 def _load(place: Path) -> Analysis | None:

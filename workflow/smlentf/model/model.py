@@ -61,7 +61,6 @@ class Model:
     training_tags: Array  # (training tracks, tags)
     header: Header
     path: Path | None = None  # Where it was loaded from or saved to. Its answers lie beside that.
-    answers_beside: Path | None = None  # This stands in for `path` in a model that has no file.
 
     def __repr__(self) -> str:
         return f"<Model {self.system.name}: {len(self.vocabulary)} tags>"
@@ -106,12 +105,6 @@ class Model:
         for name in sorted(self.state):
             hashed.update(self.state[name].tobytes())
         return hashed.hexdigest()[:12]
-
-    @property
-    def lineage(self) -> set[str]:
-        """Return its fingerprint, and those of the models that it has replaced in its file."""
-        record = self.header.training
-        return {self.fingerprint, *(record.predecessors if record else ())}
 
     def takes(self, views: Views) -> bool:
         return {name: list(view.shape) for name, view in views.items()} == self.header.views

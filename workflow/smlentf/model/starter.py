@@ -6,16 +6,15 @@ from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
+from platformdirs import user_data_path
 
 from smlentf import __version__
 from smlentf.annotation import starter
-from smlentf.annotation.starter import WORDS
+from smlentf.annotation.starter import THRESHOLD, WORDS
 from smlentf.core.arrays import Array, Context, Scores, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
-from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT
-from smlentf.library.answers import answers_file
 from smlentf.model.choosing import AllowedTags, TagOptions, within
 from smlentf.model.header import Header, Provenance, TagQuality
 from smlentf.model.loading import load_model
@@ -25,14 +24,16 @@ from smlentf.systems.configure import from_values
 from smlentf.systems.system import system
 
 NAME = "starter"
-THRESHOLD = 0.7  # A word is written from this probability up.
 _USUAL_TAGS, _ONE_VALUE = 5, ("genre", "voice")
-_OWN_MODEL = "my-tags.smlentf"
 
 
 @dataclass(repr=False, eq=False)
 class StarterModel(Model):
-    """Scores the starter words. The tags of `own` come first, if there is such a model."""
+    """Scores the starter words. The tags of `own` come first, if there is such a model.
+
+    With or without `own`, it has the path of the page's model. So the two read the same answers,
+    and each may add to the other's guesses.
+    """
 
     own: Model | None = None
     columns: Sequence[int] = ()  # Each tag's place among the own tags followed by the words.
@@ -45,12 +46,6 @@ class StarterModel(Model):
     @property
     def frequency(self) -> Array:
         return np.full(len(self.columns), _USUAL_TAGS / len(WORDS))
-
-    @property
-    def lineage(self) -> set[str]:
-        """Include the bare starter, so that its guesses can be revised once a tag is taught."""
-        others = self.own.lineage | starter_model().lineage if self.own else set()
-        return super().lineage | others
 
     def of_one_value(self, fields: Array, *others: Array) -> list[Array]:
         """Allow one genre, and vocal or instrumental. Moods and instruments may be several."""
@@ -129,30 +124,31 @@ def starter_model(system_name: str = "pretrained") -> StarterModel:
         provenance=Provenance(__version__, np.__version__, "", 0, 0),
         recipe=system_name,
         fields=[word.field for word in WORDS],
-        min_precision=0.8,
+        min_precision=THRESHOLD,
     )
     state, none = {"starter": starter.calibration()}, np.zeros((0, len(WORDS)), bool)
-    return StarterModel(built._replace(name=NAME), state, none, header, columns=range(len(WORDS)))
+    built, columns = built._replace(name=NAME), range(len(WORDS))
+    return StarterModel(built, state, none, header, own_model_file(), columns=columns)
 
 
 def with_starter(own: Model) -> Model:
     """Return a model with the starter words that it lacks, if its features can give them.
 
-    A word also stays the starter's while the answers on it are too few to fill it in by.
+    A word that the model has too stays the starter's, until the model is sure enough to write it.
     """
     header, size = own.header, len(own.vocabulary)
     views = {name: np.empty((0, *shape)) for name, shape in header.views.items()}
     if not (starter.can_score(views) and header.probabilities):
         return own
-    names, fields = {word.name: word.field for word in WORDS}, own.fields
-    kept = []
+    fields, kept, taken = own.fields, [], set()
     for at, tag in enumerate(own.vocabulary):
-        is_taught_word = fields[at].startswith(TAUGHT) and name_key(tag) in names
-        fields[at] = names[name_key(tag)] if is_taught_word else fields[at]
-        if not is_taught_word or header.quality[at].threshold is not None:
+        word = starter.column_of(tag, fields[at])
+        if word is not None and header.quality[at].threshold is not None:
+            taken.add(word)
+            fields[at] = WORDS[word].field if fields[at].startswith(TAUGHT) else fields[at]
+        if word is None or word in taken or name_key(tag) != WORDS[word].name:
             kept.append(at)
-    taken = {name_key(own.vocabulary[at]) for at in kept}
-    columns = [*kept, *(size + at for at, word in enumerate(WORDS) if word.name not in taken)]
+    columns = [*kept, *(size + word for word in range(len(WORDS)) if word not in taken)]
 
     def joined(first: Sequence, second: Sequence) -> list:
         return [[*first, *second][column] for column in columns] if first else []
@@ -167,25 +163,17 @@ def with_starter(own: Model) -> Model:
         yields=[],
     )
     tags = np.pad(own.training_tags, ((0, 0), (0, len(WORDS))))[:, columns]
-    return StarterModel(
-        own.system, own.state | words.state, tags, header, own.path, None, own, columns
-    )
+    return StarterModel(own.system, own.state | words.state, tags, header, own.path, own, columns)
 
 
-def own_model_file(source: Path) -> Path:
+def own_model_file() -> Path:
     """Return where the page keeps its model, and so its answers, if the user names no file.
 
-    That is in the source's folder, unless a folder above it has such answers already.
+    An answer follows its recording, so one file of them serves every folder.
     """
-    folder = source.absolute() if source.is_dir() else source.absolute().parent
-    files = [each / _OWN_MODEL for each in (folder, *folder.parents)]
-    return next((file for file in files if answers_file(Settings(), file).is_file()), files[0])
+    return user_data_path("smlentf") / "my-tags.smlentf"
 
 
-def model_or_starter(file: Path | None, sources: Sequence[Path], system_name: str = "") -> Model:
-    """Load a model, or return the starter with the answers that were given on these sources."""
-    if file:
-        return load_model(file)
-    model = starter_model(system_name or "pretrained")
-    model.answers_beside = own_model_file(sources[0])
-    return model
+def model_or_starter(file: Path | None, system_name: str = "") -> Model:
+    """Load a model, or return the starter if there is no file."""
+    return load_model(file) if file else starter_model(system_name or "pretrained")

@@ -63,7 +63,7 @@ def settings_for(model: Model, given: Values) -> Settings:
         )
     if need := lacking_table(system_of(model.header, settings)):
         raise SmlentfError(f"{model.path or model}: this model needs {need}, with --config.")
-    return with_answers_of(model.path or model.answers_beside, settings)
+    return with_answers_of(model.path, settings)
 
 
 class Tagger:

@@ -1,8 +1,5 @@
 """Let a taught tag that is also a starter word rank tracks as the page ranked them."""
 
-import numpy as np
-from scipy.special import logit
-
 from smlentf.annotation import kernel, starter
 from smlentf.annotation.similarity import place
 from smlentf.core.arrays import State, Views, section
@@ -14,15 +11,16 @@ from smlentf.systems.system import System
 
 def begin_from_starter(
     system: System, state: State, views: Views, collection: Collection, column: int
-) -> None:
+) -> bool:
     """Change a fitted state in place, so that a tag follows the starter as its answers correct it.
 
     From a few answers alone, the model would rank far worse than the starter does with none.
+    Return whether the starter knows the tag.
     """
     tag = collection.vocabulary[column]
     prior = starter.prior(tag, views)
     if prior is None or system.embedding or not isinstance(system.annotator, Kernel):
-        return
+        return False
     from smlentf.annotation import teaching
 
     answers = [track.answers.get(name_key(tag)) for track in collection.tracks]
@@ -31,8 +29,6 @@ def begin_from_starter(
         for wanted in (True, False)
     )
     own = section("annotator", state)
-    scores = teaching.Pool(place(section("space", own), views)).fit(yes, no, prior).scores
-    asked = np.array(collection.questions.get(name_key(tag), []), float).reshape(-1, 2).T
-    places = teaching.percentiles(scores, np.ones(len(scores), bool))
-    log_odds = logit(teaching.chances(places, teaching.curve(*asked)[0]))
+    log_odds = teaching.Pool(place(section("space", own), views)).fit(yes, no, prior).scores
     kernel.imitate(own, int(state["seen"][:column].sum()), log_odds)
+    return True

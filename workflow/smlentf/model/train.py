@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from smlentf import __version__
+from smlentf.annotation.starter import THRESHOLD as STARTER_THRESHOLD
 from smlentf.core.arrays import Labels, Views, lasting, stack
 from smlentf.core.errors import Failure, bad_tracks_error
 from smlentf.core.labelling import field_numbers
@@ -119,8 +120,8 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     if found.known_artists:
         if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
     for at, tag in enumerate(data.vocabulary):
-        if collection.field_of(tag).startswith(TAUGHT):
-            begin_from_starter(system, state, views, collection, at)
+        is_taught = collection.field_of(tag).startswith(TAUGHT)
+        is_starter_word = is_taught and begin_from_starter(system, state, views, collection, at)
         if questions := collection.questions.get(name_key(tag)):
             unasked = [
                 row
@@ -129,8 +130,11 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
             ]
             values = predict(system.annotator, state, views).ranked_by("likely")[unasked, at]
             quality[at] = of_taught(quality[at], questions, values, settings.min_precision)
-            if if_known:
-                if_known[at] = quality[at]
+        if is_starter_word:
+            no_figures = {"threshold_precision": None, "threshold_recall": None}
+            quality[at] = replace(quality[at], threshold=STARTER_THRESHOLD, **no_figures)
+        if if_known and (questions or is_starter_word):
+            if_known[at] = quality[at]
     is_variant = system.name != system.recipe
     recordings = [
         recording_of(t.path)[:16] if system.needs_audio else "" for t in collection.tracks

@@ -78,7 +78,7 @@ class Untagged:
             size = _LARGE_BATCH if len(tracks) > _LARGE else BATCH_SIZE
         found = {}
         for batch in batches.of_size(size):
-            own = [replace(track, row=0) for track in batches.tracks(batch)]
+            own = [replace(track, row=0, facts=()) for track in batches.tracks(batch)]
             listed = msgspec.to_builtins(Source(about, own), order="deterministic")
             self._listings[batch], seen = json.dumps(listed), [stamps[t.path] for t in own]
             megabytes = sum(each[0] for each in seen if each) / 2**20

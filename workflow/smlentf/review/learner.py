@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from smlentf.annotation import starter, teaching
 from smlentf.core.arrays import Array, section, stack, take
@@ -175,8 +176,10 @@ class ActiveLearner:
         """Return each track's chance of having a tag. An answer is certain."""
         yes, no = self._labelled(tag)
         unasked = ~np.isin(np.arange(len(self.usable)), yes + no)
-        places = teaching.percentiles(self._fit(tag).scores, unasked)
-        found = teaching.chances(places, teaching.curve(*self._asked(tag))[0])
+        found = expit(scores := self._fit(tag).scores)
+        if self._prior(tag) is None:
+            places = teaching.percentiles(scores, unasked)
+            found = teaching.chances(places, teaching.curve(*self._asked(tag))[0])
         found[yes], found[no] = 1, 0
         by_track = np.zeros(len(self._library.tracks))
         by_track[self.usable] = found

@@ -59,7 +59,7 @@ class ReviewSession:
         self.sources = [each.absolute() for each in sources]
         self._system = system_name or ("cortical" if model_file else "hybrid")
         self._starter = None if model_file else starter_model(self._system)
-        model_file = model_file or own_model_file(sources[0])
+        model_file = model_file or own_model_file()
         self.model_file, self._cores = model_file, cores
         for source in sources:
             if not os.path.lexists(source):
@@ -67,6 +67,11 @@ class ReviewSession:
         self.model: Model | None = load_model(model_file) if stamp(model_file) else None
         if self.model:
             sets_to_window(self.model.system)
+            if system_name not in ("", self.model.system.name):
+                raise SmlentfError(
+                    f"{model_file}: is a {self.model.system.name} model; leave out --system, or "
+                    "name a new file with --model."
+                )
         else:
             guard([Output(model_file, "a model", is_model)], sources, force=False)
         self.answers_file = answers_file(resolve(given), model_file)
@@ -130,12 +135,20 @@ class ReviewSession:
             is_stale, settings = not self._is_up_to_date(), self._settings()
             if not is_stale and not (with_suggestions and self._suggestions is None):
                 return ""
+            if self._starter and not (self.model or self.library.answers_by_track):
+                return ""
             library = Library.to_learn(settings, self._cores)
             if self.model is None and library.collection.problems:
                 return "" if self._starter else _NO_MODEL
             self._answered_tags |= {name_key(each.tag) for each in library.answers}
             has_its_answers = self._answered_tags.issuperset(self._taught())
-            if self.model and not (has_its_answers and was_trained_on(self.model, library)):
+            # The page's own model serves whichever library was taught last.
+            is_given = self.model and not self._starter
+            if (
+                is_given
+                and self.model
+                and not (has_its_answers and was_trained_on(self.model, library))
+            ):
                 self._suggestions = []
                 return (
                     f"{self.model_file.name} was trained on other sources or answers, so it is "
@@ -200,7 +213,7 @@ class ReviewSession:
             first = self.sources[0]
             path = (first if first.is_dir() else first.parent) / f"{playlist}.m3u8"
             guard([Output(path, "a playlist", is_our_playlist)], self.sources, force=False)
-            save(path, chosen, found.similarity, self.sources)
+            save(path, chosen, found.similarity, self.library)
         return [(self._row[match.path], match) for _, match in chosen], path
 
     def _taught(self) -> list[str]:

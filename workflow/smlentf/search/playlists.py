@@ -9,12 +9,16 @@ import numpy as np
 
 from smlentf.annotation.similarity import kernel
 from smlentf.core.arrays import Array
+from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
-from smlentf.io.playlist import PlaylistEntry, write_playlist
+from smlentf.io.guard import Output
+from smlentf.io.playlist import PlaylistEntry, is_our_playlist, write_playlist
+from smlentf.io.rekordbox import is_our_xml, write_rekordbox
+from smlentf.library.copies import SAME_SECONDS
+from smlentf.library.library import Library
 from smlentf.search.similarity import Similarity
 
 _SAME_SOUND = 0.9  # Of the kernel. With the same length, it is another encoding of one recording.
-_SAME_SECONDS = 2.0
 _MOST_TO_ORDER = 2000
 
 
@@ -59,7 +63,7 @@ def _without_copies(ranked: Iterable[Ranked], similarity: Similarity) -> Iterato
             each
             for at in range(second - 2, second + 3)
             for each in by_second.get(at, ())
-            if abs(each[0].seconds - match.seconds) <= _SAME_SECONDS
+            if abs(each[0].seconds - match.seconds) <= SAME_SECONDS
         ]
         is_named_alike = (
             match.artist and match.title and any(names(other) == names(match) for other, _ in near)
@@ -109,12 +113,25 @@ def playing_order(points: Array) -> list[int]:
     return list(path[:-1].tolist())
 
 
-def save(
-    path: Path, chosen: Sequence[Ranked], similarity: Similarity, sources: Sequence[Path]
-) -> None:
+def playlist_output(path: Path | None) -> Output:
+    """Describe a playlist for the guard, or raise an error if its suffix names another format."""
+    suffix = path.suffix.lower() if path else ""
+    if suffix not in ("", ".m3u", ".m3u8", ".xml"):
+        raise SmlentfError(
+            f"{path}: smlentf writes no {suffix} playlists; end the name in .m3u8 or .m3u, or in "
+            ".xml for Rekordbox."
+        )
+    return Output(path, "a playlist", is_our_xml if suffix == ".xml" else is_our_playlist)
+
+
+def save(path: Path, chosen: Sequence[Ranked], similarity: Similarity, library: Library) -> None:
+    """Write the matches as a playlist, in an order in which neighbours sound alike."""
     order = list(range(len(chosen)))
     if len(chosen) <= _MOST_TO_ORDER:
         order = playing_order(similarity.points(np.array([row for row, _ in chosen])))
     matches = (chosen[at][1] for at in order)
     entries = [PlaylistEntry(m.path, m.artist, m.title, m.length, m.start, m.end) for m in matches]
-    write_playlist(path, entries, [source for source in sources if source.is_dir()])
+    if path.suffix.lower() == ".xml":
+        write_rekordbox(path, {path.stem: entries}, library.sources, library.settings.path_prefixes)
+    else:
+        write_playlist(path, entries, [source for source in library.sources if source.is_dir()])

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,16 +16,17 @@ from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key
 from smlentf.core.tracks import RARE, Track
 from smlentf.io.files import file_id
-from smlentf.io.guard import Output, guard
-from smlentf.io.playlist import is_our_playlist
+from smlentf.io.guard import guard
 from smlentf.library.library import Library
 from smlentf.model.model import Model
 from smlentf.model.starter import StarterModel, model_or_starter
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
-from smlentf.search.playlists import Limits, Match, limited, save
+from smlentf.search.brief import hint
+from smlentf.search.playlists import Limits, Match, limited, playlist_output, save
 from smlentf.search.rows import SearchRows
 from smlentf.search.similarity import Similarity
+from smlentf.search.where import condition, passing
 from smlentf.systems.configure import Values, input_files, resolve
 from smlentf.systems.system import audio_features
 
@@ -39,12 +41,16 @@ class Query(NamedTuple):
     like: Sequence[Path] = ()
     min_probability: float | None = None
     passages: bool = False
+    where: Sequence[str] = ()
+    only_new: bool = False
 
     def check(self, model: Model | None) -> None:
         """Raise an error if the model cannot answer this query, before any audio is read."""
         has_tags = bool(self.tags or self.without)
         if not has_tags and not self.like:
             raise SmlentfError("Name a tag to search for, or a track with --like.")
+        for each in self.where:
+            condition(each)
         if model is None and self.passages:
             raise SmlentfError("Searching for passages needs a tag, or --model FILE.")
         if self.min_probability is not None and not (
@@ -77,7 +83,7 @@ def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
         if names
         else did_you_mean(wanted, vocabulary, cutoff=0)
     )
-    raise SmlentfError(f"The model has no tag {wanted!r}.{advice}")
+    raise SmlentfError(f"The model has no tag {wanted!r}.{hint(wanted) or advice}")
 
 
 def tag_of(model: Model, wanted: str) -> int:
@@ -86,10 +92,12 @@ def tag_of(model: Model, wanted: str) -> int:
         return find_tag(model.vocabulary, wanted)
     keys, column = list(map(name_key, model.vocabulary)), starter.column_of(wanted)
     name = wanted if column is None or name_key(wanted) in keys else starter.WORDS[column].name
+    if name_key(name) not in keys and hint(wanted):
+        raise SmlentfError(f"{wanted!r} is not a starter word.{hint(wanted)}")
     if name_key(name) not in keys:
         raise SmlentfError(
-            f"{wanted!r} is not a starter word.{did_you_mean(wanted, model.vocabulary)} They are "
-            f"{', '.join(model.vocabulary)}. `smlentf review` teaches a word of your own."
+            f"{wanted!r} is not a starter word. They are {', '.join(model.vocabulary)}."
+            f"{did_you_mean(wanted, model.vocabulary)} `smlentf review` teaches a word of your own."
         )
     return keys.index(name_key(name))
 
@@ -110,13 +118,24 @@ def _warn_of_trust(model: Model, tag: int) -> None:
         )
 
 
+def _certain(library: Library, model: Model, name: str) -> tuple[Array, Array]:
+    """Return where a person has given a tag and where denied it, also under a word's synonyms."""
+    yes, no = library.certain(tag := model.vocabulary[tag_of(model, name)])
+    if isinstance(model, StarterModel) and (word := starter.column_of(tag)) is not None:
+        for other in library.tags_in_use():
+            if starter.column_of(*other) == word:
+                more, fewer = library.certain(other[0])
+                yes, no = yes | more, no | fewer
+    return yes & ~no, no
+
+
 def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
     """Return a tag's chance in each row twice: with what people have said, and by sound alone."""
     _warn_of_trust(model, tag := tag_of(model, name))
     by_sound = rows["scores"][:, tag].astype(float)
     if "times" in rows:  # A track's tag does not say which of its passages is meant.
         return np.stack([by_sound, by_sound])
-    yes, no = (each[rows["track"]] for each in library.certain(model.vocabulary[tag]))
+    yes, no = (each[rows["track"]] for each in _certain(library, model, name))
     return np.stack(
         [np.select([yes, no], [max(1, by_sound.max()), min(0, by_sound.min())], by_sound), by_sound]
     )
@@ -145,6 +164,7 @@ class Search:
             taught,
         )
         self._rows, self.similarity = rows, Similarity(rows)
+        self.track_numbers: dict[str, int] = {}  # Each match's place in the library, by its id.
 
     def _candidates(self, needs_features: bool) -> tuple[State, Array]:
         """Return the rows to rank, and where each is among the features, if those are needed."""
@@ -181,6 +201,39 @@ class Search:
                 both += values if is_wanted else -values
         return both
 
+    @cached_property
+    def _said(self) -> tuple[Array, Array]:
+        """Return where a person has given each wanted tag, and where denied it: (tags, tracks)."""
+        library, model = self._library, self._model
+        both = [
+            _certain(library, model, name)
+            if model and name not in self._taught
+            else library.certain(name)
+            for name in self._query.tags
+        ]
+        yes, no = np.array(both, bool).reshape(len(both), 2, len(library.tracks)).swapaxes(0, 1)
+        return yes, no
+
+    def origin(self, match: Match) -> str:
+        """Say whether the wanted tags are the owner's own on a track, or are guessed."""
+        own = self._said[0][:, self.track_numbers[match.track]]
+        if not len(own):
+            return ""
+        if match.start is not None or not own.any():  # No tag says which passage it means.
+            return "guess"
+        return "yours" if own.all() else "partly yours"
+
+    def _allowed(self) -> Array:
+        """Return which tracks pass the filters."""
+        library, query = self._library, self._query
+        allowed = passing(library, list(map(condition, query.where)))
+        if query.only_new and query.tags:
+            yes, no = self._said
+            return allowed & ~yes.all(axis=0) & ~no.any(axis=0)
+        if query.only_new:
+            return allowed & np.array([not track.counted for track in library.tracks], bool)
+        return allowed
+
     def _ranked(self, needs_features: bool) -> Iterator[tuple[int, Match, float]]:
         """Yield the matches, the best first, each with its row of features and its chance."""
         library, model, query = self._library, self._model, self._query
@@ -197,12 +250,14 @@ class Search:
             adds = model and not model.header.probabilities and "scores" in rows
             scores = scores + alike if adds else scores * alike
         files, records = set(map(file_id, query.like)), library.examine()
-        for row in np.lexsort((-by_sound, -scores)).tolist():
+        order = np.lexsort((-by_sound, -scores))
+        for row in order[self._allowed()[rows["track"][order]]].tolist():
             track = library.tracks[number := int(rows["track"][row])]
             is_sure = chances[row] >= (query.min_probability or -np.inf)
             if is_sure and not (files and file_id(track.path) in files):
                 times = rows["times"][row].tolist() if query.passages else ()
                 about = track.path, track.artist, track.title, records[number].seconds or 0.0
+                self.track_numbers[track.id] = number
                 match = Match(track.id, float(scores[row]), *about, *times)
                 yield int(places[row]), match, float(chances[row])
 
@@ -216,9 +271,20 @@ class Search:
 
         chosen = list(islice(limited(ranked(), limits, self.similarity), limits.top))
         has_chances = self._model and self._model.header.probabilities
-        if has_chances and not (self._library.failures and not chances):
+        is_filtered = self._query.where or self._query.only_new
+        if (has_chances or (is_filtered and not chosen)) and (
+            chances or not self._library.failures
+        ):
             _warn_of_weakness(np.array([chances[row] for row, _ in chosen]))
         return chosen
+
+
+class Found(NamedTuple):
+    """Holds the matches, further columns of text by name, and the files that cannot be used."""
+
+    matches: list[Match]
+    columns: dict[str, list[str]]
+    failures: list[Failure]
 
 
 def search(
@@ -231,21 +297,22 @@ def search(
     playlist: Path | None = None,
     force: bool = False,
     system_name: str = "",
-) -> tuple[list[Match], list[Failure]]:
-    """Return the matches and the files that cannot be used. A bad example matches nothing.
+    columns: Sequence[str] = (),
+) -> Found:
+    """Rank the tracks of some sources. A bad example matches nothing.
 
     With no model, the starter gives the tags, and `system_name` says which features to compare.
     """
     if model and system_name:
         raise SmlentfError("A model has its own system; leave out --system or --model.")
-    if model is None and sources and (query.tags or query.without):
-        model = model_or_starter(None, sources, system_name or "hybrid" * bool(query.like))
+    if model is None and (query.tags or query.without):
+        model = model_or_starter(None, system_name or "hybrid" * bool(query.like))
     settings = settings_for(model, given) if model else resolve(given)
     query.check(model)
     if model and query.passages:
         sets_to_window(model.system)
     inputs = [*sources, *query.like, *input_files(settings), model.path if model else None]
-    guard(outputs := [Output(playlist, "a playlist", is_our_playlist)], inputs, force)
+    guard(outputs := [playlist_output(playlist)], inputs, force)
     if model:
         tagger = Tagger.open(model, settings, sources, cores)
         rows = SearchRows(tagger.library, tagger.parts, tagger, query.passages)
@@ -258,5 +325,12 @@ def search(
         limits._replace(one_copy=bool(playlist or limits.per_artist or limits.minutes))
     )
     if playlist and chosen:
-        save(playlist, chosen, found.similarity, sources)
-    return [match for _, match in chosen], rows.library.failures
+        save(playlist, chosen, found.similarity, rows.library)
+    matches, shown = [match for _, match in chosen], {}
+    for name in columns:
+        values = [] if name == "match" else rows.library.fact(name)
+        shown[name] = [
+            values[found.track_numbers[each.track]] if values else found.origin(each)
+            for each in matches
+        ]
+    return Found(matches, shown, rows.library.failures)

@@ -81,7 +81,7 @@ class FeatureSet(_Listening, frozen=True):
     excerpt_seconds: float | None
 
     def prepare(self) -> None:
-        """Fetch whatever `segments` needs, once, before any worker starts."""
+        """Fetch the weights if it `needs_weights`, once, before any worker starts."""
 
     def segments(self, audio: "Audio") -> Iterable[Segment]:
         """Yield the segments in order of time. Each has the same views, of the same shapes."""

@@ -43,6 +43,14 @@ class FieldEditor(NamedTuple):
             return False
         return after_text or not self.without_guesses(content).values
 
+    def has_lost_guesses(self, content: Content) -> bool:
+        """Tell whether all of a field's guesses are gone, and nothing has taken their place."""
+        syntax = self.syntax(content)
+        is_gone = syntax.guesses.isdisjoint(map(name_key, syntax.tags(content.values)))
+        return (
+            bool(content.mark.tags) and is_gone and (self.name == "comment" or not content.values)
+        )
+
     def without_guesses(self, content: Content) -> Content:
         """Return what a person has put into a field."""
         syntax = self.syntax(content)

@@ -32,13 +32,20 @@ log = logging.getLogger(__name__)
 _CATEGORY = re.compile(r"(genre|mood)(?::|---)\s*(\S.*)", re.IGNORECASE)
 
 
+def category_of(tag: str) -> tuple[str, str]:
+    """Return the field that a tag's name starts with, if any, and the rest of the name."""
+    parts = _CATEGORY.fullmatch(tag)
+    return (parts[1].lower(), parts[2]) if parts else ("", tag)
+
+
 class Destinations(NamedTuple):
-    """Says which fields a write may change, as `--field`, `--into`, `--only` and `--tidy` do."""
+    """Says which fields a write may change, as the options of `--write` do."""
 
     spare: str = "grouping"
     into: str | None = None
     only: Collection[str] = ()
     tidy: bool = False
+    refill: bool = False
 
 
 class _FilePlan:
@@ -51,6 +58,7 @@ class _FilePlan:
         if where.tidy:
             self._writable = np.array([self._outlasts_tidying(tag) for tag in model.vocabulary])
         self.with_placeholders = 0  # The files in which one keeps a field from being filled.
+        self.with_erased_guesses: set[str] = set()
         # An answer may be about a tag that only the files have.
         owned = (each for t in tagger.library.tracks for each in t.labels if each.origin == "owner")
         self._learned_in = {name_key(each.tag): each.field for each in owned}
@@ -85,12 +93,11 @@ class _FilePlan:
         """Return a tag's own field, if it has one, and its text there: `genre: rock` is `rock`."""
         if (field := self._learned_in.get(name_key(tag), "")) in FIELDS:
             return field, tag
-        parts = _CATEGORY.fullmatch(tag)
-        return (parts[1].lower(), parts[2]) if parts else ("", tag)
+        return category_of(tag)
 
     def _target(self, home: str) -> str:
         """Return where the tags of a field are written, or nothing if `--only` leaves them out."""
-        spare, into, only, _ = self._where
+        spare, into, only, *_ = self._where
         target = into or home or spare
         return target if not only or (home or spare) in only or target in only else ""
 
@@ -121,6 +128,8 @@ class _FilePlan:
         no = [each.tag for each in track.answers.values() if not each.is_true]
         for name, editor in self._editors(file).items():
             if self._may_change(name):
+                if self._where.refill and editor.has_lost_guesses(fields[name]):
+                    fields[name] = Content(fields[name].places)
                 fields[name] = self._tidied_field(editor, fields[name])
                 denied = [word for tag in no for word in self._held(editor, fields[name], tag)]
                 if denied:
@@ -144,6 +153,8 @@ class _FilePlan:
                 and editor.takes_guesses(fields[name], follows_text)
             ):
                 self._open[track.id].add(name)
+            elif name in self._targets and editor.has_lost_guesses(fields[name]):
+                self.with_erased_guesses.add(track.id)
         taken = (
             fields[name]
             for name in track.blank.intersection(self._homes) - self._open[track.id]
@@ -227,6 +238,13 @@ def plan_files(tagger: Tagger, options: TagOptions, where: Destinations) -> Iter
         log.info(
             "%d file(s) have a placeholder such as Other or Unknown; --tidy replaces those too.",
             plan.with_placeholders,
+        )
+    if plan.with_erased_guesses:
+        log.info(
+            "In %d file(s), guesses were erased after smlentf wrote them. That is taken as your "
+            "decision, so they are not written again. If a program such as `beet write` erased "
+            "them, add --refill to have them back.",
+            len(plan.with_erased_guesses),
         )
     # Only the tracks that have a blank field or a correction to make need to be analysed.
     batches = (tracks[at : at + TRACKS_AT_ONCE] for at in range(0, len(tracks), TRACKS_AT_ONCE))

@@ -38,9 +38,9 @@ class GuessPlan:
         self.exclusive = [] if is_counted else self._one_value
         thresholds = np.array([each.threshold or 1 for each in self._model.header.quality])
         self._floor = np.minimum(_UNLIKELY, thresholds / 2)
-        record, path = self._model.header.training, self._model.path
-        self._file = digest(os.path.realpath(path) if path else self._model.header.system)
-        self._lineage = self._model.lineage
+        record = self._model.header.training
+        self._file = digest(os.path.realpath(self._model.path or ""))
+        self._lineage = {self._model.fingerprint, *(record.predecessors if record else ())}
         # Before version 3, a model knows its training tracks only by their ids, which end a path.
         names = record.recordings if record else [name for name, *_ in self._model.header.tracks]
         self._trained = {name: row for row, name in enumerate(names)}
@@ -85,6 +85,7 @@ class GuessPlan:
         answered = np.array([name_key(tag) in track.answers for tag in names])
         is_retrained = not mark.model.endswith(self._model.fingerprint)
         is_retrained &= bool(mark.model or self._model.header.training)
+        is_retrained &= bool(self._model.header.tracks)  # The bare starter has learned nothing.
         doubted = (found.likely < self._floor) & self._model.header.probabilities & is_retrained
         kept = chosen | (old & ~(doubted & judged))
         for tags in self._one_value:

@@ -45,12 +45,12 @@ class Audio:
     deviation: float = 1.0
     warning: str = ""  # What is wrong with a file that could still be analysed.
     parts: Sequence[range] = ()  # Of the recording, if the spool holds only these, end to end.
-    mix_gain: float = 1.0  # By how much the mono mix is louder than the mean of the channels.
+    gain: float = 1.0  # By how much the spool is louder than the channels' mean at full scale 1.
 
     @property
     def level(self) -> float:
         """Return the deviation that the sound had, with full scale at 1."""
-        return self.deviation / self.mix_gain
+        return self.deviation / self.gain
 
     @cached_property
     def _ends(self) -> Array:
@@ -202,7 +202,7 @@ def open_audio(
 
     def heard(parts: list[range]) -> Audio:
         warning, gain = _spool_file(Path(path), spool, opening_seconds, parts)
-        return replace(_measure(spool, _FILE_FLOOR, excerpt_seconds, warning), mix_gain=gain)
+        return replace(_measure(spool, _FILE_FLOOR, excerpt_seconds, warning), gain=gain)
 
     seconds = Decoder(Path(path)).seconds() if listen_seconds else 0
     with _new_spool() as spool:
@@ -226,6 +226,8 @@ def open_array(
     listen_seconds: float | None = None,
 ) -> Iterator[Audio]:
     """Open an array that is mono, or has two axes of which the shorter is the channels."""
+    kind = np.asarray(samples).dtype
+    full_scale = 2.0 ** (8 * min(kind.itemsize, 4) - 1) if kind.kind in "iu" else 1
     samples = np.asarray(samples, np.float32)
     if samples.ndim not in (1, 2) or not 1000 <= sample_rate <= 768_000:
         raise AudioError("must have one or two axes, and a sample rate in Hz such as 44100")
@@ -243,7 +245,7 @@ def open_array(
     def heard(parts: list[range]) -> Audio:
         blocks = resampled(frames(), Polarity())
         warning = _spool(cut(blocks, 0, parts) if parts else blocks, spool)
-        return _measure(spool, _ARRAY_FLOOR, excerpt_seconds, warning)
+        return replace(_measure(spool, _ARRAY_FLOOR, excerpt_seconds, warning), gain=full_scale)
 
     with _new_spool() as spool:
         yield _first_usable(heard, parts_of(len(mono) / sample_rate, listen_seconds))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.facts import facts_of, usual_name
 from smlentf.core.limits import MAX_TRACKS
 from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
@@ -108,12 +109,21 @@ class TrackTable:
             self.layout = Layout("lists", {})
         self.labels = TableLabels(self.sheet, self.layout, settings)
 
-    def entries(self, problems: list[str], folder: Path | None = None) -> Iterator[Track]:
+    def _fact_columns(self) -> dict[str, int]:
+        """Return the column of each name. One named `year` outranks one named `date`."""
+        keys = [field_named(name) for name in self.sheet.header]
+        columns = {usual_name(key): at for at, key in reversed(list(enumerate(keys))) if key}
+        return columns | {key: at for at, key in enumerate(keys) if key in columns}
+
+    def entries(
+        self, problems: list[str], folder: Path | None = None, with_facts: bool = False
+    ) -> Iterator[Track]:
         """Yield a track for each row. Relative paths start in `folder`, or in the table's."""
         sheet, names, settings = self.sheet, self.names, self._settings
         artist, title, fold, split = map(sheet.column, ("artist", "title", "fold", "split"))
         given, folder = split if fold is None else fold, folder or sheet.path.parent
         album, asked = sheet.column("album"), self.labels.asked
+        columns = self._fact_columns() if with_facts else {}
         for row in sheet.body():
             try:
                 (labels, blank, unknown), written = self.labels.of(row), names.path(row)
@@ -142,11 +152,12 @@ class TrackTable:
                     album=tidy(row.cell(album)),
                     blank=blank,
                     unknown=unknown,
+                    facts=facts_of({name: row.cell(at) for name, at in columns.items()}),
                 )
             except ValueError as problem:
                 problems.append(f"{sheet.path}, row {row.number}: {problem}.")
 
-    def source(self) -> Source:
+    def source(self, with_facts: bool = False) -> Source:
         """Return all its tracks. The rows that cannot be read are listed as problems."""
         sheet, labels = self.sheet, self.labels
         has_split = sheet.column("fold") is None and sheet.column("split") is not None
@@ -158,6 +169,6 @@ class TrackTable:
                 f"The guesses in {guessed} row(s) are not used; to accept one, take it out of the "
                 "column `guessed`."
             )
-        entries = list(self.entries(about.problems))
+        entries = list(self.entries(about.problems, with_facts=with_facts))
         about.written = labels.aliases.written
         return Source(about, entries, self.layout.kind == "rows")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from smlentf.core.errors import AudioError
+from smlentf.core.facts import Facts, facts_of
 from smlentf.core.names import tidy
 from smlentf.core.tracks import FIELDS
 from smlentf.io.tags.content import JOINER, Content, Mark, marks_text, read_marks, readable
@@ -18,6 +19,7 @@ from smlentf.io.tags.pieces import FileBytes, Piece, Splice, spliced
 from smlentf.io.tags.words import WORK
 
 Places = dict[str, Entries]
+_NOT_REPEATED = ("marks", "tempo", "key", "year")
 
 
 class FileTags(NamedTuple):
@@ -29,6 +31,7 @@ class FileTags(NamedTuple):
     fields: dict[str, Content]
     # ID3v1 reads a byte that was never set as Blues. Beside a newer tag with no genre, it is that.
     has_zeroed_genre: bool = False
+    facts: Facts = ()
 
 
 class Edit(NamedTuple):
@@ -93,7 +96,12 @@ class TaggedFile:
         genres = {at: fields["genre"].values_in(at) for at in fields["genre"].places}
         has_newer = "id3" in self.blocks and bool(self.blocks["id3"].entries)
         is_zeroed = has_newer and genres == {"id3v1/genre": ["Blues"]}
-        return FileTags(tidy(artist), tidy(album), tidy(title), fields, is_zeroed)
+        facts = {
+            "bpm": self._first("bpm") or self._first("tempo"),
+            "key": self._first("key"),
+            "year": self._first("date") or self._first("year"),
+        }
+        return FileTags(tidy(artist), tidy(album), tidy(title), fields, is_zeroed, facts_of(facts))
 
     @property
     def _home(self) -> str:
@@ -120,7 +128,7 @@ class TaggedFile:
             )
             values = [readable(value) for value in next(filter(None, map(_values, others)), [])]
             joined = JOINER.join(values[:1] if name in ("title", "artist", "album") else values)
-            for key in block.keys_for(name)[:1] if values and name != "marks" else ():
+            for key in block.keys_for(name)[:1] if values and name not in _NOT_REPEATED else ():
                 repeats[f"{label}/{key}"] = [values if block.has_lists else [joined]]
         return repeats
 

@@ -7,6 +7,7 @@ from smlentf.io.tags.formats.vorbis import NAMES
 from smlentf.io.tags.pieces import Data, Splice
 
 _MAGIC, _EDGE = b"APETAGEX", 32
+_OWN_NAMES = {"YEAR": "date", "TRACK": "track"}  # These come first, and win.
 _HAS_HEADER, _IS_HEADER, _NOT_TEXT = 1 << 31, 1 << 29, 0b110
 
 
@@ -26,7 +27,7 @@ class Ape(Block):
     """Edits the APE tag that ends at a position, or makes a new one there."""
 
     kind = "ape"
-    names = {"YEAR": "date", "TRACK": "track"} | NAMES
+    names = _OWN_NAMES | NAMES | _OWN_NAMES
     has_lists = True
 
     def __init__(self, data: Data, end: int, is_new: bool = False) -> None:

@@ -46,6 +46,7 @@ class _Attributes(Block):
     names = {
         **{"WM/Genre": "genre", "WM/Mood": "mood", "WM/ContentGroupDescription": "grouping"},
         **{"WM/Comments": "comment", "WM/AlbumTitle": "album", "WM/AlbumArtist": "albumartist"},
+        **{"WM/BeatsPerMinute": "tempo", "WM/InitialKey": "key", "WM/Year": "year"},
         MARKS: "marks",
     }
 

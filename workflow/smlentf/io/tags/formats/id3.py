@@ -29,7 +29,7 @@ _GENRE_NUMBERS = re.compile(r"(?:\((?:\d+|RX|CR)\))*")
 _IN_VERSION_2 = {
     **{"TCON": "TCO", "TIT1": "TT1", "GRP1": "GP1", "COMM": "COM", "TXXX": "TXX", "TIT2": "TT2"},
     **{"TPE1": "TP1", "TPE2": "TP2", "TALB": "TAL", "TYER": "TYE", "TRCK": "TRK", "MVNM": "MVN"},
-    **{"MVIN": "MVI", "TSSE": "TSS"},
+    **{"MVIN": "MVI", "TSSE": "TSS", "TBPM": "TBP", "TKEY": "TKE"},
 }
 _FROM_VERSION_2 = {old: new for new, old in _IN_VERSION_2.items()}
 _NAMES = {
@@ -38,6 +38,7 @@ _NAMES = {
     **{"COMM:eng": "comment", "TXXX:COMMENT": "comment", f"TXXX:{MARKS}": "marks"},
     **{"TIT2": "title", "TPE1": "artist", "TPE2": "albumartist", "TALB": "album"},
     **dict.fromkeys(("MVNM", "MVIN", "TXXX:SHOWMOVEMENT"), "movement"),
+    **{"TKEY": "key", "TXXX:INITIALKEY": "key", "TXXX:KEY": "key", "TXXX:BPM": "tempo"},
     # These are known so that a new tag can repeat what an INFO list or an ID3v1 tag holds.
     **{"TYER": "date", "TDRC": "date", "TRCK": "track", "TCOM": "composer", "TEXT": "lyricist"},
     **{"TCOP": "copyright", "TBPM": "bpm", "TENC": "encodedby", "TSSE": "encoder"},

@@ -24,6 +24,8 @@ _NAMES = {
     **{"©gen": "genre", "©grp": "grouping", "©cmt": "comment", f"----:{MARKS}": "marks"},
     **{f"----:{name.upper()}": name for name in ("mood", "genre", "grouping", "comment")},
     **{"©nam": "title", "©ART": "artist", "aART": "albumartist", "©alb": "album"},
+    **{"tmpo": "tempo", "----:BPM": "tempo", "----:INITIALKEY": "key", "----:KEY": "key"},
+    "©day": "year",
 }
 _UTF8, _UTF16 = 1, 2
 
@@ -127,6 +129,8 @@ class _Items(_InMovie):
             )
             if atom.name == "gnre":  # It holds ID3v1's number for the genre, plus one.
                 values.append("".join(TCON.GENRES[max(0, unpack(raw) - 1) : unpack(raw)]))
+            elif atom.name == "tmpo" and kind not in (_UTF8, _UTF16):
+                values.append(str(unpack(raw[:8])))
             elif kind <= _UTF16:
                 values.append(decode_utf16(raw, "utf-16-be") if kind == _UTF16 else decode(raw))
         return values

@@ -10,6 +10,7 @@ NAMES = {
     **{name.upper(): name for name in "genre mood grouping comment title artist album".split()},
     **{"ALBUMARTIST": "albumartist", "ALBUM ARTIST": "albumartist", "DESCRIPTION": "comment"},
     **{"CONTENTGROUP": "grouping", "DATE": "date", "TRACKNUMBER": "track", MARKS: "marks"},
+    **{"BPM": "tempo", "TEMPO": "tempo", "INITIALKEY": "key", "KEY": "key", "YEAR": "year"},
 }
 _LONGEST_KEY, _COMMENTS, _LAST = 256, 4, 0x80
 

@@ -1,0 +1,119 @@
+"""The beets plug-in, in the real program."""
+
+import os
+import sys
+import wave
+
+import mediafile
+import mutagen
+import numpy as np
+import pytest
+
+import smlentf as package
+from running import command, read_rows, smlentf
+from sounds import write_audio
+
+SUFFIXES = "flac", "mp3", "m4a", "aiff"
+
+
+@pytest.fixture
+def beet(music, tmp_path):
+    """Six tagged albums in `old`, two blank ones in `new`, and a function that runs beets."""
+    for number, row in enumerate(read_rows(music / "tracks.csv")):
+        with wave.open(str(music / row["path"])) as file:
+            sound, rate = np.frombuffer(file.readframes(-1), "<i2") / 2**15, file.getframerate()
+        album = f"new/N{number // 16}" if number % 4 == 0 else f"old/O{number // 6}"
+        (tmp_path / album).mkdir(parents=True, exist_ok=True)
+        suffix = SUFFIXES[number // 4 % 4] if number % 4 == 0 else "flac"
+        path = write_audio(tmp_path / album / f"{number}.{suffix}", sound, rate)
+        tags = mediafile.MediaFile(path)
+        tags.update({"album": album[4:], "artist": album[4:], "title": f"T{number}"})
+        tags.save()
+        if number % 4:
+            file, words = mutagen.File(path), row["tags"].split("; ")
+            file["genre"], file["mood"] = "Dance" if "drums" in words else "Still", words[-2:]
+            file.save()
+
+    def run(*arguments, plugins="smlentf", status=0):
+        (tmp_path / "config.yaml").write_text(
+            f"directory: {tmp_path / 'library'}\nplugins: [{plugins}]\nsmlentf: {{min_probability: 0.4}}\n"
+        )
+        environment = os.environ | {"BEETSDIR": str(tmp_path)}
+        done = command(
+            sys.executable, "-m", "beets", *arguments, cwd=tmp_path, env=environment, status=status
+        )
+        return done.stdout + done.stderr * bool(status)
+
+    return run
+
+
+def test_imported_albums_get_guesses_that_survive_and_are_not_learned(beet, tmp_path):
+    beet("import", "-A", "old", plugins="")  # The library is older than the plug-in.
+    assert "Dance" in beet("smlentf", "--train")
+    first = package.load_model(tmp_path / "library.smlentf")
+    assert len(first.vocabulary) > 4
+    beet("import", "-A", "new")
+    shown = "ls", "-f", "$title|$genres|$mood", "album::^N"
+    rows = [line.split("|") for line in beet(*shown).splitlines()]
+    assert len(rows) == 8 and all(genre in ("Dance", "Still") and mood for _, genre, mood in rows)
+    word = rows[0][2].split("; ")[0]
+    assert rows[0][0] in beet("ls", "-f", "$title", f"mood:{word}", "smlentf_guessed:mood").split()
+
+    beet("write")
+    for path in (tmp_path / "library").glob("N*/*/*"):
+        assert [mediafile.MediaFile(path).genre] == [
+            g for title, g, _ in rows if title in path.name and path.stem.endswith(title)
+        ]
+    beet("update")
+    assert [line.split("|") for line in beet(*shown).splitlines()] == rows
+    assert beet("write") == "" and beet("smlentf").startswith("0 of 32")
+
+    # Neither beets nor the command, which sees only the files, learns from the guesses.
+    beet("smlentf", "--train")
+    assert package.load_model(tmp_path / "library.smlentf").quality == first.quality
+    assert sum(bool(each.tags) for each in package.read_tracks(tmp_path / "library")) == 24
+
+    beet("modify", "-y", f"title::^{rows[0][0]}$", "genres=Polka")
+    assert beet("smlentf", "--clear").startswith("8 track(s) lost")
+    beet("write")
+    left = [line.split("|")[1:] for line in beet(*shown).splitlines()]
+    assert sorted(left) == [["", ""]] * 7 + [["Polka", ""]]
+    assert beet("smlentf", "--pretend").startswith("8 of 32") and beet("smlentf").startswith(
+        "8 of 32"
+    )
+
+
+def test_too_few_tags_and_a_bad_model_give_short_errors(beet, tmp_path):
+    (tmp_path / "library.smlentf").write_text("not a model")
+    beet("import", "-A", "new")
+    assert len(beet("ls").splitlines()) == 8
+    assert "is not a model" in beet("smlentf", status=1)
+    assert "Your beets library" in beet("smlentf", "--train", status=1)
+
+
+def test_outside_beets_an_erased_guess_is_explained_and_can_come_back(beet, tmp_path):
+    smlentf("train", tmp_path / "old", "--model", tmp_path / "m")
+    beet("import", "-A", "new", plugins="")
+    write = (
+        "tag",
+        tmp_path / "library",
+        "--model",
+        tmp_path / "m",
+        "--write",
+        "--min-probability",
+        0.4,
+    )
+
+    def genres():
+        return [
+            mediafile.MediaFile(path).genre for path in sorted((tmp_path / "library").glob("*/*/*"))
+        ]
+
+    smlentf(*write)
+    written = genres()
+    beet("write", plugins="")
+    assert all(written) and not any(genres())
+    assert "In 8 file(s), guesses were erased" in smlentf(*write).stderr and not any(genres())
+    assert "erased" not in smlentf(*write, "--refill").stderr and genres() == written
+    smlentf("undo")
+    assert not any(genres())
