@@ -185,7 +185,9 @@ def test_a_hybrid_model_keeps_its_own_tags_beside_the_starters(home):
     def chances(model):
         return {t.name: t.probability for t in model.tag(track, top="all", known_tags=["Dance"])}
 
-    expected = chances(package.starter_model()) | chances(own)
+    unsure = {each["tag"] for each in own.quality if each["threshold"] is None}
+    words = chances(package.starter_model())
+    expected = words | chances(own) | {tag: words[tag] for tag in unsure & words.keys()}
     assert chances(with_starter(own)) == pytest.approx(expected)
     assert any(tag.because for tag in with_starter(own).tag(track, top="all", explain=True))
     assert with_starter(cortical := package.load_model(home / "m")) is cortical

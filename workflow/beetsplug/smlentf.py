@@ -150,7 +150,7 @@ class SmlentfPlugin(BeetsPlugin):
         if not (items := [item for item in items if blank[item.id]]):
             return 0
         file, least = self.config["model"].as_path(), self.config["min_probability"].get()
-        found: defaultdict[int, defaultdict[str, list[str]]] = defaultdict(
+        found: defaultdict[int | None, defaultdict[str, list[str]]] = defaultdict(
             lambda: defaultdict(list)
         )
         with _table(items) as table:

@@ -47,7 +47,7 @@ class _Attributes(Block):
         **{"WM/Genre": "genre", "WM/Mood": "mood", "WM/ContentGroupDescription": "grouping"},
         **{"WM/Comments": "comment", "WM/AlbumTitle": "album", "WM/AlbumArtist": "albumartist"},
         **{"WM/BeatsPerMinute": "tempo", "WM/InitialKey": "key", "WM/Year": "year"},
-        MARKS: "marks",
+        **{"INITIALKEY": "key", MARKS: "marks"},
     }
 
     def __init__(self, data: Data, start: int, end: int, sizes: list[Number]) -> None:
