@@ -34,7 +34,7 @@ def _lesson(
     count: int = _ANSWERS,
     prior: Array | None = None,
 ) -> tuple[teaching.Fit, int, teaching.CurveEstimate]:
-    """As on the page, each question is chosen before the answer to the one before it is known."""
+    """Ask as the page does, and return the fit, the number of yeses and the estimate."""
     taken, percentiles = list(examples), []
 
     def fit(rows: list[int]) -> teaching.Fit:
@@ -43,15 +43,12 @@ def _lesson(
         )
 
     for _ in range(count):
-        scores = (
-            rng.random(len(truth))
-            if at_random
-            else fit(taken[: max(len(examples), len(taken) - 1)]).scores
-        )
-        chosen = teaching.next_question(scores, taken, rng)
+        scores = rng.random(len(truth)) if at_random else fit(taken).scores
+        explores = len(taken) % teaching.EXPLORE_EVERY == teaching.EXPLORE_EVERY - 1
+        chosen = teaching.next_question(scores, taken, rng, explores)
         assert chosen is not None
-        taken.append(chosen[0])
-        percentiles.append(chosen[1])
+        percentiles.append(teaching.percentile_of(chosen, scores, taken))
+        taken.append(chosen)
     answers = truth[taken[len(examples) :]]
     return (
         fit(taken),

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from running import SMALL, TOP, read_rows, smlentf
 from sounds import write_audio
 
+pytest_plugins = ["browsing"]
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ[name] = "1"
 threadpool_limits(1)  # NumPy is loaded already, and more threads would round differently.

@@ -11,6 +11,7 @@ import pytest
 
 import smlentf as package
 from running import command, read_rows, smlentf
+from smlentf.io.tags.file import read_tags
 from sounds import write_audio
 
 SUFFIXES = "flac", "mp3", "m4a", "aiff"
@@ -52,6 +53,7 @@ def test_imported_albums_get_guesses_that_survive_and_are_not_learned(beet, tmp_
     assert "Dance" in beet("smlentf", "--train")
     first = package.load_model(tmp_path / "library.smlentf")
     assert len(first.vocabulary) > 4
+    assert len(beet("ls", "mood::.").splitlines()) == 24
     beet("import", "-A", "new")
     shown = "ls", "-f", "$title|$genres|$mood", "album::^N"
     rows = [line.split("|") for line in beet(*shown).splitlines()]
@@ -81,6 +83,27 @@ def test_imported_albums_get_guesses_that_survive_and_are_not_learned(beet, tmp_
     assert beet("smlentf", "--pretend").startswith("8 of 32") and beet("smlentf").startswith(
         "8 of 32"
     )
+
+
+def test_a_mood_alone_is_saved_and_taken_out_by_beet_write(beet, tmp_path):
+    beet("import", "-A", "old", "new")
+    beet("smlentf", "--train")
+    beet("modify", "-y", "album::^N", "genres=Polka")
+    beet("smlentf", "--clear")
+    beet("write")
+
+    def moods():
+        return [
+            read_tags(path).fields["mood"].values for path in (tmp_path / "library").glob("N*/*/*")
+        ]
+
+    assert beet("smlentf").startswith("8 of 32") and not any(moods())
+    beet("write")
+    assert all(moods())
+    beet("smlentf", "--clear")
+    beet("write")
+    assert not any(moods())
+    beet("modify", "-y", "album::^O", "mood!")
 
 
 def test_too_few_tags_and_a_bad_model_give_short_errors(beet, tmp_path):

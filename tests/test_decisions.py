@@ -21,7 +21,7 @@ from sounds import melody, write_audio
 
 
 def decide(file, path, tag, answer):
-    decisions.add(file, decisions.Answer(str(path), audio_hash(str(path)), tag, answer))
+    decisions.change(file, [decisions.Answer(str(path), audio_hash(str(path)), tag, answer)])
 
 
 def read(file):
@@ -40,7 +40,7 @@ def test_writers_at_once_lose_nothing_and_keep_a_persons_column(music, tmp_path)
     file.write_text(f"Path;Tag;Answer;Why\n{path};old;YES;mine\n")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: decide(file, path, f"@t{n}", "no"), range(24)))
-    decisions.take_back(file, audio_hash(str(path)), "@T3")
+    decisions.change(file, new_tag=lambda each: None if each.tag == "@t3" else each.tag)
     assert {each.tag for each in read(file)} == {"old", *(f"@t{n}" for n in range(24) if n != 3)}
     assert read_rows(file)[0]["Why"] == "mine" and read_rows(file)[1]["tag"].startswith("'@")
     for text, cause in [

@@ -136,7 +136,15 @@ def test_a_sheet_has_own_tags_and_checkable_guesses(home, name):
 
 def test_a_sheet_replaces_no_other_table(home):
     (home / "mine.csv").write_text("path,genre\na.mp3,rock\n")
-    for name, cause in (("mine.csv", "left alone"), ("sheet.pdf", ".xlsx or a .csv")):
+    smlentf("tag", "Music", "--model", "m", "--out", "edited.csv", cwd=home)
+    (home / "edited.csv").write_bytes(
+        (home / "edited.csv").read_bytes().replace(b"Still", b"Stiller")
+    )
+    for name, cause in (
+        ("mine.csv", "left alone"),
+        ("edited.csv", "left alone"),
+        ("sheet.pdf", ".xlsx or a .csv"),
+    ):
         assert (
             cause
             in smlentf("tag", "Music", "--model", "m", "--out", name, cwd=home, status=1).stderr

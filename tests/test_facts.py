@@ -152,6 +152,15 @@ def test_a_tables_columns_outrank_the_files_and_stay_text(home):
     assert lines[0]["Rights Holder"] == "'=own 1"
 
 
+def test_a_spreadsheets_lengths_are_read_and_words_for_tempo_hide_no_bpm(home):
+    file = mediafile.MediaFile(home / "Music/00.flac")
+    file.bpm = 125
+    file.save()
+    write_rows(home / "t.csv", [{"path": "Music/00.flac", "Length": "02:05:00", "Tempo": "Medium"}])
+    rows, _ = found(home, "Dance", "--where", "seconds=125", "--where", "bpm=125", source="t.csv")
+    assert len(rows) == 1
+
+
 def test_the_table_tells_own_tags_from_guesses_and_new_leaves_them_out(home):
     file = mediafile.MediaFile(home / "Music/00.flac")
     file.update({"artist": "Björk [red]", "title": "Jóga"})

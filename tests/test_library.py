@@ -418,10 +418,11 @@ def test_a_taught_tag_gets_the_grouping_of_a_table_and_is_not_lost_by_the_page(h
     (row,) = read_rows(home / "t.tagged.csv")
     assert (row["genre"], row["grouping"]) == ("Still", "spooky")
     with page_of("Music", "--model", "m", cwd=home) as call:
-        assert "other sources or answers" in call("plan")["note"]
+        plan = call("plan")
+        assert "other sources or answers" in plan["note"]
         call("answer", track=0, tag="Dance", answer="no")
         with pytest.raises(AssertionError, match="newer answers"):
-            call("apply")
+            call("apply", number=plan["plan"])
     assert "spooky" in header_of(home / "m")["vocabulary"]
 
 

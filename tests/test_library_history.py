@@ -87,8 +87,8 @@ class History(RuleBasedStateMachine):
     @rule(number=recordings, genre=genres, word=st.sampled_from(["yes", "no"]))
     def answer(self, number, genre, word):
         path = str(self.paths[number])
-        decisions.add(
-            self.home / "m.decisions.csv", decisions.Answer(path, audio_hash(path), genre, word)
+        decisions.change(
+            self.home / "m.decisions.csv", [decisions.Answer(path, audio_hash(path), genre, word)]
         )
         self.answers[number][genre] = word == "yes"
         self.ever_answered[number].add(genre)

@@ -130,11 +130,11 @@ def test_answers_overrule_a_prior_where_they_disagree_with_it():
 def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
     ranked = [each["path"] for each in printed("search", "calm", "--in", "Music", cwd=blank)]
     with page_of("Music", cwd=blank) as call:
-        assert call("plan")["rows"] and not call("questions", tag="unheard of")["canAsk"]
-        (first,) = call("questions", tag="calm", count=1)["questions"]
+        assert call("plan")["rows"] and not call("question", tag="unheard of")["canAsk"]
+        first = call("question", tag="calm")["question"]
         assert f"Music/{first['title']}.flac" == ranked[0]
         for answer in ("no", "yes", "yes", "yes", "no", "yes"):
-            (asked,) = call("questions", tag="calm", count=1)["questions"]
+            asked = call("question", tag="calm")["question"]
             call(
                 "answer",
                 tag="calm",
@@ -145,7 +145,8 @@ def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
         on_page = [
             f"Music/{each['title']}.flac" for each in call("browse", tags=["calm"])["tracks"]
         ]
-        assert call("browse", tags=["piano"])["tracks"] and call("review_queue")["items"]
+        assert call("browse", tags=["piano"])["tracks"] and call("review_queue") == {"note": ""}
+        assert call("review_question")["counts"]["guess"]
         assert {"mood", "grouping"} <= {row[1] for row in call("plan")["rows"]}
     model = "--model", own_model_file()
     trained = [

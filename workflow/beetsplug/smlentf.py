@@ -9,11 +9,10 @@ from contextlib import contextmanager, suppress
 from optparse import Values
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, ClassVar
+from typing import Any
 
 import mediafile
 from beets import config, ui
-from beets.dbcore import types
 from beets.exceptions import UserError
 from beets.library import Item, Library
 from beets.plugins import BeetsPlugin
@@ -25,11 +24,35 @@ _MARKS, _MARKS_IN_FILES = "smlentf_guessed", "SMLENTF_GUESSED"
 _JOINER, _ITUNES = "; ", "----:com.apple.iTunes:"
 
 
+class _JoinedField(mediafile.MediaField):
+    """Keeps several values apart in a file, and shows them to beets as one text."""
+
+    def __init__(self, *styles: Any) -> None:
+        self._values = mediafile.ListMediaField(*styles)
+
+    def __get__(self, file: Any, owner: Any = None) -> str | None:
+        return _JOINER.join(self._values.__get__(file) or ()) or None
+
+    def __set__(self, file: Any, text: str | None) -> None:
+        self._values.__set__(file, _words(text) or None)
+
+    def __delete__(self, file: Any) -> None:
+        self._values.__delete__(file)
+
+
+def _words(value: str | Sequence[str] | None) -> list[str]:
+    texts = [value] if isinstance(value, str) else value or ()
+    return [word.strip() for text in texts for word in text.split(";") if word.strip()]
+
+
 def _media_fields() -> dict[str, mediafile.MediaField]:
     """Return the fields that beets lacks, in the places where the smlentf command keeps them."""
+    # When it saves ID3v2.3, beets drops the frame TMOO.
+    spare = [mediafile.MP3ListDescStorageStyle("MOOD", split_v23=True)] * config["id3v23"].get(bool)
     return {
-        "mood": mediafile.ListMediaField(
+        "mood": _JoinedField(
             mediafile.MP3ListStorageStyle("TMOO"),
+            *spare,
             mediafile.MP4ListStorageStyle(f"{_ITUNES}MOOD"),
             mediafile.ListStorageStyle("MOOD"),
             mediafile.ASFStorageStyle("WM/Mood"),
@@ -43,19 +66,24 @@ def _media_fields() -> dict[str, mediafile.MediaField]:
     }
 
 
-def _value(item: Item, name: str) -> Any:
-    """Return a field. An item from before the plug-in has our fields only in its file."""
-    if name in item.keys(with_album=False):
-        return item[name]
-    with suppress(mediafile.UnreadableFileError):
-        return getattr(mediafile.MediaFile(os.fsdecode(item.path)), name)
-    return None
+def _read_our_fields(item: Item, pretend: bool) -> None:
+    """Give an item from before the plug-in the mood and the marks that its file has."""
+    if lacking := {"mood", _MARKS}.difference(item.keys(with_album=False)):
+        with suppress(mediafile.UnreadableFileError):
+            file, mtime = mediafile.MediaFile(os.fsdecode(item.path)), item.mtime
+            item.update({name: getattr(file, name) or "" for name in lacking} | {"mtime": mtime})
+            if not pretend:
+                item.store()
+
+
+def _set_words(item: Item, field: str, words: list[str]) -> None:
+    item[_FIELDS[field]] = words if field == "genre" else _JOINER.join(words)
 
 
 def _marks(item: Item) -> dict[str, Any]:
     """Return the marks on an item's guesses. docs/writing.md describes their JSON."""
     with suppress(ValueError):
-        if isinstance(marks := json.loads(_value(item, _MARKS) or "{}"), dict):
+        if isinstance(marks := json.loads(item.get(_MARKS) or "{}"), dict):
             return marks
     return {}
 
@@ -63,9 +91,8 @@ def _marks(item: Item) -> dict[str, Any]:
 def _own_words(item: Item, field: str, marks: dict[str, Any]) -> list[str]:
     """Return the words of a field that are not guesses."""
     guessed = str(marks.get(field, "")).casefold().split(_JOINER)
-    values = _value(item, _FIELDS[field]) or ()
-    words = (word.strip() for value in values for word in value.split(";"))
-    return [word for word in words if word and word.casefold() not in guessed]
+    words = _words(item.get(_FIELDS[field], with_album=False))
+    return [word for word in words if word.casefold() not in guessed]
 
 
 @contextmanager
@@ -79,7 +106,8 @@ def _table(items: Sequence[Item]) -> Iterator[Path]:
             for item in items:
                 marks, address = _marks(item), Path(os.fsdecode(item.path)).as_uri()
                 own = (_JOINER.join(_own_words(item, field, marks)) for field in _FIELDS)
-                out.writerow([item.id, address, item.artist, item.album, item.title, *own, ""])
+                name = f"{item.artist} - {item.title} #{item.id}"
+                out.writerow([name, address, item.artist, item.album, item.title, *own, ""])
         try:
             yield path
         except (smlentf.SmlentfError, OSError) as error:
@@ -87,17 +115,17 @@ def _table(items: Sequence[Item]) -> Iterator[Path]:
 
 
 class SmlentfPlugin(BeetsPlugin):
-    item_types: ClassVar[dict[str, Any]] = {"mood": types.MULTI_VALUE_DSV}
-
     def __init__(self) -> None:
         super().__init__()
-        model = str(Path(config.config_dir(), "library.smlentf"))
+        self._usual_model = Path(config.config_dir(), "library.smlentf")
+        model = str(self._usual_model)
         self.config.add(
             {"auto": True, "model": model, "system": "cortical", "min_probability": None}
         )
         for name, field in _media_fields().items():
             with suppress(ValueError):  # Another plug-in may have added it.
                 self.add_media_field(name, field)
+            Item._media_tag_fields.add(name)  # `beet write` looks for changes only in these.
         if self.config["auto"].get(bool):
             self.import_stages = [self._imported]
 
@@ -115,6 +143,8 @@ class SmlentfPlugin(BeetsPlugin):
     def _command(self, library: Library, options: Values, query: list[str]) -> None:
         if not (items := list(library.items(query))):
             raise UserError("No track matches that query.")
+        for item in items:
+            _read_our_fields(item, options.pretend)
         if options.train:
             self._train(items, options.pretend)
         elif options.clear:
@@ -122,7 +152,7 @@ class SmlentfPlugin(BeetsPlugin):
         else:
             count = self._guess(items, options.pretend, os.cpu_count() or 1)
             done = "would get" if options.pretend else "got"
-            ui.print_(f"{count} of {len(items)} track(s) {done} guesses. `beet write` saves them.")
+            ui.print_(f"{count} of {len(items)} track(s) {done} guesses.")
 
     def _imported(self, session: Any, task: Any) -> None:
         try:
@@ -144,27 +174,32 @@ class SmlentfPlugin(BeetsPlugin):
     def _guess(self, items: Sequence[Item], pretend: bool, cores: int) -> int:
         """Fill the fields that are blank and were never guessed, and count the items changed."""
         blank = {
-            item.id: {at for at, own in _FIELDS.items() if not _value(item, own)} - {*_marks(item)}
+            item.id: {at for at, own in _FIELDS.items() if not item.get(own, with_album=False)}
+            - {*_marks(item)}
             for item in items
         }
         if not (items := [item for item in items if blank[item.id]]):
             return 0
         file, least = self.config["model"].as_path(), self.config["min_probability"].get()
+        if least is not None and not (isinstance(least, int | float) and 0 <= least <= 1):
+            raise UserError(f"smlentf's min_probability is {least}; give a number from 0 to 1.")
+        has_model = file.exists() or file != self._usual_model
         found: defaultdict[int | None, defaultdict[str, list[str]]] = defaultdict(
             lambda: defaultdict(list)
         )
         with _table(items) as table:
-            model = smlentf.load_model(file) if file.exists() else smlentf.starter_model()
+            model = smlentf.load_model(file) if has_model else smlentf.starter_model()
             for each in smlentf.guess(table, model=model, min_probability=least, cores=cores):
-                if each.field in blank[int(each.track)]:
-                    found[int(each.track)][each.field].append(each.tag)
+                if each.field in blank[number := int(each.track.rpartition("#")[2])]:
+                    found[number][each.field].append(each.tag)
         changed = [item for item in items if item.id in found]
         for item in changed:
             texts = {field: _JOINER.join(words) for field, words in found[item.id].items()}
             self._log.info("{}: {}", item, ", ".join(f"{at} {own}" for at, own in texts.items()))
             if not pretend:
                 item[_MARKS] = json.dumps(_marks(item) | texts, ensure_ascii=False)
-                item.update({_FIELDS[field]: words for field, words in found[item.id].items()})
+                for field, words in found[item.id].items():
+                    _set_words(item, field, words)
                 item.store()
         return len(changed)
 
@@ -175,10 +210,11 @@ class SmlentfPlugin(BeetsPlugin):
             fields = [field for field in _FIELDS if field in marks]
             count += bool(fields)
             for field in () if pretend else fields:
-                item[_FIELDS[field]] = _own_words(item, field, marks)
+                _set_words(item, field, _own_words(item, field, marks))
                 del marks[field]
                 marks.get("details", {}).pop(field, None)
-                item[_MARKS] = json.dumps(marks, ensure_ascii=False) if marks else ""
+                left = {name: own for name, own in marks.items() if own}
+                item[_MARKS] = json.dumps(left, ensure_ascii=False) if left else ""
                 item.store()
         done = "would lose" if pretend else "lost"
-        ui.print_(f"{count} track(s) {done} their guesses. `beet write` saves that.")
+        ui.print_(f"{count} track(s) {done} their guesses.")

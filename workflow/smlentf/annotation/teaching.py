@@ -14,7 +14,7 @@ _STAND_INS = 400  # Unasked tracks count as faint noes.
 _RIDGE, _INTERCEPT = 1.0, 10.0
 _CORRECTION_VARIANCE = 4.0  # This says how far a person's word may differ from a prior's log-odds.
 _NEWTON_STEPS = 25
-_EXPLORE_EVERY = 4
+EXPLORE_EVERY = 4  # One question in so many is about a track at random.
 _MOST_ANSWERS = 600  # Of yes, and of no: the latest are used, so that a question stays quick.
 _PRIOR_MEAN, _PRIOR_DEVIATION = np.array([-2.0, 1.2]), np.array([2.0, 1.5])  # Offset and slope.
 _BINS = 200
@@ -87,16 +87,18 @@ def percentiles(scores: Array, among: Array) -> Array:
 
 
 def next_question(
-    scores: Array, taken: Collection[int], rng: np.random.Generator
-) -> tuple[int, float] | None:
-    """A track that is not `taken`, and its percentile. Most are the likeliest, and some explore."""
-    is_free = np.ones(len(scores), bool)
-    is_free[list(taken)] = False
-    if not len(free := np.flatnonzero(is_free)):
+    scores: Array, taken: Collection[int], rng: np.random.Generator, explores: bool
+) -> int | None:
+    """Return the likeliest track that is not `taken`, or one at random if it `explores`."""
+    if not len(free := np.delete(np.arange(len(scores)), list(taken))):
         return None
-    explores = len(taken) % _EXPLORE_EVERY == _EXPLORE_EVERY - 1
-    row = int(rng.choice(free) if explores else free[scores[free].argmax()])
-    return row, (np.count_nonzero(scores[free] < scores[row]) + 0.5) / len(free)
+    return int(rng.choice(free) if explores else free[scores[free].argmax()])
+
+
+def percentile_of(row: int, scores: Array, taken: Collection[int]) -> float:
+    """Return a track's place among itself and those that are not `taken`, between 0 and 1."""
+    others = np.delete(scores, list({*taken, row}))
+    return (np.count_nonzero(others < scores[row]) + 0.5) / (len(others) + 1)
 
 
 class CurveEstimate(NamedTuple):

@@ -413,7 +413,7 @@ def search(
     given = parse_pairs(config or [])
     loaded = load_model(model) if model else None
     asked = [name.strip() for name in columns.split(",") if name.strip()]
-    how = common.cores(cores), playlist, force, system, ["match", *asked]
+    how = common.cores(cores), playlist, force, system, ["match", "seconds", *asked]
     found = search(sources, loaded, query, limits, given, *how)
     show(found, output, passages, asked)
     raise typer.Exit(common.report_failures(found.failures))

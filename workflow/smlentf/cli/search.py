@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from smlentf.cli.common import print_table
+from smlentf.core.facts import number
 from smlentf.core.format_time import format_time
 from smlentf.io.tables.escaping import escaped
 from smlentf.search.search import Found
@@ -22,7 +23,10 @@ def _show_table(found: Found, passages: bool, asked: Sequence[str]) -> None:
         "Match": found.columns["match"],
         "Artist": [each.artist for each in matches],
         "Title": [each.title or Path(each.path).stem for each in matches],
-        "Length": [format_time(each.length) for each in matches],
+        "Length": [
+            format_time(each.length if passages else number("seconds", text) or 0)
+            for each, text in zip(matches, found.columns["seconds"])
+        ],
         "Passage": [
             f"{format_time(each.start or 0)}-{format_time(each.end or 0)}" * passages
             for each in matches

@@ -68,3 +68,10 @@ def musical_key(text: str) -> str | None:
         shift = 0 if not note[2] else 1 if note[2] in ("#", "♯", "sharp") else -1
         return key_name(_PITCHES[note[1]] + shift, note[3] in ("m", "min", "minor"))
     return None
+
+
+def is_readable(name: str, text: str) -> bool:
+    """Tell whether some text can be a fact's value, which a Tempo of Medium cannot be for bpm."""
+    if name == "key":
+        return musical_key(text) is not None
+    return name not in NUMERIC or number(name, text) is not None

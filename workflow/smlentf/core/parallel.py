@@ -78,7 +78,8 @@ def for_each(
     """Yield the results in the order of `paths`. Without a terminal, progress goes to the log."""
     workers = min(cores, len(paths) // _FILES_PER_WORKER)
     results = _in_workers(function, paths, workers) if workers > 1 else map(function, paths)
-    if sys.stderr.isatty():
+    # Only one bar can be drawn at a time, so other threads do without.
+    if sys.stderr.isatty() and threading.current_thread() is threading.main_thread():
         results = counted(results, len(paths))
         yield from track(results, doing, len(paths), console=Console(stderr=True), transient=True)
     else:

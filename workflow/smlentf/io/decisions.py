@@ -2,13 +2,13 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
-from smlentf.core.names import name_key, tidy
+from smlentf.core.names import tidy
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import digest, stamp
 from smlentf.io.locks import take_lock
@@ -60,48 +60,45 @@ def _percentile(cell: str) -> float | None:
     return None
 
 
+def _answer(row: dict[str, str], folder: Path, prefixes: Mapping[str, str]) -> Answer:
+    return Answer(
+        locate(folder, row["path"], prefixes),
+        *(row["audio"], tidy(row["tag"]), row["answer"].lower()),
+        _percentile(row["percentile"]),
+    )
+
+
 def read_answers(path: Path, prefixes: Mapping[str, str]) -> list[Answer]:
     """Return the answers in order of time. A relative path starts in the file's folder."""
-    return [
-        Answer(
-            locate(path.parent, row["path"], prefixes),
-            *(row["audio"], tidy(row["tag"]), row["answer"].lower()),
-            _percentile(row["percentile"]),
-        )
-        for row in _rows(path)
-    ]
+    return [_answer(row, path.parent, prefixes) for row in _rows(path)]
 
 
-def _change(path: Path, edit: Callable[[Rows], object]) -> None:
-    """Edit the file under a lock and replace it whole, so no kill or second tab loses a row."""
-    with (cache_folder("locks") / digest(str(path.resolve()))).open("ab") as lock:
-        take_lock(lock)
-        rows = _rows(path) if stamp(path) else []
-        edit(rows)
-        names = list(rows[0] if rows else _COLUMNS)
-        write_csv(path, [names, *([row.get(name, "") for name in names] for row in rows)])
-
-
-def add(path: Path, answer: Answer) -> None:
-    cells = {
+def _new_row(answer: Answer) -> dict[str, str]:
+    return {
         **answer._asdict(),
         "version": str(VERSION),
         "time": time.strftime("%Y-%m-%d %H:%M:%S"),
         "percentile": "" if answer.percentile is None else f"{answer.percentile:.6f}",
     }
-    _change(path, lambda rows: rows.append({name: cells[name] for name in _COLUMNS}))
 
 
-def take_back(path: Path, audio: str, tag: str) -> None:
-    """Remove the last answer on this recording and tag."""
+def change(
+    path: Path,
+    added: Sequence[Answer] = (),
+    new_tag: Callable[[Answer], str | None] | None = None,
+    prefixes: Mapping[str, str] = {},
+) -> None:
+    """Add some answers, after giving the others their `new_tag`. One that gets None is removed.
 
-    def edit(rows: Rows) -> None:
-        own = [
-            at
-            for at, row in enumerate(rows)
-            if (row["audio"], name_key(row["tag"])) == (audio, name_key(tag))
-        ]
-        if own:
-            del rows[own[-1]]
-
-    _change(path, edit)
+    The newest answer is passed first. The file is replaced whole and under a lock, so that no kill
+    or second tab loses a row.
+    """
+    with (cache_folder("locks") / digest(str(path.resolve()))).open("ab") as lock:
+        take_lock(lock)
+        rows = _rows(path) if stamp(path) else []
+        names = list(rows[0] if rows else _COLUMNS)
+        if new_tag:
+            tags = [new_tag(_answer(row, path.parent, prefixes)) for row in reversed(rows)]
+            rows = [row | {"tag": tag} for row, tag in zip(rows, reversed(tags)) if tag]
+        rows += map(_new_row, added)
+        write_csv(path, [names, *([row.get(name, "") for name in names] for row in rows)])

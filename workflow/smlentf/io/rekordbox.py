@@ -1,5 +1,6 @@
 """Write playlists in the XML that Rekordbox imports."""
 
+import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -17,6 +18,7 @@ from smlentf.io.guard import starts_with
 from smlentf.io.paths import locate, path_id
 from smlentf.io.playlist import PlaylistEntry
 
+log = logging.getLogger(__name__)
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 is_our_xml = starts_with(f'{_DECLARATION}<DJ_PLAYLISTS Version="1.0.0">\n  <PRODUCT Name="smlentf"')
@@ -75,6 +77,12 @@ def write_rekordbox(
         track = deepcopy(exported[file]) if file in exported else _new_track(entry, prefixes)
         track.set("TrackID", ids[file])
         collection.append(track)
+    if others := len(entries.keys() - exported.keys()):
+        log.warning(
+            "%d track(s) are in no export that you named, so the XML has no cue points for them. "
+            "If Rekordbox has them already, name its export as the source, or use M3U playlists.",
+            others,
+        )
     count = str(len(playlists))
     top = SubElement(SubElement(root, "PLAYLISTS"), "NODE", Type="0", Name="ROOT", Count=count)
     for name, own in playlists.items():

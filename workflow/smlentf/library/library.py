@@ -4,7 +4,7 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Collection as Names
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import numpy as np
 from smlentf.core.arrays import Array, Segment, State
 from smlentf.core.assembly import assemble
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean
-from smlentf.core.facts import NUMERIC, usual_name
+from smlentf.core.facts import NUMERIC, is_readable, usual_name
 from smlentf.core.names import name_key
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
@@ -30,7 +30,7 @@ from smlentf.library.features import analyses, track_features
 from smlentf.library.labels import FieldReader, chosen_fields
 from smlentf.library.score_cache import Compute, cached_rows, joined
 from smlentf.library.sources import sources_to_learn, sources_to_tag
-from smlentf.library.store import cache_key
+from smlentf.library.store import cache_key, is_stored
 from smlentf.systems.parts import Features, FeatureSet
 
 log = logging.getLogger(__name__)
@@ -92,12 +92,32 @@ class Library:
         index = file_index()
         reader = FieldReader(chosen_fields(settings, {*USUAL_FIELDS, *further}), settings)
         entries, self._entries, self._records = self._entries, [], []
+        self._listed, self._further = entries, further
         for track in progress(entries, len(entries), "Reading tags"):
             self._records.append(record := index.look_up(track.path))
             self._entries.append(reader.with_file_tags(track, file_tags(track.path, record)))
         self.about.read = list(dict.fromkeys([*self.about.read, *reader.fields]))
         index.save()
         return self
+
+    def read_again(self, left_out: Mapping[int, str]) -> "Library":
+        """Return the same tracks with their files' present tags, and some rows failed unopened."""
+        again = Library(Source(self.about, self._listed), self.settings)
+        again.with_file_tags(self._further).sources = self.sources
+        for row, cause in left_out.items():
+            again._records[row] = FileRecord(None)
+            again.fail(again._entries[row], cause)
+        return again
+
+    def unanalysed(self, parts: Sequence[Features]) -> dict[int, str]:
+        """Return the path of each row that has to be decoded before it has these features."""
+        return {
+            row: track.path
+            for row, (track, own) in enumerate(zip(self._entries, self._records))
+            if not (
+                own.audio and own.seconds and all(is_stored(p, own.audio) for p in _sets(parts))
+            )
+        }
 
     def fail(self, track: Track, cause: str) -> None:
         """Record, once, why a track cannot be used."""
@@ -127,7 +147,7 @@ class Library:
 
         def of(track: Track, record: FileRecord) -> str:
             for own, value in (*track.facts, *((record.tags and record.tags.facts) or ())):
-                if own == name:
+                if own == name and is_readable(name, value):
                     return value
             if name in FIELDS:
                 own_labels = (each for each in track.counted if each.field == name)
@@ -174,11 +194,20 @@ class Library:
             tracks[row] = answers.answered(tracks[row], own, self.settings)
         return tracks
 
+    @cached_property
+    def skipped(self) -> dict[str, set[str]]:
+        """Return the keys of the tags that a person has put off deciding, by the track's id."""
+        found = defaultdict(set)
+        for row, each in self.answers_by_track:
+            if each.answer == "skip" and name_key(each.tag) not in self.tracks[row].answers:
+                found[self.tracks[row].id].add(name_key(each.tag))
+        return dict(found)
+
     def reload_answers(self, file: Path) -> None:
         """Read the answers again, from a file that need not exist."""
         self.settings = self.settings.changed({"decisions": str(file) if file.exists() else None})
         self.answers = answers.load_answers(self.settings)
-        for name in ("answers_by_track", "tracks"):
+        for name in ("answers_by_track", "tracks", "skipped"):
             vars(self).pop(name, None)
 
     def lost_answers(self) -> list[str]:

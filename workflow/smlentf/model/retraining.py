@@ -68,7 +68,8 @@ def was_trained_on(model: Model, library: Library) -> bool:
     own = [
         (tag, at) for tag, at in zip(model.vocabulary, model.fields) if not at.startswith(TAUGHT)
     ]
-    tags = {name_key(tag) for track in tracks for tag in track.tags}
+    # A tag that answers deny is still there: the person means it to go.
+    tags = {name_key(each.tag) for track in tracks for each in track.labels}
     has_fields = not header.fields or {at for _, at in own} <= set(library.about.read)
     names = [path.name for path in source_paths(library.settings)]
     sources = header.training.sources if header.training else []

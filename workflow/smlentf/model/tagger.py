@@ -101,12 +101,17 @@ class Tagger:
         """Return, for each track and tag, whether its field is blank in the file and every source.
 
         A yes of a person's counts too, so that it takes its place among the chosen tags. A track
-        in one playlist may suit another as well, so playlists decide nothing.
+        in one playlist may suit another as well, so playlists decide nothing. A tag that a person
+        has skipped waits for their answer.
         """
         fields = {key: field for key, field in self.fields.items() if field != PLAYLIST}
         _, _, positive, known = context_of(tracks, self.model.vocabulary, fields)
         is_listed = [self.fields.get(name_key(tag)) == PLAYLIST for tag in self.model.vocabulary]
-        return ~known | (positive & np.array(is_listed)) | (self._answers(tracks) > 0)
+        found = ~known | (positive & np.array(is_listed)) | (self._answers(tracks) > 0)
+        for row, track in enumerate(tracks):
+            if keys := self.library.skipped.get(track.id):
+                found[row] &= [name_key(tag) not in keys for tag in self.model.vocabulary]
+        return found
 
     def _answers(self, tracks: Sequence[Track]) -> Array:
         """Return 1 for each yes of a person's, -1 for each no, and otherwise 0."""

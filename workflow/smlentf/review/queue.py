@@ -1,63 +1,144 @@
-"""List what a person might check by ear: tags that seem missing or wrong, and a model's guesses."""
+"""List what a person might check by ear: a model's guesses, and tags that seem missing or wrong."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from smlentf.core.arrays import Scores
 from smlentf.core.names import name_key
-from smlentf.core.tracks import TAUGHT, Track
-from smlentf.model.choosing import AllowedTags, Evidence, TagOptions
-from smlentf.model.tagger import Tagger
+from smlentf.core.tracks import TAUGHT
+from smlentf.experiment.suggestions import MISSING, WRONG
+from smlentf.library.library import Library
+from smlentf.model.choosing import AllowedTags, Evidence, Tag, TagOptions
+from smlentf.model.model import Model
+from smlentf.model.tagger import TRACKS_AT_ONCE, Batch, Tagger
+from smlentf.review.snapshot import Snapshot
+from smlentf.writing.proposals import homes
+
+GUESS = "guess"
+KINDS = (GUESS, MISSING, WRONG)
+_WORTH_ASKING = 0.5
 
 
 class ReviewItem(NamedTuple):
-    """Names a tag of a track that is worth checking, and why: guess, missing or wrong."""
+    """Names a tag of a track that is worth checking, and why."""
 
-    path: str
+    track: int
     tag: str
     kind: str
     probability: float | None
+    is_trusted: bool = False  # Whether Apply would write it unasked.
 
 
 class Reasons(NamedTuple):
     """Holds why a model gives a track a tag."""
 
-    because: Sequence[Evidence]
-    clues: dict[str, float]
-    windows: list[list[float]]  # The start, the end and the tag's score in each.
+    because: Sequence[Evidence] = ()
+    clues: dict[str, float] = {}  # noqa: RUF012
+    windows: Sequence[list[float]] = ()  # The start, the end and the tag's score in each.
 
 
-def guesses_to_review(tagger: Tagger) -> list[ReviewItem]:
-    """Return the trusted guesses for the tags that nothing decides."""
-    model = tagger.model
-    taught = [tag for tag, own in zip(model.vocabulary, model.fields) if own.startswith(TAUGHT)]
+def guesses(
+    snapshot: Snapshot, tagger: Tagger, tracks: Sequence[int], least: float | None = None
+) -> Iterator[tuple[int, list[Tag]]]:
+    """Yield the tags that the model would write, or all from the probability `least` up.
 
-    def allowed(batch: Sequence[Track]) -> AllowedTags:
-        return AllowedTags(tagger.guessable(batch) & ~tagger.context(batch).positive, ())
+    They come from the stored scores, so no file is opened.
+    """
+    model, scores = tagger.model, snapshot.scored(tagger).scores
+    row_of = dict(zip(scores["track"].tolist(), range(len(scores["track"]))))
+    top = "trusted" if model.header.min_precision else None
+    options = TagOptions(None, least) if least else TagOptions(top)
+    exclusive = model.of_one_value(np.array([field for field, _ in homes(model).values()]))
+    tracks = [track for track in tracks if track in row_of]
+    for start in range(0, len(tracks), TRACKS_AT_ONCE):
+        numbers = tracks[start : start + TRACKS_AT_ONCE]
+        own = [snapshot.library.tracks[number] for number in numbers]
+        values = scores["scores"][[row_of[number] for number in numbers]].astype(float)
+        batch = Batch(own, [], {}, Scores(values, values if model.header.probabilities else None))
+        allowed = AllowedTags(tagger.guessable(own) & ~tagger.context(own).positive, exclusive)
+        yield from zip(numbers, (each.tags for each in tagger.choose(batch, options, allowed)))
 
-    options = TagOptions("trusted" if model.header.min_precision else None)
-    return [
-        ReviewItem(track.path, tag.name, "guess", None if tag.name in taught else tag.probability)
-        for track, tags, *_ in tagger.tag(tagger.library.tracks, options, allowed)
-        for tag in tags
-    ]
+
+def has_low_probabilities(model: Model, tag: str) -> bool:
+    """Tell whether a tag's probabilities would mislead, as when blanks stood in for its noes."""
+    return tag in model.header.unmeasured or model.fields[model.vocabulary.index(tag)].startswith(
+        TAUGHT
+    )
 
 
-def reasons(tagger: Tagger, track: Track, tag: str) -> Reasons:
-    """Explain one tag of a track. The track itself is no reason."""
-    model, keys = tagger.model, list(map(name_key, tagger.model.vocabulary))
-    if name_key(tag) not in keys:
-        return Reasons([], {}, [])
-    column, because, clues = keys.index(name_key(tag)), list[Evidence](), dict[str, float]()
-    for found in tagger.tag([track], TagOptions("all", explain=model.system.annotator.explains)):
-        for at, each in enumerate(found.tags):
-            if each.name == model.vocabulary[column]:
-                because = [other for other in each.because if not track.path.endswith(other.track)]
-                clues = found.gains[at] if found.gains else {}
+def guesses_to_review(snapshot: Snapshot, tagger: Tagger) -> list[ReviewItem]:
+    """Return the open guesses, first those on which an answer would change the most.
+
+    That is the guess's variance, times the number of its album's tracks that share it.
+    """
+    model, skipped = tagger.model, snapshot.library.skipped
+    found: dict[tuple[int, str], ReviewItem] = {}
+    for least in (None, _WORTH_ASKING)[: 1 + model.header.probabilities]:
+        for track, tags in guesses(snapshot, tagger, snapshot.usable, least):
+            for tag in tags:
+                item = ReviewItem(track, tag.name, GUESS, tag.probability, is_trusted=not least)
+                found.setdefault((track, tag.name), item)
+    for track in snapshot.usable if skipped else ():  # A skipped guess is not chosen, but is open.
+        keys = skipped.get(snapshot.library.tracks[track].id, ())
+        found |= {
+            (track, t): ReviewItem(track, t, GUESS, None)
+            for t in model.vocabulary
+            if keys and name_key(t) in keys
+        }
+    sharing = Counter((snapshot.album_of(track)[0], tag) for track, tag in found)
+    hidden = {tag for tag in model.vocabulary if has_low_probabilities(model, tag)}
+
+    def worth(item: ReviewItem) -> float:
+        chance = max(item.probability or 0, _WORTH_ASKING)
+        return chance * (1 - chance) * sharing[snapshot.album_of(item.track)[0], item.tag]
+
+    ordered = sorted(found.values(), key=worth, reverse=True)
+    return [each._replace(probability=None) if each.tag in hidden else each for each in ordered]
+
+
+def still_open(items: Sequence[ReviewItem], library: Library) -> list[ReviewItem]:
+    """Return the items with no yes or no. Those that were skipped come last, the oldest first."""
+    skips, decided = {}, set()
+    for order, (track, each) in enumerate(library.answers_by_track, 1):
+        if each.answer == "skip":
+            skips[track, name_key(each.tag)] = order
+        else:
+            decided.add((track, name_key(each.tag)))
+    keyed = ((each, (each.track, name_key(each.tag))) for each in items)
+    left = [(skips.get(key, 0), each) for each, key in keyed if key not in decided]
+    return [each for _, each in sorted(left, key=lambda pair: pair[0])]
+
+
+def reasons(tagger: Tagger, track: int, tag: str, kind: str) -> Reasons:
+    """Explain one tag of a track. Neither the track nor a copy of it is a reason.
+
+    A doubt comes from a model that had not seen the track. The present model has learned that
+    track's tags, so its probabilities would speak against the doubt, and they are left out.
+    """
+    model, own = tagger.model, tagger.library.tracks[track]
+    if kind == WRONG or tag not in model.vocabulary:
+        return Reasons()
+    header, recording = model.header, tagger.library.recordings[track][:16]
+    trained = zip(header.tracks, header.training.recordings if header.training else ())
+    itself = {name for (name, *_), audio in trained if audio == recording}
+    because, clues = list[Evidence](), dict[str, float]()
+    explains = model.system.annotator.explains and bool(header.tracks)
+    for found in tagger.tag([own], TagOptions("all", explain=explains)):
+        for at in (at for at, each in enumerate(found.tags) if each.name == tag):
+            others = (each for each in found.tags[at].because if each.track not in itself)
+            because = [each for each in others if not own.path.endswith(each.track)]
+            clues = found.gains[at] if found.gains else {}
+    if kind == MISSING:
+        return Reasons(because)
+    column = model.vocabulary.index(tag)
     windows = [
         [*times, score]
-        for _, timeline in tagger.timelines([track])
+        for _, timeline in tagger.timelines([own])
         for times, score in zip(
             timeline.times.tolist(), timeline.scores.ranked_by("likely")[:, column].tolist()
         )
     ]
-    return Reasons(because, clues, windows)
+    return Reasons(because, {} if has_low_probabilities(model, tag) else clues, windows)

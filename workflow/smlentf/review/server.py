@@ -1,154 +1,30 @@
-"""Serve the page. Each of its routes calls `review/session.py`, and replies in JSON."""
+"""Serve the page, its requests and the music, to the one browser that has its address."""
 
 import logging
 import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
-from flask import Flask, abort, render_template, request, send_file
+from flask import Flask, Response, abort, render_template, request, send_file
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
 from smlentf.core.errors import SmlentfError, describe
-from smlentf.io.audio.playable import PLAYABLE, write_flac
+from smlentf.io.audio.playable import browser_type, write_flac
 from smlentf.io.files import atomic
 from smlentf.review.guards import protect
+from smlentf.review.messages import for_the_page, warnings_collected
+from smlentf.review.routes import UNLOCKED, Asked, Json, Routes
 from smlentf.review.session import ReviewSession
-from smlentf.review.tasks import BackgroundTask
+from smlentf.review.tasks import BackgroundTasks
 
-Json = dict[str, Any]
-_OPENING, _KEPT_COPIES = 1, 8
-
-
-class Asked(msgspec.Struct):
-    """Holds what the page may send. Each route reads some of it."""
-
-    tag: str = ""
-    track: int = -1
-    answer: Literal["yes", "no", "skip"] = "skip"
-    percentile: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None
-    count: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 0
-    tracks: list[int] = []
-    text: str = ""
-    tags: list[str] = []
-    without: list[str] = []
-    field: Literal["genre", "mood", "grouping", "comment"] = "grouping"
-
-
-class Routes:
-    """Serves each of its public methods as POST /api/NAME."""
-
-    def __init__(self, session: ReviewSession, work: BackgroundTask) -> None:
-        self._session, self._work = session, work
-
-    def _described(self, track: int) -> Json:
-        library = self._session.library
-        own, seconds = library.tracks[track], library.examine()[track].seconds
-        return {
-            "track": track,
-            "title": own.title or Path(own.path).stem,
-            "artist": own.artist,
-            "album": own.album or Path(own.path).parent.name,
-            "seconds": seconds or 0,
-        }
-
-    def overview(self, _: Asked) -> Json:
-        session, learner = self._session, self._session.learner
-        return {
-            "tracks": len(learner.usable),
-            "unusable": len(session.library.tracks) - len(learner.usable),
-            "tags": session.tags(),
-            "taught": [learner.progress(tag)._asdict() for tag in learner.tags()],
-            "isTable": session.is_table,
-        }
-
-    def find(self, asked: Asked) -> Json:
-        learner = self._session.learner
-        last = learner.last_answers(asked.tag)
-        found = learner.find(asked.text, asked.tracks)
-        return {
-            "tracks": [
-                self._described(each) | {"isExample": each in last and last[each].answer == "yes"}
-                for each in found
-            ]
-        }
-
-    def questions(self, asked: Asked) -> Json:
-        learner = self._session.learner
-        found = learner.questions(asked.tag, min(asked.count, 2), asked.tracks)
-        answered = [
-            self._described(track) | {"percentile": each.percentile}
-            for track, each in list(learner.last_answers(asked.tag).items())[-20:]
-        ]
-        return {
-            "progress": learner.progress(asked.tag)._asdict(),
-            "questions": [self._described(each.track) | each._asdict() for each in found],
-            "answered": answered,
-            "canAsk": learner.can_ask(asked.tag),
-        }
-
-    def answer(self, asked: Asked) -> Json:
-        self._session.learner.answer(asked.track, asked.tag, asked.answer, asked.percentile)
-        return {}
-
-    def take_back(self, asked: Asked) -> Json:
-        self._session.learner.take_back(asked.track, asked.tag)
-        return {}
-
-    def start(self, asked: Asked) -> Json:
-        return {"start": self._session.learner.start_of(asked.track, asked.tag)}
-
-    def reasons(self, asked: Asked) -> Json:
-        found = self._session.reasons(asked.track, asked.tag)
-        return found._asdict() | {"because": [each._asdict() for each in found.because]}
-
-    def browse(self, asked: Asked) -> Json:
-        found, path = self._session.browse(
-            asked.tags, asked.without, asked.tracks, asked.count or 20, asked.text
-        )
-        return {
-            "tracks": [self._described(track) | {"score": each.score} for track, each in found],
-            "saved": path and str(path),
-        }
-
-    def learn(self, _: Asked) -> Json:
-        return self._work.start(
-            "Training the model", lambda: {"note": self._session.update_model()}
-        )
-
-    def review_queue(self, _: Asked) -> Json:
-        def run() -> Json:
-            note = self._session.update_model(with_suggestions=True)
-            found = self._session.review_queue() if self._session.applied else []
-            items = [
-                self._described(track)
-                | {"tag": each.tag, "kind": each.kind, "probability": each.probability}
-                for track, each in found
-            ]
-            return {"note": note, "items": items}
-
-        return self._work.start("Looking for tags to check", run)
-
-    def plan(self, asked: Asked) -> Json:
-        def run() -> Json:
-            note = self._session.update_model()
-            rows, failures = self._session.plan(asked.field) if self._session.applied else ([], [])
-            return {"note": note, "rows": rows, "failures": failures}
-
-        return self._work.start("Working out the changes", run)
-
-    def apply(self, _: Asked) -> Json:
-        doing = "Writing the new table" if self._session.is_table else "Writing the tags"
-        return self._work.start(doing, self._session.apply)
-
-    def undo(self, _: Asked) -> Json:
-        return self._work.start("Undoing", self._session.undo)
+_KEPT_COPIES = 8
 
 
 def _converted(path: str, track: int, folder: Path) -> Path:
@@ -162,63 +38,61 @@ def _converted(path: str, track: int, folder: Path) -> Path:
     return copy
 
 
-def make_app(session: ReviewSession, token: str, scratch: Path) -> Flask:
-    app, work, lock = Flask(__name__), BackgroundTask(), threading.Lock()
+def _failed(error: Exception) -> Response | tuple[Json, int]:
+    """Reply with a message. A person who opens an old address gets it as plain text."""
+    status, message = 400, for_the_page(describe(error))
+    if isinstance(error, HTTPException):
+        status, message = error.code or 400, error.description or ""
+    if request.path.startswith(("/api/", "/work/")):
+        return {"error": message}, status
+    return Response(message, status, mimetype="text/plain")
+
+
+def make_app(session: ReviewSession, tasks: BackgroundTasks, token: str, scratch: Path) -> Flask:
+    """Return the application, and start opening the library."""
+    app, routes = Flask(__name__), Routes(session, tasks)
     app.config["MAX_CONTENT_LENGTH"] = 2**20
     protect(app, token)
-    routes = Routes(session, work)
-    work.start("Listening to your music", session.open)
+    tasks.start("Listening to your music", session.open)
 
-    def check_tracks(*tracks: int) -> None:
-        if "result" not in work.state(_OPENING):
-            abort(409, "The library is not open yet.")
-        if not all(0 <= track < len(session.library.tracks) for track in tracks):
-            abort(404, "There is no such track.")
+    def playable(*tracks: int) -> list[str]:
+        """Return the files of some tracks, which must be audio. A playlist may name any file."""
+        with session.lock:
+            snapshot = session.view.snapshot
+        if not all(track in snapshot.place for track in tracks):
+            abort(404, "That track is not among those that can be used. It may have been moved.")
+        return [snapshot.library.tracks[track].path for track in tracks]
 
     @app.get("/")
     def page() -> str:
-        return render_template(
-            "review.html",
-            token=token,
-            name=session.sources[0].name.encode(errors="replace").decode(),
-        )
+        name = session.sources[0].name.encode(errors="replace").decode()
+        return render_template("review.html", token=token, name=name)
 
     @app.get("/work/<int:number>")
     def progress(number: int) -> Json:
-        return work.state(number)
+        return tasks.state(number)
 
     @app.post("/api/<name>")
     def call(name: str) -> Json:
-        route: Callable[[Asked], Json] = (
-            getattr(routes, name) if name in vars(Routes) and name[0] != "_" else abort(404)
-        )
+        if name not in vars(Routes) or name.startswith("_"):
+            abort(404)
         asked = msgspec.convert(request.get_json(), Asked)
-        check_tracks(
-            *asked.tracks,
-            *([asked.track] if name in ("answer", "take_back", "start", "reasons") else []),
-        )
-        if name == "reasons":  # It may decode a track, and must hold up no answer.
-            return route(asked)
-        with lock:
-            return route(asked)
+        # A question may name a track from an old address, and then simply asks about another.
+        if asked.tracks or (asked.track is not None and not name.endswith("question")):
+            playable(*asked.tracks, *([] if asked.track is None else [asked.track]))
+        with nullcontext() if name in UNLOCKED else session.lock, warnings_collected() as warnings:
+            reply: Json = getattr(routes, name)(asked)
+        return reply | {"warnings": warnings}
 
     @app.get("/audio/<int:track>")
     def audio(track: int) -> Any:
-        check_tracks(track)
-        if not session.library.recordings[track]:  # A playlist may name any file.
-            abort(404, "That is no audio.")
-        path = session.library.tracks[track].path
-        if (kind := PLAYABLE.get(Path(path).suffix.lower())) and "convert" not in request.args:
+        (path,) = playable(track)
+        if "convert" not in request.args and (kind := browser_type(path)):
             return send_file(path, kind, download_name="audio", etag=False)
         return send_file(_converted(path, track, scratch), "audio/flac")
 
-    def failed(error: Exception) -> tuple[Json, int]:
-        if isinstance(error, HTTPException):
-            return {"error": error.description}, error.code or 400
-        return {"error": describe(error)}, 400
-
     for kind in (HTTPException, SmlentfError, OSError, msgspec.ValidationError):
-        app.register_error_handler(kind, failed)
+        app.register_error_handler(kind, _failed)
     return app
 
 
@@ -235,8 +109,9 @@ def serve(session: ReviewSession, port: int, open_browser: bool) -> None:
     address = f"http://127.0.0.1:{port}/?token={token}"
     print(address, flush=True)
     with listener, TemporaryDirectory(prefix="smlentf-") as scratch:
-        app = make_app(session, token, Path(scratch))
+        app = make_app(session, tasks := BackgroundTasks(), token, Path(scratch))
         server = make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         server.serve_forever()
+        tasks.stop()

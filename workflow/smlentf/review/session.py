@@ -1,23 +1,23 @@
-"""Keep what the page works on: a library, its model, and the changes that wait to be written."""
+"""Keep what the page works on: a library, a person's answers on it, and its model."""
 
 import os
+import threading
+import time
 from collections.abc import Sequence
 from math import isnan
 from pathlib import Path
+from typing import NamedTuple
 
 from smlentf.core.errors import Failure, SmlentfError, some
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT
-from smlentf.io.decisions import Answer
 from smlentf.io.files import stamp
 from smlentf.io.guard import Output, guard
-from smlentf.io.playlist import is_our_playlist
 from smlentf.io.source_kinds import kind_of
-from smlentf.io.tags.journal import Change, journals
 from smlentf.library.answers import answers_digest, answers_file, load_answers
+from smlentf.library.features import analyses
 from smlentf.library.library import Library
-from smlentf.model.choosing import TagOptions
 from smlentf.model.loading import load_model, system_of
 from smlentf.model.model import Model
 from smlentf.model.modelfile import is_model
@@ -26,27 +26,34 @@ from smlentf.model.starter import own_model_file, starter_model, with_starter
 from smlentf.model.tagger import ADJUSTABLE, Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
 from smlentf.model.train import TrainingFiles, train
+from smlentf.review.answers import Answers
 from smlentf.review.learner import ActiveLearner
-from smlentf.review.queue import Reasons, ReviewItem, guesses_to_review, reasons
-from smlentf.search.playlists import Limits, Match, save
+from smlentf.review.queue import ReviewItem, guesses_to_review
+from smlentf.review.snapshot import Snapshot
 from smlentf.search.rows import SearchRows
-from smlentf.search.search import Query, Search
 from smlentf.systems.configure import Values, resolve
+from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import audio_features
-from smlentf.writing.apply import preview, write
-from smlentf.writing.files import Destinations, plan_files
-from smlentf.writing.table import Filling, plan_table
-from smlentf.writing.undo import Undoing
 
-_NO_MODEL = "There is no model yet. Teach a tag first, with four answers or more."
+NO_MODEL = "There is no model yet. Teach a tag first, with four answers or more."
+_WAITING = "has not been analysed yet"
 _MOST_TRAININGS = 3  # In a row, while further answers keep coming in.
+_FIRST_PAUSE, _PAUSE_FACTOR = 2, 10  # The page's tracks are renewed for a tenth of the time.
+
+
+class View(NamedTuple):
+    """Holds the library as it was last read, with what works on it. It is replaced as a whole."""
+
+    snapshot: Snapshot
+    answers: Answers
+    learner: ActiveLearner
 
 
 class ReviewSession:
-    """Checks its arguments at once. `open` then reads the library, which may take long."""
+    """Checks its arguments at once. `open` then reads the library, which may take long.
 
-    library: Library
-    learner: ActiveLearner
+    Hold `lock` to use `view`. The long methods take it themselves where they need it.
+    """
 
     def __init__(
         self,
@@ -56,201 +63,225 @@ class ReviewSession:
         cores: int,
         system_name: str = "",
     ) -> None:
-        self.sources = [each.absolute() for each in sources]
+        self.sources, self._cores = [each.absolute() for each in sources], cores
         self._system = system_name or ("cortical" if model_file else "hybrid")
-        self._starter = None if model_file else starter_model(self._system)
-        model_file = model_file or own_model_file()
-        self.model_file, self._cores = model_file, cores
+        self.starter = None if model_file else starter_model(self._system)
+        self.model_file = model_file = model_file or own_model_file()
         for source in sources:
             if not os.path.lexists(source):
                 raise SmlentfError(f"{source}: no such file or folder; correct the path.")
-        self.model: Model | None = load_model(model_file) if stamp(model_file) else None
-        if self.model:
-            sets_to_window(self.model.system)
-            if system_name not in ("", self.model.system.name):
-                raise SmlentfError(
-                    f"{model_file}: is a {self.model.system.name} model; leave out --system, or "
-                    "name a new file with --model."
-                )
-        else:
+        self._use(load_model(model_file) if stamp(model_file) else None)
+        if self.model is None:
             guard([Output(model_file, "a model", is_model)], sources, force=False)
+        elif sets_to_window(self.model.system) and system_name not in ("", self.model.system.name):
+            raise SmlentfError(
+                f"{model_file}: is a {self.model.system.name} model; leave out --system, or name "
+                "a new file with --model."
+            )
         self.answers_file = answers_file(resolve(given), model_file)
         self._given = {name: value for name, value in given.items() if name != "decisions"}
-        load_answers(self._settings())  # A file that holds no answers is refused at once.
-        self._suggestions: list[ReviewItem] | None = None
-        self._planned: list[Change] = []
-        self._planned_with: list[Answer] = []
-        self._filling: Filling | None = None
-        self._written: int | None = None
+        # A file that holds no answers is refused at once.
+        self._answered_tags = {name_key(each.tag) for each in load_answers(self.settings())}
         self.is_table = len(sources) == 1 and kind_of(sources[0]) == "table"
+        self.lock, self.is_listening = threading.RLock(), True
+        self.queue: list[ReviewItem] = []
+        self._view: View | None = None
+        self._left_out: dict[int, str] = {}
+        self._suggestions: list[ReviewItem] | None = None
+
+    def _use(self, model: Model | None) -> None:
+        """Take a model as the user's own. `applied` adds the starter words, if they are in use."""
+        self.model = model
+        self.applied = with_starter(model) if self.starter and model else model or self.starter
 
     def _values(self) -> Values:
         return self._given | ({"decisions": self.answers_file} if stamp(self.answers_file) else {})
 
-    def _settings(self) -> Settings:
+    def settings(self) -> Settings:
         """Return the settings for training: the model's own, and then those that were given."""
         stored = stored_settings(self.model) if self.model else {}
         needed = {"collection": self.sources, "skip_bad_tracks": True}
         return resolve({**stored, **self._values(), **needed})
 
     @property
-    def applied(self) -> Model | None:
-        """Return the model that tags the music, with the starter words if no model was named."""
-        if self._starter and self.model:
-            return with_starter(self.model)
-        return self.model or self._starter
+    def is_open(self) -> bool:
+        """Tell whether any tracks can be used yet."""
+        return self._view is not None
+
+    @property
+    def view(self) -> View:
+        """Return the tracks that can be used, with the answers that the file holds now."""
+        if self._view is None:
+            raise SmlentfError("No track has been analysed yet. Try again in a moment.")
+        self._view.answers.refresh()
+        self._answered_tags.update(
+            name_key(each.tag) for each in self._view.snapshot.library.answers
+        )
+        return self._view
 
     def open(self) -> None:
-        """Read the library, and analyse the tracks that are new."""
-        settings = self._settings()
-        parts = audio_features(self._system, settings)
-        parts = system_of(self.model.header, settings).features if self.model else parts
+        """Read the library and analyse its new tracks, which join the view as they are done."""
+        settings = self.settings()
+        if self.model:
+            self._parts = system_of(self.model.header, settings).features
+        else:
+            self._parts = audio_features(self._system, settings)
         fields = self.applied.fields if self.applied else ()
-        self.library = Library.to_tag(self.sources, settings, self._cores, parts, fields)
-        self.library.examine(parts)
-        self._parts, self._row = parts, {t.path: at for at, t in enumerate(self.library.tracks)}
-        self.learner = ActiveLearner(SearchRows(self.library, parts), self.answers_file)
-        self._answered_tags = {name_key(each.tag) for each in self.library.answers}
+        try:
+            self._library = Library.to_tag(self.sources, settings, 1, self._parts, fields)
+            self._listen(self._library.unanalysed(self._parts))
+        finally:
+            self.is_listening = False
+        if not self.is_open:
+            raise SmlentfError("None of the source's tracks can be used; `smlentf check` says why.")
 
-    def _tagger(self, reads_again: bool = False) -> Tagger:
-        """Return the model with the open library, or with the library as it is on the disk now."""
-        if (model := self.applied) is None:
-            raise SmlentfError(_NO_MODEL)
+    def _listen(self, waiting: dict[int, str]) -> None:
+        sets = [part for part in self._parts if isinstance(part, FeatureSet)]
+        self._left_out = dict.fromkeys(waiting, _WAITING)
+        due = self._renewed_when_due(0)
+        for found, row in zip(analyses(sets, list(waiting.values()), self._cores), waiting):
+            if isinstance(found, Failure):
+                self._left_out[row] = found.cause
+            else:
+                del self._left_out[row]
+            due = self._renewed_when_due(due)
+        if waiting:
+            self.read_again()
+
+    def _renewed_when_due(self, due: float) -> float:
+        """Read the library again if that is due, and return when it is due next."""
+        if (start := time.monotonic()) < due:
+            return due
+        self.read_again()
+        end = time.monotonic()
+        return end + max(_FIRST_PAUSE, _PAUSE_FACTOR * (end - start))
+
+    def read_again(self) -> None:
+        """Replace the view by one with the files' present tags. The tracks keep their numbers."""
+        if len(self._left_out) == len(self._library.tracks):
+            return
+        rows = SearchRows(self._library.read_again(self._left_out), self._parts)
+        if len(rows.features["track"]):
+            snapshot = Snapshot(rows)
+            answers = Answers(snapshot.library, self.answers_file)
+            if self.applied:
+                snapshot.scored(self._tagger_on(snapshot.library, self.applied))
+            with self.lock:
+                self._view = View(snapshot, answers, ActiveLearner(snapshot, answers))
+
+    @property
+    def unusable(self) -> list[Failure]:
+        """Return the tracks that could not be analysed, with the causes."""
+        return [each for each in self.view.snapshot.library.failures if each.cause != _WAITING]
+
+    def _tagger_on(self, library: Library | None, model: Model) -> Tagger:
         given = {name: own for name, own in self._values().items() if name in ADJUSTABLE}
         settings = settings_for(model, given)
-        if reads_again:
+        if library is None:
             return Tagger.open(model, settings, self.sources, self._cores)
-        self.learner.refresh()
-        return Tagger(model, settings, self.library)
+        return Tagger(model, settings, library)
 
-    def _is_up_to_date(self) -> bool:
-        if self.model is None:
-            return False
-        record = self.model.header.training
-        return (record.answers if record else "") == answers_digest(load_answers(self._settings()))
+    def tagger(self, reads_again: bool = False) -> Tagger:
+        """Return the model with the open library, or with the sources as they are on disk now."""
+        if self.applied is None:
+            raise SmlentfError(NO_MODEL)
+        return self._tagger_on(None if reads_again else self.view.snapshot.library, self.applied)
 
-    def update_model(self, with_suggestions: bool = False) -> str:
-        """Train the model again if it has not read every answer, and return any note on that."""
-        for _ in range(_MOST_TRAININGS):
-            is_stale, settings = not self._is_up_to_date(), self._settings()
-            if not is_stale and not (with_suggestions and self._suggestions is None):
-                return ""
-            if self._starter and not (self.model or self.library.answers_by_track):
-                return ""
-            library = Library.to_learn(settings, self._cores)
-            if self.model is None and library.collection.problems:
-                return "" if self._starter else _NO_MODEL
-            self._answered_tags |= {name_key(each.tag) for each in library.answers}
-            has_its_answers = self._answered_tags.issuperset(self._taught())
-            # The page's own model serves whichever library was taught last.
-            is_given = self.model and not self._starter
-            if (
-                is_given
-                and self.model
-                and not (has_its_answers and was_trained_on(self.model, library))
-            ):
-                self._suggestions = []
-                return (
-                    f"{self.model_file.name} was trained on other sources or answers, so it is "
-                    "left as it is. Your answers are saved, and `smlentf train` can learn them."
-                )
-            system = system_of(self.model.header, settings) if self.model else self._system
-            files = TrainingFiles(self.model_file if is_stale else None)
-            model, suggestions = train(library, system, files)
-            paths = {track.id: track.path for track in library.collection.tracks}
-            self._suggestions = [
-                ReviewItem(paths[track], tag, kind, None if isnan(chance) else chance)
-                for track, tag, kind, chance, *_ in suggestions
-            ]
-            self.model = model if is_stale else self.model
-            taught = {each.tag for each in library.answers if each.answer == "yes"}
-            kept = set(map(name_key, model.vocabulary))
-            if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
-                return f"The model keeps only its top_tags, which leaves out {some(sorted(rare))}."
-        return "" if self._is_up_to_date() else "The model has not learned your newest answers yet."
+    @property
+    def is_up_to_date(self) -> bool:
+        """Tell whether there is a model of the user's own, and it has read every answer."""
+        with self.lock:
+            answers = answers_digest(self.view.snapshot.library.answers)
+        record = self.model.header.training if self.model else None
+        return self.model is not None and (record.answers if record else "") == answers
 
-    def review_queue(self) -> list[tuple[int, ReviewItem]]:
-        """Return the suggestions and the guesses that have no answer yet, with their tracks."""
-        items = [*(self._suggestions or ()), *guesses_to_review(self._tagger(reads_again=True))]
-        done = {(row, name_key(each.tag)) for row, each in self.learner.answers()}
-        rows = ((self._row.get(each.path), each) for each in items)
-        return [(at, e) for at, e in rows if at is not None and (at, name_key(e.tag)) not in done]
-
-    def reasons(self, track: int, tag: str) -> Reasons:
-        """Explain one tag of a track."""
-        return reasons(self._tagger(), self.library.tracks[track], tag)
-
-    def tags(self) -> list[str]:
-        """Return every tag that has been taught or that the model has."""
-        every = [*self.learner.tags(), *(self.applied.vocabulary if self.applied else ())]
-        return sorted({name_key(tag): tag for tag in every}.values(), key=name_key)
-
-    def browse(
-        self,
-        tags: Sequence[str],
-        without: Sequence[str],
-        like: Sequence[int],
-        top: int,
-        playlist: str = "",
-    ) -> tuple[list[tuple[int, Match]], Path | None]:
-        """Return the matches, and the playlist's file in the source's folder if one is named."""
-        query = Query(tags, without, [Path(self.library.tracks[each].path) for each in like])
-        if not (tags or without or like):
-            raise SmlentfError("Choose a tag, or a track to find more like.")
-        query.check_sides(name_key)
-        # A tag that the model does not have yet is ranked by the answers alone.
-        known = set(map(name_key, self.applied.vocabulary if self.applied else ()))
-        known -= set() if self._is_up_to_date() else set(self._taught())
-        known -= set(map(name_key, self.learner.tags())) if self._starter else set()
-        taught = {t: self.learner.chances(t) for t in (*tags, *without) if name_key(t) not in known}
-        self.learner.refresh()
-        rows = SearchRows(self.library, self._parts, self._tagger() if self.applied else None)
-        found = Search(rows, query, taught)
-        chosen, path = found.best(Limits(top, one_copy=True)), None
-        if playlist and chosen:
-            if "/" in playlist or "\0" in playlist or len(playlist.encode(errors="replace")) > 200:
-                raise SmlentfError("Give the playlist a short name with no slash.")
-            first = self.sources[0]
-            path = (first if first.is_dir() else first.parent) / f"{playlist}.m3u8"
-            guard([Output(path, "a playlist", is_our_playlist)], self.sources, force=False)
-            save(path, chosen, found.similarity, self.library)
-        return [(self._row[match.path], match) for _, match in chosen], path
-
-    def _taught(self) -> list[str]:
+    def taught(self) -> list[str]:
+        """Return the keys of the model's tags that it has only from answers."""
         own = zip(self.model.vocabulary, self.model.fields) if self.model else ()
         return [name_key(tag) for tag, field in own if field.startswith(TAUGHT)]
 
-    def plan(self, field: str) -> tuple[list[Sequence[str]], list[Failure]]:
-        """Work out what `apply` will write, and return it as rows, with the files that fail."""
-        tagger = self._tagger(reads_again=True)
-        failures, self._planned_with = tagger.library.failures, tagger.library.answers
-        if self.is_table:
-            self._filling = plan_table(tagger, None, TagOptions())
-            return list(self._filling.rows()), failures
-        planned = plan_files(tagger, TagOptions(), Destinations(field))
-        self._planned = list(preview(planned, failures))
-        return [row for change in self._planned for row in change.rows()], failures
+    def was_answered(self, tag: str) -> bool:
+        """Tell whether this page has seen an answer on a tag, even one that is gone by now."""
+        return name_key(tag) in self._answered_tags
 
-    def apply(self) -> dict[str, object]:
-        """Write exactly what `plan` showed, and return what came of it."""
-        if load_answers(self._settings()) != self._planned_with:
-            raise SmlentfError("There are newer answers than this list; open Apply again.")
-        if self._filling:
-            self._filling.write()
-            return {"saved": str(self._filling.path)}
-        planned, self._planned, failures = self._planned, [], list[Failure]()
-        changed = len(list(write(planned, self.model_file, failures)))
-        if planned:
-            self._written = journals()[-1].id
-        return {"files": changed, "failures": failures}
-
-    def undo(self) -> dict[str, object]:
-        """Take back the last write of this session, and return what came of it."""
-        if self._written is None:
-            raise SmlentfError(
-                "Nothing has been written from this page; `smlentf undo` has earlier runs."
+    def _why_not_to_train(self, library: Library) -> str:
+        """Return why training on a library would fail or lose something, or nothing."""
+        has_its_answers = all(map(self.was_answered, self.taught()))
+        # The page's own model serves whichever library was taught last.
+        is_named = self.model is not None and not self.starter
+        if (
+            self.model
+            and is_named
+            and not (has_its_answers and was_trained_on(self.model, library))
+        ):
+            return (
+                f"{self.model_file.name} was trained on other sources or answers, so it is left "
+                "as it is. Your answers are saved, and `smlentf train` can learn them."
             )
-        undoing = Undoing(self._written)
-        changed = len(list(undoing.changes()))
-        self._written = self._written if undoing.failures else None
-        return {"files": changed, "failures": undoing.failures + undoing.left_alone}
+        if not library.collection.problems:
+            return ""
+        if self.model is None:
+            return "There are too few answers to learn from yet." if self.starter else NO_MODEL
+        own = set(map(name_key, self.model.vocabulary)).difference(self.taught())
+        in_use = {name_key(tag) for track in library.tracks for tag in track.tags}
+        if own & in_use or not all(map(self.was_answered, own)):
+            return f"The model is left as it is. {library.collection.problems[0]}"
+        self.model_file.unlink(missing_ok=True)
+        self._use(None)
+        return "Too few answers are left for a model, so there is none now."
+
+    def _train(self, library: Library, replaces: bool) -> str:
+        """Train, keep the doubts about the owner's tags, and return any note on the result."""
+        settings = library.settings
+        system = system_of(self.model.header, settings) if self.model else self._system
+        files = TrainingFiles(self.model_file if replaces else None)
+        model, suggestions = train(library, system, files)
+        snapshot = self._view.snapshot if self._view else None
+        rows = {track.path: row for row, track in enumerate(self._library.tracks)}
+        row_of = {track.id: rows.get(track.path) for track in library.collection.tracks}
+        self._suggestions = [
+            ReviewItem(row, tag, kind, None if isnan(chance) else chance)
+            for track, tag, kind, chance, *_ in suggestions
+            if (row := row_of[track]) is not None
+        ]
+        if replaces and snapshot:
+            snapshot.scored(
+                self._tagger_on(snapshot.library, with_starter(model) if self.starter else model)
+            )
+            self._use(model)
+        taught = {each.tag for each in library.answers if each.answer == "yes"}
+        kept = set(map(name_key, model.vocabulary))
+        if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
+            return f"The model keeps only its top_tags, which leaves out {some(sorted(rare))}."
+        return ""
+
+    def update_model(self, with_suggestions: bool = False, is_asked: bool = False) -> str:
+        """Train the model again if it has not read every answer, and return any note on that.
+
+        The starter needs no model, so beside it one is made only for answers or if it `is_asked`.
+        """
+        with self.lock:
+            has_answers = any(
+                e.answer != "skip" for _, e in self.view.snapshot.library.answers_by_track
+            )
+        if self.starter and not (is_asked or has_answers or self._suggestions is not None):
+            return ""
+        for _ in range(_MOST_TRAININGS):
+            is_stale = not self.is_up_to_date
+            if not is_stale and not (with_suggestions and self._suggestions is None):
+                return ""
+            library = Library.to_learn(self.settings(), self._cores)
+            if note := self._why_not_to_train(library):
+                self._suggestions = []
+                return note
+            if note := self._train(library, replaces=is_stale):
+                return note
+        return "" if self.is_up_to_date else "The model has not learned your newest answers yet."
+
+    def make_queue(self) -> None:
+        """List the guesses and the doubts that are worth checking."""
+        with self.lock:
+            snapshot = self.view.snapshot
+            found = guesses_to_review(snapshot, self.tagger()) if self.applied else []
+            doubts = (each for each in self._suggestions or () if each.track in snapshot.place)
+            self.queue = [*found, *doubts]

@@ -1,42 +1,78 @@
-"""Run long tasks one at a time in a thread, so that the page can show their progress."""
+"""Run long tasks one at a time in threads, so that the page can show their progress."""
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
 from smlentf.core import progress
 from smlentf.core.errors import SmlentfError, describe
+from smlentf.review.messages import for_the_page, warnings_collected
 
 log = logging.getLogger(__name__)
+Json = dict[str, Any]
+_KEPT_OUTCOMES, _SECONDS_TO_STOP = 20, 10
 
 
-class BackgroundTask:
+class BackgroundTasks:
+    """Numbers its tasks from 1. Each waits for the one before it."""
+
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._number, self._doing = 0, ""
-        self._outcomes: dict[int, dict[str, Any]] = {}
+        self._lock, self._count = threading.Lock(), 0
+        self._running: dict[int, tuple[str, threading.Thread]] = {}
+        self._outcomes: dict[int, Json] = {}
 
-    def start(self, doing: str, function: Callable[[], Any]) -> dict[str, int]:
-        if not self._lock.acquire(blocking=False):
-            raise SmlentfError(f"Still busy: {self._doing.lower()}. Try again when that is done.")
-        self._number, self._doing = (number := self._number + 1), doing
-        progress.latest.clear()
-
-        def run() -> None:
-            outcome: dict[str, Any]
-            try:
-                outcome = {"result": function()}
-            except (SmlentfError, OSError, MemoryError) as error:
-                outcome = {"error": describe(error)}
-            except Exception:
-                log.exception("%s failed.", doing)
-                outcome = {"error": f"{doing} failed; the terminal says why."}
-            self._lock.release()
+    def _run(
+        self, number: int, function: Callable[[], Any], after: threading.Thread | None
+    ) -> None:
+        if after:
+            after.join()
+        doing, _ = self._running[number]
+        outcome: Json = {"error": "smlentf was stopped."}
+        try:
+            with warnings_collected() as warnings:
+                if not progress.stopping.is_set():
+                    outcome = {"result": function(), "warnings": warnings}
+        except (SmlentfError, OSError, MemoryError) as error:
+            outcome = {"error": for_the_page(describe(error))}
+        except KeyboardInterrupt:
+            pass
+        except Exception:
+            log.exception("%s failed.", doing)
+            outcome = {"error": f"{doing} failed; the terminal says why."}
+        with self._lock:
             self._outcomes[number] = outcome
+            del self._running[number]
+            if number > _KEPT_OUTCOMES + 1:  # The first task's outcome says if the library opened.
+                del self._outcomes[number - _KEPT_OUTCOMES]
 
-        threading.Thread(target=run, daemon=True).start()
+    def start(self, doing: str, function: Callable[[], Any]) -> Json:
+        """Start a task, and return its number as `work`."""
+        with self._lock:
+            self._count = number = self._count + 1
+            _, after = self._running.get(number - 1, ("", None))
+            thread = threading.Thread(target=self._run, args=(number, function, after), daemon=True)
+            self._running[number] = doing, thread
+            thread.start()
         return {"work": number}
 
-    def state(self, number: int) -> dict[str, Any]:
-        return self._outcomes.get(number) or {"doing": self._doing, **progress.latest}
+    def current(self) -> Json | None:
+        """Describe the task that is running, with the count of its loop if it is in one."""
+        with self._lock:
+            for number, (doing, thread) in self._running.items():
+                done, total = progress.latest.get(thread.ident or 0, (0, 0))
+                return {"work": number, "doing": doing, "done": done, "total": total}
+        return None
+
+    def state(self, number: int) -> Json:
+        """Return a task's outcome, or else the task that it is or is waiting for."""
+        current = self.current() if number in self._running else None
+        return self._outcomes.get(number) or current or {"error": "That task is no longer known."}
+
+    def stop(self) -> None:
+        """Let the running task end at its next step, so that its workers are shut down in order."""
+        progress.stopping.set()
+        end = time.monotonic() + _SECONDS_TO_STOP
+        for _, thread in list(self._running.values()):
+            thread.join(max(0, end - time.monotonic()))

@@ -18,7 +18,7 @@ from smlentf.library.copies import SAME_SECONDS
 from smlentf.library.library import Library
 from smlentf.search.similarity import Similarity
 
-_SAME_SOUND = 0.9  # Of the kernel. With the same length, it is another encoding of one recording.
+SAME_SOUND = 0.9  # Of the kernel. With the same length, it is another encoding of one recording.
 _MOST_TO_ORDER = 2000
 
 
@@ -69,7 +69,7 @@ def _without_copies(ranked: Iterable[Ranked], similarity: Similarity) -> Iterato
             match.artist and match.title and any(names(other) == names(match) for other, _ in near)
         )
         if is_named_alike or (
-            near and kernel(point, np.vstack([each for _, each in near])).max() > _SAME_SOUND
+            near and kernel(point, np.vstack([each for _, each in near])).max() > SAME_SOUND
         ):
             continue
         by_second.setdefault(second, []).append((match, point))

@@ -14,7 +14,7 @@ from smlentf.annotation import starter
 from smlentf.core.arrays import Array, State, take
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key
-from smlentf.core.tracks import RARE, Track
+from smlentf.core.tracks import RARE
 from smlentf.io.files import file_id
 from smlentf.io.guard import guard
 from smlentf.library.library import Library
@@ -154,16 +154,23 @@ def _warn_of_weakness(chances: Array) -> None:
 
 
 class Search:
-    """Answers one query. `taught` has each track's chance for tags that are not the model's."""
+    """Answers one query, `among` some tracks or all of them.
 
-    def __init__(self, rows: SearchRows, query: Query, taught: Mapping[str, Array] = {}) -> None:
-        self._library, self._model, self._query, self._taught = (
-            rows.library,
-            rows.model,
-            query,
-            taught,
-        )
-        self._rows, self.similarity = rows, Similarity(rows)
+    `taught` has each track's chance for tags that are not the model's.
+    """
+
+    def __init__(
+        self,
+        rows: SearchRows,
+        query: Query,
+        taught: Mapping[str, Array] = {},
+        similarity: Similarity | None = None,
+        among: Array | bool = True,
+    ) -> None:
+        self._rows, self._library, self._model = rows, rows.library, rows.model
+        self._query, self._taught, self._among = query, taught, among
+        self.similarity = similarity or Similarity(rows)
+        self.candidates = 0  # How many rows have passed the filters.
         self.track_numbers: dict[str, int] = {}  # Each match's place in the library, by its id.
 
     def _candidates(self, needs_features: bool) -> tuple[State, Array]:
@@ -226,7 +233,7 @@ class Search:
     def _allowed(self) -> Array:
         """Return which tracks pass the filters."""
         library, query = self._library, self._query
-        allowed = passing(library, list(map(condition, query.where)))
+        allowed = passing(library, list(map(condition, query.where))) & self._among
         if query.only_new and query.tags:
             yes, no = self._said
             return allowed & ~yes.all(axis=0) & ~no.any(axis=0)
@@ -242,19 +249,19 @@ class Search:
             return
         scores, by_sound = chances, _ = self._by_tags(rows)
         if query.like:
-            examples = [Track(str(path), str(path.absolute())) for path in query.like]
-            found = [each.views for _, each in library.features(self._rows.parts, examples)]
-            if len(found) < len(examples):
+            if (alike := self.similarity.to(query.like)) is None:
                 return
-            alike = self.similarity.to(found)[places]
+            alike = alike[places]
             adds = model and not model.header.probabilities and "scores" in rows
             scores = scores + alike if adds else scores * alike
         files, records = set(map(file_id, query.like)), library.examine()
         order = np.lexsort((-by_sound, -scores))
-        for row in order[self._allowed()[rows["track"][order]]].tolist():
+        is_sure = chances >= (query.min_probability or -np.inf)
+        order = order[(self._allowed()[rows["track"]] & is_sure)[order]]
+        self.candidates = len(order)
+        for row in order.tolist():
             track = library.tracks[number := int(rows["track"][row])]
-            is_sure = chances[row] >= (query.min_probability or -np.inf)
-            if is_sure and not (files and file_id(track.path) in files):
+            if not (files and file_id(track.path) in files):
                 times = rows["times"][row].tolist() if query.passages else ()
                 about = track.path, track.artist, track.title, records[number].seconds or 0.0
                 self.track_numbers[track.id] = number
@@ -270,7 +277,7 @@ class Search:
                 yield row, match
 
         chosen = list(islice(limited(ranked(), limits, self.similarity), limits.top))
-        has_chances = self._model and self._model.header.probabilities
+        has_chances = self._taught or (self._model and self._model.header.probabilities)
         is_filtered = self._query.where or self._query.only_new
         if (has_chances or (is_filtered and not chosen)) and (
             chances or not self._library.failures
@@ -328,7 +335,7 @@ def search(
         save(playlist, chosen, found.similarity, rows.library)
     matches, shown = [match for _, match in chosen], {}
     for name in columns:
-        values = [] if name == "match" else rows.library.fact(name)
+        values = [] if name.lower() == "match" else rows.library.fact(name)
         shown[name] = [
             values[found.track_numbers[each.track]] if values else found.origin(each)
             for each in matches

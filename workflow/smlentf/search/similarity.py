@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from smlentf.annotation.similarity import fit_space, kernel, place
 from smlentf.core.arrays import Array, State, Views, count, section, stack, take
+from smlentf.core.tracks import Track
 from smlentf.search.rows import SearchRows
 
 _SAMPLE, _AT_ONCE = 1000, 4096
@@ -43,8 +45,12 @@ class Similarity:
         starts = range(0, len(self._rows.features["track"]), _AT_ONCE)
         return np.vstack([self.points(slice(start, start + _AT_ONCE)) for start in starts])
 
-    def to(self, examples: Sequence[Views]) -> Array:
-        """Return each row's mean similarity to some examples, which is at most 1."""
+    def to(self, paths: Sequence[Path]) -> Array | None:
+        """Return each row's mean similarity to some files, up to 1, or None if one fails."""
+        tracks = [Track(str(path), str(path.absolute())) for path in paths]
+        examples = [each.views for _, each in self._rows.library.features(self._rows.parts, tracks)]
+        if len(examples) < len(tracks):
+            return None
         views, found = section("views", self._rows.features), []
         for start in range(0, count(views), _AT_ONCE):
             rows = slice(start, start + _AT_ONCE)

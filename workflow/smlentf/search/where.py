@@ -90,5 +90,11 @@ def passing(library: Library, conditions: Sequence[Condition]) -> Array:
     is_possible = (table >= 0).all(axis=0)
     for name, own in dict(zip((each.name for each in conditions), table)).items():
         if lacking := np.count_nonzero(is_possible & (own == 0)):
-            log.warning("%d track(s) are left out because they have no %s.", lacking, name)
+            shown = "length" if name == "seconds" else name
+            log.warning(
+                "%d track(s) are left out because they have no %s that can be read.", lacking, shown
+            )
+    for (name, _), own in zip(conditions, table):
+        if (own < 0).all():
+            log.warning("No track has that value of %s.", name)
     return np.asarray((table > 0).all(axis=0))

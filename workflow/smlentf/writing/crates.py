@@ -87,7 +87,8 @@ def write_crates(tagger: Tagger, options: TagOptions, place: Path, force: bool =
     tags = [tag for tag, is_used in zip(model.vocabulary, among) if is_used]
     files = {tag: place / name for tag, name in _file_names(model.vocabulary).items()}
     outputs = [
-        Output(files[tag], "a playlist", is_our_playlist, "name another folder") for tag in tags
+        Output(files[tag], "an unedited playlist", is_our_playlist, "name another folder")
+        for tag in tags
     ]
     inputs = [*library.sources, *tagger.protected_paths, *(track.path for track in library.tracks)]
     guard([Output(place, "a playlist", is_our_xml)] if is_xml else outputs, inputs, force)

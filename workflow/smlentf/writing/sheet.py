@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.facts import number
 from smlentf.core.format_time import format_time
-from smlentf.io.files import atomic
+from smlentf.io.cache import cache_folder
+from smlentf.io.files import atomic, file_digest
 from smlentf.io.guard import Output, guard
 from smlentf.io.tables.escaping import write_csv
-from smlentf.io.tables.formats import read_sheet
 from smlentf.io.tables.labels import GUESSED
 from smlentf.model.choosing import Tag, TagOptions
 from smlentf.model.tagger import Tagger
@@ -24,11 +23,9 @@ Cell = tuple[str, float]
 """Holds a cell's text, and the lowest probability of the guesses in it, or 1 if it has none."""
 
 
-def _is_our_sheet(path: Path) -> bool:
-    with suppress(SmlentfError):
-        header = read_sheet(path).header
-        return header[-1] == GUESSED and header[-2].endswith(_CHECK)
-    return False
+def _record_of(path: Path) -> Path:
+    """Return the file in the cache whose presence shows that a sheet is still as we wrote it."""
+    return cache_folder("sheets") / file_digest(path)
 
 
 def _worth_showing(proposal: Proposal, field_of: dict[str, tuple[str, str]]) -> Proposal:
@@ -41,7 +38,7 @@ def _worth_showing(proposal: Proposal, field_of: dict[str, tuple[str, str]]) -> 
     return proposal._replace(found=proposal.found._replace(tags=kept))
 
 
-def _field_cells(own: Sequence[str], guesses: Sequence[tuple[str, Tag]]) -> list[Cell]:
+def _field_cells(own: Sequence[str], guesses: Sequence[tuple[str, Tag]], joiner: str) -> list[Cell]:
     """Return the cell of a field's words, and the cell that says how sure each guess is."""
     checks = [
         f"{text} (score {tag.score:.2f})"
@@ -51,7 +48,7 @@ def _field_cells(own: Sequence[str], guesses: Sequence[tuple[str, Tag]]) -> list
     ]
     lowest = min((tag.probability or 1 for _, tag in guesses), default=1)
     words = dict.fromkeys([*own, *(text for text, _ in guesses)])
-    return [("; ".join(words), lowest), ("; ".join(checks), lowest)]
+    return [(joiner.join(words), lowest), ("; ".join(checks), lowest)]
 
 
 def _rows(tagger: Tagger, found: Sequence[Proposal], folder: Path) -> list[list[Cell]]:
@@ -64,6 +61,7 @@ def _rows(tagger: Tagger, found: Sequence[Proposal], folder: Path) -> list[list[
     lengths = (number("seconds", each) for each in library.fact("seconds"))
     facts["length"] = [format_time(each) if each else "" for each in lengths]
     headings = ["path", *facts, *(each for at in fields for each in (at, at + _CHECK)), GUESSED]
+    joiner = tagger.settings.value_separator or "; "
     rows: list[list[Cell]] = [[(name, 1) for name in headings]]
     row_of = {track.id: row for row, track in enumerate(library.tracks)}
     for each in found:
@@ -76,8 +74,11 @@ def _rows(tagger: Tagger, found: Sequence[Proposal], folder: Path) -> list[list[
         for field in fields:
             own = [label.tag for label in track.counted if label.field == field and label.is_true]
             known = [text for at, text in map(field_of.__getitem__, each.own) if at == field]
-            own += [text for text in known if text.casefold() not in map(str.casefold, own)]
-            cells += _field_cells(own, [(text, tag) for at, text, tag in guesses if at == field])
+            shown = {label.tag.casefold() for label in track.counted if label.field in fields}
+            own += [text for text in known if text.casefold() not in shown]
+            cells += _field_cells(
+                own, [(text, tag) for at, text, tag in guesses if at == field], joiner
+            )
         rows.append([*cells, ("; ".join(text for _, text, _ in guesses), 1)])
     return rows
 
@@ -116,7 +117,8 @@ def write_sheet(
     if suffix not in (".xlsx", ".csv"):
         raise SmlentfError(f"{path}: a delivery sheet is a .xlsx or a .csv file; end its name so.")
     inputs = [*library.sources, *tagger.protected_paths, *(track.path for track in library.tracks)]
-    guard([Output(path, "a delivery sheet", _is_our_sheet)], inputs, force)
+    output = Output(path, "an unedited delivery sheet", lambda old: _record_of(old).exists())
+    guard([output], inputs, force)
     is_default = options.top is None and options.min_probability is None
     if is_default and tagger.model.header.probabilities:
         options, field_of = options._replace(min_probability=_WORTH_A_LOOK), homes(tagger.model)
@@ -130,4 +132,5 @@ def write_sheet(
         write_csv(path, ([text for text, _ in row] for row in rows), mark=True)
     else:
         _write_workbook(path, rows)
+    _record_of(path).touch()
     return found

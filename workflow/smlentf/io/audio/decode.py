@@ -151,6 +151,20 @@ class Decoder:
         """Return the length that a player would show, without decoding."""
         return sum(self._each_part(lambda part: iter([(part.duration or 0) / av.time_base])))
 
+    def codec(self) -> str:
+        """Return FFmpeg's name for the encoding of the sound."""
+        return next(self._each_part(lambda part: iter([self._stream(part).codec_context.name])))
+
+    def picture(self) -> bytes:
+        """Return the bytes of the first attached picture, or none."""
+
+        def read(container: InputContainer) -> Iterator[bytes]:
+            for stream in container.streams.video:
+                if stream.disposition & av.stream.Disposition.attached_pic:
+                    yield bytes(next(container.demux(stream)))
+
+        return next(self._each_part(read), b"")
+
     def digest(self) -> str:
         """Return a hash of the audio stream, which editing the tags does not change."""
         hashed = hashlib.sha256()

@@ -6,13 +6,20 @@ import av
 
 from smlentf.io.audio.decode import Decoder
 
-PLAYABLE = {
+_TYPES = {
     ".mp3": "audio/mpeg",
     ".flac": "audio/flac",
     ".wav": "audio/wav",
     **dict.fromkeys((".ogg", ".oga", ".opus"), "audio/ogg"),
     **dict.fromkeys((".m4a", ".mp4"), "audio/mp4"),
 }
+
+
+def browser_type(path: str) -> str | None:
+    """Return a file's media type, or None if browsers may not play it. Raise AudioError."""
+    kind = _TYPES.get(Path(path).suffix.lower())
+    # A browser that lacks an MP4's audio codec plays its picture in silence, with no error.
+    return None if kind == "audio/mp4" and Decoder(Path(path)).codec() != "aac" else kind
 
 
 def write_flac(source: str, target: Path) -> None:

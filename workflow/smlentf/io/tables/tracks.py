@@ -115,6 +115,11 @@ class TrackTable:
         columns = {usual_name(key): at for at, key in reversed(list(enumerate(keys))) if key}
         return columns | {key: at for at, key in enumerate(keys) if key in columns}
 
+    def _has_clock_times(self, column: int | None) -> bool:
+        """Tell whether lengths such as 2:05 have become 02:05:00, as they do in a spreadsheet."""
+        cells = [cell for row in self.sheet.body() if (cell := row.cell(column))]
+        return bool(cells) and all(re.fullmatch(r"\d+:\d\d:00", cell) for cell in cells)
+
     def entries(
         self, problems: list[str], folder: Path | None = None, with_facts: bool = False
     ) -> Iterator[Track]:
@@ -124,6 +129,7 @@ class TrackTable:
         given, folder = split if fold is None else fold, folder or sheet.path.parent
         album, asked = sheet.column("album"), self.labels.asked
         columns = self._fact_columns() if with_facts else {}
+        has_clock_times = with_facts and self._has_clock_times(columns.get("seconds"))
         for row in sheet.body():
             try:
                 (labels, blank, unknown), written = self.labels.of(row), names.path(row)
@@ -141,6 +147,8 @@ class TrackTable:
                 except ValueError:
                     if has_tags or asked - unknown:  # Only a row that says something needs one.
                         raise
+                facts = {name: row.cell(at) for name, at in columns.items()}
+                facts |= {"seconds": facts["seconds"][:-3]} if has_clock_times else {}
                 yield Track(
                     id=names.id(row),
                     path=path,
@@ -152,7 +160,7 @@ class TrackTable:
                     album=tidy(row.cell(album)),
                     blank=blank,
                     unknown=unknown,
-                    facts=facts_of({name: row.cell(at) for name, at in columns.items()}),
+                    facts=facts_of(facts),
                 )
             except ValueError as problem:
                 problems.append(f"{sheet.path}, row {row.number}: {problem}.")

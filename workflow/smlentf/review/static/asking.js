@@ -1,77 +1,49 @@
-// The card that asks yes or no. A lesson has `queue`, `history`, `present(item)` and `changed()`.
+// The card that asks yes or no. It moves on only when the server has saved the answer.
 "use strict";
 
-let lesson = null;
-let saving = Promise.resolve(); // Answers are saved in the order in which they are given.
+let card = null; // The question on the screen.
+let lastAnswer = null;
+let nextCard = async () => {}; // This draws the next question, or a given one again.
 
-function presentNext() {
-  const [item, next] = lesson.queue;
-  for (const id of ["yes", "no", "skip"]) $(id).disabled = !item;
-  $("back").disabled = !lesson.history.length;
-  prepare(item === lesson.current ? next : item);
-  if (item === lesson.current) return;
-  lesson.current = item;
+const SAID = { yes: "Yes to", no: "No to", skip: "Not now for" };
+
+function showCard(question, last, next) {
+  [card, lastAnswer, nextCard] = [question, last, next];
+  for (const id of ["yes", "no", "skip"]) $(id).disabled = !card;
+  $("question").textContent = card ? `Is this “${card.tag}”?` : "Nothing is left to ask";
+  $("why").textContent = "";
   $("reasons").replaceChildren();
-  $("title").textContent = item?.title ?? "";
-  $("artist").textContent = item ? [item.artist, item.album].filter(Boolean).join(" · ") : "";
-  $("question").textContent = item ? `Is this “${item.tag}”?` : "Nothing is left to ask";
-  if (item) lesson.present(item);
-  prepare(next);
+  // The tag in question is left out of the guesses, since the card is about just that.
+  const shown = card && { ...card, guesses: card.guesses.filter((tag) => tag.toLowerCase() !== card.tag.toLowerCase()) };
+  $("asked").replaceChildren(...(card ? trackParts(card, undefined, tagList(shown)) : []));
+  $("album-choice").hidden = $("whole-album").disabled = !(card?.albumTracks > 1);
+  $("whole-album").checked = false;
+  $("album-choice").querySelector("span").textContent = `Answer for ${card?.albumTracks} tracks of this album`;
+  $("last").hidden = $("back").disabled = !last;
+  const others = last?.tracks > 1 ? ` and ${plural(last.tracks - 1, "other track")}` : "";
+  $("last").querySelector("span").textContent = last ? `${SAID[last.answer]} “${last.tag}” on ${named(last)}${others}.` : "";
+  if (card && (playing?.track !== card.track || playing.tag !== card.tag || player.error)) play(card);
 }
 
-function ask(newLesson) {
-  lesson = { current: null, ...newLesson };
-  presentNext();
-}
-
-// The card moves on at once, and moves back if the change cannot be saved.
-function save(name, body, revert) {
-  const own = lesson;
-  if (own.queue.length) presentNext();
-  const done = saving.then(async () => {
-    try {
-      await api(name, body);
-    } catch (error) {
-      revert();
-      if (own === lesson) presentNext();
-      throw error;
-    }
-    await own.changed();
-    if (own === lesson) presentNext();
+for (const answer of ["yes", "no", "skip"]) {
+  $(answer).onclick = once($("asking-message"), async () => {
+    const { tag, track, percentile } = card;
+    const next = nextCard;
+    await api("answer", { tag, track, answer, percentile, whole_album: $("whole-album").checked });
+    await next();
   });
-  saving = done.catch(() => {});
-  return done;
 }
 
-async function answer(word) {
-  const { queue, history } = lesson;
-  if (!queue.length || queue[0] !== lesson.current) return;
-  const item = queue.shift();
-  history.push(item);
-  const body = { tag: item.tag, track: item.track, answer: word, percentile: item.percentile };
-  await save("answer", body, () => queue.unshift(...history.splice(history.indexOf(item), 1)));
-}
-
-async function takeBack() {
-  const { queue, history } = lesson;
-  const item = history.pop();
-  if (!item) return;
-  queue.unshift(item);
-  await save("take_back", { tag: item.tag, track: item.track }, () => history.push(...queue.splice(queue.indexOf(item), 1)));
-}
-
-for (const word of ["yes", "no", "skip"]) $(word).onclick = reported(() => answer(word));
-$("back").onclick = reported(takeBack);
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
-  const player = $("player");
-  const answers = $("asking").hidden || event.repeat ? {} : { y: "yes", n: "no", s: "skip", u: "back" };
-  const key = event.key.toLowerCase();
-  const step = { arrowleft: -10, arrowright: 10 }[key];
-  if (key in answers) $(answers[key]).click();
-  else if (key === "p" && player.src) player.paused ? player.play() : player.pause();
-  else if (step && player.src && event.target !== player) player.currentTime += step;
-  else return;
-  event.preventDefault();
+$("back").onclick = once($("asking-message"), async () => {
+  const { tag, track } = lastAnswer;
+  const next = nextCard;
+  await api("take_back", { tag, track });
+  await next({ tag, track });
 });
+
+// Empty the card while its first question is fetched, so that no key can answer an old one.
+function clearCard() {
+  showCard(null, null, async () => {});
+  $("question").textContent = "Choosing a question…";
+  $("standing").textContent = "";
+}

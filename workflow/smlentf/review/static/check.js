@@ -1,57 +1,75 @@
 // Review the guesses, and the tags that seem missing or wrong.
 "use strict";
 
-const KINDS = {
-  guess: ["Guesses", "The model guesses so"],
-  "probably missing": ["Probably missing", "It lacks this tag, but seems to suit it"],
-  "looks wrong": ["Looks wrong", "It has this tag, but does not sound like it"],
-};
+const KINDS = { guess: "Guesses", "probably missing": "Probably missing", "looks wrong": "Looks wrong" };
 
-function timeline(item, windows) {
+function why({ kind, probability, is_trusted: isTrusted }) {
+  const chance = probability === null ? "" : ` (${percent(probability)})`;
+  if (kind === "probably missing") return `You did not give it this tag, but it seems to suit it${chance}.`;
+  if (kind === "looks wrong") return `You gave it this tag, but it sounds unlike your other tracks that have it${chance}.`;
+  if (kind !== "guess" || (probability === null && !isTrusted)) return "";
+  return `The model guesses so${chance}. ${isTrusted ? "Apply writes it unless you say no or not now." : "Apply writes it only if you say yes."}`;
+}
+
+// The bars are drawn against the highest, so they show where the tag is and not how likely it is.
+function timeline(question, windows) {
   const length = windows.at(-1)[1];
+  const scores = windows.map((each) => each[2]);
+  const [low, high] = [Math.min(0, ...scores), Math.max(...scores)];
   const bars = windows.map(([start, end, score]) => {
-    const bar = element("span", { title: percent(score), onclick: () => ($("player").currentTime = start) });
-    const size = { left: start / length, width: (end - start) / length, height: Math.min(1, Math.max(0, score)) };
+    const bar = element("span", { onclick: () => (player.currentTime = start) });
+    const size = { left: start / length, width: (end - start) / length, height: (score - low) / (high - low || 1) };
     for (const name in size) bar.style[name] = `${100 * size[name]}%`;
     return bar;
   });
-  const scores = windows.map((each) => each[2]);
-  const ariaLabel = `“${item.tag}” over time: from ${percent(Math.min(...scores))} to ${percent(Math.max(...scores))}`;
+  const ariaLabel = `“${question.tag}” over time, which is strongest from ${clock(windows[scores.indexOf(high)][0])}`;
   return [element("div", { className: "timeline", role: "img", ariaLabel }, ...bars), element("small", { ariaHidden: true }, ariaLabel)];
 }
 
-async function presentDoubt(item) {
-  const say = (text) => $("reasons").append(element("p", {}, text));
-  say(`${KINDS[item.kind][1]}${item.probability === null ? "" : ` (${percent(item.probability)})`}.`);
-  const asked = { track: item.track, tag: item.tag };
-  const { start } = await api("start", asked);
-  if (lesson.current !== item) return;
-  play({ ...item, start });
-  const { because, clues, windows } = await api("reasons", asked);
-  if (lesson.current !== item) return;
-  if (because.length) say(`Nearest with this tag: ${because.map((each) => named(each) || each.track).join("; ")}.`);
-  const counted = Object.entries(clues).filter(([name, gain]) => name !== "sound" && Math.abs(gain) >= 0.01);
-  if (counted.length) say(`Beside the sound: ${counted.map(([name, gain]) => `${name} ${gain > 0 ? "+" : ""}${percent(gain)}`).join(", ")}.`);
-  if (windows.length) $("reasons").append(...timeline(item, windows));
+async function showReasons(question) {
+  const box = element("div");
+  $("reasons").replaceChildren(box);
+  await reporting(box, async () => {
+    const { because, clues, windows } = await api("reasons", { track: question.track, tag: question.tag, kind: question.kind });
+    const gains = Object.entries(clues).filter(([name, gain]) => name !== "sound" && Math.abs(gain) >= 0.01);
+    const added = gains.map(([name, gain]) => `its ${name === "tags" ? "other tags" : name} ${gain > 0 ? "+" : ""}${percent(gain)}`);
+    say(
+      box,
+      because.length && `Nearest with this tag: ${because.map((each) => named(each) || each.track).join("; ")}.`,
+      gains.length && `By sound alone ${percent(clues.sound)}; ${added.join("; ")}.`,
+      ...(windows.length > 1 ? timeline(question, windows) : []),
+    );
+  });
 }
 
-async function showReview() {
+let hasQueue = false; // Changing the kind, or going back, need not train the model again.
+
+async function showReview(state) {
+  hasQueue &&= !$("review").hidden;
   const isCurrent = show("review");
-  $("kind").parentElement.hidden = true;
-  const { note: text, items } = await work("review_queue");
-  if (!isCurrent()) return;
-  note(text || (items.length ? "" : "There is nothing to check: the model has no guess that it trusts, and no doubt about your tags. Teach it more."));
-  const queues = Object.keys(KINDS).map((kind) => ({ kind, queue: items.filter((item) => item.kind === kind), history: [] }));
-  const offered = queues.filter(({ queue }) => queue.length);
-  if (!offered.length) return;
-  $("kind").replaceChildren(...offered.map(({ kind, queue }) => element("option", {}, `${KINDS[kind][0]} (${queue.length})`)));
-  $("kind").parentElement.hidden = $("asking").hidden = false;
-  $("leaving").hidden = true;
-  $("kind").onchange = () => {
-    const { queue, history } = offered[$("kind").selectedIndex];
-    const changed = () => ($("standing").textContent = `${queue.length} left.`);
-    changed();
-    ask({ queue, history, changed, present: (item) => presentDoubt(item).catch((error) => note(error.message)) });
+  if (!hasQueue) {
+    $("kinds").replaceChildren();
+    const { note } = await api("review_queue");
+    if (!isCurrent()) return;
+    say($("review-message"), note);
+    hasQueue = true;
+  }
+  const next = async ({ track = null, tag = "" } = {}) => {
+    const { question, kind, counts, last } = await api("review_question", { kind: place().state.get("kind") ?? "", track, tag });
+    if (!isCurrent()) return;
+    remember("review", question ? { kind, track: question.track, tag: question.tag } : {});
+    const choice = (each) => {
+      const made = button(`${KINDS[each]} (${counts[each].toLocaleString("en")})`, () => goTo("review", { kind: each }), { className: "" });
+      made.ariaPressed = each === kind;
+      return made;
+    };
+    $("kinds").replaceChildren(...Object.keys(KINDS).filter((each) => counts[each]).map(choice));
+    [$("asking").hidden, $("leaving").hidden] = [false, true];
+    showCard(question, last, next);
+    $("standing").textContent = question ? "" : "There is no open guess, and no doubt about your tags. Teaching brings more.";
+    if (!question) return;
+    $("why").textContent = why(question);
+    if (question.kind) showReasons(question);
   };
-  $("kind").onchange();
+  await next({ track: numberIn(state, "track"), tag: state.get("tag") ?? "" });
 }

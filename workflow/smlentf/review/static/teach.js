@@ -1,8 +1,6 @@
 // Name a tag, pick examples, and answer questions.
 "use strict";
 
-let taughtTag = "";
-
 function progressText({ yes, no, roc_auc: area, more }) {
   const counts = `${yes} found, ${no} ruled out.`;
   if (!area.length) return `${counts} After ten questions, there is an estimate of how good the tag is.`;
@@ -13,88 +11,88 @@ function progressText({ yes, no, roc_auc: area, more }) {
   );
 }
 
+async function begin(word) {
+  const tag = (await knownTags()).find((each) => each.tag.toLowerCase() === word.toLowerCase())?.tag ?? word;
+  const { canAsk } = await api("find", { tag, count: 1 });
+  await goTo(canAsk ? "ask" : "examples", { tag });
+}
+
 async function showTeach() {
-  show("teach");
-  const { tracks, unusable, tags, taught } = await api("overview");
-  $("summary").textContent =
-    `Name a word, pick a few of your ${plural(tracks, "track")} that suit it, and answer yes or no for some more.` +
-    (unusable ? ` ${plural(unusable, "file")} cannot be used; \`smlentf check\` says why.` : "");
-  $("tag-names").replaceChildren(...tags.map((value) => element("option", { value })));
-  const row = (each) => {
-    const name = element("span", { className: "name", dir: "auto" }, each.tag, element("small", {}, progressText(each)));
-    return element("li", {}, name, button("Go on", () => begin(each.tag), `Go on with ${each.tag}`));
+  const isCurrent = show("teach");
+  const tags = (await knownTags()).filter((each) => each.answers);
+  if (!isCurrent()) return;
+  const row = ({ tag, tracks, answers }) => {
+    const name = element("div", { className: "name" }, element("bdi", {}, tag), element("small", {}, `${plural(tracks, "track")}, ${plural(answers, "answer")}`));
+    const goOn = button("Go on", once($("teach-message"), () => begin(tag)), { label: `Go on with ${tag}` });
+    return element("li", {}, name, goOn, button("Edit", () => goTo("tag", { tag }), { label: `Edit ${tag}` }));
   };
-  $("taught").replaceChildren(...taught.map(row));
+  $("taught").replaceChildren(...tags.map(row));
 }
 
-async function begin(tag) {
-  taughtTag = tag;
-  const { canAsk } = await api("questions", { tag });
-  await (canAsk ? showQuestions() : showExamples());
+async function showExamples(state) {
+  const isCurrent = show("examples");
+  const [tag, like, text, count] = [state.get("tag") ?? "", numberIn(state, "like"), state.get("text") ?? "", numberIn(state, "count") ?? 12];
+  $("examples").querySelector(".tag-name").textContent = tag;
+  if (document.activeElement !== $("find")) $("find").value = text;
+  const found = await api("find", { tag, text, count, tracks: like === null ? [] : [like] });
+  if (!isCurrent()) return;
+  const pick = (track, isPicked, box) =>
+    once(box, async () => {
+      await api(isPicked ? "forget" : "answer", { tag, track: track.track, answer: "yes" });
+      await draw();
+      ($("found").querySelector(`[data-track="${track.track}"] [aria-pressed]`) ?? $("examples").querySelector("h2")).focus();
+    });
+  const row = (track) =>
+    trackRow(track, (box) => {
+      const isPicked = found.pickedTracks.includes(track.track);
+      const example = button("Example", pick(track, isPicked, box), { label: `Example: ${named(track)}`, className: "" });
+      example.ariaPressed = isPicked;
+      return { beside: [button("More like it", () => goTo("examples", { tag, like: track.track }), { label: `More like it: ${named(track)}` }), example] };
+    });
+  const chip = (track) => tagChip(named(track), false, button("×", pick(track, true, $("examples-message")), { label: `Remove ${named(track)}` }));
+  $("picked").replaceChildren(...found.picked.map(chip));
+  $("found").replaceChildren(...found.tracks.map(row));
+  $("found-count").textContent = found.total ? `Showing ${found.tracks.length} of ${plural(found.total, "track")}.` : "No track has those words. Try fewer.";
+  $("find-more").hidden = found.tracks.length < count || found.total <= count || count >= 500;
+  $("find-more").onclick = () => goTo("examples", { ...Object.fromEntries(state), count: Math.min(500, 3 * count) });
+  $("ask").disabled = !found.canAsk;
 }
 
-async function countExamples() {
-  const { progress, canAsk } = await api("questions", { tag: taughtTag });
-  $("picked").textContent = `${plural(progress.yes, "example")} so far.`;
-  $("ask").disabled = !canAsk;
-}
-
-let finding = 0;
-
-async function findExamples(like = []) {
-  const mine = ++finding;
-  const { tracks } = await api("find", { tag: taughtTag, text: $("find").value, tracks: like });
-  if (mine !== finding) return;
-  const row = (track) => {
-    const toggle = async () => {
-      await api(track.isExample ? "take_back" : "answer", { tag: taughtTag, track: track.track, answer: "yes" });
-      pick.ariaPressed = track.isExample = !track.isExample;
-      await countExamples();
-    };
-    const pick = button("Example", toggle, `Example: ${named(track)}`, "");
-    pick.ariaPressed = track.isExample;
-    const more = async () => {
-      await findExamples([track.track]);
-      $("found").querySelector("button")?.focus();
-    };
-    return trackRow(track, button("More like it", more, `More like ${named(track)}`), pick);
-  };
-  $("found").replaceChildren(...tracks.map(row));
-  note(tracks.length ? "" : "No track has those words. Try fewer.");
-}
-
-async function showExamples() {
-  document.querySelector("#examples .tag").textContent = taughtTag;
-  $("find").value = "";
-  show("examples");
-  await Promise.all([findExamples(), countExamples()]);
-}
-
-async function showQuestions() {
-  const tag = taughtTag;
-  const withTag = (items) => items.map((item) => ({ ...item, tag }));
-  const first = await api("questions", { tag, count: 2 });
-  const queue = withTag(first.questions);
-  const history = withTag(first.answered);
-  const changed = async () => {
-    const tracks = [...queue, ...history.slice(-5)].map((item) => item.track);
-    const { progress, questions } = await api("questions", { tag, count: Math.max(0, 2 - queue.length), tracks });
-    queue.push(...withTag(questions));
+async function showQuestions(state) {
+  const isCurrent = show("asking");
+  const tag = state.get("tag") ?? "";
+  const next = async ({ track = null } = {}) => {
+    const { question, progress, canAsk, last } = await api("question", { tag, track });
+    if (!isCurrent()) return;
+    if (!canAsk) {
+      remember("examples", { tag });
+      return draw();
+    }
+    remember("ask", question ? { tag, track: question.track } : { tag });
     $("standing").textContent = progressText(progress);
+    showCard(question, last, next);
   };
-  $("standing").textContent = progressText(first.progress);
   $("leaving").hidden = false;
-  ask({ queue, history, present: play, changed });
-  show("asking");
+  clearCard();
+  await next({ track: numberIn(state, "track") });
 }
 
-$("name-form").onsubmit = reported(() => begin($("tag-name").value.trim()));
-$("find").oninput = reported(() => findExamples());
-$("ask").onclick = reported(showQuestions);
-$("more").onclick = reported(showExamples);
-$("done").onclick = reported(async () => {
-  $("player").pause();
-  await saving;
-  await showTeach();
-  note((await work("learn")).note || "The model is up to date. Browse and Apply now know this tag.");
-});
+const taughtTag = () => place().state.get("tag");
+
+$("name-form").onsubmit = once($("teach-message"), () => begin($("tag-name").value.trim()));
+$("find").oninput = () => {
+  remember("examples", { tag: taughtTag(), text: $("find").value });
+  draw();
+};
+$("ask").onclick = () => goTo("ask", { tag: taughtTag() });
+$("more").onclick = () => goTo("examples", { tag: taughtTag() });
+$("done").onclick = async () => {
+  const tag = taughtTag();
+  player.pause();
+  await goTo("teach");
+  const browse = element("p", {}, element("a", { href: hashOf("browse", { tag }) }, `Browse “${tag}”`));
+  say($("teach-message"), browse);
+  // Browse knows the answers at once, so nobody has to wait for the training.
+  const note = await learn().catch((error) => error.message);
+  if (browse.isConnected) say($("teach-message"), note, browse);
+};

@@ -1,0 +1,146 @@
+"""Give, take back and rename a person's answers on behalf of the page."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from smlentf.core.aliases import Aliases
+from smlentf.core.errors import SmlentfError
+from smlentf.core.names import name_key, tidy
+from smlentf.io import decisions
+from smlentf.io.decisions import Answer
+from smlentf.io.files import identity
+from smlentf.io.index import recording_of
+from smlentf.library.library import Library
+
+_LONGEST_TAG = 100
+
+
+def checked_name(tag: str) -> str:
+    """Return a tag's name as it is stored, or raise an error if it cannot be one."""
+    if not 0 < len(tag := tidy(tag)) <= _LONGEST_TAG or ";" in tag:
+        raise SmlentfError(
+            f"Give the tag a name of up to {_LONGEST_TAG} letters, with no semicolon."
+        )
+    return tag
+
+
+class Answers:
+    """Keeps a library in step with the file of answers, and makes each change to that file."""
+
+    def __init__(self, library: Library, file: Path) -> None:
+        self._library, self._file = library, file
+        self._read: object = ()
+        self._together: list[Answer] = []  # The answers that were last given in one action.
+
+    def refresh(self) -> None:
+        """Have the library read the answers again if their file has changed."""
+        if (now := identity(self._file)) != self._read:
+            self._library.reload_answers(self._file)
+            self._read = now
+
+    def on(self, tag: str) -> dict[int, Answer]:
+        """Return each track's last answer on a tag, oldest first. A skip outranks no yes or no."""
+        self.refresh()
+        last: dict[int, Answer] = {}
+        for track, each in self._library.answers_by_track:
+            is_decided = track in last and last[track].answer != "skip"
+            if name_key(each.tag) == name_key(tag) and not (each.answer == "skip" and is_decided):
+                last.pop(track, None)
+                last[track] = each
+        return last
+
+    def last(self, tag: str = "") -> tuple[int, Answer, int] | None:
+        """Return the newest answer, on one tag or any, with its track and how many came with it."""
+        self.refresh()
+        for track, each in reversed(self._library.answers_by_track):
+            if not tag or name_key(each.tag) == name_key(tag):
+                return track, each, len(self._action(each.audio, each.tag))
+        return None
+
+    def _action(self, audio: str, tag: str) -> list[str]:
+        """Return the recordings that were answered together with one."""
+        others = [each.audio for each in self._together if name_key(each.tag) == name_key(tag)]
+        return others if audio in others else [audio]
+
+    def _recording(self, track: int) -> str:
+        """Return the recording that a track's file holds now, since that is what the page plays."""
+        return recording_of(self._library.tracks[track].path) or self._library.recordings[track]
+
+    def _made(self, track: int, tag: str, answer: str, percentile: float | None = None) -> Answer:
+        path = self._library.tracks[track].path
+        return Answer(path, self._recording(track), tag, answer, percentile)
+
+    def _change(
+        self, added: Sequence[Answer], tag: str = "", new_tag: Callable[[str], str | None] = str
+    ) -> None:
+        """Add answers, and give those on `tag` the name that `new_tag` gives their recording."""
+        aliases = Aliases(self._library.settings.tag_aliases)
+
+        def edited(each: Answer) -> str | None:
+            if name_key(aliases.name(each.tag)) != name_key(tag):
+                return each.tag
+            # A row that was written by hand names only a file.
+            return new_tag(each.audio or recording_of(each.path))
+
+        prefixes = self._library.settings.path_prefixes
+        decisions.change(self._file, added, edited if tag else None, prefixes)
+        self._read = ()
+        self.refresh()
+
+    def give(
+        self, tracks: Sequence[int], tag: str, answer: str, percentile: float | None = None
+    ) -> None:
+        """Save one answer for some tracks. The percentile is that of the first."""
+        tag, last = checked_name(tag), self.on(tag)
+        made = [
+            self._made(track, tag, answer, None if at else percentile)
+            for at, track in enumerate(tracks)
+            if answer == "skip" or track not in last or last[track].answer != answer
+        ]
+        # The track that was asked about comes last, so that Undo returns to it.
+        if made := list({each.audio: each for each in reversed(made)}.values()):
+            self._change(made)
+            self._together = made
+
+    def take_back(self, track: int, tag: str) -> None:
+        """Remove the last answer on a track, and any that were given in the same action."""
+        left = Counter(self._action(self._recording(track), tag))
+
+        def new_tag(audio: str) -> str | None:
+            left[audio] -= 1
+            return None if left[audio] == 0 else tag
+
+        self._change((), tag, new_tag)
+        self._together = []
+
+    def forget(self, track: int, tag: str) -> None:
+        """Remove every answer on a track and a tag."""
+        own = self._recording(track)
+        self._change((), tag, lambda audio: None if audio == own else tag)
+
+    def rename(self, old: str, new: str | None) -> int:
+        """Move a tag's answers to another name, or remove them if that is None.
+
+        A track that has the tag in its file gets answers that make the same change when they are
+        applied. Return the number of such tracks.
+        """
+        answered, key, library = self.on(old), name_key(old), self._library
+        holders = [
+            row
+            for row, track in enumerate(library.tracks)
+            if library.recordings[row]
+            and any(name_key(each.tag) == key and each.origin != "answer" for each in track.labels)
+        ]
+        if new is not None and name_key(new) == key:
+            holders = []
+        if not (answered or holders):
+            raise SmlentfError(f"You have no answers on “{old}” to change.")
+        has_it, added = library.certain(old)[0], []
+        for row in holders:
+            if new and has_it[row] and (row not in answered or answered[row].answer == "skip"):
+                added.append(self._made(row, new, "yes"))
+            added.append(self._made(row, old, "no"))
+        self._change(added, old, lambda _: new)
+        self._together = []
+        return len(holders)

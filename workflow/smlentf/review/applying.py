@@ -1,0 +1,104 @@
+"""Show what would be written, write exactly that, and undo any earlier write."""
+
+import os
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from smlentf.core.errors import Failure, SmlentfError
+from smlentf.core.progress import counted
+from smlentf.io.decisions import Answer
+from smlentf.io.tags.journal import Change, journals
+from smlentf.library.answers import load_answers
+from smlentf.model.choosing import TagOptions
+from smlentf.review.session import ReviewSession
+from smlentf.writing.apply import preview, write
+from smlentf.writing.catalogue import Catalogue
+from smlentf.writing.files import Destinations, plan_files
+from smlentf.writing.table import Filling, plan_table
+from smlentf.writing.undo import Undoing
+
+Json = dict[str, Any]
+_KEPT_PLANS, _LISTED_RUNS = 4, 20
+
+
+class _Plan(NamedTuple):
+    answers: list[Answer]  # Those that it was made with.
+    changes: list[Change]
+    filling: Filling | None
+
+
+class Applier:
+    """Keeps each tab's plan under a number, until anything is written. Use it in one thread."""
+
+    def __init__(self, session: ReviewSession) -> None:
+        self._session, self._numbers = session, count(1)
+        self._plans: dict[int, _Plan] = {}
+        self.outcome: Json = {}  # Of the last write or undo, for a page that has been reloaded.
+
+    def _new_table(self, catalogue: Catalogue) -> Path:
+        """Return a name that is free, since an earlier table may have been corrected by hand."""
+        table = self._session.sources[0]
+        endings = (f".tagged{f'-{n}' * (n > 1)}{catalogue.suffix}" for n in count(1))
+        paths = (table.with_name(table.stem + ending) for ending in endings)
+        return next(path for path in paths if not os.path.lexists(path))
+
+    def plan(self, field: str) -> Json:
+        """Work out what `apply` would write, and return its number, its rows and the failures."""
+        session, rows = self._session, list[Sequence[str]]()
+        tagger = session.tagger(reads_again=True)
+        failures, filling, changes = tagger.library.failures, None, []
+        if session.is_table:
+            out = self._new_table(Catalogue(session.sources[0], tagger.settings))
+            rows += (filling := plan_table(tagger, out, TagOptions())).rows()
+        else:
+            changes = list(preview(plan_files(tagger, TagOptions(), Destinations(field)), failures))
+            rows += (row for change in changes for row in change.rows())
+        number = next(self._numbers)
+        self._plans[number] = _Plan(tagger.library.answers, changes, filling)
+        self._plans.pop(number - _KEPT_PLANS, None)
+        table = filling.path.name if filling else ""
+        return {"plan": number, "rows": rows, "failures": failures, "table": table}
+
+    def apply(self, number: int) -> Json:
+        """Write exactly what one plan showed, and return what came of it."""
+        if (plan := self._plans.get(number)) is None:
+            raise SmlentfError("This list is out of date, so nothing was written. Make it again.")
+        if load_answers(self._session.settings()) != plan.answers:
+            raise SmlentfError("There are newer answers than this list, so nothing was written.")
+        self._plans.clear()
+        if plan.filling:
+            plan.filling.write()
+            self.outcome = {"saved": str(plan.filling.path)}
+        else:
+            failures: list[Failure] = []
+            changes = counted(plan.changes, len(plan.changes))
+            changed = len(list(write(changes, self._session.model_file, failures)))
+            self.outcome = {"changed": changed, "failures": failures}
+            self._session.read_again()
+        return self.outcome
+
+    def undo(self, run: int) -> Json:
+        """Take back one write, and return what came of it."""
+        self._plans.clear()
+        undoing = Undoing(run, [source for source in self._session.sources if source.is_dir()])
+        restored = len(list(counted(undoing.changes(), len(undoing.run.changes))))
+        self.outcome = {"restored": restored, "failures": undoing.failures + undoing.left_alone}
+        self._session.read_again()
+        return self.outcome
+
+    def earlier_writes(self) -> list[Json]:
+        """List the last runs that changed any of the library's recordings, the newest first."""
+        library, found = self._session.view.snapshot.library, list[Json]()
+        ours = {*library.recordings, *(track.path for track in library.tracks)} - {""}
+        for journal in reversed(journals()):
+            run = journal.read()
+            if any(each.audio in ours or each.path in ours for each in run.changes.values()):
+                state = "undone" if run.is_undone else "partly undone" if run.restored else ""
+                found.append(
+                    {"run": run.id, "time": run.time, "files": len(run.changes), "state": state}
+                )
+            if len(found) == _LISTED_RUNS:
+                break
+        return found
