@@ -83,7 +83,7 @@ def test_teach_restart_make_a_playlist_write_and_undo(page, untagged, music):
         page.get_by_label("Tag", exact=True).fill(TAG)
         press(page, "With", exact=True)
         expect(page.locator("#matches .chance").first).to_have_text("100%")
-        page.get_by_label("playlist named").fill("beats")
+        page.get_by_label("Playlist's name").fill("beats")
         press(page, "Save playlist")
         expect(page.locator("#save-message")).to_contain_text("Saved 20 tracks")
         lines = (home / "Music/beats.m3u8").read_text().splitlines()[3::2]

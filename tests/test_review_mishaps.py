@@ -39,7 +39,7 @@ def answers(home):
 
 
 def save_as(page, name):
-    page.get_by_label("playlist named").fill(name)
+    page.get_by_label("Playlist's name").fill(name)
     press(page, "Save playlist")
 
 

@@ -37,7 +37,7 @@ async function showReasons(question) {
       box,
       because.length && `Nearest with this tag: ${because.map((each) => named(each) || each.track).join("; ")}.`,
       gains.length && `By sound alone ${percent(clues.sound)}; ${added.join("; ")}.`,
-      ...(windows.length > 1 ? timeline(question, windows) : []),
+      ...(windows.length > 2 ? timeline(question, windows) : []),
     );
   });
 }

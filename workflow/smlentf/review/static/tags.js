@@ -69,5 +69,5 @@ $("rename-form").onsubmit = once($("tag-message"), async () => {
 
 $("delete").onclick = () => {
   const tag = place().state.get("tag");
-  confirmIn($("tag-message"), `This removes your answers on “${tag}” for good.`, "Delete the tag", () => changeTag("delete_tag", { tag }, `Your answers on “${tag}” are deleted.`));
+  confirmIn($("tag-message"), `This removes your answers on “${tag}” for good. Apply then takes the tag out of any track that has it.`, "Delete the tag", () => changeTag("delete_tag", { tag }, `Your answers on “${tag}” are deleted.`));
 };

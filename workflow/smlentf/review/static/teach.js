@@ -14,6 +14,7 @@ function progressText({ yes, no, roc_auc: area, more }) {
 async function begin(word) {
   const tag = (await knownTags()).find((each) => each.tag.toLowerCase() === word.toLowerCase())?.tag ?? word;
   const { canAsk } = await api("find", { tag, count: 1 });
+  $("tag-name").value = "";
   await goTo(canAsk ? "ask" : "examples", { tag });
 }
 
