@@ -65,7 +65,7 @@ def test_teach_restart_make_a_playlist_write_and_undo(page, untagged, music):
                 f"{3 + yes} found, {count - yes} ruled"
             )
         assert len(set(titles)) == 18 and sum(map(has_drums.get, titles[:6])) >= 4
-        expect(page.locator("#standing")).to_contain_text("ROC-AUC is about")
+        expect(page.locator("#standing")).to_contain_text("ranks tracks is about")
         asked(page)
         page.keyboard.press("u")
         expect(page.locator("#asked .title")).to_have_text(titles[-1])
@@ -293,7 +293,9 @@ def test_the_main_paths_in_firefox(untagged, music):
                 title = find("#asked .title").text
                 firefox.refresh()
                 find("#asked .title", title)
-        wait.until(lambda _: firefox.execute_script("return document.querySelector('audio').duration > 1"))
+        wait.until(
+            lambda _: firefox.execute_script("return document.querySelector('audio').duration > 1")
+        )
         find("#done").click()
         find("#teach-message", "The model has learned")
         find("#teach-message a").click()

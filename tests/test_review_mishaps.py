@@ -121,6 +121,7 @@ def test_a_double_click_counts_once_and_the_keys_work_anywhere(page, taught):
         wait_until(page, "player.currentTime > player.duration / 3")
         page.keyboard.press("y")
         expect(page.locator("#last")).to_contain_text(third)
+        page.keyboard.press("y")  # No one has heard the next track yet.
 
         page.goto(f"{address}#examples?tag=other")
         page.get_by_role("button", name="Example:").first.dblclick()

@@ -1,5 +1,7 @@
 """The page's session and its active learner, with no browser and no server."""
 
+import shutil
+
 import mutagen
 import numpy as np
 import pytest
@@ -65,7 +67,9 @@ def test_the_same_answer_twice_is_saved_once(untagged):
     for answer in ("yes", "yes", "no"):
         answers.give([3], "beat", answer)
     assert [row["answer"] for row in read_rows(untagged / "my.decisions.csv")] == ["yes", "no"]
-    answers.take_back(3, "BEAT")
+    with pytest.raises(SmlentfError, match="changed since"):
+        answers.take_back(3, "beat", "yes")
+    answers.take_back(3, "BEAT", "no")
     assert answers.on("beat")[3].answer == "yes"
 
 
@@ -102,6 +106,38 @@ def test_guesses_are_reviewed_by_doubt_and_by_album(home):
     session.view.answers.give([shared[0].track], shared[0].tag, "skip")
     session.view.answers.give([shared[1].track], shared[1].tag, "no")
     assert queue.still_open(shared, session.view.snapshot.library) == [*shared[2:], shared[0]]
+
+
+def test_renaming_back_and_merging_lose_no_tag(untagged):
+    for number, tag in ((0, "dinner"), (1, "dinner"), (2, "gym")):
+        file = mutagen.File(untagged / f"Music/piece-{number:03}.flac")
+        file["grouping"] = tag
+        file.save()
+    session = session_of(untagged)
+    session.view.answers.give([3], "wow", "yes")
+    session.view.answers.give([2], "wow", "no")
+    for old, new in (("dinner", "supper"), ("supper", "dinner"), ("wow", "gym")):
+        tags.rename(session, old, new)
+    held = [set(track.tags) for track in session.view.snapshot.library.tracks[:5]]
+    assert held == [{"dinner"}, {"dinner"}, {"gym"}, {"gym"}, set()]
+    assert [each.tag for each in tags.summaries(session)] == ["dinner", "gym"]
+
+
+def test_another_librarys_model_and_writes_are_not_taken_for_this_ones(home, tmp_path):
+    def opened(folder):
+        session = ReviewSession([folder], None, {}, 1)
+        session.open()
+        return session
+
+    first = opened(home / "Music")
+    first.update_model(is_asked=True)
+    applier = Applier(first)
+    (other := tmp_path / "Other").mkdir()
+    for path in sorted((home / "Music").iterdir())[:8]:
+        shutil.copy(path, other)
+    applier.apply(applier.plan("grouping")["plan"])
+    assert len(applier.earlier_writes()) == 1 and opened(home / "Music").is_up_to_date
+    assert opened(other).model is None and not Applier(opened(other)).earlier_writes()
 
 
 def test_a_genre_can_be_merged_but_not_moved_to_another_field(home):

@@ -32,6 +32,7 @@ class Answers:
         self._library, self._file = library, file
         self._read: object = ()
         self._together: list[Answer] = []  # The answers that were last given in one action.
+        self._of_renaming: set[tuple[str, ...]] = set()  # Undo must not take these apart.
 
     def refresh(self) -> None:
         """Have the library read the answers again if their file has changed."""
@@ -55,7 +56,8 @@ class Answers:
         self.refresh()
         for track, each in reversed(self._library.answers_by_track):
             if not tag or name_key(each.tag) == name_key(tag):
-                return track, each, len(self._action(each.audio, each.tag))
+                together = len(self._action(each.audio, each.tag))
+                return None if each[1:4] in self._of_renaming else (track, each, together)
         return None
 
     def _action(self, audio: str, tag: str) -> list[str]:
@@ -90,8 +92,8 @@ class Answers:
 
     def give(
         self, tracks: Sequence[int], tag: str, answer: str, percentile: float | None = None
-    ) -> None:
-        """Save one answer for some tracks. The percentile is that of the first."""
+    ) -> bool:
+        """Save one answer for some tracks, and tell if it is new. The percentile is the first's."""
         tag, last = checked_name(tag), self.on(tag)
         made = [
             self._made(track, tag, answer, None if at else percentile)
@@ -102,10 +104,16 @@ class Answers:
         if made := list({each.audio: each for each in reversed(made)}.values()):
             self._change(made)
             self._together = made
+        return bool(made)
 
-    def take_back(self, track: int, tag: str) -> None:
-        """Remove the last answer on a track, and any that were given in the same action."""
-        left = Counter(self._action(self._recording(track), tag))
+    def take_back(self, track: int, tag: str, answer: str, whole_action: bool = False) -> None:
+        """Remove a track's last answer, which must be `answer`, and perhaps those given with it."""
+        self.refresh()
+        pairs = reversed(self._library.answers_by_track)
+        own = (each for at, each in pairs if at == track and name_key(each.tag) == name_key(tag))
+        if (last := next(own, None)) is None or last.answer != answer:
+            raise SmlentfError("That answer has been changed since, so nothing was taken back.")
+        left = Counter(self._action(last.audio, tag) if whole_action else [last.audio])
 
         def new_tag(audio: str) -> str | None:
             left[audio] -= 1
@@ -132,15 +140,24 @@ class Answers:
             if library.recordings[row]
             and any(name_key(each.tag) == key and each.origin != "answer" for each in track.labels)
         ]
-        if new is not None and name_key(new) == key:
-            holders = []
+        is_respelling = new is not None and name_key(new) == key
+        if is_respelling and holders:
+            raise SmlentfError(
+                f"“{old}” is in your files, and here its letter case cannot be changed."
+            )
         if not (answered or holders):
             raise SmlentfError(f"You have no answers on “{old}” to change.")
-        has_it, added = library.certain(old)[0], []
-        for row in holders:
-            if new and has_it[row] and (row not in answered or answered[row].answer == "skip"):
-                added.append(self._made(row, new, "yes"))
-            added.append(self._made(row, old, "no"))
-        self._change(added, old, lambda _: new)
-        self._together = []
+        has_old, added, dropped = library.certain(old)[0], [], set()
+        if new and not is_respelling:
+            on_new, moving = self.on(new), {at for at in answered if answered[at].answer == "yes"}
+            rows = (row for row in map(int, has_old.nonzero()[0]) if library.recordings[row])
+            added = [
+                self._made(row, new, "yes") for row in rows if row in on_new or row not in moving
+            ]
+            # A merged tag is either of the two, so a no to the old one says nothing of it.
+            if library.certain(new)[0].any():
+                dropped = {answered[row].audio for row in answered.keys() - moving}
+        added += [self._made(row, old, "no") for row in holders]
+        self._change(added, old, lambda audio: None if audio in dropped else new)
+        self._together, self._of_renaming = [], {each[1:4] for each in added}
         return len(holders)

@@ -36,6 +36,7 @@ class Applier:
         self._session, self._numbers = session, count(1)
         self._plans: dict[int, _Plan] = {}
         self.outcome: Json = {}  # Of the last write or undo, for a page that has been reloaded.
+        self._answers_then: list[Answer] = []
 
     def _new_table(self, catalogue: Catalogue) -> Path:
         """Return a name that is free, since an earlier table may have been corrected by hand."""
@@ -47,6 +48,7 @@ class Applier:
     def plan(self, field: str) -> Json:
         """Work out what `apply` would write, and return its number, its rows and the failures."""
         session, rows = self._session, list[Sequence[str]]()
+        session.read_again()  # Another program may have changed some tags.
         tagger = session.tagger(reads_again=True)
         failures, filling, changes = tagger.library.failures, None, []
         if session.is_table:
@@ -55,6 +57,8 @@ class Applier:
         else:
             changes = list(preview(plan_files(tagger, TagOptions(), Destinations(field)), failures))
             rows += (row for change in changes for row in change.rows())
+        if tagger.library.answers != self._answers_then:
+            self.outcome = {}  # It would be taken for the outcome of this list.
         number = next(self._numbers)
         self._plans[number] = _Plan(tagger.library.answers, changes, filling)
         self._plans.pop(number - _KEPT_PLANS, None)
@@ -68,6 +72,7 @@ class Applier:
         if load_answers(self._session.settings()) != plan.answers:
             raise SmlentfError("There are newer answers than this list, so nothing was written.")
         self._plans.clear()
+        self._answers_then = plan.answers
         if plan.filling:
             plan.filling.write()
             self.outcome = {"saved": str(plan.filling.path)}
@@ -89,12 +94,18 @@ class Applier:
         return self.outcome
 
     def earlier_writes(self) -> list[Json]:
-        """List the last runs that changed any of the library's recordings, the newest first."""
+        """List the last runs that changed any of the library's files, the newest first."""
         library, found = self._session.view.snapshot.library, list[Json]()
-        ours = {*library.recordings, *(track.path for track in library.tracks)} - {""}
+        paths, audio = {track.path for track in library.tracks}, set(library.recordings) - {""}
+        folders = tuple(os.path.realpath(each) + os.sep for each in self._session.sources)
+
+        def is_ours(change: Change) -> bool:
+            has_moved = change.audio in audio and not os.path.lexists(change.path)
+            return change.path in paths or change.path.startswith(folders) or has_moved
+
         for journal in reversed(journals()):
             run = journal.read()
-            if any(each.audio in ours or each.path in ours for each in run.changes.values()):
+            if any(map(is_ours, run.changes.values())):
                 state = "undone" if run.is_undone else "partly undone" if run.restored else ""
                 found.append(
                     {"run": run.id, "time": run.time, "files": len(run.changes), "state": state}

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from smlentf.core.errors import SmlentfError, did_you_mean
+from smlentf.core.errors import SmlentfError, did_you_mean, some
 from smlentf.core.names import name_key, tidy
+from smlentf.io.files import stamp
 from smlentf.io.guard import Output, guard
 from smlentf.io.playlist import PlaylistEntry, is_our_playlist, write_playlist
 from smlentf.review.queue import guesses
@@ -38,7 +39,7 @@ def _by_answers(session: ReviewSession, tags: Sequence[str]) -> list[str]:
     for tag in found:
         if not view.learner.can_ask(tag):
             advice = did_you_mean(tag, (each.tag for each in summaries(session)))
-            raise SmlentfError(f"There is no tag “{tag}”.{advice or ' You can teach it.'}")
+            raise SmlentfError(f"There is no tag {tag!r}.{advice or ' You can teach it.'}")
     return found
 
 
@@ -89,4 +90,8 @@ def save_playlist(session: ReviewSession, path: Path, tracks: Sequence[int]) -> 
     snapshot = session.view.snapshot
     own = ((snapshot.library.tracks[track], snapshot.seconds[track]) for track in tracks)
     entries = [PlaylistEntry(t.path, t.artist, t.title, float(seconds)) for t, seconds in own]
+    if gone := [each.title or Path(each.file).stem for each in entries if not stamp(each.file)]:
+        raise SmlentfError(
+            f"Nothing was saved, since these have moved: {some(gone)}. Take them off the list."
+        )
     write_playlist(path, entries, [source for source in session.sources if source.is_dir()])

@@ -91,7 +91,7 @@ class Routes:
         )
         return found | {
             "tracks": len(snapshot.usable),
-            "tagged": sum(bool(track.tags) for track in snapshot.library.tracks),
+            "tagged": sum(bool(snapshot.library.tracks[each].tags) for each in snapshot.usable),
             "unusable": len(unusable),
             "failures": unusable[:_MOST_NAMED],
             "model": model,
@@ -177,11 +177,13 @@ class Routes:
         tracks = [asked.one_track]
         if asked.whole_album:
             tracks = self._on_the_album(asked.one_track, asked.tag)
-        self._session.view.answers.give(tracks, asked.tag, asked.answer, asked.percentile)
-        return {"tracks": self._described(tracks)}
+        is_new = self._session.view.answers.give(tracks, asked.tag, asked.answer, asked.percentile)
+        return {"tracks": self._described(tracks), "isNew": is_new}
 
     def take_back(self, asked: Asked) -> Json:
-        self._session.view.answers.take_back(asked.one_track, asked.tag)
+        self._session.view.answers.take_back(
+            asked.one_track, asked.tag, asked.answer, asked.whole_album
+        )
         return {"tracks": self._described([asked.one_track])}
 
     def forget(self, asked: Asked) -> Json:
@@ -232,7 +234,8 @@ class Routes:
     def browse(self, asked: Asked) -> Json:
         tracks = self._session.view.snapshot.library.tracks
         like = [Path(tracks[each].path) for each in asked.tracks]
-        least = asked.min_probability if asked.tags or asked.without else None
+        if (least := asked.min_probability) and not (asked.tags or asked.without):
+            raise SmlentfError("A least chance needs a tag; add one, or empty that field.")
         query = Query(asked.tags, asked.without, like, least, False, asked.where, asked.only_new)
         top = asked.count or (_MOST_LISTED if asked.minutes else 20)
         limits = Limits(top, asked.per_artist, asked.minutes)
@@ -263,9 +266,12 @@ class Routes:
         browse.save_playlist(self._session, path, asked.tracks)
         return {"saved": str(path)}
 
-    def learn(self, _: Asked) -> Json:
+    def learn(self, asked: Asked) -> Json:
+        """Train the model if it is behind the answers, or in any case if it is to be replaced."""
+
         def run() -> Json:
-            return {"note": for_the_page(self._session.update_model(is_asked=True))}
+            note = self._session.update_model(is_asked=True, again=asked.replace)
+            return {"note": for_the_page(note)}
 
         return self._tasks.start("Training the model", run)
 

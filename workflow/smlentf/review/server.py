@@ -60,7 +60,7 @@ def make_app(session: ReviewSession, tasks: BackgroundTasks, token: str, scratch
         with session.lock:
             snapshot = session.view.snapshot
         if not all(track in snapshot.place for track in tracks):
-            abort(404, "That track is not among those that can be used. It may have been moved.")
+            abort(404, "That track is not among those that can be used.")
         return [snapshot.library.tracks[track].path for track in tracks]
 
     @app.get("/")

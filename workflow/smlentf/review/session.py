@@ -78,6 +78,9 @@ class ReviewSession:
                 f"{model_file}: is a {self.model.system.name} model; leave out --system, or name "
                 "a new file with --model."
             )
+        # The page's own model may be another library's. `read_again` takes it up if it is not.
+        self._candidate = self.model if self.starter else None
+        self._use(None if self.starter else self.model)
         self.answers_file = answers_file(resolve(given), model_file)
         self._given = {name: value for name, value in given.items() if name != "decisions"}
         # A file that holds no answers is refused at once.
@@ -163,11 +166,20 @@ class ReviewSession:
         rows = SearchRows(self._library.read_again(self._left_out), self._parts)
         if len(rows.features["track"]):
             snapshot = Snapshot(rows)
+            if self._candidate and self._is_mostly_here(self._candidate, snapshot.library):
+                self._use(self._candidate)
+                self._candidate = None
             answers = Answers(snapshot.library, self.answers_file)
             if self.applied:
                 snapshot.scored(self._tagger_on(snapshot.library, self.applied))
             with self.lock:
                 self._view = View(snapshot, answers, ActiveLearner(snapshot, answers))
+
+    def _is_mostly_here(self, model: Model, library: Library) -> bool:
+        """Tell whether a model was trained mostly on a library's recordings, with our features."""
+        here, trained_on = {each[:16] for each in library.recordings}, model.header.recordings
+        is_usable = model.system.feature_names == [part.name for part in self._parts]
+        return is_usable and 2 * len(here.intersection(trained_on)) > len(trained_on)
 
     @property
     def unusable(self) -> list[Failure]:
@@ -249,13 +261,16 @@ class ReviewSession:
                 self._tagger_on(snapshot.library, with_starter(model) if self.starter else model)
             )
             self._use(model)
+            self._candidate = None
         taught = {each.tag for each in library.answers if each.answer == "yes"}
         kept = set(map(name_key, model.vocabulary))
         if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
             return f"The model keeps only its top_tags, which leaves out {some(sorted(rare))}."
         return ""
 
-    def update_model(self, with_suggestions: bool = False, is_asked: bool = False) -> str:
+    def update_model(
+        self, with_suggestions: bool = False, is_asked: bool = False, again: bool = False
+    ) -> str:
         """Train the model again if it has not read every answer, and return any note on that.
 
         The starter needs no model, so beside it one is made only for answers or if it `is_asked`.
@@ -267,7 +282,7 @@ class ReviewSession:
         if self.starter and not (is_asked or has_answers or self._suggestions is not None):
             return ""
         for _ in range(_MOST_TRAININGS):
-            is_stale = not self.is_up_to_date
+            is_stale, again = again or not self.is_up_to_date, False
             if not is_stale and not (with_suggestions and self._suggestions is None):
                 return ""
             library = Library.to_learn(self.settings(), self._cores)

@@ -23,7 +23,8 @@ def summaries(session: ReviewSession) -> list[TagSummary]:
     given = Counter(tag for track in library.tracks for tag in track.tags)
     tracks = Counter(key for track in library.tracks for key in set(map(name_key, track.tags)))
     answers = Counter(key for track in library.tracks for key in track.answers)
-    # A taught tag whose answers are gone is deleted, though the model may not know that yet.
+    # A tag that the answers have taken from every track is deleted, though the model still has it.
+    taught |= {name_key(tag) for tag, field in library.tags_in_use() if field}
     known = [
         tag
         for tag in (session.applied.vocabulary if session.applied else ())

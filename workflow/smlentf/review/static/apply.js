@@ -38,16 +38,19 @@ async function showWrites() {
 async function showApply(state, status) {
   const isCurrent = show("apply");
   hideChanges();
+  releaseFile();
   $("field-choice").hidden = status.isTable;
   $("field").value = state.get("field") ?? "grouping";
   await showWrites();
   if (status.isListening) say($("apply-message"), "The list is made when all tracks have been analysed.");
   const found = await api("plan", { field: $("field").value });
   if (!isCurrent()) return;
-  if (status.task) await showWrites(); // A write may have been running when the page was loaded.
+  await showWrites(); // A write may have been running when the page was loaded.
   const { rows, failures, note, table, warnings } = found;
-  const row = ([path, ...cells]) =>
-    element("tr", {}, element("td", { title: path }, path.split(/[/\\]/).slice(-2).join("/")), ...cells.map((cell) => element("td", {}, cell)));
+  const row = ([path, field, before, after]) => {
+    const cells = [field, before, before === after ? `${after} (no longer a guess)` : after].map((text) => element("td", {}, text));
+    return element("tr", {}, element("td", { title: path }, path.split(/[/\\]/).slice(-2).join("/")), ...cells);
+  };
   plan = found.plan;
   $("changes").tBodies[0].replaceChildren(...rows.slice(0, MOST_ROWS).map(row));
   $("changes").caption.textContent = rows.length > MOST_ROWS ? `The first ${MOST_ROWS} of ${plural(rows.length, "change")}` : plural(rows.length, "change");

@@ -5,6 +5,7 @@ let card = null; // The question on the screen.
 let lastAnswer = null;
 let nextCard = async () => {}; // This draws the next question, or a given one again.
 
+const MILLISECONDS_TO_HEAR = 350; // No one can judge a new track sooner.
 const SAID = { yes: "Yes to", no: "No to", skip: "Not now for" };
 
 function showCard(question, last, next) {
@@ -31,13 +32,13 @@ for (const answer of ["yes", "no", "skip"]) {
     const next = nextCard;
     await api("answer", { tag, track, answer, percentile, whole_album: $("whole-album").checked });
     await next();
-  });
+  }, MILLISECONDS_TO_HEAR);
 }
 
 $("back").onclick = once($("asking-message"), async () => {
-  const { tag, track } = lastAnswer;
+  const { tag, track, answer, tracks } = lastAnswer;
   const next = nextCard;
-  await api("take_back", { tag, track });
+  await api("take_back", { tag, track, answer, whole_album: tracks > 1 });
   await next({ tag, track });
 });
 

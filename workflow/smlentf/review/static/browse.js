@@ -38,8 +38,10 @@ function editableTags(track, box) {
   };
   const answer = (tag, word) =>
     once(box, async () => {
-      const asked = { track: track.track, tag: tag() };
-      redraw(await api("answer", { ...asked, answer: word }));
+      const asked = { track: track.track, tag: tag(), answer: word };
+      const reply = await api("answer", asked);
+      redraw(reply);
+      if (!reply.isNew) return say(box, "You had said so already.");
       const undo = once(box, async () => redraw(await api("take_back", asked)));
       say(box, element("p", {}, `Saved: ${word === "yes" ? "" : "not "}“${asked.tag}”. `, button("Undo", undo)));
     });

@@ -4,7 +4,7 @@
 const KINDS = { guess: "Guesses", "probably missing": "Probably missing", "looks wrong": "Looks wrong" };
 
 function why({ kind, probability, is_trusted: isTrusted }) {
-  const chance = probability === null ? "" : ` (${percent(probability)})`;
+  const chance = probability === null ? "" : ` (a chance of ${percent(probability)})`;
   if (kind === "probably missing") return `You did not give it this tag, but it seems to suit it${chance}.`;
   if (kind === "looks wrong") return `You gave it this tag, but it sounds unlike your other tracks that have it${chance}.`;
   if (kind !== "guess" || (probability === null && !isTrusted)) return "";
@@ -22,7 +22,7 @@ function timeline(question, windows) {
     for (const name in size) bar.style[name] = `${100 * size[name]}%`;
     return bar;
   });
-  const ariaLabel = `“${question.tag}” over time, which is strongest from ${clock(windows[scores.indexOf(high)][0])}`;
+  const ariaLabel = `“${question.tag}” over time. It is strongest from ${clock(windows[scores.indexOf(high)][0])}`;
   return [element("div", { className: "timeline", role: "img", ariaLabel }, ...bars), element("small", { ariaHidden: true }, ariaLabel)];
 }
 

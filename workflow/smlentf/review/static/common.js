@@ -50,12 +50,14 @@ async function reporting(box, action) {
 }
 
 // Return an event handler that does nothing while an earlier action of the same box is running.
-function once(box, action) {
+// It then rests for some milliseconds, if a slip of the finger could otherwise act on something unseen.
+function once(box, action, rest = 0) {
   return async (event) => {
     if (event?.type === "submit") event.preventDefault();
     if (box.dataset.busy) return;
     box.dataset.busy = "true";
     await reporting(box, () => action(event));
+    await pause(rest);
     delete box.dataset.busy;
   };
 }
@@ -74,7 +76,7 @@ function confirmIn(box, question, verb, action) {
 document.addEventListener(
   "click",
   (event) => {
-    if (event.detail < 2 || !event.target.closest("button, a, input[type=checkbox]")) return;
+    if (event.detail < 2 || event.target.closest("footer") || !event.target.closest("button, a, input[type=checkbox]")) return;
     event.preventDefault();
     event.stopPropagation();
   },

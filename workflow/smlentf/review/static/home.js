@@ -6,19 +6,19 @@ function step(text, action, explanation, isMain = false) {
 }
 
 // Train, and return a true sentence about the model.
-async function learn() {
-  const { note } = await api("learn");
-  return note || "The model has learned all your answers and tags.";
+async function learn(replace = false) {
+  const { note } = await api("learn", { replace });
+  return note || `The model has learned ${replace ? "your tags and" : "all your"} answers.`;
 }
 
 function nextSteps({ model, tagged, hasStarter, isTable }) {
-  const train = (text, explanation) => {
+  const train = (text, explanation, isMain = true) => {
     const action = async () => {
-      const note = await learn();
+      const note = await learn(true);
       if (place().screen === "start" || !place().screen) await draw();
       say($("start-message"), note);
     };
-    return step(text, once($("start-message"), action), explanation, true);
+    return step(text, once($("start-message"), action), explanation, isMain);
   };
   const teach = (isMain) => step("Teach a word", () => goTo("teach"), "Pick a few examples, and answer some questions by ear.", isMain);
   const browse = (isMain) => step("Browse", () => goTo("browse"), "Listen, search by tags or by likeness, and make playlists.", isMain);
@@ -28,7 +28,7 @@ function nextSteps({ model, tagged, hasStarter, isTable }) {
   if (model === "none" && tagged) return [train("Learn my tags", "It then guesses them for the other tracks."), teach(), browse(), ...withModel];
   if (model === "none") return hasStarter ? [browse(true), teach(), ...withModel] : [teach(true), browse()];
   if (model === "behind") return [train("Learn my newest answers", "The model has not read them yet."), review(), browse(), teach(), apply];
-  return [review(true), browse(), teach(), apply];
+  return [review(true), browse(), teach(), apply, train("Learn again", "Do this after changing tags in another program.", false)];
 }
 
 async function showStart(_, status) {

@@ -3,6 +3,7 @@
 
 const player = $("player");
 let playing = null;
+let position = 0;
 let playlist = () => []; // This gives the list that is being played through, as it is now.
 
 function play(track, list = () => [], converted = false) {
@@ -25,7 +26,9 @@ function play(track, list = () => [], converted = false) {
 
 function neighbour(step) {
   const at = playlist().findIndex((each) => each.track === playing.track);
-  return at < 0 ? undefined : playlist()[at + step];
+  if (at >= 0) position = at;
+  // If the playing track has been taken off the list, the next one has moved into its place.
+  return playlist()[at < 0 && step > 0 ? position : position + step];
 }
 
 function playNext(step) {
@@ -43,6 +46,15 @@ function showPlayer() {
   $("clock").textContent = isLoading ? "Loading…" : `${clock(player.currentTime)} / ${clock(length)}`;
   [$("previous").disabled, $("next").disabled] = [!neighbour(-1), !neighbour(1)];
   for (const row of document.querySelectorAll("[data-track]")) row.classList.toggle("playing", Number(row.dataset.track) === playing.track);
+}
+
+// Windows lets nobody replace a file that is open, even for playing it here.
+function releaseFile() {
+  if (!playing || !navigator.platform.startsWith("Win")) return;
+  playing = player.onerror = null;
+  player.removeAttribute("src");
+  player.load();
+  document.querySelector("footer").hidden = true;
 }
 
 function playOrPause() {

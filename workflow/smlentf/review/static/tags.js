@@ -1,6 +1,8 @@
 // List the tags, and rename, merge or delete one, or change its answers.
 "use strict";
 
+let tagHolders = 0;
+
 async function showTags() {
   const isCurrent = show("tags");
   const tags = await knownTags();
@@ -44,7 +46,8 @@ async function showTag(state) {
   answers.sort((one, other) => order.indexOf(one.track) - order.indexOf(other.track));
   $("answers").replaceChildren(...answers.map(row));
   $("answer-count").textContent = total > answers.length ? `Your newest ${answers.length} of ${plural(total, "answer")}` : plural(total, "answer");
-  $("tag-progress").textContent = progressText(progress);
+  $("tag-progress").textContent = progress.roc_auc.length ? progressText(progress) : `You have given it to ${plural(progress.yes, "track")}.`;
+  tagHolders = progress.yes;
   await knownTags();
 }
 
@@ -52,7 +55,7 @@ async function changeTag(route, body, done) {
   const { files } = await api(route, body);
   remember("tags");
   await draw();
-  const said = element("p", {}, done + (files ? ` Apply will make the same change in ${plural(files, "track")}.` : ""));
+  const said = element("p", {}, done + (files ? ` ${plural(files, "track")} had it, and Apply shows what that changes.` : ""));
   say($("tags-message"), said);
   const { model } = await api("status");
   if (model === "behind") learn().catch((error) => error.message).then((note) => said.isConnected && say($("tags-message"), said, note));
@@ -69,5 +72,6 @@ $("rename-form").onsubmit = once($("tag-message"), async () => {
 
 $("delete").onclick = () => {
   const tag = place().state.get("tag");
-  confirmIn($("tag-message"), `This removes your answers on “${tag}” for good. Apply then takes the tag out of any track that has it.`, "Delete the tag", () => changeTag("delete_tag", { tag }, `Your answers on “${tag}” are deleted.`));
+  const question = `This takes “${tag}” off ${plural(tagHolders, "track")}, and removes your answers on it for good. Your files change only at Apply.`;
+  confirmIn($("tag-message"), question, "Delete the tag", () => changeTag("delete_tag", { tag }, `Your answers on “${tag}” are deleted.`));
 };

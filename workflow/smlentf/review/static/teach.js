@@ -6,7 +6,7 @@ function progressText({ yes, no, roc_auc: area, more }) {
   if (!area.length) return `${counts} After ten questions, there is an estimate of how good the tag is.`;
   const [low, middle, high] = area.map((each) => each.toFixed(2));
   return (
-    `${counts} Its ROC-AUC is about ${middle} (${low} to ${high}), where 0.5 is chance and 1 is perfect. ` +
+    `${counts} How well it ranks tracks is about ${middle} (${low} to ${high}), where 0.5 is chance and 1 is perfect. ` +
     `Perhaps ${more[0]} to ${more[2]} more tracks have it.`
   );
 }
