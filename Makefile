@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale results test-cluster wheel
+.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale results test-cluster test-windows test-arm test-wheels wheel
 
 demo: install
 	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
@@ -33,6 +33,16 @@ test-oldest: wheel
 	$(BIN)/python tests/installed/lower_bounds.py > build/oldest/bounds.txt
 	build/oldest/bin/python -m pip install --quiet --constraint build/oldest/bounds.txt build/wheel/*.whl
 	$(BIN)/python tests/installed/try_out.py build/oldest/bin/smlentf
+
+# Each script says which of Debian's packages it needs.
+test-windows: wheel
+	tests/platforms/windows.sh
+
+test-arm: wheel
+	tests/platforms/arm.sh
+
+test-wheels: install
+	$(BIN)/python tests/platforms/wheels.py
 
 wheel: install
 	rm -rf build/wheel

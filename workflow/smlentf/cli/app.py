@@ -7,6 +7,7 @@ import typer
 from typer import Argument, BadParameter, Option
 
 from smlentf import __version__
+from smlentf.cli.examples import examples
 from smlentf.cli.options import (
     SOURCE,
     Config,
@@ -21,9 +22,9 @@ from smlentf.cli.options import (
     flag,
 )
 from smlentf.core.errors import SmlentfError
+from smlentf.core.platforms import check_workflow_can_run
 
 app = typer.Typer(
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -45,7 +46,7 @@ def _root(
     """Tag music from its sound, in your own words."""
 
 
-@app.command()
+@app.command(epilog=examples("check"))
 def check(
     sources: Sources,
     thorough: Annotated[
@@ -87,7 +88,7 @@ def check(
     raise typer.Exit(int(bool(found.problems)))
 
 
-@app.command()
+@app.command(epilog=examples("train"))
 def train(
     sources: Sources,
     model: ModelFile,
@@ -122,7 +123,7 @@ def train(
     show(train(library, system, files, protected_paths=protected, force=force), files)
 
 
-@app.command()
+@app.command(epilog=examples("evaluate"))
 def evaluate(
     sources: Sources,
     model: Annotated[
@@ -161,7 +162,7 @@ def evaluate(
         show(evaluate(model, sources, given, common.cores(cores)), output)
 
 
-@app.command()
+@app.command(epilog=examples("tag"))
 def tag(
     sources: Annotated[
         list[Path],
@@ -310,7 +311,7 @@ def tag(
     raise typer.Exit(common.report_failures(failures))
 
 
-@app.command()
+@app.command(epilog=examples("undo"))
 def undo(
     number: Annotated[
         int | None, Argument(metavar="ID", help="Default: the last run that is not yet undone.")
@@ -335,7 +336,7 @@ def undo(
     raise typer.Exit(common.report_failures(undoing.failures))
 
 
-@app.command()
+@app.command(epilog=examples("search"))
 def search(
     sources: Annotated[
         list[Path], Option("--in", metavar="SOURCE", help="Where to search; repeatable.")
@@ -419,7 +420,7 @@ def search(
     raise typer.Exit(common.report_failures(found.failures))
 
 
-@app.command()
+@app.command(epilog=examples("review"))
 def review(
     sources: Annotated[
         list[Path],
@@ -459,7 +460,7 @@ def review(
     serve(session, port, open_browser=not no_browser)
 
 
-@app.command()
+@app.command(epilog=examples("cache"))
 def cache(
     prune: Annotated[
         bool,
@@ -477,7 +478,10 @@ def cache(
     show(cache.usage(), before)
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@app.command(
+    epilog=examples("run"),
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+)
 def run(
     context: typer.Context,
     tracks: Annotated[str, Argument(metavar="SOURCE...", help=SOURCE)],
@@ -494,6 +498,7 @@ def run(
     ] = False,
 ) -> None:
     """Cross-validate: figures, tables and a report. Arguments after -- go to Snakemake."""
+    check_workflow_can_run()
     from smlentf.pipeline import launcher
 
     launcher.run(tracks, out, cores, config or [], configfile, force, verbose, context.args)

@@ -2,13 +2,13 @@
 
 import io
 import logging
-import os
 import re
 import sys
 
 from smlentf.cli.app import app
 from smlentf.core.errors import SmlentfError, describe, printable
 from smlentf.core.gc_tuning import collect_seldom
+from smlentf.core.platforms import expanded, hold_to_one_thread
 
 
 def spread_config(arguments: list[str]) -> list[str]:
@@ -37,8 +37,7 @@ class _Plain(logging.Formatter):
 
 def main() -> None:
     collect_seldom()
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"  # The cores are shared out by track or by job.
+    hold_to_one_thread()  # The cores are shared out by track or by job.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     handler = logging.StreamHandler()
@@ -47,7 +46,7 @@ def main() -> None:
     for name in ("core.progress", "cli", "datasets", "library", "model", "search", "writing"):
         logging.getLogger(f"smlentf.{name}").setLevel(logging.INFO)
     try:
-        app(spread_config(sys.argv[1:]), prog_name="smlentf")
+        app(spread_config(expanded(sys.argv[1:])), prog_name="smlentf")
     except (SmlentfError, OSError, MemoryError) as error:
         sys.exit(f"Error: {_safe(describe(error))}")
     finally:

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import sys
 import threading
 from collections import deque
@@ -16,6 +15,7 @@ from rich.progress import track
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.gc_tuning import collect_seldom
+from smlentf.core.platforms import MOST_WORKERS, children_on_one_thread, interrupts_held
 from smlentf.core.progress import counted, progress
 
 Result = TypeVar("Result")
@@ -42,12 +42,9 @@ def _start_worker() -> None:
 def _submit(
     pool: ProcessPoolExecutor, function: Callable[[str], Result], path: str
 ) -> Future[Result]:
-    """Submit a file with SIGINT blocked. New workers inherit that; only the parent gets Ctrl-C."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
+    """Submit a file. That may start a worker, which inherits one thread and no Ctrl-C."""
+    with interrupts_held(), children_on_one_thread():
         return pool.submit(function, path)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _in_workers(
@@ -76,7 +73,7 @@ def for_each(
     function: Callable[[str], Result], paths: Sequence[str], cores: int, doing: str
 ) -> Iterator[Result]:
     """Yield the results in the order of `paths`. Without a terminal, progress goes to the log."""
-    workers = min(cores, len(paths) // _FILES_PER_WORKER)
+    workers = min(cores, MOST_WORKERS, len(paths) // _FILES_PER_WORKER)
     results = _in_workers(function, paths, workers) if workers > 1 else map(function, paths)
     # Only one bar can be drawn at a time, so other threads do without.
     if sys.stderr.isatty() and threading.current_thread() is threading.main_thread():

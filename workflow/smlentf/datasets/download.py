@@ -4,11 +4,12 @@ import gzip
 import shutil
 import tarfile
 import zlib
+from http.client import HTTPException
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO
+from urllib.request import urlopen
 
-import pooch
 from rich.console import Console
 from rich.progress import DownloadColumn, Progress
 
@@ -20,24 +21,22 @@ from smlentf.io.locks import lock_beside
 _TOO_LARGE = f"it is past the limit of {MAX_ARCHIVE_BYTES >> 30} GiB or {MAX_ARCHIVE_FILES:,} files"
 
 
-class _Bar:
-    """Shows pooch's progress with Rich."""
-
-    def __init__(self, progress: Progress, name: str) -> None:
-        self.progress, self.task = progress, progress.add_task(name, total=None)
-        self.total = self.received = 0
-
-    def update(self, size: int) -> None:
-        self.received += size
-        if max(self.total, self.received) > MAX_ARCHIVE_BYTES:
-            raise ValueError(_TOO_LARGE)
-        self.progress.update(self.task, total=self.total or None, completed=self.received)
-
-    def reset(self) -> None:
-        self.received = 0
-
-    def close(self) -> None:
-        self.progress.refresh()
+def _download(url: str, file: Path) -> None:
+    """Save what an address holds, with a bar, or raise OSError or ValueError."""
+    columns = *Progress.get_default_columns(), DownloadColumn()
+    with (
+        urlopen(url, timeout=60) as reply,
+        file.open("wb") as saved,
+        Progress(*columns, console=Console(stderr=True)) as progress,
+    ):
+        stated = int(reply.headers.get("Content-Length") or 0)
+        task = progress.add_task(url.rpartition("/")[2], total=stated or None)
+        while part := reply.read(2**16):
+            if max(stated, saved.tell() + len(part)) > MAX_ARCHIVE_BYTES:
+                raise ValueError(_TOO_LARGE)
+            progress.advance(task, saved.write(part))
+        if saved.tell() < stated:
+            raise ValueError("it is cut short")
 
 
 def _extract(stream: IO[bytes] | gzip.GzipFile, folder: Path) -> None:
@@ -74,15 +73,17 @@ def fetch(url: str, folder: Path) -> None:
             archive, unpacked = Path(work, "archive"), Path(work, "unpacked")
             unpacked.mkdir()
             try:
-                columns = *Progress.get_default_columns(), DownloadColumn()
-                with Progress(*columns, console=Console(stderr=True)) as progress:
-                    bar: Any = _Bar(progress, url.rpartition("/")[2])
-                    pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=60)(
-                        url, archive, None
-                    )
+                _download(url, archive)
                 with gzip.open(archive) if url.endswith(".gz") else archive.open("rb") as stream:
                     _extract(stream, unpacked)
-            except (OSError, EOFError, ValueError, tarfile.TarError, zlib.error) as error:
+            except (
+                OSError,
+                HTTPException,
+                EOFError,
+                ValueError,
+                tarfile.TarError,
+                zlib.error,
+            ) as error:
                 raise SmlentfError(
                     f"{url}: the download failed, and nothing of it was kept ({error}). Run the "
                     "command again, or set download_url to a mirror or data_dir to a local copy."

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from smlentf.core.platforms import private_temporary_folder
 from smlentf.io.files import file_digest, write_text
 
 _SEAL = "checksums.json"
@@ -27,11 +28,7 @@ def cache_folder(*parts: str) -> Path:
     preferred = Path(os.environ.get("SMLENTF_CACHE") or user_cache_path("smlentf"), *parts)
     if is_writable(preferred):
         return preferred
-    private = Path(tempfile.gettempdir(), f"smlentf-{os.getuid()}")
-    private.mkdir(mode=0o700, exist_ok=True)
-    if private.lstat().st_uid != os.getuid():  # Compiled code is loaded from it.
-        raise PermissionError(13, "Owned by another user; set SMLENTF_CACHE", str(private))
-    spare = private.joinpath(*parts)
+    spare = private_temporary_folder().joinpath(*parts)
     spare.mkdir(parents=True, exist_ok=True)
     return spare
 

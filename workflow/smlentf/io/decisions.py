@@ -11,7 +11,7 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.names import tidy
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import digest, stamp
-from smlentf.io.locks import take_lock
+from smlentf.io.locks import locked
 from smlentf.io.paths import locate
 from smlentf.io.tables.delimited import read_delimited
 from smlentf.io.tables.escaping import write_csv
@@ -93,8 +93,7 @@ def change(
     The newest answer is passed first. The file is replaced whole and under a lock, so that no kill
     or second tab loses a row.
     """
-    with (cache_folder("locks") / digest(str(path.resolve()))).open("ab") as lock:
-        take_lock(lock)
+    with locked(cache_folder("locks") / digest(str(path.resolve()))):
         rows = _rows(path) if stamp(path) else []
         names = list(rows[0] if rows else _COLUMNS)
         if new_tag:

@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from smlentf.core import platforms
+
 
 @contextmanager
 def atomic(path: str | Path, sync: bool = True) -> Iterator[Path]:
@@ -15,17 +17,17 @@ def atomic(path: str | Path, sync: bool = True) -> Iterator[Path]:
 
     A link stays a link, and a file keeps its permissions.
     """
-    target = Path(os.path.realpath(path))
+    target = Path(platforms.native(os.path.realpath(path)))
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         yield partial
         if sync:
             with partial.open("rb+") as written:
-                os.fsync(written.fileno())
+                platforms.sync(written.fileno())
         with suppress(OSError):  # It may be new, or on a share that has no modes.
             partial.chmod(target.stat().st_mode & 0o7777)
-        partial.replace(target)
+        platforms.replace(partial, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
@@ -67,7 +69,7 @@ def identity(path: str | Path) -> tuple[int, int, int, int] | None:
     """
     if (status := _status(path)) is None:
         return None
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+    return status.st_size, status.st_mtime_ns, *platforms.change_marks(path, status)
 
 
 def file_id(path: str | Path) -> tuple[int, int | str] | None:

@@ -69,7 +69,7 @@ def guard(outputs: Sequence[Output], inputs: Iterable[str | Path | None], force:
     clashes = existing & {file_id(path) for path in inputs if path} if existing else set()
     seen = set()
     for path, output in asked:
-        if (real := os.path.realpath(path)) in seen:
+        if (real := os.path.normcase(os.path.realpath(path))) in seen:
             raise SmlentfError(f"{path}: is named for two outputs; give each its own file.")
         seen.add(real)
         with suppress(FileNotFoundError, NotADirectoryError):

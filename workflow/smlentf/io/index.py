@@ -25,7 +25,7 @@ from smlentf.io.locks import lock_beside
 from smlentf.io.tags.content import Mark
 
 _SECOND, _TICK = 10**9, 10**7  # In nanoseconds. Linux's file times advance in ticks of up to 10 ms.
-_PARTS = 256
+_PARTS, _SEPARATOR = 256, os.fsencode(os.sep)
 
 
 class KnownTags(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -67,7 +67,7 @@ class FileIndex:
 
     def _place(self, path: str) -> tuple[int, bytes]:
         key = os.fsencode(path)
-        if (part := zlib.crc32(key.rpartition(b"/")[0]) % _PARTS) not in self._parts:
+        if (part := zlib.crc32(key.rpartition(_SEPARATOR)[0]) % _PARTS) not in self._parts:
             self._parts[part] = self._read(part)
         return part, key
 

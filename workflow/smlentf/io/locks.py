@@ -1,26 +1,32 @@
 """Take locks between processes. A lock is released when its process ends, however it ends."""
 
-import fcntl
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO
 
 
-def take_lock(file: IO[bytes], wait: bool = True) -> bool:
-    """Lock an open file until it is closed. Return False on a file system that has no locks.
+@contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[bool]:
+    """Hold a lock file, and yield False if the file system has no locks.
 
     Unless `wait` is true, raise BlockingIOError if another process holds it.
     """
+    from filelock import FileLock, Timeout  # It is slow to import, and many jobs take no lock.
+
+    # A lock that is only a file's presence would outlive a killed process.
+    lock = FileLock(path, blocking=wait, thread_local=False, fallback_to_soft=False)
     try:
-        fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise
-    except OSError:
-        return False
-    return True
+        lock.acquire()
+    except Timeout:
+        raise BlockingIOError from None
+    except (OSError, NotImplementedError):
+        pass
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
 
 
-def lock_beside(folder: Path) -> IO[bytes]:
-    """Wait for a folder of the cache. Closing the result lets go of it."""
-    file = folder.with_name(f"{folder.name}.lock").open("ab")
-    take_lock(file)
-    return file
+def lock_beside(folder: Path) -> AbstractContextManager[bool]:
+    """Wait for a folder of the cache, and hold it."""
+    return locked(folder.with_name(f"{folder.name}.lock"))

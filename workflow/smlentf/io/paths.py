@@ -11,6 +11,8 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
+from smlentf.core.platforms import native, plain
+
 _AUDIO_SUFFIXES = frozenset(
     f".{name}"
     for name in (
@@ -30,7 +32,7 @@ def is_audio(name: str) -> bool:
 def _plain(written: str) -> str:
     """Convert a file:// URL to a path. A URL parser would cut at `#`, which players leave raw."""
     if not (scheme := _URL.match(written)):
-        return written
+        return plain(written)
     path = unquote(written[scheme.end() :], errors="surrogateescape")
     return path[1:] if _DRIVE.match(path, 1) else path
 
@@ -38,6 +40,11 @@ def _plain(written: str) -> str:
 def path_id(written: str) -> str:
     """Return a key that is the same for a path as Windows, macOS, Linux and a URL write it."""
     return posixpath.normpath(unicodedata.normalize("NFC", _plain(written)).replace("\\", "/"))
+
+
+def is_inside(path: str, folder: Path) -> bool:
+    """Tell whether a path starts with a folder, as both are written."""
+    return plain(path).startswith(plain(str(folder)).rstrip(os.sep) + os.sep)
 
 
 def _is_windows(path: str) -> bool:
@@ -55,26 +62,29 @@ def _mapped(path: str, prefixes: Mapping[str, str]) -> str:
     return path
 
 
+def _joined(folder: str | Path, path: str) -> str:
+    return native(os.path.join(folder, path))  # noqa: PTH118  (pathlib is slow at 30,000 rows.)
+
+
 def _as_stored(path: str) -> str | None:
     """Return the path on disk, if any. Each name may have its accents in either Unicode form."""
-    if os.path.lexists(path):
-        return path
-    parent, name = posixpath.split(path)
+    if os.path.lexists(native(path)):
+        return native(path)
+    parent, name = os.path.split(path)
     if path.isascii() or not name or not (stored := _as_stored(parent)):
         return None
     # A no-break space comes from pasting.
     forms = name, unicodedata.normalize("NFD", name), name.replace("\xa0", " ")
-    return next(filter(os.path.lexists, (posixpath.join(stored, form) for form in forms)), None)
+    return next(filter(os.path.lexists, (_joined(stored, form) for form in forms)), None)
 
 
 def locate(folder: Path, written: str, prefixes: Mapping[str, str]) -> str:
     """Return the file that a cell names. A relative path starts in `folder`."""
     path = _mapped(path_id(written), prefixes)
-    if not _DRIVE.match(path):
-        path = posixpath.join(folder, path)  # pathlib is slow at 30,000 rows.
+    path = native(path) if _DRIVE.match(path) or path.startswith("/") else _joined(folder, path)
     if path.isascii() and "\\" not in written:
         return path
-    literal = posixpath.join(folder, written)  # A name may hold a backslash here.
+    literal = _joined(folder, written)  # A name may hold a backslash here.
     return _as_stored(path) or (literal if os.path.lexists(literal) else path)
 
 
@@ -94,13 +104,13 @@ class ListedFiles:
     def _in_any_case(self, path: str) -> str | None:
         if os.path.lexists(path):
             return path
-        parent, name = posixpath.split(path)
+        parent, name = os.path.split(path)
         if not (name and parent and (found := self._in_any_case(parent))):
             return None
-        if os.path.lexists(exact := posixpath.join(found, name)):
+        if os.path.lexists(exact := _joined(found, name)):
             return exact
         stored = self._names(found).get(unicodedata.normalize("NFC", name).casefold())
-        return stored and posixpath.join(found, stored)
+        return stored and _joined(found, stored)
 
     def find(self, folder: Path, written: str) -> tuple[str, str]:
         """Return an entry's id and its file, which is as it is written if it cannot be found."""
@@ -116,9 +126,7 @@ class ListedFiles:
 
         That is the playlist's own, unless it has none of their files and another has most of them.
         """
-        relative = (
-            each for each in entries if locate(own, each, self._prefixes).startswith(f"{own}/")
-        )
+        relative = (each for each in entries if is_inside(locate(own, each, self._prefixes), own))
         sample = list(islice((each for each in relative if not path_id(each).startswith("/")), 100))
 
         def found_in(folder: Path) -> int:

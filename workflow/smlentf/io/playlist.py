@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from smlentf.core.limits import MAX_PLAYLIST_BYTES, check_size
+from smlentf.core.platforms import plain
 from smlentf.io.files import digest, write_text
 from smlentf.io.guard import starts_with
 from smlentf.io.safe_xml import read_xml
@@ -75,11 +76,11 @@ def write_playlist(
     folder, lines = path.absolute().parent.resolve(), []
     homes = [each for each in libraries if folder.is_relative_to(each.resolve())]
     for entry in entries:
-        written = entry.file
+        file = Path(written := plain(entry.file))
         for home in homes:
-            if Path(entry.file).is_relative_to(home.absolute()):
+            if file.is_relative_to(home.absolute()):
                 written = os.path.relpath(
-                    home.resolve() / Path(entry.file).relative_to(home.absolute()), folder
+                    home.resolve() / file.relative_to(home.absolute()), folder
                 )
         if len(entry.file.splitlines()) > 1:
             log.warning(

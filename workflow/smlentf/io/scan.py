@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from smlentf.core.errors import Failure
+from smlentf.core.platforms import absolute, extended, plain
 from smlentf.core.tracks import Track
 from smlentf.io.paths import is_audio
 
@@ -56,10 +57,11 @@ def _walk(top: Path, scan: Scan) -> Iterator[str]:
 
     def unreadable(error: OSError) -> None:
         cause = f"cannot be listed ({error.strerror}); check its permissions"
-        scan.failures.append(Failure(error.filename, cause))
+        scan.failures.append(Failure(plain(error.filename), cause))
 
-    visited = set()
-    for folder, inner, names in os.walk(top, onerror=unreadable, followlinks=True):
+    visited, given = set(), str(top).removesuffix(os.sep)
+    opened = extended(str(top))
+    for folder, inner, names in os.walk(opened, onerror=unreadable, followlinks=True):
         status = os.stat(folder)  # noqa: PTH116
         if (real := (status.st_dev, status.st_ino or os.path.realpath(folder))) in visited:
             inner.clear()
@@ -69,7 +71,8 @@ def _walk(top: Path, scan: Scan) -> Iterator[str]:
         if passed := list(filter(None, [*map(_folder_kind, inner), *kinds])):
             scan.passed_over.update(passed)
         inner[:] = sorted(name for name in inner if not _folder_kind(name))
-        start = f"{folder.removesuffix('/')}/".removeprefix("./")
+        below = folder.removesuffix(os.sep).removeprefix(opened.removesuffix(os.sep))
+        start = f"{given}{below}{os.sep}".removeprefix(f".{os.sep}")
         yield from (start + name for name, kind in zip(names, kinds) if not kind)
 
 
@@ -79,12 +82,10 @@ def scan_sources(sources: Iterable[Path]) -> Scan:
     for source in sources:
         if not os.path.isdir(source):  # noqa: PTH112  (Path.is_dir raises on a name too long)
             paths.append(str(source))
-        elif found := sorted(_walk(source, scan), key=lambda path: path.replace("/", "\0")):
+        elif found := sorted(_walk(source, scan), key=lambda path: path.replace(os.sep, "\0")):
             paths += found
         else:
             scan.failures.append(Failure(str(source), "holds no audio files; name another folder"))
-    here = str(Path.cwd()).removesuffix("/")
-    scan.tracks = [
-        Track(path, path if path[0] == "/" else f"{here}/{path}") for path in dict.fromkeys(paths)
-    ]
+    here = str(Path.cwd())
+    scan.tracks = [Track(plain(path), absolute(here, path)) for path in dict.fromkeys(paths)]
     return scan

@@ -9,12 +9,13 @@ from pathlib import Path
 from smlentf.core.aliases import Aliases
 from smlentf.core.errors import some
 from smlentf.core.names import name_key, tidy
+from smlentf.core.platforms import plain
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import PLAYLIST, USUAL_FIELDS, Collection, Label, Source, Track
 from smlentf.io.exports import read_export
 from smlentf.io.index import file_tags
-from smlentf.io.paths import ListedFiles, locate, path_id
+from smlentf.io.paths import ListedFiles, is_inside, locate, path_id
 from smlentf.io.playlist import read_playlist
 from smlentf.io.scan import scan_sources
 from smlentf.io.source_kinds import kind_of
@@ -26,12 +27,19 @@ from smlentf.library.playlists import chosen_playlists, playlist_notes, unique_n
 _COLOURS = {"pink", "red", "orange", "yellow", "green", "aqua", "blue", "purple"}
 
 
+def _is_here(start: str, paths: Sequence[str]) -> bool:
+    """Tell whether a place exists. A server does only if one of its files can be reached."""
+    own = (path for path in paths if start.startswith("//") and path.startswith(f"{start}/"))
+    return os.path.lexists(next(own, start))
+
+
 def foreign_paths_note(source: Source) -> list[str]:
     """Return a warning if absolute paths start in a place that is not on this machine."""
-    home = f"{source.about.folder}/"
-    outside = [track.path for track in source.entries if not track.path.startswith(home)]
+    home = source.about.folder
+    paths = (track.path for track in source.entries if not is_inside(track.path, home))
+    outside = [plain(path).replace(os.sep, "/") for path in paths]
     starts = Counter("/".join(posixpath.dirname(path).split("/")[:3]) for path in outside)
-    if not (absent := [start for start in starts if start and not os.path.lexists(start)]):
+    if not (absent := [start for start in starts if start and not _is_here(start, outside)]):
         return []
     return [
         f"{sum(starts[start] for start in absent)} path(s) seem to be another machine's; say where "
@@ -56,7 +64,9 @@ def read_files(path: Path, settings: Settings) -> Source:
     scan, reader = scan_sources([path]), FieldReader(chosen_fields(settings), settings)
     entries, unread = [], []
     for found in progress(scan.tracks, len(scan.tracks), "Reading tags"):
-        track = Track(path_id(os.path.relpath(found.path, path.parent)), found.path)
+        track = Track(
+            path_id(os.path.relpath(plain(found.path), plain(str(path.parent)))), found.path
+        )
         entries.append(reader.with_file_tags(track, tags := file_tags(track.path)))
         unread += [] if tags else [track.id]
     notes = [f"The tags of {len(unread)} file(s) cannot be read: {some(unread, 3)}."] * bool(unread)
@@ -91,11 +101,7 @@ def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag:
         tracks = [reader.with_file_tags(track, file_tags(track.path)) for track in tracks]
     notes = [f"{path.name}: {streams} stream(s) are passed over."] * bool(streams)
     paths = (track.path for track in tracks)
-    if (
-        tracks
-        and tracks[0].path.startswith(f"{place.parent}/")
-        and not any(map(os.path.lexists, paths))
-    ):
+    if tracks and is_inside(tracks[0].path, place.parent) and not any(map(os.path.lexists, paths)):
         notes.append(
             f"{path.name}: none of its files is found. If its paths start in your music folder, as "
             "MPD's do, name that folder as a source too."

@@ -5,15 +5,15 @@ import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import IO
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import PRESETS, Settings
 from smlentf.io.files import write_text
 from smlentf.io.guard import Output, guard, starts_with
-from smlentf.io.locks import take_lock
+from smlentf.io.locks import locked
 from smlentf.systems import registry
 from smlentf.systems.configure import input_files
 from smlentf.systems.system import table_names
@@ -38,12 +38,12 @@ FORCE = "SMLENTF_FORCE"
 """The variable by which the launcher passes --force on."""
 
 
-def lock(folder: Path, warn: Callable[[str], None]) -> IO[bytes]:
+def lock(folder: Path, warn: Callable[[str], None]) -> ExitStack:
     """Hold the folder until the result is closed or the process ends, however it ends."""
     (folder / "work").mkdir(parents=True, exist_ok=True)
-    file = (folder / "work/lock").open("ab")
+    held = ExitStack()
     try:
-        if not take_lock(file, wait=False):
+        if not held.enter_context(locked(folder / "work/lock", wait=False)):
             warn(f"{folder}: this file system has no locks, so start no second run in this folder.")
     except BlockingIOError:
         raise SmlentfError(
@@ -51,7 +51,7 @@ def lock(folder: Path, warn: Callable[[str], None]) -> IO[bytes]:
         ) from None
     shutil.rmtree(folder / "work/errors", ignore_errors=True)
     (folder / "work/errors").mkdir()
-    return file
+    return held
 
 
 def _mark(settings: Settings) -> str:

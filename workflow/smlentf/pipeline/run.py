@@ -6,14 +6,15 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 
 from smlentf.core.errors import SmlentfError, did_you_mean
+from smlentf.core.platforms import check_workflow_can_run
 from smlentf.core.settings import Settings
 from smlentf.pipeline import folder, handover, host
 from smlentf.pipeline.embedding_jobs import EmbeddingJobs
@@ -83,6 +84,7 @@ def _as_module(workflow: Any, config: Values) -> Handover:
 
 class Run:
     def __init__(self, workflow: Any, config: Values) -> None:
+        check_workflow_can_run()
         self._workflow = workflow
         self.is_module = host.is_module(workflow)
         given = (_as_module if self.is_module else _as_main)(workflow, config)
@@ -93,7 +95,7 @@ class Run:
         self.embedding_jobs = EmbeddingJobs(self.plan)
         self._specs = Specs(self.plan, self.untagged)
         self._cached_spec = cache(self._new_spec)
-        self._lock: IO[bytes] | None = None
+        self._lock: ExitStack | None = None
         self._begun = False
         if host.is_main_process(workflow):
             for note in self.plan.review():

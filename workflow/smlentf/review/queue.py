@@ -10,6 +10,7 @@ from smlentf.core.arrays import Scores
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT
 from smlentf.experiment.suggestions import MISSING, WRONG
+from smlentf.io.paths import path_id
 from smlentf.library.library import Library
 from smlentf.model.choosing import AllowedTags, Evidence, Tag, TagOptions
 from smlentf.model.model import Model
@@ -129,7 +130,7 @@ def reasons(tagger: Tagger, track: int, tag: str, kind: str) -> Reasons:
     for found in tagger.tag([own], TagOptions("all", explain=explains)):
         for at in (at for at, each in enumerate(found.tags) if each.name == tag):
             others = (each for each in found.tags[at].because if each.track not in itself)
-            because = [each for each in others if not own.path.endswith(each.track)]
+            because = [each for each in others if not path_id(own.path).endswith(each.track)]
             clues = found.gains[at] if found.gains else {}
     if kind == MISSING:
         return Reasons(because)

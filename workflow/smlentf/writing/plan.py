@@ -96,7 +96,7 @@ class GuessPlan:
 
     def given_elsewhere(self, track: Track) -> set[str]:
         """Return the keys of the tags that the owner has given a track, here or in training."""
-        parts = track.path.split("/")
+        parts = track.path.split(os.sep)  # noqa: PTH206
         names = recording_of(track.path)[:16], *("/".join(parts[at:]) for at in range(len(parts)))
         row = next((self._trained[name] for name in names if name in self._trained), None)
         learned = () if row is None else np.flatnonzero(self._model.training_tags[row])

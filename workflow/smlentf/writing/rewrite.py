@@ -1,6 +1,7 @@
 """Change one audio file, through a copy that is checked before it takes the file's place."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
@@ -66,8 +67,9 @@ def _copy_with(
     added_tags: Sequence[str] | None = None,
 ) -> Change:
     """Make a checked copy with the change, and return the change as it was recorded."""
-    with open_tags(change.path) as file:
+    if os.path.lexists(change.path):  # If it is missing, `open_tags` says so.
         check_writable(change.path)
+    with open_tags(change.path) as file:
         old, fields = checksum(file.data), file.tags.fields
         if not all(fields[name].is_like(each) for name, each in change.before.items()):
             raise AudioError(CHANGED)
@@ -130,8 +132,8 @@ class Rewriter:
     def change_bytes(self, path: str, pieces: Sequence[Piece], old: str, new: str) -> None:
         """Turn the file whose checksum is `old` into the one of these pieces, which is `new`."""
         with self._copy_of(path) as copy:
+            check_writable(path)
             with open_tags(path) as file:
-                check_writable(path)
                 write_copy(path, copy, blocks(file.data, pieces))
             with open_tags(copy) as file:
                 if checksum(file.data) != new:

@@ -7,6 +7,7 @@ from pathlib import Path
 from smlentf.core.errors import SmlentfError
 from smlentf.core.facts import number
 from smlentf.core.format_time import format_time
+from smlentf.core.platforms import plain
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import atomic, file_digest
 from smlentf.io.guard import Output, guard
@@ -66,7 +67,7 @@ def _rows(tagger: Tagger, found: Sequence[Proposal], folder: Path) -> list[list[
     row_of = {track.id: row for row, track in enumerate(library.tracks)}
     for each in found:
         track = each.found.track
-        path = Path(os.path.abspath(track.path))  # noqa: PTH100  (A link must not be followed.)
+        path = Path(os.path.abspath(plain(track.path)))  # noqa: PTH100  (No link is followed.)
         written = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
         texts = [written, *(own[row_of[track.id]] for own in facts.values())]
         cells: list[Cell] = [(text, 1) for text in texts]

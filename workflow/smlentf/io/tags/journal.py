@@ -1,12 +1,11 @@
 """Keep the journal of writes: a file for each run, with lines of JSON. See docs/writing.md."""
 
 import json
-import os
 import time
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,10 @@ import msgspec
 from platformdirs import user_data_path
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.platforms import sync, sync_folder
 from smlentf.core.tracks import FIELDS
 from smlentf.io.files import write_text
-from smlentf.io.locks import take_lock
+from smlentf.io.locks import locked
 from smlentf.io.tags.content import JOINER, Content, Mark
 from smlentf.io.tags.pieces import Piece
 
@@ -107,9 +107,9 @@ def journal_folder() -> Path:
 def sole_writer() -> Iterator[None]:
     """Hold the lock that lets one process at a time change tags."""
     journal_folder().mkdir(parents=True, exist_ok=True)
-    with (journal_folder() / "lock").open("ab") as file:
+    with ExitStack() as held:
         try:
-            take_lock(file, wait=False)
+            held.enter_context(locked(journal_folder() / "lock", wait=False))
         except BlockingIOError:
             raise SmlentfError("Another smlentf is writing tags; wait for it to end.") from None
         yield
@@ -167,12 +167,7 @@ class Journal:
         path = journal_folder() / f"{number}.jsonl"
         header = {"format": FORMAT, "version": VERSION, "time": time.strftime("%Y-%m-%d %H:%M:%S")}
         write_text(path, json.dumps(header | {"model": model, "keep_time": keep_time}))
-        with suppress(OSError):  # Its name must outlast a power cut too.
-            folder = os.open(path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        sync_folder(path.parent)  # Its name must outlast a power cut too.
         return cls(path)
 
     @property
@@ -183,10 +178,10 @@ class Journal:
     def append(self, line: object) -> None:
         """Add a line. It starts with its break, so that one which was cut short harms no other."""
         try:
-            with self.path.open("a", encoding="ascii") as file:
+            with self.path.open("a", encoding="ascii", newline="") as file:
                 file.write(f"\n{json.dumps(msgspec.to_builtins(line))}")
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
         except OSError as error:
             raise SmlentfError(
                 f"{self.path}: the journal cannot be written ({error.strerror}), so no more files "

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from smlentf.core import platforms
 from smlentf.core.errors import AudioError
 from smlentf.io.files import digest, identity
 from smlentf.io.tags.pieces import FileBytes, checksum
@@ -27,27 +28,24 @@ def remove_leftovers(path: str) -> None:
 
 
 def check_writable(path: str) -> None:
-    """Raise AudioError if the file or its folder is read-only."""
+    """Raise AudioError if the file or its folder is read-only, or a program holds the file."""
     # The mode is asked too, since root may write to anything.
-    for what, place in (("is", Path(path)), ("is in a folder that is", Path(path).parent)):
+    places = {"is": Path(path), "is in a folder that is": Path(path).parent}
+    # Windows marks a folder such as Music as read-only just to give it an icon.
+    for what, place in list(places.items())[: 1 if platforms.IS_WINDOWS else 2]:
         if not place.stat().st_mode & 0o222 or not os.access(place, os.W_OK):
             raise AudioError(f"{what} read-only, and is left alone")
+    if platforms.is_held_open(path):
+        raise AudioError("is open in another program, and is left alone; close it, and try again")
 
 
 def write_copy(original: str, copy: Path, blocks: Iterable[bytes]) -> None:
     """Write a copy to the disk, with the owner, mode and attributes that the system allows."""
-    status = Path(original).stat()
     with copy.open("xb") as file:
-        # Shares, FAT and containers may have no owners, modes or attributes.
-        for owner in ((-1, status.st_gid), (status.st_uid, -1)):
-            with suppress(OSError):
-                os.chown(copy, *owner)
-        for keep in (shutil.copymode, shutil.copystat):
-            with suppress(OSError):
-                keep(original, copy)
+        platforms.copy_attributes(original, copy)
         file.writelines(blocks)
         file.flush()
-        os.fsync(file.fileno())
+        platforms.sync(file.fileno())
 
 
 def _return_to_inode(path: Path, old: Path, times: tuple[int, int] | None) -> None:
@@ -57,13 +55,13 @@ def _return_to_inode(path: Path, old: Path, times: tuple[int, int] | None) -> No
         shutil.copyfileobj(source, target, 2**20)
         target.truncate()
         target.flush()
-        os.fsync(target.fileno())
+        platforms.sync(target.fileno())
     if times:
         os.utime(old, ns=times)
     filecmp.clear_cache()
     if not filecmp.cmp(path, old, shallow=False) or identity(path) != seen:
         raise OSError(CHANGED)
-    old.replace(path)
+    platforms.replace(old, path)
 
 
 def replace_by_copy(path: str, copy: Path, expected: str, keep_time: bool) -> bool:
@@ -85,7 +83,7 @@ def replace_by_copy(path: str, copy: Path, expected: str, keep_time: bool) -> bo
     if status.st_nlink == 1:
         with suppress(OSError):
             os.link(file, old)
-    copy.replace(file)
+    platforms.replace(copy, file)
     try:
         _return_to_inode(file, old, times)
     except OSError:

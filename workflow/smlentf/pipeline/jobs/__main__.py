@@ -74,15 +74,15 @@ def _leave_error(message: str, errors: str | None) -> None:
 
 def main() -> int:
     gc.set_threshold(1_000_000)  # Collecting while the libraries load is a sixth of a short job.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"  # So that the numbers are the same on any number of cores.
     # Import the package that this file is part of, and nothing else from the folder above it:
     # under conda, that folder may hold another environment's libraries.
     sys.path.insert(0, str(Path(__file__).resolve().parents[3]))
     import_module("smlentf")
     del sys.path[0]
     from smlentf.core.errors import DamagedError, SmlentfError, describe
+    from smlentf.core.platforms import hold_to_one_thread
 
+    hold_to_one_thread()  # So that the numbers are the same on any number of cores.
     name, _, log_path, *files = sys.argv[1:]
     order = json.load(sys.stdin)
     log, record = logging.getLogger("smlentf.pipeline.jobs"), Path(order["record"])
