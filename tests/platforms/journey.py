@@ -101,7 +101,7 @@ def write_and_undo():
     changed = {
         name_of(row["path"]) for row in rows("tag", "Music", "--model", "m", "--write", "--top", 1)
     }
-    assert len(changed) == 8 and any(len(str(files()[name])) > 300 for name in changed)
+    assert len(changed) == 32 and any(len(str(files()[name])) > 300 for name in changed)
     assert {name for name, path in files().items() if path.read_bytes() != before[name]} == changed
     assert not rows("tag", "Music", "--model", "m", "--write", "--top", 1)
     smlentf("undo")

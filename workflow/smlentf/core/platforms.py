@@ -56,6 +56,16 @@ def absolute(here: str, path: str) -> str:
     return path if path[0] == "/" else f"{here.removesuffix('/')}/{path}"
 
 
+def real_path(path: str | Path) -> str:
+    """Return a path with its links followed. Some of Windows' drives cannot say where they lead."""
+    try:
+        return native(os.path.realpath(path))
+    except OSError:
+        if not IS_WINDOWS:
+            raise
+        return native(extended(str(path)))
+
+
 def expanded(arguments: list[str]) -> list[str]:
     """Expand the wildcards that a Windows shell leaves alone. A pattern with no match stays."""
     if not IS_WINDOWS:

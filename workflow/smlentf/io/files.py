@@ -17,7 +17,7 @@ def atomic(path: str | Path, sync: bool = True) -> Iterator[Path]:
 
     A link stays a link, and a file keeps its permissions.
     """
-    target = Path(platforms.native(os.path.realpath(path)))
+    target = Path(platforms.real_path(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{os.urandom(8).hex()}.partial")
     try:
@@ -76,4 +76,4 @@ def file_id(path: str | Path) -> tuple[int, int | str] | None:
     """Return what is equal for all the names and links of one file, or None if it is missing."""
     if (status := _status(path)) is None:
         return None
-    return status.st_dev, status.st_ino or os.path.realpath(path)
+    return status.st_dev, status.st_ino or platforms.real_path(path)

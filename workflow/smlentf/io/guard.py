@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
+from smlentf.core.platforms import real_path
 from smlentf.io.files import file_id
 
 
@@ -30,7 +31,7 @@ def starts_with(text: str) -> Callable[[Path], bool]:
 
 
 def _check_writable(path: Path) -> None:
-    folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
+    folder = next(parent for parent in Path(real_path(path)).parents if parent.exists())
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
@@ -69,7 +70,7 @@ def guard(outputs: Sequence[Output], inputs: Iterable[str | Path | None], force:
     clashes = existing & {file_id(path) for path in inputs if path} if existing else set()
     seen = set()
     for path, output in asked:
-        if (real := os.path.normcase(os.path.realpath(path))) in seen:
+        if (real := os.path.normcase(real_path(path))) in seen:
             raise SmlentfError(f"{path}: is named for two outputs; give each its own file.")
         seen.add(real)
         with suppress(FileNotFoundError, NotADirectoryError):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from smlentf.core.errors import Failure
-from smlentf.core.platforms import absolute, extended, plain
+from smlentf.core.platforms import absolute, extended, plain, real_path
 from smlentf.core.tracks import Track
 from smlentf.io.paths import is_audio
 
@@ -63,7 +63,7 @@ def _walk(top: Path, scan: Scan) -> Iterator[str]:
     opened = extended(str(top))
     for folder, inner, names in os.walk(opened, onerror=unreadable, followlinks=True):
         status = os.stat(folder)  # noqa: PTH116
-        if (real := (status.st_dev, status.st_ino or os.path.realpath(folder))) in visited:
+        if (real := (status.st_dev, status.st_ino or real_path(folder))) in visited:
             inner.clear()
             continue
         visited.add(real)

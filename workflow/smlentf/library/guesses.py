@@ -1,6 +1,5 @@
 """Recognise smlentf's own guesses when they come back, unmarked, in a table or an export."""
 
-import os
 import re
 import time
 from collections import defaultdict
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from smlentf.core.aliases import Aliases
 from smlentf.core.names import name_key
+from smlentf.core.platforms import real_path
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, PLAYLIST, Label, Source, Track
 from smlentf.io.files import stamp
@@ -49,7 +49,7 @@ class _Recogniser:
     def _in_journal(self, path: str) -> _Written:
         if not self._journalled:
             return []
-        real = os.path.realpath(path)
+        real = real_path(path)
         keys = recording_of(path) or real, f"v1:{real}"
         return [each for key in keys for each in self._journalled.get(key, ())]
 

@@ -1,7 +1,6 @@
 """Open a person's tracks, labels, answers and features. Every command starts here."""
 
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Collection as Names
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from smlentf.core.assembly import assemble
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean
 from smlentf.core.facts import NUMERIC, is_readable, usual_name
 from smlentf.core.names import name_key
+from smlentf.core.platforms import real_path
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Collection, Source, Track
@@ -292,7 +292,7 @@ class Library:
             return joined(list(compute(list(range(len(tracks))))))
         self.examine(parts)
         keys = [(part.name, cache_key(part)) for part in sets]
-        name = digest(list(map(os.path.realpath, self.sources)), keys, what)
+        name = digest(list(map(real_path, self.sources)), keys, what)
         found = cached_rows(store_folder("searches") / f"{name}.npz", self.recordings, compute)
         lacking = np.setdiff1d(np.arange(len(tracks)), found["track"]).tolist()
         unexplained = [tracks[row] for row in lacking if tracks[row].id not in self._failed]

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from smlentf.core.errors import Failure, SmlentfError
+from smlentf.core.platforms import real_path
 from smlentf.core.progress import counted
 from smlentf.io.decisions import Answer
+from smlentf.io.paths import is_inside
 from smlentf.io.tags.journal import Change, journals
 from smlentf.library.answers import load_answers
 from smlentf.model.choosing import TagOptions
@@ -97,11 +99,12 @@ class Applier:
         """List the last runs that changed any of the library's files, the newest first."""
         library, found = self._session.view.snapshot.library, list[Json]()
         paths, audio = {track.path for track in library.tracks}, set(library.recordings) - {""}
-        folders = tuple(os.path.realpath(each) + os.sep for each in self._session.sources)
+        folders = [Path(real_path(each)) for each in self._session.sources]
 
         def is_ours(change: Change) -> bool:
             has_moved = change.audio in audio and not os.path.lexists(change.path)
-            return change.path in paths or change.path.startswith(folders) or has_moved
+            is_below = any(is_inside(change.path, folder) for folder in folders)
+            return change.path in paths or is_below or has_moved
 
         for journal in reversed(journals()):
             run = journal.read()

@@ -1,7 +1,6 @@
 """Write the plan of changes into the fields of audio files: which text goes where."""
 
 import logging
-import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from smlentf.core.arrays import Array
 from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.placeholders import ZEROED_GENRE
+from smlentf.core.platforms import real_path
 from smlentf.core.progress import progress
 from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Track
 from smlentf.io.audio.decode import Decoder
@@ -224,7 +224,7 @@ def plan_files(tagger: Tagger, options: TagOptions, where: Destinations) -> Iter
     plan, library = _FilePlan(tagger, options, where), tagger.library
     files: dict[str, Track] = {}
     for track in library.tracks:
-        files.setdefault(os.path.realpath(track.path), track)
+        files.setdefault(real_path(track.path), track)
     tracks, seen, to_correct = [], {}, set()
     for track in progress(files.values(), len(files), "Reading tags"):
         try:
@@ -259,5 +259,5 @@ def plan_files(tagger: Tagger, options: TagOptions, where: Destinations) -> Iter
         except AudioError as cause:
             library.fail(found.track, str(cause))
             continue
-        if (change := Change.between(os.path.realpath(found.track.path), old, new)).after:
+        if (change := Change.between(real_path(found.track.path), old, new)).after:
             yield change

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from smlentf.core.errors import AudioError, SmlentfError
+from smlentf.core.platforms import real_path
 from smlentf.core.progress import progress
 from smlentf.io.index import recording_of
 from smlentf.io.scan import scan_sources
@@ -53,7 +54,7 @@ class MovedFiles:
     @cached_property
     def _others(self) -> dict[object, list[str]]:
         """Return the files that are out of place, by their audio and by their path's endings."""
-        found = (os.path.realpath(track.path) for track in scan_sources(self._folders).tracks)
+        found = (real_path(track.path) for track in scan_sources(self._folders).tracks)
         paths = dict.fromkeys([*found, *filter(os.path.lexists, self._run.changes)])
         others: defaultdict[object, list[str]] = defaultdict(list)
         for path in progress(paths, len(paths), "Looking for moved files"):
@@ -79,7 +80,7 @@ class MovedFiles:
     def find(self, change: Change) -> str:
         """Return where the file of a change is, or raise AudioError."""
         if self._is_in_place(change.path):
-            return os.path.realpath(change.path)
+            return real_path(change.path)
         for path in self._candidates(change):
             if path not in self._taken:
                 self._taken.add(path)

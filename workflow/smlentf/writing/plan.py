@@ -8,6 +8,7 @@ import numpy as np
 
 from smlentf.core.arrays import Array
 from smlentf.core.names import name_key
+from smlentf.core.platforms import real_path
 from smlentf.core.tracks import Track
 from smlentf.io.files import digest
 from smlentf.io.index import recording_of
@@ -39,7 +40,7 @@ class GuessPlan:
         thresholds = np.array([each.threshold or 1 for each in self._model.header.quality])
         self._floor = np.minimum(_UNLIKELY, thresholds / 2)
         record = self._model.header.training
-        self._file = digest(os.path.realpath(self._model.path or ""))
+        self._file = digest(real_path(self._model.path or ""))
         self._lineage = {self._model.fingerprint, *(record.predecessors if record else ())}
         # Before version 3, a model knows its training tracks only by their ids, which end a path.
         names = record.recordings if record else [name for name, *_ in self._model.header.tracks]
