@@ -19,3 +19,25 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+
+  elsewhere:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-latest, macos-15-intel]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+        with:
+          python-version: "3.13"
+          activate-environment: true
+      - run: uv pip install . mediafile
+      - run: python tests/platforms/library.py "$RUNNER_TEMP/journey"
+      - run: python tests/platforms/journey.py "$RUNNER_TEMP/journey"
+      - if: runner.os == 'macOS'
+        run: smlentf run demo

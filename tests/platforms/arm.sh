@@ -14,7 +14,15 @@ fi
     --python "$bin/python" --python-platform aarch64-manylinux_2_28 --python-version 3.12 \
     --target "$python/lib/python3.12/site-packages" build/wheel/*.whl pytest hypothesis
 
+# QEMU's default processor has the matrix extension SME, which QEMU 7 emulates wrongly. There,
+# even NumPy alone warns in matmul and returns wrong products. So a real processor is named.
+on_arm() {
+    SMLENTF_CACHE=$work/cache OPENBLAS_NUM_THREADS=1 PYTHONWARNINGS=error::RuntimeWarning \
+        qemu-aarch64-static -cpu neoverse-n1 -L /usr/aarch64-linux-gnu "$python/bin/python3.12" "$@"
+}
+unset PYTHONDONTWRITEBYTECODE
 rm -rf "$work/cache"
-SMLENTF_CACHE=$work/cache OPENBLAS_NUM_THREADS=1 \
-    qemu-aarch64-static -cpu "${ARM_CPU:-neoverse-n1}" -L /usr/aarch64-linux-gnu \
-    "$python/bin/python3.12" tests/platforms/kernels.py
+on_arm tests/platforms/kernels.py
+on_arm tests/platforms/scores.py "$work/arm.json"
+"$bin/python" tests/platforms/scores.py "$work/x86.json"
+"$bin/python" tests/platforms/compare.py "$work/x86.json" "$work/arm.json"

@@ -129,6 +129,7 @@ def page():
         cwd=HOME,
         env=ENVIRONMENT,
         stdout=subprocess.PIPE,
+        stderr=(HOME / "review.log").open("w"),
         stdin=subprocess.DEVNULL,
         text=True,
     ) as server:
@@ -200,7 +201,7 @@ def only_on_windows():
     # A tagger can keep a file's size and its modification time.
     edited, search = (
         files()["01 Björk.flac"],
-        ("search", "Dance", "--model", "m", "--in", "Music", "--where", "title=Other"),
+        ("search", "Dance", "--model", "m", "--in", "Music", "--where", "title=Other1"),
     )
     status = edited.stat()
     assert not rows(*search)
@@ -211,6 +212,7 @@ def only_on_windows():
 
 def interrupt():
     print("Ctrl-C", flush=True)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     start = *START, "tag", "Music", "--timeline", "--model", "m", "--cores", "2"
     options = {
         "cwd": HOME,
@@ -232,7 +234,20 @@ def interrupt():
     assert process.returncode == 130 and b"Traceback" not in said, (process.returncode, said)
 
 
-if __name__ == "__main__":
+def interrupt_on_its_own_console():
+    """Keep Ctrl-C, which reaches every process on a console, from the shell that started us."""
+    done = subprocess.run(
+        [sys.executable, __file__, HOME, "interrupt"],
+        creationflags=subprocess.CREATE_NO_WINDOW,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+
+
+if sys.argv[2:] == ["interrupt"]:
+    interrupt()
+else:
     write_export()
     check_train_and_tag()
     write_and_undo()
@@ -240,4 +255,7 @@ if __name__ == "__main__":
     use_the_page()
     if IS_WINDOWS:
         only_on_windows()
-    interrupt()
+        interrupt_on_its_own_console()
+    else:
+        interrupt()
+    print("Every step passed.")

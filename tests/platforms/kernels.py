@@ -24,7 +24,6 @@ CHOSEN = [
     "test_embedding.py::test_the_compiled_mode_update_is_one_column_at_a_time",
     "test_embedding.py::test_the_compiled_update_of_a_lone_track_is_one_component_at_a_time",
     "test_embedding.py::test_the_compiled_track_update_ends_at_the_exact_minimum",
-    "test_frozen_features.py::test_a_version_of_a_feature_set_keeps_its_values[Cortical]",
 ]
 _KERNEL = re.compile(r"^@(?:kernel|in_both_precisions)\(.*?^def _*(\w+)", re.MULTILINE | re.DOTALL)
 

@@ -41,7 +41,7 @@ def fill(home):
             with wave.open(str(Path(scratch, row["path"]))) as file:
                 sound = np.frombuffer(file.readframes(-1), "<i2") / 2**15
                 tags = mediafile.MediaFile(write_audio(path, sound, file.getframerate()))
-            tags.update({"title": "Title", "artist": row["artist"]})
+            tags.update({"title": f"Title{number}", "artist": row["artist"]})
             if number % 4:
                 tags.genre = "Dance" if "drums" in row["tags"] else "Still"
                 crates[path.name] = int("bass" in row["tags"])

@@ -16,6 +16,7 @@ rm -f "$python/DLLs/_wmi.pyd"  # It crashes Wine, and Python does without it.
     --target "$python/Lib/site-packages" build/wheel/*.whl
 
 # Wine's own C library lacks functions that NumPy calls, so conda-forge's is used.
+unset PYTHONDONTWRITEBYTECODE
 export WINEPREFIX=$work/prefix WINEDEBUG=-all LC_ALL=C.UTF-8
 export WINEDLLOVERRIDES="ucrtbase=n,b;winedbg.exe=d;mscoree=d;mshtml=d"
 if [ ! -e "$WINEPREFIX/ready" ]; then
@@ -31,7 +32,6 @@ rm -rf "$on_windows" "$on_linux" "$WINEPREFIX"/drive_c/users/*/AppData/Local/sml
 "$bin/python" "$here/library.py" "$on_linux"
 cp -r "$on_linux" "$on_windows"
 "$bin/python" "$here/journey.py" "$on_linux" >/dev/null &
-# Ctrl-C needs a console, which Wine gives only to a program that has a terminal.
-script --quiet --return --command "wine '$python/python.exe' '$here/journey.py' 'C:\\journey'" /dev/null </dev/null
+wine "$python/python.exe" "$here/journey.py" 'C:\journey' </dev/null 2>&1 | cat  # It needs pipes.
 wait $!
 "$bin/python" "$here/compare.py" "$on_linux/scores.json" "$on_windows/scores.json"
