@@ -7,6 +7,7 @@ another system's. Only the standard library is used here, so that any install of
 """
 
 import csv
+import ctypes
 import io
 import json
 import os
@@ -248,6 +249,8 @@ def interrupt_on_its_own_console():
 if sys.argv[2:] == ["interrupt"]:
     interrupt()
 else:
+    if IS_WINDOWS:  # Wine's desktop would otherwise start in a child, and hold its pipes open.
+        ctypes.windll.user32.GetDesktopWindow()
     write_export()
     check_train_and_tag()
     write_and_undo()
