@@ -25,6 +25,7 @@ from smlentf.io.paths import path_id
         (r"\\?\UNC\nas\music\a.mp3", "//nas/music/a.mp3"),
         (r"\\nas\music\a.mp3", "//nas/music/a.mp3"),
         ("file://nas/music/a%20b.mp3", "//nas/music/a b.mp3"),
+        ("file://///nas/music/a.mp3", "//nas/music/a.mp3"),
         ("file://localhost//nas/music/a.mp3", "//nas/music/a.mp3"),
     ],
 )

@@ -53,7 +53,7 @@ def smlentf(*arguments, status=0):
         capture_output=True,
         stdin=subprocess.DEVNULL,
     )
-    said = done.stderr.decode("cp850" if IS_WINDOWS else "utf-8")
+    said = done.stderr.decode()
     assert done.returncode == status and "Traceback" not in said, ascii(said[-3000:])
     return done.stdout.decode(), said
 
@@ -189,6 +189,7 @@ def use_the_page():
 def only_on_windows():
     assert len(rows("tag", "Music\\Album [2020]\\*.flac", "--model", "m", "--top", 1)) == 8
     assert len(rows("tag", "Music", "MUSIC", HOME / "music", "--model", "m", "--top", 1)) == 32
+    assert len(rows("tag", 'Music\\Album [2020]"', "--model", "m", "--top", 1)) == 8
     assert "use WSL" in smlentf("run", "demo", status=1)[1]
 
     held = files()["00 Björk.flac"]

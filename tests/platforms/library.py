@@ -25,7 +25,7 @@ LONG = "A very long name of a box set, with every conductor and soloist in it"
 ALBUMS = {
     "Album [2020]": "{:02} Björk.flac",
     "東京 & Co #1": "{:02} 夜 100%.mp3",
-    "It's (live); ok": "{:02} a+b, c.wav",
+    "It's (live); R.E.M.": "{:02} a+b, c.wav",
     f"{LONG}/{LONG}/{LONG}/{LONG}": "{:02} Ångström.m4a",
 }
 

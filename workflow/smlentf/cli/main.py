@@ -8,7 +8,7 @@ import sys
 from smlentf.cli.app import app
 from smlentf.core.errors import SmlentfError, describe, printable
 from smlentf.core.gc_tuning import collect_seldom
-from smlentf.core.platforms import expanded, hold_to_one_thread
+from smlentf.core.platforms import expanded, hold_to_one_thread, plain
 
 
 def spread_config(arguments: list[str]) -> list[str]:
@@ -24,6 +24,7 @@ def spread_config(arguments: list[str]) -> list[str]:
 
 
 def _safe(message: str) -> str:
+    message = " ".join(map(plain, message.split(" ")))
     return "\n".join(map(printable, message.split("\n")))
 
 
@@ -40,6 +41,8 @@ def main() -> None:
     hold_to_one_thread()  # The cores are shared out by track or by job.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     handler = logging.StreamHandler()
     handler.setFormatter(_Plain())
     logging.getLogger("smlentf").addHandler(handler)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from rich.text import Text
 
 from smlentf.cli.common import console, plain, print_table
+from smlentf.core import platforms
 from smlentf.io.tags.journal import Change, journals
 from smlentf.writing.apply import count_tags
 from smlentf.writing.undo import Undoing
@@ -25,16 +26,18 @@ def _show(changes: Iterable[Change], output: str) -> Iterator[Change]:
         table.writerow(_COLUMNS)
     for change in changes:
         yield change
+        path = platforms.plain(change.path)
+        rows = [(path, *rest) for _, *rest in change.rows()]
         if output == "csv":
-            table.writerows(change.rows())
+            table.writerows(rows)
         elif output == "json":
-            listed += [dict(zip(_COLUMNS, row)) for row in change.rows()]
+            listed += [dict(zip(_COLUMNS, row)) for row in rows]
         else:
             lines = [
                 plain(f"  {name}: {old or '(blank)'} -> {new or '(blank)'}")
-                for _, name, old, new in change.rows()
+                for _, name, old, new in rows
             ]
-            out.print(Text("\n").join([plain(change.path, "bold"), *lines]), soft_wrap=True)
+            out.print(Text("\n").join([plain(path, "bold"), *lines]), soft_wrap=True)
     if output == "json":
         print(json.dumps(listed, indent=1))
 

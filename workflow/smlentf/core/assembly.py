@@ -126,7 +126,7 @@ def _note_lists(collection: Collection) -> None:
         if listing:
             collection.notes.append(
                 f"{len(listing)} tag(s) look like lists of your other tags, such as "
-                f"{listing[0]!r}; --config 'tag_separator={mark}' splits them."
+                f'{listing[0]!r}; --config "tag_separator={mark}" splits them.'
             )
 
 

@@ -3,11 +3,13 @@
 import ctypes
 import glob
 import os
+import re
 import shutil
 import signal
 import sys
 import tempfile
 import time
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -37,8 +39,15 @@ def extended(path: str) -> str:
     """Return a form of a path under which files of any depth can be opened."""
     if not IS_WINDOWS:
         return path
-    path = os.path.abspath(plain(path))  # noqa: PTH100
+    # Only the start is left to Windows, which would take the last dot off a name such as "R.E.M."
+    drive, rest = os.path.splitdrive(plain(path))
+    path = os.path.normpath(Path(os.path.abspath(drive or os.curdir), rest))  # noqa: PTH100
     return _LONG_SHARE + path[2:] if path.startswith("\\\\") else _LONG + path
+
+
+def _needs_prefix(path: str) -> bool:
+    """Tell whether a path is long, or has a name that ends in a dot or a space."""
+    return len(path) > _LONGEST_PLAIN or bool(re.search(r"[^.\\][. ]+(\\|$)", path))
 
 
 def native(path: str) -> str:
@@ -46,7 +55,7 @@ def native(path: str) -> str:
     if not IS_WINDOWS:
         return path
     path = os.path.normpath(plain(path))
-    return extended(path) if len(path) > _LONGEST_PLAIN else path
+    return extended(path) if _needs_prefix(path) else path
 
 
 def absolute(here: str, path: str) -> str:
@@ -67,17 +76,22 @@ def real_path(path: str | Path) -> str:
 
 
 def expanded(arguments: list[str]) -> list[str]:
-    """Expand the wildcards that a Windows shell leaves alone. A pattern with no match stays."""
+    """Expand the wildcards and the `~` that a Windows shell leaves alone."""
     if not IS_WINDOWS:
         return arguments
     found = []
-    for argument in arguments:
+    for given in arguments:
+        # A folder that Tab has completed ends in a backslash, which escapes its closing quote.
+        is_folder = given.endswith('"') and os.path.isdir(given[:-1])  # noqa: PTH112
+        argument = given[:-1] if is_folder else given
+        if re.match(r"~([/\\]|$)", argument):
+            argument = str(Path(argument).expanduser())
         is_pattern = bool({"*", "?"} & set(plain(argument)))
         # To Windows a bracket is part of a name, as in "Album [2020]".
         matches = glob.glob(argument.replace("[", "[[]")) if is_pattern else []  # noqa: PTH207
         for each in sorted(matches) or [argument]:
-            is_long = len(os.path.abspath(each)) > _LONGEST_PLAIN  # noqa: PTH100
-            found.append(extended(each) if is_long and os.path.lexists(extended(each)) else each)
+            full = extended(each)
+            found.append(full if _needs_prefix(plain(full)) and os.path.lexists(full) else each)
     return found
 
 
@@ -169,6 +183,12 @@ def sync(descriptor: int) -> None:
             fcntl.fcntl(descriptor, _F_FULLFSYNC)
             return
     os.fsync(descriptor)
+
+
+def same_name_key(path: str | Path) -> str:
+    """Return a key that is equal for the paths that usually name one file on this system."""
+    real = real_path(path)
+    return unicodedata.normalize("NFC", real).casefold() if IS_WINDOWS or IS_MAC else real
 
 
 def sync_folder(folder: Path) -> None:

@@ -2,13 +2,12 @@
 
 import json
 import os
-import tempfile
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from smlentf.core.platforms import private_temporary_folder
-from smlentf.io.files import file_digest, write_text
+from smlentf.io.files import file_digest, try_writing_in, write_text
 
 _SEAL = "checksums.json"
 
@@ -17,7 +16,7 @@ def is_writable(folder: Path) -> bool:
     """Tell whether files can be written in a folder, creating the folder if it is missing."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        try_writing_in(folder)
     except OSError:
         return False
     return True

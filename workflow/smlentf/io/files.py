@@ -77,3 +77,11 @@ def file_id(path: str | Path) -> tuple[int, int | str] | None:
     if (status := _status(path)) is None:
         return None
     return status.st_dev, status.st_ino or platforms.real_path(path)
+
+
+def try_writing_in(folder: Path) -> None:
+    """Raise OSError unless a file can be made in a folder."""
+    # Where Windows denies access, `tempfile` would try two billion names before it gave up.
+    probe = folder / f".smlentf-{os.urandom(8).hex()}.partial"
+    probe.touch(exist_ok=False)
+    probe.unlink()

@@ -2,15 +2,14 @@
 
 import os
 import stat
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
-from smlentf.core.platforms import real_path
-from smlentf.io.files import file_id
+from smlentf.core.platforms import real_path, same_name_key
+from smlentf.io.files import file_id, try_writing_in
 
 
 class Output(NamedTuple):
@@ -33,7 +32,7 @@ def starts_with(text: str) -> Callable[[Path], bool]:
 def _check_writable(path: Path) -> None:
     folder = next(parent for parent in Path(real_path(path)).parents if parent.exists())
     try:
-        tempfile.TemporaryFile(dir=folder).close()
+        try_writing_in(folder)
     except OSError as error:
         raise SmlentfError(
             f"{path}: cannot be written ({folder}: {error.strerror}); name another place."
@@ -70,7 +69,7 @@ def guard(outputs: Sequence[Output], inputs: Iterable[str | Path | None], force:
     clashes = existing & {file_id(path) for path in inputs if path} if existing else set()
     seen = set()
     for path, output in asked:
-        if (real := os.path.normcase(real_path(path))) in seen:
+        if (real := same_name_key(path)) in seen:
             raise SmlentfError(f"{path}: is named for two outputs; give each its own file.")
         seen.add(real)
         with suppress(FileNotFoundError, NotADirectoryError):

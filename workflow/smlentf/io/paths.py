@@ -34,7 +34,7 @@ def _plain(written: str) -> str:
     if not (scheme := _URL.match(written)):
         return plain(written)
     path = unquote(written[scheme.end() :], errors="surrogateescape")
-    return path[1:] if _DRIVE.match(path, 1) else path
+    return path[1:] if _DRIVE.match(path, 1) or path.startswith("///") else path
 
 
 def path_id(written: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from smlentf.core.limits import MAX_PLAYLIST_BYTES, check_size
-from smlentf.core.platforms import plain
+from smlentf.core.platforms import absolute, plain
 from smlentf.io.files import digest, write_text
 from smlentf.io.guard import starts_with
 from smlentf.io.safe_xml import read_xml
@@ -74,14 +74,16 @@ def write_playlist(
 ) -> None:
     """Write extended M3U in UTF-8. Paths are absolute, except within the library it is saved in."""
     folder, lines = path.absolute().parent.resolve(), []
-    homes = [each for each in libraries if folder.is_relative_to(each.resolve())]
+    homes = {
+        Path(plain(absolute(str(Path.cwd()), str(each)))): each.resolve()
+        for each in libraries
+        if folder.is_relative_to(each.resolve())
+    }
     for entry in entries:
         file = Path(written := plain(entry.file))
-        for home in homes:
-            if file.is_relative_to(home.absolute()):
-                written = os.path.relpath(
-                    home.resolve() / file.relative_to(home.absolute()), folder
-                )
+        for home, real_home in homes.items():
+            if file.is_relative_to(home):
+                written = os.path.relpath(real_home / file.relative_to(home), folder)
         if len(entry.file.splitlines()) > 1:
             log.warning(
                 "%r is not in the playlist, which cannot hold a line break in a name.", entry.file

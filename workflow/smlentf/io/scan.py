@@ -59,8 +59,9 @@ def _walk(top: Path, scan: Scan) -> Iterator[str]:
         cause = f"cannot be listed ({error.strerror}); check its permissions"
         scan.failures.append(Failure(plain(error.filename), cause))
 
-    visited, given = set(), str(top).removesuffix(os.sep)
-    opened = extended(str(top))
+    visited, opened = set(), extended(str(top))
+    is_bare_drive = top.drive and not top.root  # "C:" is the current folder of that drive.
+    given = (plain(opened) if is_bare_drive else str(top)).removesuffix(os.sep)
     for folder, inner, names in os.walk(opened, onerror=unreadable, followlinks=True):
         status = os.stat(folder)  # noqa: PTH116
         if (real := (status.st_dev, status.st_ino or real_path(folder))) in visited:

@@ -43,7 +43,7 @@ def foreign_paths_note(source: Source) -> list[str]:
         return []
     return [
         f"{sum(starts[start] for start in absent)} path(s) seem to be another machine's; say where "
-        f"they are here, as in --config 'path_prefixes={absent[0]}=FOLDER'."
+        f'they are here, as in --config "path_prefixes={absent[0]}=FOLDER".'
     ]
 
 

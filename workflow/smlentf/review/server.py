@@ -1,6 +1,7 @@
 """Serve the page, its requests and the music, to the one browser that has its address."""
 
 import logging
+import mimetypes
 import secrets
 import socket
 import threading
@@ -50,6 +51,9 @@ def _failed(error: Exception) -> Response | tuple[Json, int]:
 
 def make_app(session: ReviewSession, tasks: BackgroundTasks, token: str, scratch: Path) -> Flask:
     """Return the application, and start opening the library."""
+    # Windows' registry may give other types, and a browser would then refuse the scripts.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app, routes = Flask(__name__), Routes(session, tasks)
     app.config["MAX_CONTENT_LENGTH"] = 2**20
     protect(app, token)
