@@ -24,6 +24,7 @@ _THREAD_VARIABLES = (
 )
 # Windows takes a path past 260 characters only with this prefix. The margin is for our copies.
 _LONG, _LONG_SHARE, _LONGEST_PLAIN = "\\\\?\\", "\\\\?\\UNC\\", 200
+_ODD_ENDING = re.compile(r"[^.\\][. ]+(\\|$)")
 _READ_ATTRIBUTES, _WRITE, _SHARE_ALL, _OPEN_EXISTING, _SHARING_VIOLATION = 0x80, 1 << 30, 7, 3, 32
 _F_FULLFSYNC, _COPYFILE_ACL_AND_XATTR = 51, 0b101
 
@@ -47,7 +48,7 @@ def extended(path: str) -> str:
 
 def _needs_prefix(path: str) -> bool:
     """Tell whether a path is long, or has a name that ends in a dot or a space."""
-    return len(path) > _LONGEST_PLAIN or bool(re.search(r"[^.\\][. ]+(\\|$)", path))
+    return len(path) > _LONGEST_PLAIN or bool(_ODD_ENDING.search(path))
 
 
 def native(path: str) -> str:
@@ -65,14 +66,21 @@ def absolute(here: str, path: str) -> str:
     return path if path[0] == "/" else f"{here.removesuffix('/')}/{path}"
 
 
+def normalised(path: str | Path) -> Path:
+    """Return a path from the root as people write it, with no `..` and with no link followed."""
+    return Path(plain(extended(str(path))) if IS_WINDOWS else os.path.abspath(path))  # noqa: PTH100
+
+
 def real_path(path: str | Path) -> str:
-    """Return a path with its links followed. Some of Windows' drives cannot say where they lead."""
-    try:
-        return native(os.path.realpath(path))
-    except OSError:
-        if not IS_WINDOWS:
-            raise
-        return native(extended(str(path)))
+    """Return a path with its links followed, where the system can follow them."""
+    if not IS_WINDOWS:
+        return os.path.realpath(path)
+    full = extended(str(path))
+    # Some drives cannot say where a path leads, and a name's last dot would be lost on the way.
+    with suppress(OSError):
+        if not _ODD_ENDING.search(full):
+            return native(os.path.realpath(native(full)))
+    return native(full)
 
 
 def expanded(arguments: list[str]) -> list[str]:

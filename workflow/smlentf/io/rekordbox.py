@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from smlentf import __version__
-from smlentf.core.platforms import plain
+from smlentf.core.platforms import normalised
 from smlentf.io.exports import SUFFIXES as EXPORTS
 from smlentf.io.exports import rekordbox_elements
 from smlentf.io.files import write_text
@@ -31,7 +31,7 @@ def _text(text: str) -> str:
 
 def _location(file: str, prefixes: Mapping[str, str]) -> str:
     """Return a file's address on the machine that `path_prefixes` describes, if it names one."""
-    path = Path(os.path.abspath(plain(file)))  # noqa: PTH100  (A link must not be followed.)
+    path = normalised(file)
     place = path.as_posix()
     for old, new in sorted(prefixes.items(), key=lambda pair: len(pair[1])):
         if path.is_relative_to(new):

@@ -1,13 +1,12 @@
 """Write a delivery sheet: a row for each track, and a column for each field."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.facts import number
 from smlentf.core.format_time import format_time
-from smlentf.core.platforms import plain
+from smlentf.core.platforms import normalised
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import atomic, file_digest
 from smlentf.io.guard import Output, guard
@@ -67,7 +66,7 @@ def _rows(tagger: Tagger, found: Sequence[Proposal], folder: Path) -> list[list[
     row_of = {track.id: row for row, track in enumerate(library.tracks)}
     for each in found:
         track = each.found.track
-        path = Path(os.path.abspath(plain(track.path)))  # noqa: PTH100  (No link is followed.)
+        path = normalised(track.path)
         written = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
         texts = [written, *(own[row_of[track.id]] for own in facts.values())]
         cells: list[Cell] = [(text, 1) for text in texts]
@@ -128,7 +127,7 @@ def write_sheet(
         found = list(proposals(tagger, options))
     if not found:
         raise SmlentfError("\n".join([*map(str, library.failures[:5]), f"{path}: is not written."]))
-    rows = _rows(tagger, found, Path(os.path.abspath(path)).parent)  # noqa: PTH100
+    rows = _rows(tagger, found, normalised(path).parent)
     if suffix == ".csv":
         write_csv(path, ([text for text, _ in row] for row in rows), mark=True)
     else:
