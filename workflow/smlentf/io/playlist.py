@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from smlentf.core.limits import MAX_PLAYLIST_BYTES, check_size
-from smlentf.core.platforms import absolute, plain
+from smlentf.core.platforms import absolute, normalised, plain
 from smlentf.io.files import digest, write_text
 from smlentf.io.guard import starts_with
 from smlentf.io.safe_xml import read_xml
@@ -69,6 +69,13 @@ def _head(body: str) -> str:
     return f"#EXTM3U\n# smlentf {digest(body)}\n"
 
 
+def _relative(file: Path, folder: Path) -> str:
+    """Return the way from a folder to a file. On Windows, `relpath` would cut a name's last dot."""
+    common = next(each for each in (folder, *folder.parents) if file.is_relative_to(each))
+    steps_up = len(folder.relative_to(common).parts)
+    return str(Path(*[os.pardir] * steps_up, file.relative_to(common)))
+
+
 def write_playlist(
     path: Path, entries: Sequence[PlaylistEntry], libraries: Sequence[Path] = ()
 ) -> None:
@@ -83,7 +90,7 @@ def write_playlist(
         file = Path(written := plain(entry.file))
         for home, real_home in homes.items():
             if file.is_relative_to(home):
-                written = os.path.relpath(real_home / file.relative_to(home), folder)
+                written = _relative(normalised(real_home / file.relative_to(home)), folder)
         if len(entry.file.splitlines()) > 1:
             log.warning(
                 "%r is not in the playlist, which cannot hold a line break in a name.", entry.file
