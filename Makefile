@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale results test-cluster test-windows test-arm test-wheels wheel
+.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale results test-cluster test-windows test-arm test-wheels wheel docs
 
 demo: install
 	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
@@ -56,6 +56,10 @@ lint: install
 
 schema: install
 	$(BIN)/python -c 'import sys, yaml; from smlentf.systems.configure import schema; yaml.safe_dump(schema(), sys.stdout, sort_keys=False, default_flow_style=None, width=200)' > workflow/schemas/config.schema.yaml
+
+docs: install
+	$(BIN)/python docs/generate.py
+	$(BIN)/mkdocs build --strict
 
 format: install
 	$(BIN)/ruff check --fix-only

@@ -1,6 +1,7 @@
-# All that the paper states, with its own solvers:  smlentf run TRACKS --configfile paper.yaml
-# Where the paper is silent, config.yaml's choices stand; they are marked "Ours" there.
-# Its solvers reach the same objectives as ours, and are far slower; see docs/performance.md.
+# These are the settings that the paper states, with its own solvers. Use them like this:
+#     smlentf run TRACKS --configfile paper.yaml
+# Where the paper is silent, the defaults that config.yaml marks as [ours] still apply.
+# The paper's solvers reach the same objectives as ours, but far more slowly (docs/performance.md).
 systems: [smlentf, mle, frequent, random, upper-bound]
 folds: 10
 filters_per_octave: 24
@@ -9,6 +10,6 @@ beta: 0.5
 lambda: 0.5
 solver: projected-gradient
 tolerance: 1.0e-5
-l1_solver: cvxpy  # As a linear programme.
+l1_solver: cvxpy  # This solves the l1 problems as linear programmes.
 tags_per_track: 10
-figure_precision: precision_present  # Its words, taken literally. See docs/method.md, section 6.
+figure_precision: precision_present  # This is the paper's rule, read literally (docs/method.md).

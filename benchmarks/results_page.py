@@ -45,10 +45,10 @@ _RIVALS = [
     for rival in ("cba", "mixhier", "autotag")
 ]
 _LABEL_TERM = {
-    "λ = 0.5 less λ = 0": ("smlentf-lasso", "lasso-ntf"),
-    "λ = 5 less λ = 0.5": ("lasso-strong", "smlentf-lasso"),
-    "λ = 5 less λ = 0": ("lasso-strong", "lasso-ntf"),
-    "λ = 0.5 less MLE": ("smlentf-lasso", "lasso-mle"),
+    "λ = 0.5 minus λ = 0": ("smlentf-lasso", "lasso-ntf"),
+    "λ = 5 minus λ = 0.5": ("lasso-strong", "smlentf-lasso"),
+    "λ = 5 minus λ = 0": ("lasso-strong", "lasso-ntf"),
+    "λ = 0.5 minus MLE": ("smlentf-lasso", "lasso-mle"),
 }
 _HEADINGS = HEADINGS | {"f1_distinctive": "F1, corrected", "f1_likely": "F1, uncorrected"}
 _READINGS = ["precision", "precision_present", "precision_predicted", "recall"]

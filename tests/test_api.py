@@ -10,7 +10,7 @@ from running import TOP
 
 
 def test_every_public_name_exists_and_is_documented():
-    page = (TOP / "docs/python.md").read_text()
+    page = (TOP / "docs/api.md").read_text()
     assert all(f"`{name}" in page for name in smlentf.__all__)
     assert Path(smlentf.SNAKEFILE).is_file()
     others = {"SNAKEFILE", "Listed", "Stretch"}

@@ -13,7 +13,8 @@ from smlentf.systems.configure import declared, from_values, read_file, resolve,
 
 def test_config_yaml_has_each_settings_default_and_meaning():
     text = (TOP / "config.yaml").read_text()
-    meanings = dict(re.findall(r"^(\w+): .*?  # (?:\[\w+\] )?(.*)$", text, re.MULTILINE))
+    found = re.findall(r"\n\n# (?:\[\w+\] )?(.*(?:\n# .*)*)\n(\w+): ", text)
+    meanings = {name: comment.replace("\n# ", " ") for comment, name in found}
     assert meanings == {name: each.setting.meaning for name, each in declared().items()}
     assert from_values(yaml.safe_load(text)).values() == from_values({}).values()
 
@@ -89,7 +90,7 @@ def test_a_new_track_changes_few_batches(tracks, per_job):
 
 def test_paper_yaml_holds_what_config_yaml_marks_as_the_papers_and_the_papers_solvers():
     text = (TOP / "config.yaml").read_text()
-    marked = re.findall(r"^(\w+): .*  # \[paper\]", text, re.MULTILINE)
+    marked = re.findall(r"^# \[paper\].*\n(?:# .*\n)*(\w+): ", text, re.MULTILINE)
     paper, default = resolve(read_file("paper.yaml")), resolve({"collection": "t.csv"})
     assert len(marked) > 5 and paper.pick(*marked) == default.pick(*marked)
     assert paper.pick("solver", "l1_solver") == {

@@ -2,202 +2,203 @@ $schema: https://json-schema.org/draft/2020-12/schema
 description: The built-in settings of smlentf. `make schema` writes this file.
 type: object
 properties:
-  collection: {description: 'A table, folder, playlist or export; or demo, cal500, magnatagatune or mtg-jamendo.', type: string, minLength: 1}
+  collection: {description: 'The tagged music: a table, a folder, a playlist or a player''s export. It may also be the name of a preset: demo, cal500, magnatagatune or mtg-jamendo.', type: string, minLength: 1}
   more_sources:
-    description: Further ones, such as playlists, joined to it by file.
+    description: Further sources, such as playlists, whose tags are added to the collection.
     type: array
     items: {type: string}
   collection_name:
-    description: 'For captions and the report. null: the table''s folder and name.'
+    description: The collection's name in captions and in the report. If it is null, the table's folder and file name are used.
     type: [string, 'null']
     minLength: 1
   results:
-    description: 'The output folder. null: results/<the collection''s name>.'
+    description: The folder for the outputs. If it is null, that is results/ and the collection's name.
     type: [string, 'null']
   data_dir:
-    description: 'A preset''s local copy. null: download it (CAL500 only).'
+    description: The folder that holds your copy of a preset. If it is null, CAL500 is downloaded.
     type: [string, 'null']
   weights:
-    description: 'A folder with the pretrained networks'' package. null: pip fetches it.'
+    description: A folder that holds the pretrained networks' package. If it is null, pip fetches it.
     type: [string, 'null']
   download_url:
-    description: Where a preset's archives are, such as a mirror.
+    description: Another address from which to download a preset, such as a mirror.
     type: [string, 'null']
     pattern: ^https?://
   jamendo_subset:
-    description: mtg-jamendo's tags. Or genre, instrument, moodtheme or all.
+    description: 'Which of mtg-jamendo''s tags to use: top50tags, genre, instrument, moodtheme or all.'
     type: string
     enum: [top50tags, genre, instrument, moodtheme, all]
-  jamendo_split: {description: Which of mtg-jamendo's five splits to use., type: integer, minimum: 0, maximum: 4}
-  demo_tracks: {description: The size of the synthetic demo., type: integer, minimum: 6, maximum: 10000}
+  jamendo_split: {description: 'Which of mtg-jamendo''s five splits to use, from 0 to 4.', type: integer, minimum: 0, maximum: 4}
+  demo_tracks: {description: The number of pieces in the synthetic demo., type: integer, minimum: 6, maximum: 10000}
   tag_columns:
-    description: 'Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping.'
+    description: The columns or fields that hold tags. If the list is empty, smlentf finds a table's columns of tags by itself, and reads the genre, mood and grouping of files.
     type: array
     items: {type: string}
-  tag_separator: {description: 'Between tags in a cell. auto: ";", or else the one that the column holds.', type: string, minLength: 1}
+  tag_separator: {description: 'The text between the tags in a cell. With auto, it is a semicolon if the column has any, and otherwise the separator that the column does have.', type: string, minLength: 1}
   value_separator:
-    description: 'Joins the tags written to a field. null: separate values if possible, or else "; ".'
+    description: The text that joins several tags when they are written into one field. If it is null, they are separate values where the format allows, and are otherwise joined by a semicolon.
     type: [string, 'null']
     minLength: 1
-  tag_threshold: {description: A graded tag counts as true from this weight up., type: number, exclusiveMinimum: 0, maximum: 1}
+  tag_threshold: {description: 'If your table grades its tags from 0 to 1, a tag counts as true from this grade up.', type: number, exclusiveMinimum: 0, maximum: 1}
   tag_aliases:
-    description: 'Merge or drop tags, such as {hip hop: hip-hop, ''*rock'': rock, misc: null}.'
+    description: 'Rules that rename or drop tags, such as {hip hop: hip-hop, ''*rock'': rock, misc: null}.'
     type: object
     additionalProperties: {type: string}
   placeholders:
-    description: 'Artists, albums and tags that are read as blank. []: none.'
+    description: The artists, albums and tags that are read as blank. An empty list turns this off.
     type: array
     items: {type: string}
   playlists:
-    description: 'Which of an export''s playlists are tags, such as [Crates/*, ''!*old*'']. []: all.'
+    description: Which of an export's playlists become tags, such as [Crates/*, '!*old*']. An empty list means all of them.
     type: array
     items: {type: string}
   blank:
-    description: What a blank field says of its tags, where there are several fields. Or no.
+    description: What a blank field means. With unknown, it says nothing about the field's tags. With no, the track lacks all of them.
     type: string
     enum: [unknown, 'no']
   decisions:
-    description: 'Your answers from `smlentf review`. null: those beside the model, if any.'
+    description: The file of your answers from `smlentf review`. If it is null, the file beside the model is used, if there is one.
     type: [string, 'null']
   encoding:
-    description: 'Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.'
+    description: The encoding of a text table, such as shift_jis. If it is null, the table is read as UTF-8, UTF-16 or else Windows-1252.
     type: [string, 'null']
   path_prefixes:
-    description: 'Where another machine''s paths are here, such as {''C:\Music'': /mnt/music}.'
+    description: 'Where another machine''s folders are on this one, such as {''C:\Music'': /mnt/music}.'
     type: object
     additionalProperties: {type: string, minLength: 1}
-  min_tag_tracks: {description: Leave out tags with fewer tracks than this., type: integer, minimum: 1}
+  min_tag_tracks: {description: Tags that have fewer tracks than this are left out., type: integer, minimum: 1}
   top_tags:
-    description: Keep only this many of the commonest tags.
+    description: Only this many of the commonest tags are kept. If it is null, all are.
     type: [integer, 'null']
     minimum: 2
-  skip_bad_tracks: {description: 'Leave out and list tracks that cannot be analysed, and go on.', type: boolean}
-  folds: {description: 'Grouped by artist. A `fold` or `split` column is used instead, if there is one.', type: integer, minimum: 2, maximum: 100}
-  seed: {description: For the folds and every random start., type: integer, minimum: 0, maximum: 4294967295}
-  repeats: {description: 'Cross-validate again with seed + 1, seed + 2, ...', type: integer, minimum: 1, maximum: 100}
+  skip_bad_tracks: {description: 'If this is true, tracks that cannot be analysed are listed and left out, and do not stop the run.', type: boolean}
+  folds: {description: 'The number of folds in the cross-validation. Each artist''s tracks stay in one fold, except in cal500. If the table has a column `fold` or `split`, that is used instead.', type: integer,
+    minimum: 2, maximum: 100}
+  seed: {description: The seed for the folds and for every random start., type: integer, minimum: 0, maximum: 4294967295}
+  repeats: {description: 'How many times to cross-validate. The second time uses seed + 1, and so on.', type: integer, minimum: 1, maximum: 100}
   systems:
-    description: '`all` is every system with no download. smlentf+kernel swaps the annotator.'
+    description: The systems to compare. `all` stands for every system that needs no download. A name such as smlentf+kernel gives a system another annotator.
     type: array
     minItems: 1
     items: {type: string}
   variants:
-    description: 'Changed systems, such as {linear: {system: smlentf, hair_cell: false}}.'
+    description: 'Systems with some settings changed, such as {linear: {system: smlentf, hair_cell: false}}.'
     type: object
     additionalProperties:
       type: object
       additionalProperties: {}
   scores:
-    description: 'Another tagger''s predictions, or several: {cnn: a.csv, vit: b.csv}.'
+    description: 'A table of another tagger''s predictions, or several by name: {cnn: a.csv, vit: b.csv}.'
     type: [string, object, 'null']
     additionalProperties: {type: string}
   dimensions:
-    description: The values of k.
+    description: The values to try for k, the number of dimensions of an embedding.
     type: array
     minItems: 1
     items: {type: integer, minimum: 1}
   lambda_sweep:
-    description: More values of lambda; each adds a system such as smlentf@5.
+    description: Further values of lambda to try. Each adds a system, such as smlentf@5.
     type: array
     items: {type: number, minimum: 0, maximum: 100000}
   model_system:
-    description: 'For the target `model`. null: cortical if it is in `systems`, else the first.'
+    description: The system that the target `model` trains. If it is null, that is cortical if `systems` lists it, and otherwise the first system.
     type: [string, 'null']
   untagged:
-    description: 'For the target `tags`: the source whose music is tagged.'
+    description: The source whose music the target `tags` tags.
     type: [string, 'null']
   model:
-    description: 'For the target `tags`: a model file. null: train one.'
+    description: The model file that the target `tags` uses. If it is null, a model is trained.
     type: [string, 'null']
   tracks_per_job:
-    description: 'auto: 1; up to 100 on a cluster, past about 200 tracks, and for MFCCs.'
+    description: 'How many tracks one job analyses. With auto, that is usually one. It rises to as many as 100 in three cases: on a cluster, past about 200 tracks, and for MFCCs.'
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$
   excerpt_seconds:
-    description: 'Analyse only the middle of each track. null: all of it.'
+    description: Only this many seconds from the middle of each track are analysed. If it is null, the whole track is.
     type: [number, 'null']
     minimum: 3
   listen_seconds:
-    description: Decode only this much of each track, in evenly spaced parts, such as 90.
+    description: Only this many seconds of each track are decoded, in evenly spaced parts. 90 is a good value. If it is null, the whole track is decoded.
     type: [number, 'null']
     minimum: 15
-  beta: {description: The weight of the l1 graph in M., type: number, minimum: 0, maximum: 100000}
+  beta: {description: The weight of the l1 graph W2 in the matrix M., type: number, minimum: 0, maximum: 100000}
   l1_solver:
-    description: 'The faster of our two. Or active-set, or cvxpy: the slow reference.'
+    description: The solver for the l1 problems. auto chooses between our interior-point and active-set methods, active-set uses only the second, and cvxpy is the slow reference.
     type: string
     enum: [auto, active-set, cvxpy]
   projection:
-    description: 'D = P''Y. Or pinv: D = pinv(P) Y.'
+    description: 'How features are projected onto the basis P: by its transpose, or by its pseudo-inverse (pinv).'
     type: string
     enum: [transpose, pinv]
-  tags_per_track: {description: 'Unless you give it, a model gives no more than your tracks have.', type: integer, minimum: 1}
+  tags_per_track: {description: 'How many tags each track is given in a comparison. A trained model gives no more than your tracks have on average, unless you set this yourself.', type: integer, minimum: 1}
   ranking:
-    description: Or likely. `smlentf tag` defaults to likely.
+    description: 'How a track''s tags are ordered: distinctive gives rare tags a chance, and likely puts the most probable first. `smlentf tag` uses likely by default.'
     type: string
     enum: [distinctive, likely]
   context:
-    description: 'Use artist, album and known tags. null: models do, and comparisons do not.'
+    description: Whether to use a track's artist, album and known tags beside its sound. If it is null, models use them and the workflow's comparisons do not.
     type: [boolean, 'null']
-  min_precision: {description: A model fills in a tag only where it should be right this often., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
+  min_precision: {description: A model fills in a tag only where it expects to be right this often., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   figure_precision:
-    description: The convention shown. Or precision_present, precision_predicted.
+    description: 'The convention of precision that figures and tables show: precision, precision_present or precision_predicted.'
     type: string
     enum: [precision, precision_present, precision_predicted]
   table_columns:
-    description: 'Of summary.csv, for the tables. []: precision, recall, F1, ROC-AUC, pooled AP.'
+    description: The columns of summary.csv that the printed tables show. An empty list means precision, recall, F1, ROC-AUC and pooled average precision.
     type: array
     items:
       type: string
       enum: [precision, precision_present, precision_predicted, recall, f1, f1_present, f1_predicted, roc_auc, average_precision, average_precision_pooled, precision_at_10, track_precision]
-  cochlea_low: {description: 'The lowest filter, in Hz.', type: number, minimum: 30}
-  cochlea_high: {description: 'The highest filter, in Hz.', type: number, maximum: 7000}
-  filters_per_octave: {description: In the cochlea., type: integer, minimum: 2, maximum: 48}
-  hair_cell: {description: 'false: a linear cochlea.', type: boolean}
-  integration_ms: {description: The time constant of each channel's envelope., type: number, minimum: 1, maximum: 64}
+  cochlea_low: {description: 'The frequency of the cochlea''s lowest filter, in Hz.', type: number, minimum: 30}
+  cochlea_high: {description: 'The frequency of the cochlea''s highest filter, in Hz.', type: number, maximum: 7000}
+  filters_per_octave: {description: The number of the cochlea's filters in each octave., type: integer, minimum: 2, maximum: 48}
+  hair_cell: {description: 'Whether to model the hair cells. If this is false, the cochlea is linear.', type: boolean}
+  integration_ms: {description: 'The time constant with which each channel is smoothed, in milliseconds.', type: number, minimum: 1, maximum: 64}
   rates:
-    description: Of modulation, in Hz.
+    description: The rates of modulation that are measured, in Hz.
     type: array
     minItems: 1
     maxItems: 64
     items: {type: number, minimum: 0.1, maximum: 256}
-  exponent: {description: Applied to the modulation energies., type: number, exclusiveMinimum: 0, maximum: 2}
+  exponent: {description: The power to which the modulation energies are raised., type: number, exclusiveMinimum: 0, maximum: 2}
   precomputed:
-    description: 'A table of embeddings, or several: {musicnn: a.csv, clap: b.csv}.'
+    description: 'A table of embeddings that you computed elsewhere, or several by name: {musicnn: a.csv, clap: b.csv}.'
     type: [string, object, 'null']
     additionalProperties: {type: string}
   solver:
-    description: Or projected-gradient, the paper's.
+    description: 'The solver for the factorization: hals, or the paper''s slower projected-gradient.'
     type: string
     enum: [hals, projected-gradient]
-  max_sweeps: {description: The solver stops there., type: integer, minimum: 1}
-  tolerance: {description: Epsilon of equation (7)., type: number, minimum: 0}
-  lambda: {description: The weight of the label term., type: number, minimum: 0, maximum: 100000}
+  max_sweeps: {description: The solver stops after this many sweeps over the factors., type: integer, minimum: 1}
+  tolerance: {description: The solver stops when the gradient has shrunk by this factor. It is the epsilon of the paper's equation (7)., type: number, minimum: 0}
+  lambda: {description: The weight of the label term in SMLENTF's objective., type: number, minimum: 0, maximum: 100000}
   mle_directions:
-    description: 'Singular directions that MLE looks among. auto: chosen on the training tracks.'
+    description: How many singular directions of the features MLE keeps. With auto, the number is chosen on the training tracks.
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$
   code_tolerance:
-    description: 'The lasso''s weight; 0 is equation (8). null: 0, but smlentf-lasso chooses it (auto).'
+    description: The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and auto chooses it on the training tracks. If it is null, smlentf-lasso uses auto and other systems use 0.
     type: [number, string, 'null']
     minimum: 0
     exclusiveMaximum: 1
     pattern: ^(auto)$
   standardise_embedding:
-    description: 'Centre and scale each dimension before coding. null: only smlentf-lasso does.'
+    description: Whether to centre and scale each dimension before sparse coding. If it is null, only smlentf-lasso does so.
     type: [boolean, 'null']
-  identity_atoms: {description: 'Code on [D, I] as Wang et al. do, so that noise has atoms of its own.', type: boolean}
+  identity_atoms: {description: 'Whether to add the identity matrix to the dictionary, as Wang and others do, so that noise has atoms of its own.', type: boolean}
   probe_penalty:
-    description: 'linear and mlp: the l2 penalty. auto: chosen on held-out tracks.'
+    description: The l2 penalty of the annotators linear and mlp. With auto, it is chosen on held-out training tracks.
     type: [number, string]
     minimum: 0
     pattern: ^(auto)$
-  label_smoothing: {description: 'Kernel annotator: let related tags lend each other strength.', type: boolean}
-  kernel_landmarks: {description: 'Kernel annotator: past this many training tracks, the kernel is low-rank.', type: integer, minimum: 10, maximum: 20000}
+  label_smoothing: {description: Whether the kernel annotator lets related tags support each other., type: boolean}
+  kernel_landmarks: {description: 'With more training tracks than this, the kernel annotator approximates its kernel from this many of them.', type: integer, minimum: 10, maximum: 20000}
   without_views:
-    description: 'Kernel annotator: views of the features to leave out.'
+    description: The views of the features that the kernel annotator leaves out.
     type: array
     items: {type: string}
-  codebook_size: {description: 'cba: the number of codewords.', type: integer, minimum: 2}
-  mixture_components: {description: 'mixhier: Gaussians for each tag.', type: integer, minimum: 1}
-  boosting_rounds: {description: 'autotag: stumps for each tag.', type: integer, minimum: 1}
+  codebook_size: {description: The number of codewords in the system cba., type: integer, minimum: 2}
+  mixture_components: {description: The number of Gaussians for each tag in the system mixhier., type: integer, minimum: 1}
+  boosting_rounds: {description: The number of decision stumps for each tag in the system autotag., type: integer, minimum: 1}

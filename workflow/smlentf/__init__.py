@@ -1,4 +1,4 @@
-"""Tag music from its sound. Only the names in `__all__` are public; see docs/python.md."""
+"""Tag music from its sound. Only the names in `__all__` are public; see docs/api.md."""
 
 import sys
 from importlib import import_module

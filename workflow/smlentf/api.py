@@ -20,7 +20,7 @@ Paths = str | Path | Sequence[str | Path]
 
 
 class TrackInfo(NamedTuple):
-    """Describes a track, with the tags that a person has given it."""
+    """Describes a track, with the tags that a person has given it. `track` is its id."""
 
     track: str
     path: str
@@ -51,9 +51,10 @@ def extract_features(
     kind: str = "cortical",
     **settings: Any,
 ) -> Views:
-    """Return the features of a file, or of samples at `sample_rate`, as arrays by name.
+    """Return the features of a file, or of samples at `sample_rate`, as a dictionary of arrays.
 
-    `kind` is cortical, pretrained, modulations (the paper's 96 x 8 matrix), mfcc, or a plug-in's.
+    `kind` is cortical, pretrained, mfcc, a plug-in's feature set, or modulations, which gives the
+    paper's 96 x 8 matrix.
     """
     entry = registry.find("features", kind)
     if entry is None or not issubclass(entry.item, FeatureSet):
@@ -69,7 +70,7 @@ def train(
     cores: int = 1,
     **settings: Any,
 ) -> Model:
-    """Train a tagger on a source or a list of them, as `smlentf train` does."""
+    """Return a `Model` that is trained on a source or a list of them, as by `smlentf train`."""
     from smlentf.datasets.prepare import prepared  # Extracting needs few of these imports.
     from smlentf.library.library import Library
     from smlentf.model import train
@@ -79,7 +80,7 @@ def train(
 
 
 def read_tracks(sources: Paths, **settings: Any) -> list[TrackInfo]:
-    """Return every track of some sources, tagged or not, in order of id."""
+    """Return a `TrackInfo` for every track of some sources, tagged or not, in order of id."""
     from smlentf.library.library import Library
 
     found = Library.to_learn(resolve({**settings, "collection": _paths(sources)})).collection
@@ -98,7 +99,7 @@ def guess(
     cores: int = 1,
     **settings: Any,
 ) -> list[Guess]:
-    """Return the tags for the blank fields of some tracks, and write nothing.
+    """Return a `Guess` for each tag that would fill a blank field, and write nothing.
 
     With no model, they are starter words. A file that cannot be used gets a warning.
     """
@@ -139,7 +140,11 @@ def search(
     cores: int = 1,
     **settings: Any,
 ) -> "list[Match]":
-    """Rank tracks as `smlentf search` does. A file that cannot be used gets a warning."""
+    """Rank tracks as `smlentf search` does, and return a `Match` for each, the best first.
+
+    `without` is the option `--not`, and the other keywords are the options of the same names.
+    A file that cannot be used gets a warning.
+    """
     from smlentf.search import search
     from smlentf.search.playlists import Limits
 

@@ -93,14 +93,15 @@ def train(
     sources: Sources,
     model: ModelFile,
     system: Annotated[
-        str, Option(metavar="NAME", help="Such as cortical, hybrid or smlentf.")
+        str,
+        Option(metavar="NAME", help="The system to train, such as cortical, hybrid or smlentf."),
     ] = "cortical",
     suggestions: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write the tags that seem missing or wrong, as CSV."),
     ] = None,
     quality: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each tag's held-out quality, as CSV.")
+        Path | None, Option(metavar="FILE", help="Write how good each tag is, as CSV.")
     ] = None,
     config: Config = None,
     configfile: ConfigFile = None,
@@ -127,17 +128,21 @@ def train(
 def evaluate(
     sources: Sources,
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="A model, measured on the tags in common.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Measure this model, on the tags that it shares with the sources."
+        ),
     ] = None,
     scores: Annotated[
         Path | None,
         Option(
             metavar="FILE",
-            help="Or any tagger's predictions: `track` or `path`, and a column for each tag.",
+            help="Measure a table of predictions, with `track` or `path` and a column for each "
+            "tag.",
         ),
     ] = None,
     starter: Annotated[
-        bool, flag("--starter", help="Or the starter words, measured on those that you use too.")
+        bool, flag("--starter", help="Measure the starter words that the sources also use.")
     ] = False,
     output: Output = Format.table,
     config: Config = None,
@@ -168,17 +173,21 @@ def tag(
         list[Path],
         Argument(
             metavar="SOURCE...",
-            help="Audio files, folders, playlists or exports. Or one table, to fill a copy of.",
+            help="Audio files, folders, playlists or exports. If you give one table, a copy of "
+            "it is filled in.",
         ),
     ],
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="The model file. Default: the starter words.")
+        Path | None,
+        Option(metavar="FILE", help="The model file. Without it, the starter words are used."),
     ] = None,
     top: Annotated[
         str | None,
         Option(
             metavar="N|all|trusted",
-            help="For each track. Default: as many as yours have; to fill or write, trusted.",
+            help="How many tags each track gets. By default, it is as many as your tracks have. "
+            "When tags are written, the default is trusted, which keeps those that are sure "
+            "enough.",
         ),
     ] = None,
     min_probability: Annotated[
@@ -186,14 +195,15 @@ def tag(
     ] = None,
     output: Output = Format.table,
     explain: Annotated[
-        bool, flag("--explain", help="Show the clues and the training tracks behind each tag.")
+        bool,
+        flag("--explain", help="Show which training tracks, artist and album led to each tag."),
     ] = False,
     out: Annotated[
         Path | None,
         Option(
             metavar="FILE",
-            help="A delivery sheet (.xlsx or .csv). For a table, its filled copy; default: "
-            "NAME.tagged.csv.",
+            help="Write the tags to this .xlsx or .csv file. If the source is a table, this "
+            "names its filled copy, which is otherwise NAME.tagged.csv.",
         ),
     ] = None,
     playlists: Annotated[
@@ -204,40 +214,55 @@ def tag(
         ),
     ] = None,
     timeline: Annotated[
-        bool, flag("--timeline", help="Tag each 15 s, and show the passages.")
+        bool, flag("--timeline", help="Show how the tags change over time, in steps of about 15 s.")
     ] = False,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="With --timeline: draw it, as PNG, PDF or SVG.")
+        Path | None, Option(metavar="FILE", help="With --timeline, draw it as PNG, PDF or SVG.")
     ] = None,
     write: Annotated[
-        bool, flag("--write", help="Put trusted tags into the files' blank fields, undoably.")
+        bool,
+        flag(
+            "--write",
+            help="Write the tags into the files' blank fields. `smlentf undo` takes that back.",
+        ),
     ] = False,
     dry_run: Annotated[
-        bool, flag("--dry-run", help="With --write: only show each change.")
+        bool, flag("--dry-run", help="With --write, show each change without making it.")
     ] = False,
     field: Annotated[
         Field | None,
-        Option(help="With --write: for tags with no field of their own. Default: grouping."),
+        Option(
+            help="With --write, the field for tags that have none of their own, such as a "
+            "playlist's name. The default is grouping."
+        ),
     ] = None,
     only: Annotated[
-        list[Field] | None, Option(help="With --write: write only this field's tags; repeatable.")
+        list[Field] | None,
+        Option(help="With --write, write only this field's tags. You may repeat it."),
     ] = None,
     into: Annotated[
         Field | None,
-        Option(help="With --write: put all tags into this field. In a comment, they follow yours."),
+        Option(
+            help="With --write, put all tags into this field. In a comment, they follow your text."
+        ),
     ] = None,
     tidy: Annotated[
         bool,
-        flag("--tidy", help="With --write: also apply your aliases, and replace placeholders."),
+        flag(
+            "--tidy",
+            help="With --write, also respell your own tags as the model's aliases say, and "
+            "replace values such as Unknown.",
+        ),
     ] = False,
     refill: Annotated[
-        bool, flag("--refill", help="With --write: also fill fields whose guesses were erased.")
+        bool, flag("--refill", help="With --write, also fill the fields whose guesses were erased.")
     ] = False,
     keep_time: Annotated[
-        bool, flag("--keep-time", help="With --write: keep each file's modification time.")
+        bool, flag("--keep-time", help="With --write, keep each file's modification time.")
     ] = False,
     config: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as ranking=distinctive.")
+        list[str] | None,
+        Option(metavar="KEY=VALUE ...", help="Change settings, as in ranking=distinctive."),
     ] = None,
     cores: Cores = None,
     force: Force = False,
@@ -314,12 +339,16 @@ def tag(
 @app.command(epilog=examples("undo"))
 def undo(
     number: Annotated[
-        int | None, Argument(metavar="ID", help="Default: the last run that is not yet undone.")
+        int | None,
+        Argument(
+            metavar="ID",
+            help="The run to undo. The default is the last one that is not yet undone.",
+        ),
     ] = None,
     folders: Annotated[
         list[Path] | None,
         Option(
-            "--in", metavar="FOLDER", help="Where to look for files that have moved; repeatable."
+            "--in", metavar="FOLDER", help="Look here for files that have moved. You may repeat it."
         ),
     ] = None,
     only_list: Annotated[bool, flag("--list", help="List the runs, and change nothing.")] = False,
@@ -339,61 +368,76 @@ def undo(
 @app.command(epilog=examples("search"))
 def search(
     sources: Annotated[
-        list[Path], Option("--in", metavar="SOURCE", help="Where to search; repeatable.")
+        list[Path], Option("--in", metavar="SOURCE", help="The music to search. You may repeat it.")
     ],
     tags: Annotated[
-        list[str] | None, Argument(metavar="TAG...", help="Tracks must suit all.")
+        list[str] | None, Argument(metavar="TAG...", help="The tags that a track should have.")
     ] = None,
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="The model file. Default: the starter words.")
+        Path | None,
+        Option(metavar="FILE", help="The model file. Without it, the starter words are used."),
     ] = None,
     system: Annotated[
         str,
-        Option(metavar="NAME", help="With no model: hybrid finds more similar tracks for --like."),
+        Option(
+            metavar="NAME",
+            help="The system that measures --like when there is no model. hybrid does it best.",
+        ),
     ] = "",
     without: Annotated[
         list[str] | None,
-        Option("--not", metavar="TAG", help="Tracks must not suit it; repeatable."),
+        Option(
+            "--not", metavar="TAG", help="A tag that a track should not have. You may repeat it."
+        ),
     ] = None,
     like: Annotated[
         list[Path] | None,
-        Option(metavar="AUDIO", help="Rank by likeness to this track; repeatable."),
+        Option(metavar="AUDIO", help="Prefer tracks that sound like this one. You may repeat it."),
     ] = None,
     where: Annotated[
         list[str] | None,
         Option(
             metavar="FIELD=VALUE",
-            help="Keep only tracks with this fact, such as bpm=90..110 or key=Am; repeatable.",
+            help="Keep only tracks with this value, such as bpm=90..110 or key=Am. You may "
+            "repeat it.",
         ),
     ] = None,
     new: Annotated[
         bool, flag("--new", help="Leave out what you have already tagged or answered.")
     ] = False,
     columns: Annotated[
-        str, Option(metavar="A,B", help="Also show these facts or columns, such as bpm,key.")
+        str, Option(metavar="A,B", help="Also show these columns, such as bpm,key.")
     ] = "",
     min_probability: Annotated[
         float | None,
         Option(min=0, max=1, metavar="P", help="Keep only matches at least this likely."),
     ] = None,
     top: Annotated[
-        str | None, Option(metavar="N|all", help="Tracks to list. Default: 20, unless --minutes.")
+        str | None,
+        Option(
+            metavar="N|all",
+            help="How many tracks to list. The default is 20, or all that fit in --minutes.",
+        ),
     ] = None,
     per_artist: Annotated[
-        int | None, Option(min=1, metavar="N", help="At most so many by one artist.")
+        int | None, Option(min=1, metavar="N", help="List at most this many tracks by one artist.")
     ] = None,
     minutes: Annotated[
-        float | None, Option(min=0.1, metavar="M", help="At most so long in all.")
+        float | None, Option(min=0.1, metavar="M", help="List at most this many minutes of music.")
     ] = None,
     passages: Annotated[
         bool, flag("--passages", help="Find passages inside tracks and mixes.")
     ] = False,
     playlist: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write them as M3U, or as Rekordbox's XML.")
+        Path | None,
+        Option(
+            metavar="FILE", help="Also save the list as an M3U playlist, or as Rekordbox's XML."
+        ),
     ] = None,
     output: Output = Format.table,
     config: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE ...", help="Such as precomputed=FILE.")
+        list[str] | None,
+        Option(metavar="KEY=VALUE ...", help="Change settings, as in precomputed=FILE."),
     ] = None,
     cores: Cores = None,
     force: Force = False,
@@ -430,22 +474,31 @@ def review(
         Path | None,
         Option(
             metavar="FILE",
-            help="The model file, which need not exist yet. Default: the starter words.",
+            help="The model file, which need not exist yet. Without it, the starter words are "
+            "used.",
         ),
     ] = None,
     system: Annotated[
         str,
         Option(
-            metavar="NAME", help="For a new model. Default: cortical, or hybrid with no --model."
+            metavar="NAME",
+            help="The system for a new model. The default is cortical, or hybrid if there is no "
+            "--model.",
         ),
     ] = "",
     port: Annotated[
         int,
         Option(
-            min=0, max=65535, metavar="N", help="Default: any that is free.", show_default=False
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The page's port. By default, a free one is chosen.",
+            show_default=False,
         ),
     ] = 0,
-    no_browser: Annotated[bool, flag("--no-browser", help="Only print the address.")] = False,
+    no_browser: Annotated[
+        bool, flag("--no-browser", help="Print the page's address without opening it.")
+    ] = False,
     config: Config = None,
     configfile: ConfigFile = None,
     cores: Cores = None,
@@ -464,10 +517,10 @@ def review(
 def cache(
     prune: Annotated[
         bool,
-        flag("--prune", help="Remove the features of earlier versions and of files that are gone."),
+        flag("--prune", help="Remove the analyses of files that are gone, and outdated ones."),
     ] = False,
 ) -> None:
-    """Show the size of the stored features, and of the rest of the cache."""
+    """Show the size of the cache, which keeps the analyses of your music."""
     from smlentf.cli.cache import show
     from smlentf.library import prune as cache
 
@@ -487,7 +540,7 @@ def run(
     tracks: Annotated[str, Argument(metavar="SOURCE...", help=SOURCE)],
     out: Annotated[
         Path | None,
-        Option(metavar="DIR", help="The folder for the results. Default: results/NAME."),
+        Option(metavar="DIR", help="The folder for the results. The default is results/NAME."),
     ] = None,
     cores: Cores = None,
     config: Config = None,
@@ -497,7 +550,7 @@ def run(
         bool, flag("--verbose", help="Show Snakemake's own log in place of the stages.")
     ] = False,
 ) -> None:
-    """Cross-validate: figures, tables and a report. Arguments after -- go to Snakemake."""
+    """Compare systems, and make figures and a report. Arguments after `--` go to Snakemake."""
     check_workflow_can_run()
     from smlentf.pipeline import launcher
 

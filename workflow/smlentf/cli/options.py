@@ -27,11 +27,16 @@ SOURCE = "A folder of tagged files, a table, a playlist, a player's export, or a
 Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE)]
 ModelFile = Annotated[Path, Option(metavar="FILE", help="The model file.")]
 Config = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE ...", help="Settings; see config.yaml.")
+    list[str] | None,
+    Option(metavar="KEY=VALUE ...", help="Change settings. The manual's page Settings lists them."),
 ]
 ConfigFile = Annotated[Path | None, Option(metavar="FILE", help="A YAML file of settings.")]
-Cores = Annotated[int | None, Option(min=1, metavar="N", help="Default: all.")]
+Cores = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="How many processor cores to use. The default is all."),
+]
 Force = Annotated[
-    bool, flag("--force", help="Replace a file that smlentf did not write. Never an input.")
+    bool,
+    flag("--force", help="Replace a file that smlentf did not write. An input is never replaced."),
 ]
 Output = Annotated[Format, Option("--format", help="How to print the results.")]

@@ -55,9 +55,9 @@ def show_writing(changes: Iterable[Change], output: str, dry_run: bool, separato
         raise
     tags = "{added} tag(s) added, {changed} changed and {removed} removed".format_map(counts)
     if not files:
-        log.info("No file is changed. Only a blank field gets tags, and only those sure enough.")
+        log.info("No file is changed. Only blank fields are filled, and only with sure guesses.")
     elif dry_run:
-        log.info("%d file(s) would be changed: %s. Without --dry-run, they are.", files, tags)
+        log.info("%d file(s) would be changed: %s. Leave out --dry-run to do that.", files, tags)
     else:
         log.info("Changed %d file(s): %s. `smlentf undo` takes that back.", files, tags)
 

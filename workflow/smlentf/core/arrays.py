@@ -98,6 +98,8 @@ class Segment(NamedTuple):
 
 
 class Scores(NamedTuple):
+    """Holds an annotator's scores and any probabilities, each with the shape (tracks, tags)."""
+
     score: Array  # (tracks, tags); higher for a tag that suits the track better
     probability: Array | None = None
 

@@ -166,9 +166,9 @@ def _assume_negatives(collection: Collection, untagged: list[Track]) -> list[Tra
             collection.stood_in |= set(tags)
             collection.tracks = [replace(track, blank=track.blank - {own}) for track in tracks]
             collection.notes.append(
-                f"{blanks} other track(s) stand in for those that are not {some(tags)}. Some may "
-                "be, so quality and probabilities come out too low; `smlentf search` ranks well "
-                "all the same."
+                f"{blanks} other track(s) are used as negative examples of {some(tags)}. Some of "
+                "them may deserve such a tag, so quality and probabilities come out too low. "
+                "`smlentf search` still ranks well."
             )
     return untagged
 

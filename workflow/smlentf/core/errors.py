@@ -11,7 +11,7 @@ class SmlentfError(Exception):
 
 
 class AudioError(SmlentfError):
-    """Reports that one recording cannot be analysed."""
+    """Reports that one recording cannot be analysed. It is a kind of `SmlentfError`."""
 
 
 class DamagedError(SmlentfError):

@@ -52,143 +52,221 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     collection: Annotated[
         str,
         Setting(
-            "A table, folder, playlist or export; or demo, cal500, magnatagatune or mtg-jamendo.",
+            "The tagged music: a table, a folder, a playlist or a player's export. It may also be "
+            "the name of a preset: demo, cal500, magnatagatune or mtg-jamendo.",
             local=True,
             minLength=1,
         ),
     ] = "demo"
     more_sources: Annotated[
         tuple[str, ...],
-        Setting("Further ones, such as playlists, joined to it by file.", path=True),
+        Setting(
+            "Further sources, such as playlists, whose tags are added to the collection.", path=True
+        ),
     ] = ()
     collection_name: Annotated[
         str | None,
-        Setting("For captions and the report. null: the table's folder and name.", minLength=1),
+        Setting(
+            "The collection's name in captions and in the report. If it is null, the table's "
+            "folder and file name are used.",
+            minLength=1,
+        ),
     ] = None
     results: Annotated[
-        str | None, Setting("The output folder. null: results/<the collection's name>.", path=True)
+        str | None,
+        Setting(
+            "The folder for the outputs. If it is null, that is results/ and the collection's "
+            "name.",
+            path=True,
+        ),
     ] = None
     data_dir: Annotated[
-        str | None, Setting("A preset's local copy. null: download it (CAL500 only).", path=True)
+        str | None,
+        Setting(
+            "The folder that holds your copy of a preset. If it is null, CAL500 is downloaded.",
+            path=True,
+        ),
     ] = None
     weights: Annotated[
         str | None,
-        Setting("A folder with the pretrained networks' package. null: pip fetches it.", path=True),
+        Setting(
+            "A folder that holds the pretrained networks' package. If it is null, pip fetches it.",
+            path=True,
+        ),
     ] = None
     download_url: Annotated[
         str | None,
-        Setting("Where a preset's archives are, such as a mirror.", pattern="^https?://"),
+        Setting(
+            "Another address from which to download a preset, such as a mirror.",
+            pattern="^https?://",
+        ),
     ] = None
     jamendo_subset: Annotated[
         Literal["top50tags", "genre", "instrument", "moodtheme", "all"],
-        Setting("mtg-jamendo's tags. Or genre, instrument, moodtheme or all."),
+        Setting(
+            "Which of mtg-jamendo's tags to use: top50tags, genre, instrument, moodtheme or all."
+        ),
     ] = "top50tags"
     jamendo_split: Annotated[
-        int, Setting("Which of mtg-jamendo's five splits to use.", minimum=0, maximum=4)
+        int,
+        Setting("Which of mtg-jamendo's five splits to use, from 0 to 4.", minimum=0, maximum=4),
     ] = 0
     demo_tracks: Annotated[
-        int, Setting("The size of the synthetic demo.", minimum=6, maximum=10_000)
+        int, Setting("The number of pieces in the synthetic demo.", minimum=6, maximum=10_000)
     ] = 100
     tag_columns: Annotated[
         tuple[str, ...],
         Setting(
-            "Columns or fields of tags. []: `tags`, `tag`, 0/1 columns; genre, mood, grouping."
+            "The columns or fields that hold tags. If the list is empty, smlentf finds a table's "
+            "columns of tags by itself, and reads the genre, mood and grouping of files."
         ),
     ] = ()
     tag_separator: Annotated[
         str,
         Setting(
-            'Between tags in a cell. auto: ";", or else the one that the column holds.', minLength=1
+            "The text between the tags in a cell. With auto, it is a semicolon if the column has "
+            "any, and otherwise the separator that the column does have.",
+            minLength=1,
         ),
     ] = "auto"
     value_separator: Annotated[
         str | None,
         Setting(
-            'Joins the tags written to a field. null: separate values if possible, or else "; ".',
+            "The text that joins several tags when they are written into one field. If it is "
+            "null, they are separate values where the format allows, and are otherwise joined by "
+            "a semicolon.",
             local=True,
             minLength=1,
         ),
     ] = None
     tag_threshold: Annotated[
         float,
-        Setting("A graded tag counts as true from this weight up.", exclusiveMinimum=0, maximum=1),
+        Setting(
+            "If your table grades its tags from 0 to 1, a tag counts as true from this grade up.",
+            exclusiveMinimum=0,
+            maximum=1,
+        ),
     ] = 0.5
     tag_aliases: Annotated[
         dict[str, str],
-        Setting("Merge or drop tags, such as {hip hop: hip-hop, '*rock': rock, misc: null}."),
+        Setting(
+            "Rules that rename or drop tags, such as {hip hop: hip-hop, '*rock': rock, misc: null}."
+        ),
     ] = {}
     placeholders: Annotated[
-        tuple[str, ...], Setting("Artists, albums and tags that are read as blank. []: none.")
+        tuple[str, ...],
+        Setting(
+            "The artists, albums and tags that are read as blank. An empty list turns this off."
+        ),
     ] = PLACEHOLDERS
     playlists: Annotated[
         tuple[str, ...],
-        Setting("Which of an export's playlists are tags, such as [Crates/*, '!*old*']. []: all."),
+        Setting(
+            "Which of an export's playlists become tags, such as [Crates/*, '!*old*']. An empty "
+            "list means all of them."
+        ),
     ] = ()
     blank: Annotated[
         Literal["unknown", "no"],
-        Setting("What a blank field says of its tags, where there are several fields. Or no."),
+        Setting(
+            "What a blank field means. With unknown, it says nothing about the field's tags. With "
+            "no, the track lacks all of them."
+        ),
     ] = "unknown"
     decisions: Annotated[
         str | None,
         Setting(
-            "Your answers from `smlentf review`. null: those beside the model, if any.", path=True
+            "The file of your answers from `smlentf review`. If it is null, the file beside the "
+            "model is used, if there is one.",
+            path=True,
         ),
     ] = None
     encoding: Annotated[
         str | None,
         Setting(
-            "Of a text table, such as shift_jis. null: UTF-8, UTF-16 or else Windows-1252.",
+            "The encoding of a text table, such as shift_jis. If it is null, the table is read as "
+            "UTF-8, UTF-16 or else Windows-1252.",
             local=True,
         ),
     ] = None
     path_prefixes: Annotated[
         dict[str, str],
         Setting(
-            r"Where another machine's paths are here, such as {'C:\Music': /mnt/music}.",
+            "Where another machine's folders are on this one, such as {'C:\\Music': /mnt/music}.",
             path=True,
             minLength=1,
         ),
     ] = {}
     min_tag_tracks: Annotated[
-        int, Setting("Leave out tags with fewer tracks than this.", minimum=1)
+        int, Setting("Tags that have fewer tracks than this are left out.", minimum=1)
     ] = 1
     top_tags: Annotated[
-        int | None, Setting("Keep only this many of the commonest tags.", minimum=2)
+        int | None,
+        Setting(
+            "Only this many of the commonest tags are kept. If it is null, all are.", minimum=2
+        ),
     ] = None
     skip_bad_tracks: Annotated[
-        bool, Setting("Leave out and list tracks that cannot be analysed, and go on.")
+        bool,
+        Setting(
+            "If this is true, tracks that cannot be analysed are listed and left out, and do not "
+            "stop the run."
+        ),
     ] = False
     folds: Annotated[
         int,
         Setting(
-            "Grouped by artist. A `fold` or `split` column is used instead, if there is one.",
+            "The number of folds in the cross-validation. Each artist's tracks stay in one "
+            "fold, except in cal500. If the table has a column `fold` or `split`, that is used "
+            "instead.",
             minimum=2,
             maximum=100,
         ),
     ] = 10
     seed: Annotated[
-        int, Setting("For the folds and every random start.", minimum=0, maximum=2**32 - 1)
+        int,
+        Setting("The seed for the folds and for every random start.", minimum=0, maximum=2**32 - 1),
     ] = 0
     repeats: Annotated[
-        int, Setting("Cross-validate again with seed + 1, seed + 2, ...", minimum=1, maximum=100)
+        int,
+        Setting(
+            "How many times to cross-validate. The second time uses seed + 1, and so on.",
+            minimum=1,
+            maximum=100,
+        ),
     ] = 1
 
     systems: Annotated[
         tuple[str, ...],
         Setting(
-            "`all` is every system with no download. smlentf+kernel swaps the annotator.",
+            "The systems to compare. `all` stands for every system that needs no download. A name "
+            "such as smlentf+kernel gives a system another annotator.",
             minItems=1,
         ),
     ] = ("smlentf", "mle", "frequent", "random", "upper-bound")
     variants: Annotated[
         dict[str, dict[str, Any]],
-        Setting("Changed systems, such as {linear: {system: smlentf, hair_cell: false}}."),
+        Setting(
+            "Systems with some settings changed, such as {linear: {system: smlentf, hair_cell: "
+            "false}}."
+        ),
     ] = {}
     scores: Annotated[
         str | dict[str, str] | None,
-        Setting("Another tagger's predictions, or several: {cnn: a.csv, vit: b.csv}.", path=True),
+        Setting(
+            "A table of another tagger's predictions, or several by name: {cnn: a.csv, vit: "
+            "b.csv}.",
+            path=True,
+        ),
     ] = None
-    dimensions: Annotated[tuple[int, ...], Setting("The values of k.", minItems=1, minimum=1)] = (
+    dimensions: Annotated[
+        tuple[int, ...],
+        Setting(
+            "The values to try for k, the number of dimensions of an embedding.",
+            minItems=1,
+            minimum=1,
+        ),
+    ] = (
         10,
         25,
         50,
@@ -201,68 +279,114 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     lambda_sweep: Annotated[
         tuple[float, ...],
         Setting(
-            "More values of lambda; each adds a system such as smlentf@5.",
+            "Further values of lambda to try. Each adds a system, such as smlentf@5.",
             minimum=0,
             maximum=100_000,
         ),
     ] = ()
     model_system: Annotated[
         str | None,
-        Setting("For the target `model`. null: cortical if it is in `systems`, else the first."),
+        Setting(
+            "The system that the target `model` trains. If it is null, that is cortical if "
+            "`systems` lists it, and otherwise the first system."
+        ),
     ] = None
     untagged: Annotated[
-        str | None, Setting("For the target `tags`: the source whose music is tagged.", path=True)
+        str | None, Setting("The source whose music the target `tags` tags.", path=True)
     ] = None
     model: Annotated[
-        str | None, Setting("For the target `tags`: a model file. null: train one.", path=True)
+        str | None,
+        Setting(
+            "The model file that the target `tags` uses. If it is null, a model is trained.",
+            path=True,
+        ),
     ] = None
 
     tracks_per_job: Annotated[
         int | Literal["auto"],
         Setting(
-            "auto: 1; up to 100 on a cluster, past about 200 tracks, and for MFCCs.", minimum=1
+            "How many tracks one job analyses. With auto, that is usually one. It rises to as "
+            "many as 100 in three cases: on a cluster, past about 200 tracks, and for MFCCs.",
+            minimum=1,
         ),
     ] = "auto"
     excerpt_seconds: Annotated[
-        float | None, Setting("Analyse only the middle of each track. null: all of it.", minimum=3)
+        float | None,
+        Setting(
+            "Only this many seconds from the middle of each track are analysed. If it is null, "
+            "the whole track is.",
+            minimum=3,
+        ),
     ] = None
     listen_seconds: Annotated[
         float | None,
         Setting(
-            "Decode only this much of each track, in evenly spaced parts, such as 90.", minimum=15
+            "Only this many seconds of each track are decoded, in evenly spaced parts. 90 is a "
+            "good value. If it is null, the whole track is decoded.",
+            minimum=15,
         ),
     ] = None
     beta: Annotated[
-        float, Setting("The weight of the l1 graph in M.", minimum=0, maximum=100_000)
+        float, Setting("The weight of the l1 graph W2 in the matrix M.", minimum=0, maximum=100_000)
     ] = 0.5
     l1_solver: Annotated[
-        L1Solver, Setting("The faster of our two. Or active-set, or cvxpy: the slow reference.")
+        L1Solver,
+        Setting(
+            "The solver for the l1 problems. auto chooses between our interior-point and "
+            "active-set methods, active-set uses only the second, and cvxpy is the slow "
+            "reference."
+        ),
     ] = "auto"
-    projection: Annotated[Projection, Setting("D = P'Y. Or pinv: D = pinv(P) Y.")] = "transpose"
+    projection: Annotated[
+        Projection,
+        Setting(
+            "How features are projected onto the basis P: by its transpose, or by its "
+            "pseudo-inverse (pinv)."
+        ),
+    ] = "transpose"
     tags_per_track: Annotated[
-        int, Setting("Unless you give it, a model gives no more than your tracks have.", minimum=1)
+        int,
+        Setting(
+            "How many tags each track is given in a comparison. A trained model gives no more "
+            "than your tracks have on average, unless you set this yourself.",
+            minimum=1,
+        ),
     ] = 10
-    ranking: Annotated[Ranking, Setting("Or likely. `smlentf tag` defaults to likely.")] = (
-        "distinctive"
-    )
+    ranking: Annotated[
+        Ranking,
+        Setting(
+            "How a track's tags are ordered: distinctive gives rare tags a chance, and likely "
+            "puts the most probable first. `smlentf tag` uses likely by default."
+        ),
+    ] = "distinctive"
     context: Annotated[
         bool | None,
-        Setting("Use artist, album and known tags. null: models do, and comparisons do not."),
+        Setting(
+            "Whether to use a track's artist, album and known tags beside its sound. If it is "
+            "null, models use them and the workflow's comparisons do not."
+        ),
     ] = None
     min_precision: Annotated[
         float,
         Setting(
-            "A model fills in a tag only where it should be right this often.",
+            "A model fills in a tag only where it expects to be right this often.",
             exclusiveMinimum=0,
             exclusiveMaximum=1,
         ),
     ] = 0.8
     figure_precision: Annotated[
-        Convention, Setting("The convention shown. Or precision_present, precision_predicted.")
+        Convention,
+        Setting(
+            "The convention of precision that figures and tables show: precision, "
+            "precision_present or precision_predicted."
+        ),
     ] = "precision"
     table_columns: Annotated[
         tuple[Metric, ...],
-        Setting("Of summary.csv, for the tables. []: precision, recall, F1, ROC-AUC, pooled AP."),
+        Setting(
+            "The columns of summary.csv that the printed tables show. An empty list means "
+            "precision, recall, F1, ROC-AUC and pooled average precision."
+        ),
     ] = ()
 
     of_parts: dict[str, Any] = {}  # The values of the settings that parts declare, by name.

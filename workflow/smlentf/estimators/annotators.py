@@ -87,7 +87,7 @@ class _Annotator(
 
 
 class SparseAnnotator(_Annotator):
-    """Equations (8) and (9): tags carried over by a sparse code."""
+    """Tags by sparse coding, as in the paper's equations (8) and (9)."""
 
     def __init__(
         self,
@@ -103,7 +103,7 @@ class SparseAnnotator(_Annotator):
 
 
 class KernelAnnotator(_Annotator):
-    """Kernel ridge regression with label smoothing. `view_sizes` cuts X's columns into views."""
+    """Tags by kernel ridge regression. `view_sizes` divides X's columns into views."""
 
     def __init__(
         self,

@@ -32,10 +32,10 @@ class _Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 
 class SMLENTF(_Embedding):
-    """The paper's factorization of a nonnegative tensor (tracks, I_1, ..., I_N).
+    """Fits the paper's factorization to a nonnegative tensor whose first axis is the tracks.
 
-    Without y, or with `label_weight=0`, it is plain NTF. `shape` folds flat rows into a tensor.
-    Fitted: `components_` (k, features), `factors_`, `objective_`, `n_iter_` and `converged_`.
+    `label_weight` is the paper's λ. Without y, or with `label_weight=0`, this is plain NTF.
+    If X has flat rows, `shape` folds each into a tensor. `components_` has the shape (k, features).
     """
 
     def __init__(
@@ -94,7 +94,7 @@ class SMLENTF(_Embedding):
 
 
 class MLE(_Embedding):
-    """Multi-label linear embedding, among X's `mle_directions` leading singular directions."""
+    """Fits a multi-label linear embedding in X's `mle_directions` leading singular directions."""
 
     def __init__(
         self,

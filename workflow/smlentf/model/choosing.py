@@ -18,7 +18,10 @@ class Evidence(NamedTuple):
 
 
 class Tag(NamedTuple):
-    """Holds a tag, the `score` that ranked it, and its `probability` if the system gives one."""
+    """Holds a tag, the `score` that ranked it, and its `probability` if the system gives one.
+
+    If you asked for an explanation, `because` lists the `Evidence` for it.
+    """
 
     name: str
     score: float

@@ -67,11 +67,12 @@ class Model:
 
     @property
     def vocabulary(self) -> list[str]:
+        """Return the model's tags."""
         return list(self.header.vocabulary)
 
     @property
     def quality(self) -> list[dict[str, Any]]:
-        """Return each tag's held-out quality."""
+        """Return a dictionary for each tag, which says how well it did on held-out tracks."""
         return [msgspec.structs.asdict(row) for row in self.header.quality]
 
     @property
@@ -282,10 +283,15 @@ class Model:
         album: str = "",
         known_tags: Iterable[str] = (),
     ) -> list[Tag]:
-        """Tag a file, or samples at `sample_rate`. The best tag comes first.
+        """Return a list of `Tag` for one track, the best first.
 
-        A model of precomputed features takes one embedding in place of the audio.
-        `artist`, `album` and `known_tags` are context. The last of these are not given back.
+        `audio` is a path, or an array of samples at `sample_rate`. The array has one or two axes,
+        and holds integers, or floats from -1 to 1. A model of precomputed features takes one
+        embedding in its place.
+
+        `top` is a number, "all" or "trusted". By default, it is the usual number of tags of a
+        training track. `artist`, `album` and `known_tags` are used as clues beside the sound, and
+        the known tags are left out of the result.
         """
         views, by_sound = self.predict([self._features(audio, sample_rate)])
         own = self.header.settings
@@ -319,13 +325,17 @@ class Model:
         min_probability: float | None = None,
         passages: bool = False,
     ) -> list[TimedTags]:
-        """Tag each window of about 15 s; or each of the `passages` in which the tags hold."""
+        """Return a `TimedTags` for each window of about 15 s.
+
+        With `passages`, neighbouring windows that have the same tags are joined.
+        """
         parts = sets_to_window(self.system)
         windows = joined_windows(parts, named_analyses(parts, audio, sample_rate, in_windows=True))
         found = timeline_of(self.scores, windows)
         return self.timed_tags(found, TagOptions(top, min_probability), passages)
 
     def save(self, path: str | Path) -> None:
+        """Write the model to a file. The starter cannot be saved."""
         arrays = {"training_tags": self.training_tags, **prefixed("state", self.state)}
         write_model(Path(path), self.header, arrays)
         self.path = Path(path).absolute()

@@ -104,7 +104,10 @@ def _quality(word: starter.Word) -> TagQuality:
 
 
 def starter_model(system_name: str = "pretrained") -> StarterModel:
-    """Return the starter vocabulary as a model. Its system may have further features."""
+    """Return the starter words as a `Model`.
+
+    With `system_name="hybrid"`, the model also has the cortical features, for searches by example.
+    """
     built = system(system_name, from_values({}))
     if not any(isinstance(part, Pretrained) for part in built.features):
         raise SmlentfError(

@@ -231,7 +231,7 @@ def with_interval(row: pd.Series) -> str:
 
 
 def variants(results: Results) -> Table | None:
-    """Each variant less the system that it changes, where both were run."""
+    """Each variant minus the system that it changes, where both were run."""
     if not results.about.bases:
         return None
     pairs = {pair: between(results.comparisons, *pair) for pair in results.about.bases.items()}
@@ -245,7 +245,7 @@ def variants(results: Results) -> Table | None:
     ]
     data = pd.concat(pairs.values()).reset_index()[results.comparisons.columns]
     caption = (
-        f"Each variant less the system that it changes, {_setting(results)}: paired differences "
+        f"Each variant minus the system that it changes, {_setting(results)}: paired differences "
         f"over {results.about.design}, with 95% intervals that allow for the shared data. Where "
         "both have a dimension k, it is the mean over the values that they share."
     )

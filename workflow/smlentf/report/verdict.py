@@ -35,7 +35,7 @@ def _against(results: Results, one: str, other: str) -> str | None:
         return f"{one} is {'better' if row.low > 0 else 'worse'} than {other}: {gap}."
     if test_sets < _ENOUGH_TEST_SETS:
         return f"{one} against {other}: {gap}; {test_sets} folds are too few to tell."
-    return f"{one} cannot be told from {other}: {gap}."
+    return f"{one} is not significantly different from {other}: {gap}."
 
 
 def _under_both_rankings(results: Results, one: str, other: str) -> str | None:

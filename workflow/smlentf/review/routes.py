@@ -235,7 +235,9 @@ class Routes:
         tracks = self._session.view.snapshot.library.tracks
         like = [Path(tracks[each].path) for each in asked.tracks]
         if (least := asked.min_probability) and not (asked.tags or asked.without):
-            raise SmlentfError("A least chance needs a tag; add one, or empty that field.")
+            raise SmlentfError(
+                "A minimum chance applies only to tags; add one, or empty that field."
+            )
         query = Query(asked.tags, asked.without, like, least, False, asked.where, asked.only_new)
         top = asked.count or (_MOST_LISTED if asked.minutes else 20)
         limits = Limits(top, asked.per_artist, asked.minutes)

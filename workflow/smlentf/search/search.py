@@ -148,7 +148,7 @@ def _warn_of_weakness(chances: Array) -> None:
         log.warning("Nothing really matches: the best has a chance of %.0f%%.", 100 * chances.max())
     elif weak := np.count_nonzero(chances < _WEAK):
         log.warning(
-            "%d of these %d have a chance under %.0f%%; --min-probability leaves such out.",
+            "%d of these %d have a chance under %.0f%%; --min-probability leaves those out.",
             *(weak, len(chances), 100 * _WEAK),
         )
 

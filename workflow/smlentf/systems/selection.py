@@ -125,7 +125,7 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
 def choose_trainable(name: str, collection: Collection, settings: Settings) -> System:
     chosen = system_named(name, settings, variants_of(settings))
     if not chosen.features:
-        raise SmlentfError(f"The system {name} hears nothing, so it makes no model; use cortical.")
+        raise SmlentfError(f"The system {name} uses no audio, so it makes no model; use cortical.")
     if need := _lacks(chosen, collection):
         raise SmlentfError(f"The system {name} needs {need}.")
     return chosen

@@ -22,17 +22,26 @@ class Sparse(Annotator, frozen=True):
     code_tolerance: Annotated[
         float | Literal["auto"] | None,
         Setting(
-            "The lasso's weight; 0 is equation (8). null: 0, but smlentf-lasso chooses it (auto).",
+            "The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and auto "
+            "chooses it on the training tracks. If it is null, smlentf-lasso uses auto and other "
+            "systems use 0.",
             minimum=0,
             exclusiveMaximum=1,
         ),
     ] = None
     standardise_embedding: Annotated[
         bool | None,
-        Setting("Centre and scale each dimension before coding. null: only smlentf-lasso does."),
+        Setting(
+            "Whether to centre and scale each dimension before sparse coding. If it is null, only "
+            "smlentf-lasso does so."
+        ),
     ] = None
     identity_atoms: Annotated[
-        bool, Setting("Code on [D, I] as Wang et al. do, so that noise has atoms of its own.")
+        bool,
+        Setting(
+            "Whether to add the identity matrix to the dictionary, as Wang and others do, so that "
+            "noise has atoms of its own."
+        ),
     ] = False
 
     @property
@@ -95,7 +104,11 @@ class LinearProbe(Annotator, frozen=True):
     seed: int
     probe_penalty: Annotated[
         float | Literal["auto"],
-        Setting("linear and mlp: the l2 penalty. auto: chosen on held-out tracks.", minimum=0),
+        Setting(
+            "The l2 penalty of the annotators linear and mlp. With auto, it is chosen on held-out "
+            "training tracks.",
+            minimum=0,
+        ),
     ] = "auto"
 
     def with_settings_from(self, trials: Iterable[Trial]) -> Self:
@@ -131,18 +144,19 @@ class Kernel(Annotator, frozen=True):
 
     seed: int
     label_smoothing: Annotated[
-        bool, Setting("Kernel annotator: let related tags lend each other strength.")
+        bool, Setting("Whether the kernel annotator lets related tags support each other.")
     ] = True
     kernel_landmarks: Annotated[
         int,
         Setting(
-            "Kernel annotator: past this many training tracks, the kernel is low-rank.",
+            "With more training tracks than this, the kernel annotator approximates its kernel "
+            "from this many of them.",
             minimum=10,
             maximum=20_000,
         ),
     ] = 3000
     without_views: Annotated[
-        tuple[str, ...], Setting("Kernel annotator: views of the features to leave out.")
+        tuple[str, ...], Setting("The views of the features that the kernel annotator leaves out.")
     ] = ()
 
     def _kept(self, views: Views) -> Views:
@@ -207,7 +221,9 @@ class Cba(Annotator, frozen=True):
     reads_any_features = False
 
     seed: int
-    codebook_size: Annotated[int, Setting("cba: the number of codewords.", minimum=2)] = 500
+    codebook_size: Annotated[
+        int, Setting("The number of codewords in the system cba.", minimum=2)
+    ] = 500
 
     def fit(self, views: Views, labels: Labels) -> State:
         from smlentf.annotation import cba
@@ -226,7 +242,9 @@ class MixHier(Annotator, frozen=True):
     may_give_probabilities = False
 
     seed: int
-    mixture_components: Annotated[int, Setting("mixhier: Gaussians for each tag.", minimum=1)] = 16
+    mixture_components: Annotated[
+        int, Setting("The number of Gaussians for each tag in the system mixhier.", minimum=1)
+    ] = 16
 
     def fit(self, views: Views, labels: Labels) -> State:
         from smlentf.annotation import mixhier
@@ -252,7 +270,9 @@ class Autotag(Annotator, frozen=True):
     reads_any_features = False
     may_give_probabilities = False
 
-    boosting_rounds: Annotated[int, Setting("autotag: stumps for each tag.", minimum=1)] = 200
+    boosting_rounds: Annotated[
+        int, Setting("The number of decision stumps for each tag in the system autotag.", minimum=1)
+    ] = 200
 
     def fit(self, views: Views, labels: Labels) -> State:
         from smlentf.annotation import autotag

@@ -19,10 +19,22 @@ class Ntf(Embedding, frozen=True):
 
     seed: int
     solver: Annotated[
-        Literal["hals", "projected-gradient"], Setting("Or projected-gradient, the paper's.")
+        Literal["hals", "projected-gradient"],
+        Setting(
+            "The solver for the factorization: hals, or the paper's slower projected-gradient."
+        ),
     ] = "hals"
-    max_sweeps: Annotated[int, Setting("The solver stops there.", minimum=1)] = 400
-    tolerance: Annotated[float, Setting("Epsilon of equation (7).", minimum=0)] = 1e-5
+    max_sweeps: Annotated[
+        int, Setting("The solver stops after this many sweeps over the factors.", minimum=1)
+    ] = 400
+    tolerance: Annotated[
+        float,
+        Setting(
+            "The solver stops when the gradient has shrunk by this factor. It is the epsilon of "
+            "the paper's equation (7).",
+            minimum=0,
+        ),
+    ] = 1e-5
 
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         from smlentf.embedding import smlentf
@@ -35,7 +47,8 @@ class Smlentf(Ntf, frozen=True):
     uses_graph = True
 
     label_weight: Annotated[
-        float, Setting("The weight of the label term.", minimum=0, maximum=100_000)
+        float,
+        Setting("The weight of the label term in SMLENTF's objective.", minimum=0, maximum=100_000),
     ] = msgspec.field(default=0.5, name="lambda")
 
 
@@ -58,7 +71,8 @@ class Mle(Embedding, frozen=True):
     mle_directions: Annotated[
         int | Literal["auto"],
         Setting(
-            "Singular directions that MLE looks among. auto: chosen on the training tracks.",
+            "How many singular directions of the features MLE keeps. With auto, the number is "
+            "chosen on the training tracks.",
             minimum=1,
         ),
     ] = "auto"

@@ -20,19 +20,41 @@ if TYPE_CHECKING:
 class Modulations(FeatureSet, frozen=True):
     name, label = "modulations", "temporal modulations"
 
-    cochlea_low: Annotated[float, Setting("The lowest filter, in Hz.", minimum=30)] = 200.0
-    cochlea_high: Annotated[float, Setting("The highest filter, in Hz.", maximum=7000)] = 3200.0
-    filters_per_octave: Annotated[int, Setting("In the cochlea.", minimum=2, maximum=48)] = 24
-    hair_cell: Annotated[bool, Setting("false: a linear cochlea.")] = True
+    cochlea_low: Annotated[
+        float, Setting("The frequency of the cochlea's lowest filter, in Hz.", minimum=30)
+    ] = 200.0
+    cochlea_high: Annotated[
+        float, Setting("The frequency of the cochlea's highest filter, in Hz.", maximum=7000)
+    ] = 3200.0
+    filters_per_octave: Annotated[
+        int, Setting("The number of the cochlea's filters in each octave.", minimum=2, maximum=48)
+    ] = 24
+    hair_cell: Annotated[
+        bool, Setting("Whether to model the hair cells. If this is false, the cochlea is linear.")
+    ] = True
     integration_ms: Annotated[
-        float, Setting("The time constant of each channel's envelope.", minimum=1, maximum=64)
+        float,
+        Setting(
+            "The time constant with which each channel is smoothed, in milliseconds.",
+            minimum=1,
+            maximum=64,
+        ),
     ] = 2.0
     rates: Annotated[
         tuple[float, ...],
-        Setting("Of modulation, in Hz.", minItems=1, maxItems=64, minimum=0.1, maximum=256),
+        Setting(
+            "The rates of modulation that are measured, in Hz.",
+            minItems=1,
+            maxItems=64,
+            minimum=0.1,
+            maximum=256,
+        ),
     ] = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0)
     exponent: Annotated[
-        float, Setting("Applied to the modulation energies.", exclusiveMinimum=0, maximum=2)
+        float,
+        Setting(
+            "The power to which the modulation energies are raised.", exclusiveMinimum=0, maximum=2
+        ),
     ] = 0.5
 
     @property
@@ -127,7 +149,11 @@ class Precomputed(FeatureTable, frozen=True):
     path_prefixes: dict[str, str]
     precomputed: Annotated[
         str | dict[str, str] | None,
-        Setting("A table of embeddings, or several: {musicnn: a.csv, clap: b.csv}.", path=True),
+        Setting(
+            "A table of embeddings that you computed elsewhere, or several by name: {musicnn: "
+            "a.csv, clap: b.csv}.",
+            path=True,
+        ),
     ] = None
 
     def file(self) -> str | None:

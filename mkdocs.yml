@@ -1,0 +1,23 @@
+site_name: smlentf
+site_dir: build/site
+use_directory_urls: false # The site then works from a folder, as well as from a server.
+exclude_docs: "*.py"
+theme:
+  name: readthedocs
+  highlightjs: false # It would be fetched from the network.
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - Start: index.md
+  - Installing: install.md
+  - Glossary: glossary.md
+  - Guides for your music: [library.md, crates.md, catalogue.md, beets.md]
+  - Guides for research: [paper.md, compare.md, clusters.md]
+  - Reference for your music: [tagging.md, starter.md, searching.md, review.md, writing.md]
+  - Reference for research: [configuration.md, experiments.md, outputs.md, plugins.md]
+  - Reference for both: [commands.md, settings.md, input.md, python.md, api.md, model-format.md]
+  - Explanation: [method.md, systems.md, results.md, performance.md, references.md]
+  - Development: development.md
