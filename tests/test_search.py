@@ -160,13 +160,13 @@ def test_it_warns_of_poor_tags_and_weak_matches(files, model_file, model):
     assert "Warning" not in smlentf(*search, "drums").stderr
 
 
-def test_likeness_needs_no_model_but_tags_do(files, music):
+def test_likeness_needs_no_model_but_your_own_tags_do(files, music):
     search = "search", "--in", files, "--format", "json"
     assert (
         "piece-009"
         in json.loads(smlentf(*search, "--like", music / "piece-009.wav").stdout)[0]["path"]
     )
-    assert "needs a model" in smlentf(*search, "drums", status=1).stderr
+    assert "is not a starter word" in smlentf(*search, "accordion", status=1).stderr
     assert "gone.wav: is missing" in smlentf(*search, "--like", "gone.wav", status=1).stderr
 
 

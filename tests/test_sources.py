@@ -178,7 +178,7 @@ def test_an_export_from_another_machine_trains(music, tmp_path, export, name, th
         shutil.copy(music / f"piece-00{number}.wav", tmp_path / own)
     (tmp_path / name).write_bytes(export(there))
     prefixes = {"/Users/me": str(tmp_path), "C:\\Music": str(tmp_path)}
-    assert "another machine's" in str(read(tmp_path / name).notes)
+    assert "another machine's" in " ".join(read(tmp_path / name).notes)
     collection = read(tmp_path / name, path_prefixes=prefixes)
     assert "1 video(s), podcast(s) or stream(s)" in str(collection.notes)
     assert list(map(said(collection).get, NAMES[:4])) == [
