@@ -1,6 +1,7 @@
 site_name: smlentf
 site_dir: build/site
-use_directory_urls: false # The site then works from a folder, as well as from a server.
+use_directory_urls: false # The links then work from a folder, though the search needs a server.
+extra_css: [site.css]
 exclude_docs: "*.py"
 theme:
   name: readthedocs
