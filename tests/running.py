@@ -1,17 +1,15 @@
 """Run the product as a user does."""
 
 import csv
-import json
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.request import ProxyHandler, Request, build_opener
 
+from page_client import PageClient
 from smlentf.library.library import load_collection
 from smlentf.systems.configure import resolve
 
@@ -91,27 +89,6 @@ def page_of(*arguments, cwd):
         list(map(str, start)), cwd=cwd, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
-            origin, _, token = server.stdout.readline().strip().partition("/?")
-
-            def fetch(path, body=None):
-                data = None if body is None else json.dumps(body).encode()
-                request = Request(
-                    f"{origin}/{path}?{token}", data, {"Content-Type": "application/json"}
-                )
-                with build_opener(ProxyHandler({})).open(request) as reply:
-                    return json.load(reply)
-
-            def finished(number):
-                while "doing" in (state := fetch(f"work/{number}")):
-                    time.sleep(0.05)
-                assert "error" not in state, state
-                return state["result"]
-
-            def call(route, **body):
-                reply = fetch(f"api/{route}", body)
-                return finished(reply["work"]) if "work" in reply else reply
-
-            finished(1)
-            yield call
+            yield PageClient(server.stdout.readline()).call
         finally:
             server.terminate()

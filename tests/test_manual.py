@@ -4,7 +4,6 @@ import os
 import re
 import runpy
 import shlex
-import subprocess
 import sys
 import wave
 from xml.sax.saxutils import quoteattr
@@ -15,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from browsing import server_of
 from running import TOP, command, read_rows, smlentf, write_rows
 from sounds import write_audio
 
@@ -98,14 +98,11 @@ def run_line(line, folder):
     line = re.sub(r" --profile \S+( --default-resources .*)?", " --cores 2", line)
     program, *arguments = shlex.split(line, comments=True)
     module = {"smlentf": "smlentf", "snakemake": "snakemake", "beet": "beets"}[program]
-    start = [sys.executable, "-m", module, *arguments]
     if arguments[0] == "review":
-        options = {"cwd": folder, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([*start, "--no-browser"], **options) as server:
-            address = server.stdout.readline()
-            server.terminate()
-        assert address.startswith("http://127.0.0.1:")
+        with server_of(folder, *arguments[1:]) as server:
+            assert server.stdout.readline().startswith("http://127.0.0.1:")
         return
+    start = [sys.executable, "-m", module, *arguments]
     start += ["--snakefile", TOP / "Snakefile"] * (program == "snakemake")
     command(*start, cwd=folder, env=os.environ | {"BEETSDIR": str(folder / "beets")})
 

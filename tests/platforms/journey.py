@@ -18,8 +18,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import ProxyHandler, Request, build_opener
 from xml.sax.saxutils import quoteattr
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from page_client import PageClient
 
 IS_WINDOWS = sys.platform == "win32"
 HOME = Path(sys.argv[1]).absolute()
@@ -135,36 +138,15 @@ def page():
         text=True,
     ) as server:
         try:
-            origin, _, token = server.stdout.readline().strip().partition("/?")
-
-            def fetch(path, body=None):
-                data = None if body is None else json.dumps(body).encode()
-                request = Request(
-                    f"{origin}/{path}?{token}", data, {"Content-Type": "application/json"}
-                )
-                with build_opener(ProxyHandler({})).open(request) as reply:
-                    return reply.read()
-
-            yield fetch
+            yield PageClient(server.stdout.readline())
         finally:
             server.kill()
 
 
 def use_the_page():
     print("smlentf review", flush=True)
-    with page() as fetch:
-
-        def finished(number):
-            while "doing" in (state := json.loads(fetch(f"work/{number}"))):
-                time.sleep(0.2)
-            assert "error" not in state, ascii(state)
-            return state["result"]
-
-        def call(route, **body):
-            reply = json.loads(fetch(f"api/{route}", body))
-            return finished(reply["work"]) if "work" in reply else reply
-
-        finished(1)
+    with page() as client:
+        fetch, call = client.fetch, client.call
         assert b"<h1>Music</h1>" in fetch("") and b"use strict" in fetch("static/start.js")
         assert call("status")["tracks"] == 32
         assert all(len(fetch(f"audio/{track}")) > 1000 for track in range(32))
