@@ -9,7 +9,7 @@ import typer
 
 import smlentf
 from smlentf.cli.app import app
-from smlentf.cli.examples import EXAMPLES
+from smlentf.cli.examples import example_lines
 from smlentf.cli.options import Field, Format
 
 DOCS = Path(__file__).parent
@@ -43,7 +43,7 @@ def commands() -> str:
     blocks = ["# Commands", NOTICE, "`smlentf COMMAND --help` prints the same text."]
     group: Any = typer.main.get_command(app)
     for name, command in group.commands.items():
-        examples = "\n".join(f"smlentf {name} {each}".strip() for each in EXAMPLES[name])
+        examples = "\n".join(example_lines(name))
         rows = [[_usage(each), _as_markdown(each.help)] for each in command.params]
         blocks += [f"## {name}", command.help, f"```sh\n{examples}\n```"]
         blocks.append(_table(["Argument", "Meaning"], rows))

@@ -25,7 +25,11 @@ EXAMPLES = {
 }
 
 
+def example_lines(command: str) -> list[str]:
+    """Return a command's examples as they are typed."""
+    return [f"smlentf {command} {arguments}".rstrip() for arguments in EXAMPLES[command]]
+
+
 def examples(command: str) -> str:
     """Return a command's examples. Typer keeps lines apart only with a blank one between them."""
-    lines = (f"smlentf {command} {arguments}".rstrip() for arguments in EXAMPLES[command])
-    return "\n\n".join(["Examples:", *lines])
+    return "\n\n".join(["Examples:", *example_lines(command)])

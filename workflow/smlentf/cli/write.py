@@ -26,8 +26,7 @@ def _show(changes: Iterable[Change], output: str) -> Iterator[Change]:
         table.writerow(_COLUMNS)
     for change in changes:
         yield change
-        path = platforms.plain(change.path)
-        rows = [(path, *rest) for _, *rest in change.rows()]
+        rows = change.rows()
         if output == "csv":
             table.writerows(rows)
         elif output == "json":
@@ -37,7 +36,8 @@ def _show(changes: Iterable[Change], output: str) -> Iterator[Change]:
                 plain(f"  {name}: {old or '(blank)'} -> {new or '(blank)'}")
                 for _, name, old, new in rows
             ]
-            out.print(Text("\n").join([plain(path, "bold"), *lines]), soft_wrap=True)
+            heading = plain(platforms.plain(change.path), "bold")
+            out.print(Text("\n").join([heading, *lines]), soft_wrap=True)
     if output == "json":
         print(json.dumps(listed, indent=1))
 

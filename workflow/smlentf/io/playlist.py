@@ -77,14 +77,14 @@ def _relative(file: Path, folder: Path) -> str:
 
 
 def write_playlist(
-    path: Path, entries: Sequence[PlaylistEntry], libraries: Sequence[Path] = ()
+    path: Path, entries: Sequence[PlaylistEntry], sources: Sequence[Path] = ()
 ) -> None:
     """Write extended M3U in UTF-8. Paths are absolute, except within the library it is saved in."""
     folder, lines = path.absolute().parent.resolve(), []
     homes = {
         Path(plain(absolute(str(Path.cwd()), str(each)))): each.resolve()
-        for each in libraries
-        if folder.is_relative_to(each.resolve())
+        for each in sources
+        if each.is_dir() and folder.is_relative_to(each.resolve())
     }
     for entry in entries:
         file = Path(written := plain(entry.file))

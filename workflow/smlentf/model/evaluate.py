@@ -21,9 +21,8 @@ from smlentf.io.tables.cells import column_key
 from smlentf.io.tables.formats import read_sheet
 from smlentf.library.library import Library
 from smlentf.library.sources import SOURCE_SETTINGS
-from smlentf.model.loading import load_model
 from smlentf.model.model import Model
-from smlentf.model.starter import StarterModel, starter_model
+from smlentf.model.starter import StarterModel, model_or_starter
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.train import skip_or_raise
 from smlentf.systems.configure import Values, resolve
@@ -139,7 +138,7 @@ def _report_on_starter(model: Model, common: dict[int, list[str]], hits: Array) 
 def evaluate(model_file: Path | None, sources: list[str], given: Values, cores: int) -> Evaluation:
     """Measure a model, or the starter if there is no file. `given` says how to read the tags."""
     of_model = given.keys() - (_OF_THE_COLLECTION - {"path_prefixes", "decisions"})
-    model = load_model(model_file) if model_file else starter_model()
+    model = model_or_starter(model_file)
     own = settings_for(model, {name: given[name] for name in sorted(of_model)})
     library = Library.to_learn(settings := _reading(sources, given, own), cores)
     tagger, collection = Tagger(model, own, library), library.checked_collection()

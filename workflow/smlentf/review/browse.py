@@ -94,4 +94,4 @@ def save_playlist(session: ReviewSession, path: Path, tracks: Sequence[int]) -> 
         raise SmlentfError(
             f"Nothing was saved, since these have moved: {some(gone)}. Take them off the list."
         )
-    write_playlist(path, entries, [source for source in session.sources if source.is_dir()])
+    write_playlist(path, entries, session.sources)

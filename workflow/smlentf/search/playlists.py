@@ -134,4 +134,4 @@ def save(path: Path, chosen: Sequence[Ranked], similarity: Similarity, library: 
     if path.suffix.lower() == ".xml":
         write_rekordbox(path, {path.stem: entries}, library.sources, library.settings.path_prefixes)
     else:
-        write_playlist(path, entries, [source for source in library.sources if source.is_dir()])
+        write_playlist(path, entries, library.sources)

@@ -92,13 +92,12 @@ def tag_of(model: Model, wanted: str) -> int:
         return find_tag(model.vocabulary, wanted)
     keys, column = list(map(name_key, model.vocabulary)), starter.column_of(wanted)
     name = wanted if column is None or name_key(wanted) in keys else starter.WORDS[column].name
-    if name_key(name) not in keys and hint(wanted):
-        raise SmlentfError(f"{wanted!r} is not a starter word.{hint(wanted)}")
     if name_key(name) not in keys:
-        raise SmlentfError(
-            f"{wanted!r} is not a starter word. They are {', '.join(model.vocabulary)}."
-            f"{did_you_mean(wanted, model.vocabulary)} `smlentf review` teaches a word of your own."
+        advice = hint(wanted) or (
+            f" They are {', '.join(model.vocabulary)}.{did_you_mean(wanted, model.vocabulary)} "
+            "`smlentf review` teaches a word of your own."
         )
+        raise SmlentfError(f"{wanted!r} is not a starter word.{advice}")
     return keys.index(name_key(name))
 
 

@@ -93,11 +93,11 @@ def write_crates(tagger: Tagger, options: TagOptions, place: Path, force: bool =
     inputs = [*library.sources, *tagger.protected_paths, *(track.path for track in library.tracks)]
     guard([Output(place, "a playlist", is_our_xml)] if is_xml else outputs, inputs, force)
     found = list(proposals(tagger, options, among))
-    members, folders = _members(found, tags), [each for each in library.sources if each.is_dir()]
+    members = _members(found, tags)
     if is_xml and found:
         write_rekordbox(place, members, library.sources, tagger.settings.path_prefixes)
     for tag in tags if found and not is_xml else ():
         # An earlier run's playlist is emptied, or it would keep tracks that no longer belong.
         if tag in members or files[tag].exists():
-            write_playlist(files[tag], members.get(tag, []), folders)
+            write_playlist(files[tag], members.get(tag, []), library.sources)
     return Crates(members, found)

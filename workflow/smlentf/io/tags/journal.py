@@ -14,7 +14,7 @@ import msgspec
 from platformdirs import user_data_path
 
 from smlentf.core.errors import SmlentfError
-from smlentf.core.platforms import sync, sync_folder
+from smlentf.core.platforms import plain, sync, sync_folder
 from smlentf.core.tracks import FIELDS
 from smlentf.io.files import write_text
 from smlentf.io.locks import locked
@@ -76,8 +76,9 @@ class Change(msgspec.Struct, omit_defaults=True):
 
     def rows(self) -> list[tuple[str, str, str, str]]:
         """Return the path, the field and its text before and after, for each field."""
+        path = plain(self.path)
         return [
-            (self.path, name, JOINER.join(self.before[name].values), JOINER.join(after.values))
+            (path, name, JOINER.join(self.before[name].values), JOINER.join(after.values))
             for name, after in self.after.items()
         ]
 

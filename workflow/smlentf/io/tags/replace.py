@@ -30,9 +30,10 @@ def remove_leftovers(path: str) -> None:
 def check_writable(path: str) -> None:
     """Raise AudioError if the file or its folder is read-only, or a program holds the file."""
     # The mode is asked too, since root may write to anything.
-    places = {"is": Path(path), "is in a folder that is": Path(path).parent}
-    # Windows marks a folder such as Music as read-only just to give it an icon.
-    for what, place in list(places.items())[: 1 if platforms.IS_WINDOWS else 2]:
+    places = {"is": Path(path)}
+    if not platforms.IS_WINDOWS:  # It marks a folder such as Music read-only to give it an icon.
+        places["is in a folder that is"] = Path(path).parent
+    for what, place in places.items():
         if not place.stat().st_mode & 0o222 or not os.access(place, os.W_OK):
             raise AudioError(f"{what} read-only, and is left alone")
     if platforms.is_held_open(path):
