@@ -33,10 +33,11 @@ variants:
     system: cortical
     without_views: [slow_ripples, fast_ripples, ripple_variation]
   no-harmony: {label: Without harmony and chords, system: cortical, without_views: [harmony, chords]}
-  one-view-less:
-    label: Cortical
-    system: cortical
-    without_views: [[glide], [contrast], [pulse], [attack], [spectrum]]
+  no-glide: {label: Without glide, system: cortical, without_views: [glide]}
+  no-contrast: {label: Without contrast, system: cortical, without_views: [contrast]}
+  no-pulse: {label: Without pulse, system: cortical, without_views: [pulse]}
+  no-attack: {label: Without attack, system: cortical, without_views: [attack]}
+  no-spectrum: {label: Without spectrum, system: cortical, without_views: [spectrum]}
   ripples-alone:
     label: Ripples alone
     system: cortical

@@ -44,7 +44,7 @@ def test_writers_at_once_lose_nothing_and_keep_a_persons_column(music, tmp_path)
     assert {each.tag for each in read(file)} == {"old", *(f"@t{n}" for n in range(24) if n != 3)}
     assert read_rows(file)[0]["Why"] == "mine" and read_rows(file)[1]["tag"].startswith("'@")
     for text, cause in [
-        ("path,tags\na,b\n", "no file of decisions"),
+        ("path,tags\na,b\n", "not a file of decisions"),
         ("version,path,tag,answer\n2,a,b,no\n", "newer"),
     ]:
         file.write_text(text)

@@ -80,7 +80,7 @@ def test_slips_get_a_short_error(halves, tmp_path):
     write_rows(tmp_path / "t.csv", [{**rows[0], "path": "gone.mp3"}, *rows[1:]])
     assert "is missing" in smlentf(*evaluate, status=1).stderr
     skipped = smlentf(*evaluate, "--config", "skip_bad_tracks=true")
-    assert "95% interval" in skipped.stdout and "On 15 tracks" in skipped.stderr
+    assert "95% interval" in skipped.stdout and "the 15 tracks" in skipped.stderr
 
 
 def test_copies_of_an_artists_tracks_do_not_narrow_the_intervals():

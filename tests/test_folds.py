@@ -68,7 +68,7 @@ def test_identical_files_stay_together_or_get_a_warning(tmp_path):
     for seed in range(5):
         assert len(set(draw_folds(ours, 3, seed, copies).test_fold[[0, 1, 6, 7]])) == 1
     theirs = draw_folds(collection("aabbccdd", fold="11112222"), 3, 0, copies)
-    assert theirs.test_fold.tolist() == [0] * 4 + [1] * 4 and "both sides" in theirs.notes[0]
+    assert theirs.test_fold.tolist() == [0] * 4 + [1] * 4 and "and the test" in theirs.notes[0]
 
 
 def test_a_split_is_used_as_given_and_validation_is_not_used():

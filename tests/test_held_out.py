@@ -103,7 +103,7 @@ def test_train_folds_away_rare_tags_and_shows_no_figure_for_a_lone_playlist(home
     done = smlentf("train", *sources, "--model", "m", "--quality", "q.csv", "--cores", 1, cwd=home)
     rows = {line.split("  ")[0]: line for line in done.stdout.splitlines()}
     assert rows["low end"].rstrip().endswith(("search only", "filled in")) and "odd" not in rows
-    assert "fewer than 5 tracks, and need about 10 each" in done.stderr
+    assert "fewer than 5 tracks. Each needs about 10" in done.stderr
     assert pd.read_csv(home / "q.csv", index_col="tag").trust["odd"] == "too few to tell"
 
 

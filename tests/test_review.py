@@ -101,7 +101,7 @@ def test_teach_restart_make_a_playlist_write_and_undo(page, untagged, music):
         )
         assert np.mean([has_drums[title] for title in written]) > 0.85
         press(page, "Undo write")
-        expect(page.locator("#outcome")).to_contain_text("Put back")
+        expect(page.locator("#outcome")).to_contain_text("Restored")
         assert groupings(home) == before
         go(page, "Start")
         expect(page.locator("#state")).to_have_text("Your library is ready")
@@ -312,7 +312,7 @@ def test_the_main_paths_in_firefox(untagged, music):
         find("#outcome", "Changed")
         assert any(each.values == ["beat"] for each in groupings(untagged).values())
         find("#runs button").click()
-        find("#outcome", "Put back")
+        find("#outcome", "Restored")
     assert not any(each.values for each in groupings(untagged).values())
 
 

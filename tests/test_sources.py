@@ -178,7 +178,7 @@ def test_an_export_from_another_machine_trains(music, tmp_path, export, name, th
         shutil.copy(music / f"piece-00{number}.wav", tmp_path / own)
     (tmp_path / name).write_bytes(export(there))
     prefixes = {"/Users/me": str(tmp_path), "C:\\Music": str(tmp_path)}
-    assert "another machine's" in " ".join(read(tmp_path / name).notes)
+    assert "from another machine" in " ".join(read(tmp_path / name).notes)
     collection = read(tmp_path / name, path_prefixes=prefixes)
     assert "1 video(s), podcast(s) or stream(s)" in str(collection.notes)
     assert list(map(said(collection).get, NAMES[:4])) == [
@@ -210,8 +210,8 @@ NESTED = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
         ('<!DOCTYPE NML SYSTEM "secret.txt"><NML/>', "outside references"),
         ('<!DOCTYPE plist SYSTEM "secret.txt"><plist>&x;</plist>', "not valid XML"),
         ("<DJ_PLAYLISTS><COLLECTION>", "not valid XML"),
-        ("<rss/>", "is no library"),
-        ("<plist/>", "is no library"),
+        ("<rss/>", "is not a library"),
+        ("<plist/>", "is not a library"),
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
@@ -229,7 +229,9 @@ def test_a_source_that_cannot_be_read_stops_no_other(music, model_file, tmp_path
         "tag", *sources, "--model", model_file, "--format", "json", cwd=tmp_path, status=1
     )
     assert len(json.loads(done.stdout)) == 2
-    assert "Error: notes.txt: no header" in done.stderr and "gone.m3u: no such file" in done.stderr
+    assert (
+        "Error: notes.txt: has no header" in done.stderr and "gone.m3u: no such file" in done.stderr
+    )
 
 
 def test_the_workflow_takes_a_folder_and_playlists(music, tmp_path):

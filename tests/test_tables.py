@@ -266,7 +266,7 @@ def test_policies_are_applied_and_counted(read):
     assert [track.id for track, _ in collection.left_out] == ["new.mp3", "odd.mp3"]
     for note in (
         "1 repeated track",
-        "4 tag(s) left out",
+        "4 tag(s) are left out",
         "2 tag(s) have fewer than 5",
         "2 untagged",
     ):

@@ -182,7 +182,7 @@ def test_a_smart_list_is_a_tag_only_if_it_is_named_in_full(songs):
         ("mixxxdb.sqlite", "SQLite", 99, "is a player's database"),
         ("a.m3u", "", 5 * 2**30, "5120 MiB, past the limit of 256 MiB"),
         ("a.xml", "<plist>", 2**30, "past the limit of 512 MiB"),
-        ("a.xml", "<osm>" + " " * 2**16, 2**28, "is no library of Rekordbox"),
+        ("a.xml", "<osm>" + " " * 2**16, 2**28, "is not a library of Rekordbox"),
         ("a.csv", "track,tags\na,x\nb,y\nc,x\nd," + "z" * 30_000, 0, "a tag of 30,000 letters"),
     ],
     ids=range(6),

@@ -218,7 +218,7 @@ def test_a_no_is_taken_out_of_whichever_field_holds_it(home):
 
 
 def test_a_slip_in_the_arguments_writes_nothing(home):
-    assert "go with --write" in tag(home, "--dry-run", status=1)[1]
+    assert "work only with --write" in tag(home, "--dry-run", status=1)[1]
     assert "grouping" in tag(home, "--write", "--field", "title", status=2)[1]
     assert not journals()
 

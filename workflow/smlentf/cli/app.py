@@ -278,22 +278,27 @@ def tag(
 
     if (dry_run or field or only or into or tidy or refill or keep_time) and not write:
         raise SmlentfError(
-            "--dry-run, --field, --only, --into, --tidy, --refill and --keep-time go with --write; "
-            "add it."
+            "--dry-run, --field, --only, --into, --tidy, --refill and --keep-time work only with "
+            "--write; add it."
         )
     if field and into:
         raise SmlentfError("--into already says where every tag goes; leave out --field.")
     if plot and not timeline:
-        raise SmlentfError("--plot goes with --timeline; add it.")
+        raise SmlentfError("--plot works only with --timeline; add it.")
     if timeline and (write or out or playlists or explain):
-        raise SmlentfError("--timeline does not go with --write, --out, --playlists or --explain.")
+        raise SmlentfError(
+            "--timeline cannot be combined with --write, --out, --playlists or --explain."
+        )
     if write and (out or playlists or explain):
         raise SmlentfError(
-            "--out, --playlists and --explain do not go with --write; use a run of their own."
+            "--out, --playlists and --explain cannot be combined with --write; run a separate "
+            "command for them."
         )
     is_table = len(sources) == 1 and kind_of(sources[0], "files") == "table"
     if out and playlists:
-        raise SmlentfError("--out does not go with --playlists; use a run for each.")
+        raise SmlentfError(
+            "--out cannot be combined with --playlists; run a separate command for each."
+        )
     loaded = model_or_starter(model)
     settings = settings_for(loaded, common.given(config, None))
     options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)

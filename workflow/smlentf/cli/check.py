@@ -43,8 +43,8 @@ def _print_tags(
     )
     if synonyms:
         out.print(
-            "\nTo merge them, give `train` the lines that you agree with as its --configfile. "
-            "--aliases FILE saves them.\n"
+            "\nTo merge these tags, save the lines below with --aliases FILE. Delete those that "
+            "you disagree with, and give the file to `train` as its --configfile.\n"
         )
         for line in alias_lines(synonyms, given):
             out.print(plain(line), soft_wrap=True)

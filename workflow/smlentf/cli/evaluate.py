@@ -50,8 +50,9 @@ def _show_tables(found: Evaluation) -> None:
         text_columns=(0,),
     )
     log.info(
-        "\nOn %d tracks, each given %d tag(s). Intervals are from resampling its %d artist(s). "
-        "ROC-AUC: 0.5 is chance. P@10: the share of a tag's ten best tracks that have it.",
+        "\nEach of the %d tracks was given %d tag(s). The intervals come from resampling the %d "
+        "artist(s). A ROC-AUC of 0.5 is chance, and 1 is perfect. P@10 is the share of a tag's "
+        "ten highest-scoring tracks that really have it.",
         *(found.tracks, found.tags_per_track, found.artists),
     )
 

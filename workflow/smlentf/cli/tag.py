@@ -86,16 +86,16 @@ def show_filling(filling: Filling, output: str, explain: bool) -> None:
     show([each for each in filling.tagged if each.tags or output != "table"], output, explain)
     counts = [len(each.tags) for each in filling.tagged]
     log.info(
-        "Wrote %s, with %d tag(s) in %d of the %d rows that had blanks. The column `guessed` marks "
-        "them; take a tag out of it once you agree.",
+        "Wrote %s, with %d tag(s) in %d of the %d rows that had blanks. The column `guessed` "
+        "lists them. Once you agree with a tag, delete it from that column only.",
         *(filling.path, sum(counts), sum(map(bool, counts)), len(filling.catalogue.open_columns)),
     )
     if answers := len(filling.catalogue.corrections):
-        log.info("%d of your answers have corrected it.", answers)
+        log.info("%d of your answers have corrected the table.", answers)
     if filling.min_precision:
         log.info(
-            "Only tags that reach their thresholds are written, and none in a field that the audio "
-            "file has filled; --top N or --min-probability P writes more."
+            "A tag is written only if the model is sure enough of it, and if the audio file has "
+            "nothing in that field; --top N or --min-probability P writes more."
         )
 
 
@@ -109,7 +109,7 @@ def show_crates(crates: Crates, place: Path, output: str, explain: bool) -> None
         print_table(["Playlist", "Tracks", "Guessed"], rows, text_columns=(0,))
     log.info("Wrote %d playlist(s) to %s.", len(crates.members), place)
     if left := sum(not (each.own or each.guesses) for each in crates.proposals):
-        log.info("%d track(s) are in none; --top 1 puts each track into its best one.", left)
+        log.info("%d track(s) are in no playlist; --top 1 puts each track into its best one.", left)
 
 
 def show_sheet(proposals: Sequence[Proposal], path: Path, output: str, explain: bool) -> None:

@@ -42,21 +42,24 @@ def _show_quality(header: Header) -> None:
         print_table(headings, (_row(header, at) for at in shown), text_columns=(0, 2))
         log.info(
             "\nA tag is filled in only where it should be right %.0f%% of the time "
-            "(min_precision). Right is how often it should be, and Found is the share of its "
-            "tracks that get it. ROC-AUC says how well it ranks for a search: 0.5 is chance, and 1 "
-            "is perfect. All are measured on artists that were held out%s.",
+            "(min_precision). Right says how often a written tag should be right. Found says "
+            "what share of the tracks that deserve the tag will get it. ROC-AUC says how well "
+            "the tag works in a search: 0.5 is chance, and 1 is perfect. These were measured on "
+            "artists that the model had not learned from.%s",
             100 * (header.min_precision or 0),
-            ", or for known artists on whole albums" if known else "",
+            " For known artists, they were measured on albums that it had not learned from."
+            if known
+            else "",
         )
     if rare := [header.quality[at].tag for at in order[len(shown) :]]:
         log.info(
-            "%d tag(s) have fewer than %d tracks, and need about %d each: %s.",
+            "%d tag(s) have fewer than %d tracks. Each needs about %d tracks to be learned: %s.",
             *(len(rare), RARE, ENOUGH_TO_START, some(rare)),
         )
     if header.unmeasured:
         log.info(
-            "No figures are shown for %s. Nothing says which tracks lack such a tag, so they would "
-            "be too low.",
+            "No figures are shown for %s. Nothing says which tracks lack such a tag, so its "
+            "figures would be too low.",
             some(header.unmeasured),
         )
     if (looser := looser_options(header)) and header.yields[0].reached < LITTLE:

@@ -55,7 +55,10 @@ def show_writing(changes: Iterable[Change], output: str, dry_run: bool, separato
         raise
     tags = "{added} tag(s) added, {changed} changed and {removed} removed".format_map(counts)
     if not files:
-        log.info("No file is changed. Only blank fields are filled, and only with sure guesses.")
+        log.info(
+            "No file is changed. smlentf fills only blank fields, and only with tags that it is "
+            "sure enough of."
+        )
     elif dry_run:
         log.info("%d file(s) would be changed: %s. Leave out --dry-run to do that.", files, tags)
     else:
@@ -69,12 +72,12 @@ def show_undoing(undoing: Undoing) -> None:
         log.warning("%s.", field)
     for number in run.cut_lines:
         log.warning(
-            "Line %d of this run's journal was cut short, as by a full disk, and is passed over.",
+            "Line %d of this run's journal was cut short, as by a full disk, and is skipped.",
             number,
         )
     if undoing.failures:
         log.info(
-            "Put back %d file(s), but run %d is not undone yet. `smlentf undo %d` tries the rest "
+            "Restored %d file(s), but run %d is not undone yet. `smlentf undo %d` tries the rest "
             "again, and an earlier run can be undone by its own ID.",
             *(files, run.id, run.id),
         )

@@ -63,7 +63,7 @@ def _merge_repeats(entries: list[Track], collection: Collection, expected: bool)
             track for track, rows in Counter(entry.id for entry in entries).items() if rows > 1
         )
         collection.notes.append(
-            f"{len(repeated)} repeated track(s) merged, with the tags of all their rows: "
+            f"{len(repeated)} repeated track(s) were merged, and have the tags of all their rows: "
             f"{some(repeated)}."
         )
     return [by_id[track] for track in sorted(by_id)]
@@ -107,7 +107,7 @@ def _vocabulary(tracks: list[Track], collection: Collection, settings: Settings)
     kept = [tag for tag in commonest if counts[tag] >= settings.min_tag_tracks][: settings.top_tags]
     if len(kept) < len(counts):
         collection.notes.append(
-            f"{len(counts) - len(kept)} tag(s) left out by min_tag_tracks or top_tags."
+            f"{len(counts) - len(kept)} tag(s) are left out by min_tag_tracks or top_tags."
         )
     if rare := [tag for tag in kept[::-1] if counts[tag] < RARE]:
         collection.notes.append(
@@ -167,8 +167,8 @@ def _assume_negatives(collection: Collection, untagged: list[Track]) -> list[Tra
             collection.tracks = [replace(track, blank=track.blank - {own}) for track in tracks]
             collection.notes.append(
                 f"{blanks} other track(s) are used as negative examples of {some(tags)}. Some of "
-                "them may deserve such a tag, so quality and probabilities come out too low. "
-                "`smlentf search` still ranks well."
+                "them may deserve such a tag, so its measured quality and its probabilities come "
+                "out too low. `smlentf search` still ranks well."
             )
     return untagged
 
@@ -210,7 +210,7 @@ def assemble(source: Source, settings: Settings) -> Collection:
     if untagged:
         collection.left_out += [(track, "has no tags") for track in untagged]
         collection.notes.append(
-            f"{len(untagged)} untagged track(s) left out: "
+            f"{len(untagged)} untagged track(s) are left out: "
             f"{some([track.id for track in untagged], 3)}."
         )
     for failed, problem in (

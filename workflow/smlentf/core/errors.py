@@ -18,7 +18,9 @@ class DamagedError(SmlentfError):
     """Reports that a file which smlentf made, and can make again, is no longer as written."""
 
     def __init__(self, path: str | Path) -> None:
-        super().__init__(f"{path}: is damaged; run the same command again to make it anew.")
+        super().__init__(
+            f"{path}: is damaged; run the same command again, and the file will be made anew."
+        )
         self.path = Path(path)
 
 
@@ -65,6 +67,6 @@ def bad_tracks_error(failures: Sequence[Failure]) -> SmlentfError:
     """Return the error that stops a run, with a line for each bad track."""
     listed = "".join(f"  {failure}\n" for failure in failures)
     return SmlentfError(
-        f"{len(failures)} track(s) cannot be used:\n{listed}Mend them, or leave them out with "
+        f"{len(failures)} track(s) cannot be used:\n{listed}Repair them, or leave them out with "
         "--config skip_bad_tracks=true."
     )

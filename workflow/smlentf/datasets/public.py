@@ -55,7 +55,7 @@ def keep_heard(collection: Collection, entries: list[Track], folder: Path) -> li
     if absent := [entry for entry, heard in zip(entries, present) if not heard]:
         collection.left_out += [(entry, "has no audio") for entry in absent]
         collection.notes.append(
-            f"{len(absent)} track(s) with no audio left out: "
+            f"{len(absent)} track(s) with no audio are left out: "
             f"{some([entry.id for entry in absent])}."
         )
     return [entry for entry, heard in zip(entries, present) if heard]

@@ -69,7 +69,9 @@ def _synonyms(library: Library, listens: bool, warnings: list[str]) -> list[Syno
         if not (listens or _is_small([track.path for track in tracks])):
             stored = [track for track in tracks if is_stored(part, recording_of(track.path))]
             if len(stored) < len(tracks):
-                warnings.append("With --aliases FILE, synonyms are also looked for by their sound.")
+                warnings.append(
+                    "With --aliases FILE, `check` also looks for synonyms whose tracks sound alike."
+                )
             tracks = stored
         found = list(library.features([part], tracks))
         return [track for track, _ in found], stack(

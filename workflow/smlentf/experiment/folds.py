@@ -92,7 +92,7 @@ def _balanced_groups(tracks: Sequence[Track], copies: list[list[int]]) -> tuple[
         cause = "There is only one artist, so the folds are"
     else:
         cause = f"One artist has {largest.sum()} of the {len(tracks)} tracks, so those are"
-    note = f"{cause} drawn by track. Expect less than the figures say on other artists."
+    note = f"{cause} drawn by track. Expect worse results on other artists than these figures show."
     return _groups(tracks, copies, largest), [note]
 
 
@@ -125,8 +125,8 @@ def _leaks(tracks: Sequence[Track], test_fold: Array, copies: list[list[int]]) -
         ],
     }
     return [
-        f"{len(names)} {what} lie on both sides of your own folds, which flatters every system: "
-        f"{some(names, 3)}."
+        f"{len(names)} {what} are among both the training and the test tracks of your own folds, "
+        f"so every system looks better than it is: {some(names, 3)}."
         for what, names in found.items()
         if names
     ]
@@ -145,7 +145,8 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
         return Folds(test_fold, groups, _leaks(tracks, test_fold, copies))
     if named := [_named(tracks, same) for same in copies]:
         notes.append(
-            f"{len(copies)} set(s) of identical files, each kept in one fold: {some(named, 3)}."
+            f"{len(copies)} set(s) of identical files were found, and each is kept in one fold: "
+            f"{some(named, 3)}."
         )
     notes += unbalanced
     available = int(groups.max()) + 1

@@ -36,7 +36,8 @@ def _rows(path: Path) -> Rows:
     names = [name.lower() if name.lower() in _COLUMNS else name for name in sheet.header]
     if not {"path", "tag", "answer"} <= set(names):
         raise SmlentfError(
-            f"{path}: is no file of decisions, which has path, tag and answer; name another."
+            f"{path}: is not a file of decisions, which needs the columns path, tag and answer; "
+            "name another."
         )
     rows = []
     for row in sheet.body():

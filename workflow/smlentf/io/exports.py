@@ -12,7 +12,7 @@ from smlentf.core.limits import MAX_EXPORT_BYTES
 from smlentf.io.safe_xml import read_xml
 
 SUFFIXES = (".xml", ".nml")
-_OTHER_KIND = "is no library of Rekordbox, iTunes, Music or Traktor; export one as XML"
+_OTHER_KIND = "is not a library of Rekordbox, iTunes, Music or Traktor; export one as XML"
 _NOT_MUSIC = ("Podcast", "Movie", "TV Show", "Music Video", "Has Video", "Audiobook", "Apple Music")
 _REKORDBOX_FACTS = {"bpm": "AverageBpm", "key": "Tonality", "seconds": "TotalTime", "year": "Year"}
 _NO_TAGS = ("Master", "Distinguished Kind", "Folder")

@@ -24,7 +24,7 @@ _STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+]+(://|:track:)", re.IGNORECASE)
 def _entries(path: Path, encoding: str | None) -> list[str]:
     if (suffix := path.suffix.lower()) == ".xspf":
         root = read_xml(
-            path, ["playlist"], MAX_PLAYLIST_BYTES, "is no XSPF playlist; save it again"
+            path, ["playlist"], MAX_PLAYLIST_BYTES, "is not an XSPF playlist; save it again"
         )
         places = (
             track.findtext("{*}location", "").strip() for track in root.iterfind(".//{*}track")

@@ -32,7 +32,7 @@ class Scan:
         parts = [f"{count} {kind}" for kind, count in kinds[:_MOST_KINDS]]
         if rest := sum(count for _, count in kinds[_MOST_KINDS:]):
             parts.append(f"{rest} of other kinds")
-        return f"Passed over: {', '.join(parts)}." if parts else ""
+        return f"Skipped: {', '.join(parts)}." if parts else ""
 
 
 def _folder_kind(name: str) -> str | None:

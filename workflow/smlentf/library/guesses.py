@@ -133,7 +133,10 @@ def with_guesses_marked(source: Source, settings: Settings, is_table: bool) -> S
     copied = [recogniser.is_in_file(*pair) for pair in labels]
     if copied.count(False) > _MOST_OF_ITS_OWN * len(copied):
         return source
-    remedy = "If they are yours, add an empty column `guessed`" * is_table or "A yes accepts one"
+    remedy = (
+        "If they are yours, add an empty column `guessed`" * is_table
+        or "To accept such a tag, answer yes to it in `smlentf review`"
+    )
     source.about.notes.append(
         f"{Path(source.about.source).name}: {len(changed)} track(s) {NOTE}. {remedy}."
     )

@@ -71,7 +71,7 @@ def playlist_notes(
     automatic = [p.names[-1] for p in playlists if p.is_automatic and not _is_chosen(p, patterns)]
     if automatic and not patterns:
         notes.append(
-            f"{len(automatic)} smart or built-in list(s) are passed over: {some(automatic, 3)}."
+            f"{len(automatic)} smart or built-in list(s) are skipped: {some(automatic, 3)}."
         )
     idle = [
         each for each in patterns if not any(_fits(p, each.removeprefix("!")) for p in playlists)

@@ -42,8 +42,8 @@ def foreign_paths_note(source: Source) -> list[str]:
     if not (absent := [start for start in starts if start and not _is_here(start, outside)]):
         return []
     return [
-        f"{sum(starts[start] for start in absent)} path(s) seem to be another machine's; say where "
-        f'they are here, as in --config "path_prefixes={absent[0]}=FOLDER".'
+        f"{sum(starts[start] for start in absent)} path(s) seem to come from another machine; "
+        f'say where they are here, as in --config "path_prefixes={absent[0]}=FOLDER".'
     ]
 
 
@@ -99,7 +99,7 @@ def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag:
     ]
     if not to_tag:
         tracks = [reader.with_file_tags(track, file_tags(track.path)) for track in tracks]
-    notes = [f"{path.name}: {streams} stream(s) are passed over."] * bool(streams)
+    notes = [f"{path.name}: {streams} stream(s) are skipped."] * bool(streams)
     paths = (track.path for track in tracks)
     if tracks and is_inside(tracks[0].path, place.parent) and not any(map(os.path.lexists, paths)):
         notes.append(
@@ -147,7 +147,7 @@ def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
         entries.append(relabelled(entry, labels + lists[track.key], read, settings))
     notes = [] if to_tag else notes
     if others := len(export.tracks) - len(tracks):
-        notes.append(f"{others} video(s), podcast(s) or stream(s) are passed over.")
+        notes.append(f"{others} video(s), podcast(s) or stream(s) are skipped.")
     return _source(path, entries, read, reader.aliases, *(f"{path.name}: {note}" for note in notes))
 
 

@@ -128,7 +128,8 @@ def sources_to_learn(settings: Settings) -> Source:
     if name := settings.preset:
         if settings.more_sources or settings.decisions:
             raise SmlentfError(
-                f"{name}: a preset cannot be joined to other sources or decisions; give it alone."
+                f"{name}: a preset cannot be combined with other sources or decisions; give it "
+                "alone."
             )
         (about, entries, _), aliases = _PRESETS[name](settings), Aliases(settings.tag_aliases)
         return Source(about, [replace(t, labels=aliases.labels(t.labels)) for t in entries])

@@ -47,7 +47,11 @@ def _common_tags(model: Model, collection: Collection) -> dict[int, list[str]]:
             f"its own are {some(collection.vocabulary, 3)}. Rename them, or set tag_columns."
         )
     sizes = len(common), len(model.vocabulary), len(spelt)
-    log.info("%d tag(s) in common, of the model's %d and the collection's %d.", *sizes)
+    log.info(
+        "The model and the collection have %d tag(s) in common. The model has %d in all, and the "
+        "collection has %d.",
+        *sizes,
+    )
     return common
 
 
@@ -86,14 +90,14 @@ def _warn_of_overlap(model: Model, tracks: Sequence[Track], trained: Sequence[Tr
     if trained:
         log.warning(
             "%d of %d tracks have audio that the model was trained on (%s), so these figures "
-            "flatter it.",
+            "make it look better than it is.",
             *(len(trained), len(tracks), some([track.id for track in trained], 3)),
         )
     known = {name_key(artist) for _, artist, _ in model.header.tracks if artist}
     if shared := [track.artist for track in tracks if name_key(track.artist) in known]:
         log.warning(
-            "%d of %d tracks are by artists that the model was trained on (%s), so expect less on "
-            "new artists.",
+            "%d of %d tracks are by artists that the model was trained on (%s), so expect worse "
+            "results on new artists.",
             *(len(shared), len(tracks), some(sorted(set(shared)), 3)),
         )
 
@@ -129,7 +133,7 @@ def _report_on_starter(model: Model, common: dict[int, list[str]], hits: Array) 
         log.info("These words are not measured, since no track has them: %s.", ", ".join(others))
     if len(hits):
         log.info(
-            "In blank fields, --write would put %d of the measured words, and %.0f%% of those "
+            "In blank fields, --write would write these words %d times, and %.0f%% of those "
             "agree with your tags.",
             *(len(hits), 100 * hits.mean()),
         )

@@ -71,7 +71,7 @@ def _read_header(path: Path, archive: zipfile.ZipFile) -> Header:
     with archive.open(_HEADER) as member:
         fields = json.loads(member.read(_MAX_HEADER_BYTES))
     if fields["format"] != FORMAT or fields["version"] < 1:
-        raise ValueError("its format is another")
+        raise ValueError("it has another format")
     if fields["version"] > VERSION:
         raise RefusedError(
             f"{path}: is in model format version {fields['version']}, newer than this smlentf "

@@ -42,7 +42,8 @@ def sets_to_window(system: System) -> list[FeatureSet]:
     parts = [part for part in system.features if isinstance(part, FeatureSet)]
     if len(parts) < len(system.features):
         raise SmlentfError(
-            "This model reads a table of embeddings, which has no times; train cortical for that."
+            "This model reads a table of embeddings, which does not say how a track changes over "
+            "time; train cortical to get a timeline."
         )
     return parts
 

@@ -93,8 +93,8 @@ class Plan:
             if len(missing) == len(self.collection.tracks):
                 raise SmlentfError(
                     f"{self.collection.source}: none of its files exists, such as {missing[0]}; "
-                    "paths are relative to the table's folder, and path_prefixes maps another "
-                    "machine's."
+                    "paths are relative to the table's folder, and the setting path_prefixes "
+                    "translates paths from another machine."
                 )
             if missing:
                 self.notes.append(f"{len(missing)} file(s) are missing: {some(missing, 3)}.")

@@ -181,7 +181,10 @@ def table1(results: Results, metrics: Sequence[str]) -> Table:
             _Line([_label(results, row.system, ", published")], row, True)
             for row in _published_rows(published)
         ]
-    note = "Each k was chosen by F1 on the test folds, as in the paper, which flatters those rows."
+    note = (
+        "Each k was chosen by F1 on the test folds, as in the paper, so those rows look better "
+        "than they are."
+    )
     data, note = _data(results, rows, published), note if results.with_several_k else ""
     return _quality(results, "table1", data, ["System"], lines, metrics, "Every system", note)
 
@@ -211,9 +214,9 @@ def table2(results: Results, metrics: Sequence[str]) -> Table:
     added = chosen.filter(regex=f"{per_word}|^roc_auc").set_index("system").add_prefix("chosen_")
     data = _data(results, rows.filter(regex=per_word), published).join(added, on="system")
     note = (
-        "Choosing k by F1 on the test folds, as the paper does, flatters a system, so those rows "
-        "are never bold. In a training row, each fold chose the k that ranked some training or "
-        "validation tracks best, and the commonest choice is shown."
+        "Choosing k by F1 on the test folds, as the paper does, makes a system look better than "
+        "it is, so those rows are never bold. In a training row, each fold chose the k that "
+        "ranked some training or validation tracks best, and the commonest choice is shown."
     )
     shown = [metric for metric in metrics if metric != POOLED_AP] or metrics
     headings, subject = ["System", "k from"], "The best dimension of each embedding"
@@ -250,7 +253,7 @@ def variants(results: Results) -> Table | None:
         "both have a dimension k, it is the mean over the values that they share."
     )
     if len(cells) > 5:
-        caption += " One interval in twenty misses zero by chance alone."
+        caption += " Even with no real difference, one interval in twenty excludes zero by chance."
     if alone := [results.label(one) for (one, _), rows in pairs.items() if rows.empty]:
         caption += f" The base of {', '.join(alone)} is not in `systems`, so it has no row."
     headings = ["Variant", "Against", *(HEADINGS[metric] for metric in HEADLINE)]

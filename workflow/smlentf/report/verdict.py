@@ -29,7 +29,10 @@ def _against(results: Results, one: str, other: str) -> str | None:
         gap += " (mean over k)"
     one, other = results.label(one), results.label(other)
     if row.low != row.low:
-        return f"{one} against {other}: {gap}; one split gives no interval, so it cannot tell."
+        return (
+            f"{one} against {other}: {gap}; one split gives no interval, so the difference cannot "
+            "be tested."
+        )
     gap += f", {_interval(row)}"
     if row.low > 0 or row.high < 0:
         return f"{one} is {'better' if row.low > 0 else 'worse'} than {other}: {gap}."
@@ -79,7 +82,9 @@ def verdict(results: Results) -> list[str]:
         )
     lines += about.caveats
     if leaders.empty:
-        lines.append("No system that listens was run, so these results describe the labels alone.")
+        lines.append(
+            "No system that uses the audio was run, so these results describe the labels alone."
+        )
         return list(filter(None, [*lines, _deaf(results)]))
     best, baseline = leaders.iloc[0], results.summary.set_index("system").loc["frequent"]
     lines.append(
@@ -105,5 +110,8 @@ def verdict(results: Results) -> list[str]:
             lines.append(_under_both_rankings(results, paper, rival))
     lines.append(_deaf(results))
     if many_variants:
-        lines.append(f"variants.md compares each of the {len(about.bases)} variants with its base.")
+        lines.append(
+            f"variants.md compares each of the {len(about.bases)} variants with the system that "
+            "it changes."
+        )
     return list(dict.fromkeys(filter(None, lines)))

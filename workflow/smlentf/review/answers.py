@@ -143,7 +143,7 @@ class Answers:
         is_respelling = new is not None and name_key(new) == key
         if is_respelling and holders:
             raise SmlentfError(
-                f"“{old}” is in your files, and here its letter case cannot be changed."
+                f"“{old}” is in your files, and this page cannot change its letter case."
             )
         if not (answered or holders):
             raise SmlentfError(f"You have no answers on “{old}” to change.")

@@ -265,7 +265,10 @@ class ReviewSession:
         taught = {each.tag for each in library.answers if each.answer == "yes"}
         kept = set(map(name_key, model.vocabulary))
         if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
-            return f"The model keeps only its top_tags, which leaves out {some(sorted(rare))}."
+            return (
+                "The model keeps only the commonest tags (the setting top_tags), which leaves "
+                f"out {some(sorted(rare))}."
+            )
         return ""
 
     def update_model(

@@ -61,7 +61,9 @@ def _all(with_plugins: bool) -> Entries:
                 _check(new := _entries(point.load(), package), known)
                 known |= new
             except Exception as error:  # One broken plug-in must not stop the others.
-                log.warning("The plug-in %s is left out: %r. Mend or uninstall it.", package, error)
+                log.warning(
+                    "The plug-in %s is left out: %r. Repair or uninstall it.", package, error
+                )
     return known
 
 

@@ -84,12 +84,12 @@ def reading_notes(systems: Iterable[System], collection: Collection) -> list[str
     ]
     if unable and collection.has_unknown:
         notes.append(
-            f"{some(unable)} cannot learn from known labels alone, and read(s) unknown as no; "
-            "cortical can."
+            f"{some(unable)} cannot learn from known labels alone, so a blank field is read as "
+            "no. The system cortical does not have this limit."
         )
     wanted = [each for each in listening if each.settings.context]
     if unable := [each.name for each in wanted if not each.annotator.uses_context]:
-        notes.append(f"{some(unable)} cannot use context, and go(es) by sound alone.")
+        notes.append(f"{some(unable)} cannot use context, so only the sound is used.")
     return notes
 
 
@@ -150,7 +150,7 @@ def choose_dimensions(chosen: System, training_tracks: int, warn: Warn) -> list[
             f"Set dimensions={most} or less."
         )
     if wanted[-1] > most:
-        warn(f"k = {', '.join(str(k) for k in wanted if k > most)} left out: {reason}.")
+        warn(f"k = {', '.join(str(k) for k in wanted if k > most)} is left out: {reason}.")
     return [k for k in wanted if k <= most]
 
 

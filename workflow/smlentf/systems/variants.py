@@ -50,7 +50,9 @@ def _checked_value(name: str, value: Any) -> Any:
         advice = did_you_mean(name, [*known, "system", "features", "label"])
         raise SmlentfError(f"Unknown setting {name!r}.{advice}")
     if name in declarations(Settings) and name not in _VARIABLE:
-        raise SmlentfError(f"`{name}` is the same for every system of a run; set it outside.")
+        raise SmlentfError(
+            f"`{name}` is the same for every system of a run; set it outside `variants`."
+        )
     return checked({name: value}, known)[name]
 
 

@@ -98,7 +98,8 @@ class Catalogue:
                 self.columns.setdefault(name_key(tag), by_field.get(field, next(iter(columns))))
         if missing := [tag for tag in fields if name_key(tag) not in self.columns]:
             self.notes.append(
-                f"The table has no column for these tags, so it gets none: {some(missing)}."
+                "These tags are not written, because the table has no column for them: "
+                f"{some(missing)}."
             )
 
     def _check_encoding(self, tag: str) -> None:

@@ -80,7 +80,10 @@ def write_crates(tagger: Tagger, options: TagOptions, place: Path, force: bool =
     """
     model, library, is_xml = tagger.model, tagger.library, _is_xml(place)
     if not model.system.needs_audio:
-        raise SmlentfError("This model reads no audio files to list; train cortical for that.")
+        raise SmlentfError(
+            "This model reads a table of embeddings, so there are no audio files to put into "
+            "playlists; train cortical for that."
+        )
     among = np.array(model.fields) == PLAYLIST
     if not (among.any() and isinstance(options.top, int)):
         among[:] = True

@@ -236,7 +236,8 @@ def plan_files(tagger: Tagger, options: TagOptions, where: Destinations) -> Iter
             library.fail(track, _true_cause(track.path, cause))
     if plan.with_placeholders and not where.tidy:
         log.info(
-            "%d file(s) have a placeholder such as Other or Unknown; --tidy replaces those too.",
+            "%d file(s) have a placeholder such as Other or Unknown; add --tidy to replace those "
+            "too.",
             plan.with_placeholders,
         )
     if plan.with_erased_guesses:

@@ -53,7 +53,7 @@ def _check_copy(original: TaggedFile, copy: Path, edit: Edit, change: Change) ->
             values = [value for entry in asked for value in entry if value.strip()]
             if (found := new.values_in(place)) != values:
                 raise AudioError(
-                    f"would give {some(values) or 'nothing'} back as {some(found) or 'nothing'}, "
+                    f"would read {some(values) or 'nothing'} back as {some(found) or 'nothing'}, "
                     "and is left alone; give the tag another name with tag_aliases"
                 )
     if Decoder(copy).digest() != change.audio:

@@ -115,7 +115,9 @@ def write_sheet(
     """Write the sheet, and return what is in it. It is meant to be checked, so it guesses more."""
     library, suffix = tagger.library, path.suffix.lower()
     if suffix not in (".xlsx", ".csv"):
-        raise SmlentfError(f"{path}: a delivery sheet is a .xlsx or a .csv file; end its name so.")
+        raise SmlentfError(
+            f"{path}: a delivery sheet is a .xlsx or a .csv file; end its name in one of those."
+        )
     inputs = [*library.sources, *tagger.protected_paths, *(track.path for track in library.tracks)]
     output = Output(path, "an unedited delivery sheet", lambda old: _record_of(old).exists())
     guard([output], inputs, force)

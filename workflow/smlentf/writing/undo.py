@@ -147,7 +147,10 @@ class Undoing:
                     return False
                 later.before[name] = change.before[name]
                 self._journals[run.id].append(later)
-                why = f"run {run.id} has changed its {name} since; undoing that takes back both"
+                why = (
+                    f"run {run.id} has changed its {name} since; undo that run too, and both "
+                    "changes are taken back"
+                )
                 self.left_alone.append(Failure(path, why))
                 return True
         return False

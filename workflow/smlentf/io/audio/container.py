@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import IO
 from uuid import UUID
 
-PROTECTED = "is copy-protected (DRM), so only its shop can play it; use an unprotected copy"
+PROTECTED = (
+    "is copy-protected (DRM), so only its shop's own program can play it; use an unprotected copy"
+)
 _HEAD = 2**16
 _WMA_ENCRYPTION = (
     UUID("2211b3fb-bd23-11d2-b4b7-00a0c955fc6e").bytes_le,

@@ -112,14 +112,14 @@ def bounded(path: Path, rows: Iterable[Row]) -> list[Row]:
         cells += max(len(row.cells), 20)  # A row costs as much memory as many cells.
         if cells > MAX_TABLE_CELLS:
             raise SmlentfError(
-                f"{path}: past the limit of {MAX_TABLE_CELLS:,} cells or {MAX_TABLE_CELLS // 20:,} "
-                "rows; use a part of it."
+                f"{path}: is past the limit of {MAX_TABLE_CELLS:,} cells or "
+                f"{MAX_TABLE_CELLS // 20:,} rows; use a part of it."
             )
     return kept
 
 
 def no_header(path: Path, advice: str = "") -> SmlentfError:
     return NoHeaderError(
-        f"{path}: no header with a `path` column in its first rows; add one, such as: path,tags"
-        + advice
+        f"{path}: has no header with a `path` column in its first rows; add one, such as: "
+        "path,tags" + advice
     )

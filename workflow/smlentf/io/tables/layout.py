@@ -198,8 +198,8 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
         graded = [column for column in columns if _holds_grades(_values(rows, column))]
         if graded and any(_values(rows, column) for column in set(columns) - set(graded)):
             raise SmlentfError(
-                f"{sheet.path}: of the tag_columns, {header[graded[0]]!r} holds weights and others "
-                "do not; name one kind."
+                f"{sheet.path}: of the tag_columns, {header[graded[0]]!r} holds weights and "
+                "others do not; name only columns of weights, or only columns of words."
             )
     elif (column := sheet.column("tags")) is not None:
         columns, graded = [column], []
@@ -217,7 +217,8 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
         if len(graded) < (2 if unused else 1):
             if usual := usual_tag_columns(sheet):
                 notes.append(
-                    f"The columns {some(usual, 8)} are read as tags; tag_columns names others."
+                    f"The columns {some(usual, 8)} are read as tags; to read other columns, set "
+                    "tag_columns."
                 )
                 return find_layout(sheet, settings.changed({"tag_columns": usual}), repeats, notes)
             raise NoTagsError(

@@ -174,7 +174,7 @@ class TrackTable:
         about.read = list(dict.fromkeys(map(labels.field, self.layout.columns)))
         if guessed := sum(bool(row.cell(labels.guessed_column)) for row in sheet.body()):
             about.notes.append(
-                f"The guesses in {guessed} row(s) are not used; to accept one, take it out of the "
+                f"The guesses in {guessed} row(s) are not used; to accept one, delete it from the "
                 "column `guessed`."
             )
         entries = list(self.entries(about.problems, with_facts=with_facts))

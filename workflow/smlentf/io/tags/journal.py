@@ -22,7 +22,7 @@ from smlentf.io.tags.content import JOINER, Content, Mark
 from smlentf.io.tags.pieces import Piece
 
 FORMAT, VERSION = "smlentf-journal", 2
-_DAMAGED = "line {} is damaged, so one file may keep its new tags; mend or delete that line"
+_DAMAGED = "line {} is damaged, so one file may keep its new tags; repair or delete that line"
 UNKNOWN_PLACE = "?"  # Version 1 did not record where in a file a value was.
 
 

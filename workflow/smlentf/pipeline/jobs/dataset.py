@@ -21,7 +21,7 @@ def run(*, settings: Settings, bad: list[Path], dataset: Path, left_out: Path, a
     folds = make_folds(collection, settings, at_most=planned.count)  # Others would have no jobs.
     notes = list(folds.notes)
     if causes:
-        notes.insert(0, f"{len(causes)} bad track(s) skipped; left_out.csv lists them.")
+        notes.insert(0, f"{len(causes)} bad track(s) were skipped; left_out.csv lists them.")
     for note in notes:
         if note not in planned.notes:  # Those were shown at the start.
             log.warning("%s", note)

@@ -5,7 +5,7 @@ const MOST_ROWS = 500;
 let plan = 0; // The server's number for the list on this screen.
 
 function showOutcome({ saved, changed, restored, failures }) {
-  const done = saved ? `Wrote ${saved}` : changed >= 0 ? `Changed ${plural(changed, "file")}.` : restored >= 0 ? `Put back ${plural(restored, "file")}.` : "";
+  const done = saved ? `Wrote ${saved}` : changed >= 0 ? `Changed ${plural(changed, "file")}.` : restored >= 0 ? `Restored ${plural(restored, "file")}.` : "";
   say($("outcome"), done, failureList(`${plural(failures?.length ?? 0, "file")} left alone`, failures));
 }
 
