@@ -143,10 +143,17 @@ def over_time(folder: Path, work: Path) -> dict[str, str]:
 
     return {
         "windows": grid(
-            ["", "ROC-AUC", "Brier score", "Above 0.7: mean probability", "Right"], rows(windows)
+            [
+                "",
+                "ROC-AUC",
+                "Brier score",
+                "Mean of the probabilities above 0.7",
+                "Share of those that are right",
+            ],
+            rows(windows),
         ),
         "halves": grid(
-            ["", "ROC-AUC", "AP", "Classical and rock in the first 5", "First 7"], rows(halves)
+            ["", "ROC-AUC", "AP", "Both genres in the first 5 tags", "In the first 7"], rows(halves)
         ),
     }
 

@@ -154,7 +154,7 @@ def _side_effects(results: Results) -> str:
             "Rare tags' ROC-AUC": rare.groupby("system").roc_auc.mean(),
             "Track precision": best_rows(results.summary).set_index("system").track_precision,
             "Brier score": results.folds.groupby("system").brier.mean(),
-            "The tag prior's": results.folds.groupby("system").brier_prior.mean(),
+            "Brier score of the frequencies": results.folds.groupby("system").brier_prior.mean(),
         }
     )
     rows = [
