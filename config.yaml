@@ -44,7 +44,7 @@ demo_tracks: 100
 # tags by itself, and reads the genre, mood and grouping of files.
 tag_columns: []
 
-# The text between the tags in a cell. With auto, it is a semicolon if the column has any, and
+# The text between the tags in a cell. With `auto`, it is a semicolon if the column has any, and
 # otherwise the separator that the column does have.
 tag_separator: auto
 
@@ -65,8 +65,8 @@ placeholders: [various artists, various, va, v/a, verschiedene interpreten, arti
 # of them.
 playlists: []
 
-# What a blank field means. With unknown, it says nothing about the field's tags. With no, the track
-# lacks all of them.
+# What a blank field means. With `unknown`, it says nothing about the field's tags. With `no`, the
+# track lacks all of them.
 blank: unknown
 
 # The file of your answers from `smlentf review`. If it is null, the file beside the model is used,
@@ -129,8 +129,8 @@ model: null
 
 # ---- Features (docs/method.md) ----
 
-# How many tracks one job analyses. With auto, that is usually one. It rises to as many as 100 in
-# three cases: on a cluster, past about 200 tracks, and for MFCCs.
+# How many tracks one job analyses. With `auto`, that is usually one. It rises to as many as 100 if
+# you use a cluster, or have more than about 200 tracks, or compute MFCCs.
 tracks_per_job: auto
 
 # [ours] Only this many seconds from the middle of each track are analysed. If it is null, the whole
@@ -171,8 +171,8 @@ precomputed: null
 # [paper] The weight of the l1 graph W2 in the matrix M.
 beta: 0.5
 
-# [ours] The solver for the l1 problems. auto chooses between our interior-point and active-set
-# methods, active-set uses only the second, and cvxpy is the slow reference.
+# [ours] The solver for the l1 problems. `auto` chooses between our interior-point and active-set
+# methods, `active-set` uses only the second, and `cvxpy` is the slow reference.
 l1_solver: auto
 
 # [paper] The weight of the label term in SMLENTF's objective.
@@ -188,8 +188,8 @@ max_sweeps: 400
 # paper's equation (7).
 tolerance: 1.0e-5
 
-# [ours] How many singular directions of the features MLE keeps. With auto, the number is chosen on
-# the training tracks.
+# [ours] How many singular directions of the features MLE keeps. With `auto`, the number is chosen
+# on the training tracks.
 mle_directions: auto
 
 # ---- Annotation ----
@@ -198,8 +198,9 @@ mle_directions: auto
 # (pinv).
 projection: transpose
 
-# [ours] The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and auto chooses
-# it on the training tracks. If it is null, smlentf-lasso uses auto and other systems use 0.
+# [ours] The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and `auto`
+# chooses it on the training tracks. If it is null, smlentf-lasso uses `auto` and other systems use
+# 0.
 code_tolerance: null
 
 # [ours] Whether to centre and scale each dimension before sparse coding. If it is null, only
@@ -210,7 +211,7 @@ standardise_embedding: null
 # has atoms of its own.
 identity_atoms: false
 
-# [ours] The l2 penalty of the annotators linear and mlp. With auto, it is chosen on held-out
+# [ours] The l2 penalty of the annotators linear and mlp. With `auto`, it is chosen on held-out
 # training tracks.
 probe_penalty: auto
 
@@ -239,8 +240,8 @@ boosting_rounds: 200
 # tracks have on average, unless you set this yourself.
 tags_per_track: 10
 
-# [ours] How a track's tags are ordered: distinctive gives rare tags a chance, and likely puts the
-# most probable first. `smlentf tag` uses likely by default.
+# [ours] How a track's tags are ordered: `distinctive` gives rare tags a chance, and `likely` puts
+# the most probable first. `smlentf tag` uses `likely` by default.
 ranking: distinctive
 
 # [ours] Whether to use a track's artist, album and known tags beside its sound. If it is null,

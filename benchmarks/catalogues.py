@@ -111,8 +111,10 @@ def known_artists(music: Music) -> list[list[str]]:
     for rows, test in music.splits(by_artist=False):
         state, tested = music.fit(rows, music.data.labels.take(rows)), music.data.labels.take(test)
         cases = {
-            "Folds by track, by sound": music.scores(state, test),
-            "The same, with the artist": music.scores(state, test, tested.as_context().only(False)),
+            "Known artists, by sound": music.scores(state, test),
+            "Known artists, with their names as clues": music.scores(
+                state, test, tested.as_context().only(False)
+            ),
         }
         found.append({name: _figures(each, tested.matrix) for name, each in cases.items()})
     return _mean_rows(found)
@@ -131,12 +133,16 @@ def new_artists(music: Music) -> list[list[str]]:
         found.append(
             {
                 "New artists, by sound": _figures(by_sound, truth),
-                "The same, with their names": _figures(
+                "New artists, with their names as clues": _figures(
                     music.scores(state, test, clues.only(False)), truth
                 ),
-                "The same, trained on shuffled tags": _figures(music.scores(shuffled, test), truth),
-                "Their other tags, by sound": _figures(by_sound, truth, ~given),
-                "Their other tags, given half": _figures(with_half, truth, ~given),
+                "New artists, trained on shuffled tags": _figures(
+                    music.scores(shuffled, test), truth
+                ),
+                "New artists, half of the tags, by sound": _figures(by_sound, truth, ~given),
+                "New artists, half of the tags, with the other half as clues": _figures(
+                    with_half, truth, ~given
+                ),
             }
         )
     return _mean_rows(found)
@@ -189,13 +195,14 @@ def measure(data: Path) -> dict[str, str]:
             False,
         ),
     }
+    of_filling = ["", "Tags written", "Share right", "Blank rows given a tag", "Retrained quality"]
     headings, music = ["ROC-AUC", "AP", "Expected / true"], Music.read(four_q)
     with TemporaryDirectory() as work:
         filled = [[name, *filling(*each, Path(work))] for name, each in fillings.items()]
     return {
         "half filled": grid(["Trained on", *headings], half_filled(Music.read(emotify))),
         "context": grid(["4Q", *headings], known_artists(music) + new_artists(music)),
-        "filling": grid(["", "Tags written", "Right", "Rows reached", "Retrained quality"], filled),
+        "filling": grid(of_filling, filled),
     }
 
 

@@ -110,7 +110,7 @@ def _halves(model: Model, clips: list[str], truth: Array, work: Path) -> dict[st
         return [*means, *(np.mean(places.max(axis=1) < first) for first in _FIRST)]
 
     rows = {
-        "As one average": figures(_heard(as_one, tracks)),
+        "By its mean features": figures(_heard(as_one, tracks)),
         "By its passages": figures(_heard(model, tracks)),
     }
     alone = _heard(model, [Track(clip, clip) for clip in clips])
@@ -212,7 +212,7 @@ if __name__ == "__main__":
         sets = {
             "`cortical`, as `--like` does": "cortical",
             "MFCC statistics": "mfcc",
-            "musicnn": "precomputed",
+            "`precomputed`": "precomputed",
             "`pretrained`": "pretrained",
             "`hybrid`": "hybrid",
         }

@@ -48,7 +48,7 @@ _LABEL_TERM = {
     "λ = 0.5 minus λ = 0": ("smlentf-lasso", "lasso-ntf"),
     "λ = 5 minus λ = 0.5": ("lasso-strong", "smlentf-lasso"),
     "λ = 5 minus λ = 0": ("lasso-strong", "lasso-ntf"),
-    "λ = 0.5 minus MLE": ("smlentf-lasso", "lasso-mle"),
+    "SMLENTF (λ = 0.5) minus MLE": ("smlentf-lasso", "lasso-mle"),
 }
 _HEADINGS = HEADINGS | {"f1_distinctive": "F1, corrected", "f1_likely": "F1, uncorrected"}
 _READINGS = ["precision", "precision_present", "precision_predicted", "recall"]
@@ -56,12 +56,12 @@ _MAIN_VARIANTS = {"fused", "linear-probe", "mlp-probe"}
 _CONTROLS = ("Human", "Random", "Upper bound")
 _HEADLINES = {
     "frequent": "The commonest tags, for every track",
-    "smlentf": "The paper's system, at its best k",
-    "smlentf-lasso": "The same with a lasso",
-    "mfcc": "MFCC statistics, with our annotator",
-    "precomputed": "The pretrained musicnn, with our annotator",
+    "smlentf": "The paper's system, at its best size",
+    "smlentf-lasso": "The same, improved with a lasso",
+    "mfcc": "Standard MFCC features, tagged in our way",
+    "precomputed": "musicnn's features, tagged in our way",
     "cortical": "**`cortical`**",
-    "fused": "`cortical` fused with musicnn",
+    "fused": "`cortical` and musicnn together",
 }
 
 

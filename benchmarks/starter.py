@@ -133,7 +133,12 @@ def tables(collections: dict[str, Labelled]) -> dict[str, str]:
             )
         ),
     ]
-    headings = ["Word", "Field", *(f"ROC-AUC: {name}" for name in areas), "Written and right"]
+    headings = [
+        "Word",
+        "Field",
+        *(f"ROC-AUC: {name}" for name in areas),
+        "Right, of the tags written",
+    ]
     return {"starter": grid(headings, rows), "starter totals": grid(["", "Measured"], totals)}
 
 

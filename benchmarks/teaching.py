@@ -57,7 +57,7 @@ def _lesson(
     )
 
 
-def measure(music: Music, repeats: int) -> list[str]:
+def measure(music: Music, repeats: int) -> dict[str, str]:
     labels, rng, found = music.data.labels, np.random.default_rng(0), defaultdict(list)
     fold_of = group_folds(labels.groups, _FOLDS, 0)
     for fold in range(_FOLDS):
@@ -85,14 +85,15 @@ def measure(music: Music, repeats: int) -> list[str]:
     (by_chance, area_by_chance), (ours, area), (estimated, covered, counted) = (
         np.mean(found[name], axis=0) for name in ("random", "ours", "estimate")
     )
-    return [
-        f"{ours:.1f}, {by_chance:.1f}",
-        f"{ours / by_chance:.2f}",
-        f"{area:.3f}, {area_by_chance:.3f}",
-        f"{estimated:.3f}",
-        f"{covered:.0%}",
-        f"{counted:.0%}",
-    ]
+    return {
+        "Tracks found with the page's questions": f"{ours:.1f}",
+        "Tracks found with random questions": f"{by_chance:.1f}",
+        "ROC-AUC after the page's questions": f"{area:.3f}",
+        "ROC-AUC after random questions": f"{area_by_chance:.3f}",
+        "The page's mean estimate of ROC-AUC": f"{estimated:.3f}",
+        "How often its 90% range holds the measured ROC-AUC": f"{covered:.0%}",
+        "How often its 90% range holds the number of tracks still to find": f"{counted:.0%}",
+    }
 
 
 def calm(music: Music, examples: int, answers: int) -> str:
@@ -117,10 +118,10 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     logging.disable(logging.WARNING)
     with threadpool_limits(1):
-        rows = [
-            [name, *measure(Music.read(Path(sys.argv[1], name.lower(), "tracks.csv")), repeats)]
+        columns = {
+            name: measure(Music.read(Path(sys.argv[1], name.lower(), "tracks.csv")), repeats)
             for name, repeats in (("4Q", 1), ("Emotify", 5))
-        ]
+        }
         emotify = Path(sys.argv[1], "emotify/tracks.csv")
         cortical, hybrid = Music.read(emotify), Music.read(emotify, "hybrid")
         of_calm = [
@@ -129,13 +130,6 @@ if __name__ == "__main__":
             ["From the starter, after 10 answers", calm(hybrid, 0, 10)],
             ["From the starter, after 40 answers", calm(hybrid, 0, _ANSWERS)],
         ]
-    headings = [
-        "Found: ours, at random",
-        "Ratio",
-        "ROC-AUC: ours, at random",
-        "Estimate shown",
-        "Within its range",
-        "Unasked count within its range",
-    ]
-    print(table := grid(["", *headings], rows))
+    rows = [[name, *(each[name] for each in columns.values())] for name in columns["4Q"]]
+    print(table := grid(["", *columns], rows))
     fill_in({"teaching": table, "calm": grid(["Teaching calm on Emotify", "ROC-AUC"], of_calm)})

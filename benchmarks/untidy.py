@@ -117,8 +117,17 @@ def measure(data: Path) -> str:
             trials.append(_trial(data, seed, Path(work)))
     table = pd.DataFrame(trials)
     rows = [_row(f"Trial {seed + 1}", found) for seed, found in table.iterrows()]
-    headings = ["", "Aliases", "Across genres", "Tags left", "Blanks", "Filled", "Right", "Stated"]
-    return grid(headings, [*rows, _row("All", table.sum(), _TRIALS)])
+    headings = [
+        "",
+        "Aliases proposed",
+        "Wrong aliases",
+        "Spellings that remain",
+        "Blank genres",
+        "Share filled",
+        "Share right",
+        "Share predicted",
+    ]
+    return grid(headings, [*rows, _row("Mean", table.sum(), _TRIALS)])
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ repeats: 3
 tracks_per_job: 100
 
 variants:
-  fused: {label: Cortical and precomputed, system: cortical, features: [cortical, precomputed]}
+  fused: {label: Fused, system: cortical, features: [cortical, precomputed]}
   linear-probe: {label: Precomputed + linear probe, system: precomputed+linear}
   mlp-probe: {label: Precomputed + MLP probe, system: precomputed+mlp}
 

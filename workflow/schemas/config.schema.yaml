@@ -34,7 +34,7 @@ properties:
     description: The columns or fields that hold tags. If the list is empty, smlentf finds a table's columns of tags by itself, and reads the genre, mood and grouping of files.
     type: array
     items: {type: string}
-  tag_separator: {description: 'The text between the tags in a cell. With auto, it is a semicolon if the column has any, and otherwise the separator that the column does have.', type: string, minLength: 1}
+  tag_separator: {description: 'The text between the tags in a cell. With `auto`, it is a semicolon if the column has any, and otherwise the separator that the column does have.', type: string, minLength: 1}
   value_separator:
     description: The text that joins several tags when they are written into one field. If it is null, they are separate values where the format allows, and are otherwise joined by a semicolon.
     type: [string, 'null']
@@ -53,7 +53,7 @@ properties:
     type: array
     items: {type: string}
   blank:
-    description: What a blank field means. With unknown, it says nothing about the field's tags. With no, the track lacks all of them.
+    description: What a blank field means. With `unknown`, it says nothing about the field's tags. With `no`, the track lacks all of them.
     type: string
     enum: [unknown, 'no']
   decisions:
@@ -110,7 +110,7 @@ properties:
     description: The model file that the target `tags` uses. If it is null, a model is trained.
     type: [string, 'null']
   tracks_per_job:
-    description: 'How many tracks one job analyses. With auto, that is usually one. It rises to as many as 100 in three cases: on a cluster, past about 200 tracks, and for MFCCs.'
+    description: How many tracks one job analyses. With `auto`, that is usually one. It rises to as many as 100 if you use a cluster, or have more than about 200 tracks, or compute MFCCs.
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$
@@ -124,7 +124,7 @@ properties:
     minimum: 15
   beta: {description: The weight of the l1 graph W2 in the matrix M., type: number, minimum: 0, maximum: 100000}
   l1_solver:
-    description: The solver for the l1 problems. auto chooses between our interior-point and active-set methods, active-set uses only the second, and cvxpy is the slow reference.
+    description: The solver for the l1 problems. `auto` chooses between our interior-point and active-set methods, `active-set` uses only the second, and `cvxpy` is the slow reference.
     type: string
     enum: [auto, active-set, cvxpy]
   projection:
@@ -133,7 +133,7 @@ properties:
     enum: [transpose, pinv]
   tags_per_track: {description: 'How many tags each track is given in a comparison. A trained model gives no more than your tracks have on average, unless you set this yourself.', type: integer, minimum: 1}
   ranking:
-    description: 'How a track''s tags are ordered: distinctive gives rare tags a chance, and likely puts the most probable first. `smlentf tag` uses likely by default.'
+    description: 'How a track''s tags are ordered: `distinctive` gives rare tags a chance, and `likely` puts the most probable first. `smlentf tag` uses `likely` by default.'
     type: string
     enum: [distinctive, likely]
   context:
@@ -174,12 +174,12 @@ properties:
   tolerance: {description: The solver stops when the gradient has shrunk by this factor. It is the epsilon of the paper's equation (7)., type: number, minimum: 0}
   lambda: {description: The weight of the label term in SMLENTF's objective., type: number, minimum: 0, maximum: 100000}
   mle_directions:
-    description: How many singular directions of the features MLE keeps. With auto, the number is chosen on the training tracks.
+    description: How many singular directions of the features MLE keeps. With `auto`, the number is chosen on the training tracks.
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$
   code_tolerance:
-    description: The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and auto chooses it on the training tracks. If it is null, smlentf-lasso uses auto and other systems use 0.
+    description: The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and `auto` chooses it on the training tracks. If it is null, smlentf-lasso uses `auto` and other systems use 0.
     type: [number, string, 'null']
     minimum: 0
     exclusiveMaximum: 1
@@ -189,7 +189,7 @@ properties:
     type: [boolean, 'null']
   identity_atoms: {description: 'Whether to add the identity matrix to the dictionary, as Wang and others do, so that noise has atoms of its own.', type: boolean}
   probe_penalty:
-    description: The l2 penalty of the annotators linear and mlp. With auto, it is chosen on held-out training tracks.
+    description: The l2 penalty of the annotators linear and mlp. With `auto`, it is chosen on held-out training tracks.
     type: [number, string]
     minimum: 0
     pattern: ^(auto)$

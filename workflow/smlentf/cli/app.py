@@ -185,9 +185,9 @@ def tag(
         str | None,
         Option(
             metavar="N|all|trusted",
-            help="How many tags each track gets. By default, it is as many as your tracks have. "
-            "When tags are written, the default is trusted, which keeps those that are sure "
-            "enough.",
+            help="How many tags each track gets. By default, it is as many as your tracks have on "
+            "average, or five for the starter words. When tags are written, the default is "
+            "trusted, which keeps those that are sure enough.",
         ),
     ] = None,
     min_probability: Annotated[

@@ -124,8 +124,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tag_separator: Annotated[
         str,
         Setting(
-            "The text between the tags in a cell. With auto, it is a semicolon if the column has "
-            "any, and otherwise the separator that the column does have.",
+            "The text between the tags in a cell. With `auto`, it is a semicolon if the column "
+            "has any, and otherwise the separator that the column does have.",
             minLength=1,
         ),
     ] = "auto"
@@ -169,8 +169,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     blank: Annotated[
         Literal["unknown", "no"],
         Setting(
-            "What a blank field means. With unknown, it says nothing about the field's tags. With "
-            "no, the track lacks all of them."
+            "What a blank field means. With `unknown`, it says nothing about the field's tags. "
+            "With `no`, the track lacks all of them."
         ),
     ] = "unknown"
     decisions: Annotated[
@@ -305,8 +305,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tracks_per_job: Annotated[
         int | Literal["auto"],
         Setting(
-            "How many tracks one job analyses. With auto, that is usually one. It rises to as "
-            "many as 100 in three cases: on a cluster, past about 200 tracks, and for MFCCs.",
+            "How many tracks one job analyses. With `auto`, that is usually one. It rises to as "
+            "many as 100 if you use a cluster, or have more than about 200 tracks, or compute "
+            "MFCCs.",
             minimum=1,
         ),
     ] = "auto"
@@ -332,8 +333,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     l1_solver: Annotated[
         L1Solver,
         Setting(
-            "The solver for the l1 problems. auto chooses between our interior-point and "
-            "active-set methods, active-set uses only the second, and cvxpy is the slow "
+            "The solver for the l1 problems. `auto` chooses between our interior-point and "
+            "active-set methods, `active-set` uses only the second, and `cvxpy` is the slow "
             "reference."
         ),
     ] = "auto"
@@ -355,8 +356,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ranking: Annotated[
         Ranking,
         Setting(
-            "How a track's tags are ordered: distinctive gives rare tags a chance, and likely "
-            "puts the most probable first. `smlentf tag` uses likely by default."
+            "How a track's tags are ordered: `distinctive` gives rare tags a chance, and "
+            "`likely` puts the most probable first. `smlentf tag` uses `likely` by default."
         ),
     ] = "distinctive"
     context: Annotated[

@@ -47,7 +47,8 @@ def rename(session: ReviewSession, old: str, new: str) -> int:
         if (own := fields & {"genre", "mood"}) and name_key(new) not in spellings:
             raise SmlentfError(
                 f"“{old}” is a {min(own)} in your library, so here it can only be merged into a "
-                "tag that exists. To give it a new name, see “Tidy your tags” in the manual."
+                "tag that exists. To give it a new name, see “Renaming, merging and deleting” in "
+                "the manual."
             )
         new = spellings.get(name_key(new), new)
     return answers.rename(old, new)

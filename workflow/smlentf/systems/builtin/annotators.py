@@ -22,9 +22,9 @@ class Sparse(Annotator, frozen=True):
     code_tolerance: Annotated[
         float | Literal["auto"] | None,
         Setting(
-            "The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and auto "
-            "chooses it on the training tracks. If it is null, smlentf-lasso uses auto and other "
-            "systems use 0.",
+            "The weight of the lasso's penalty. 0 gives the paper's exact equation (8), and "
+            "`auto` chooses it on the training tracks. If it is null, smlentf-lasso uses `auto` "
+            "and other systems use 0.",
             minimum=0,
             exclusiveMaximum=1,
         ),
@@ -105,8 +105,8 @@ class LinearProbe(Annotator, frozen=True):
     probe_penalty: Annotated[
         float | Literal["auto"],
         Setting(
-            "The l2 penalty of the annotators linear and mlp. With auto, it is chosen on held-out "
-            "training tracks.",
+            "The l2 penalty of the annotators linear and mlp. With `auto`, it is chosen on "
+            "held-out training tracks.",
             minimum=0,
         ),
     ] = "auto"

@@ -71,7 +71,7 @@ class Mle(Embedding, frozen=True):
     mle_directions: Annotated[
         int | Literal["auto"],
         Setting(
-            "How many singular directions of the features MLE keeps. With auto, the number is "
+            "How many singular directions of the features MLE keeps. With `auto`, the number is "
             "chosen on the training tracks.",
             minimum=1,
         ),
