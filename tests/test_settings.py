@@ -69,7 +69,7 @@ def test_a_bad_setting_is_named(setting, message):
 
 def test_a_k_that_is_too_large_is_left_out_with_a_warning():
     plan = Plan(resolve({"dimensions": [10, 90, 150]}))
-    assert any("k = 90, 150 is left out" in note for note in plan.review()) and plan.dimensions(
+    assert any(note.endswith("tracks: 90, 150.") for note in plan.review()) and plan.dimensions(
         "mle"
     ) == [10]
 

@@ -58,7 +58,7 @@ class Aliases:
         while (new := name_key(self._steps[passed[-1]])) != passed[-1] and new in self._steps:
             if new in passed:
                 raise SmlentfError(
-                    f"Bad setting tag_aliases: {old!r} is renamed in a circle, back to itself; "
+                    f"Bad setting tag_aliases: {new!r} is renamed in a circle, back to itself; "
                     "remove one of those aliases."
                 )
             passed.append(new)

@@ -133,8 +133,8 @@ def _report_on_starter(model: Model, common: dict[int, list[str]], hits: Array) 
         log.info("These words are not measured, since no track has them: %s.", ", ".join(others))
     if len(hits):
         log.info(
-            "In blank fields, --write would write these words %d times, and %.0f%% of those "
-            "agree with your tags.",
+            "In blank fields, --write would write the measured words %d times, and %.0f%% of "
+            "those agree with your tags.",
             *(len(hits), 100 * hits.mean()),
         )
 

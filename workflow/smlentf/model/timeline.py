@@ -43,7 +43,7 @@ def sets_to_window(system: System) -> list[FeatureSet]:
     if len(parts) < len(system.features):
         raise SmlentfError(
             "This model reads a table of embeddings, which does not say how a track changes over "
-            "time; train cortical to get a timeline."
+            "time; train cortical instead."
         )
     return parts
 

@@ -150,7 +150,8 @@ def choose_dimensions(chosen: System, training_tracks: int, warn: Warn) -> list[
             f"Set dimensions={most} or less."
         )
     if wanted[-1] > most:
-        warn(f"k = {', '.join(str(k) for k in wanted if k > most)} is left out: {reason}.")
+        too_large = ", ".join(str(k) for k in wanted if k > most)
+        warn(f"These values of k are left out, because {reason}: {too_large}.")
     return [k for k in wanted if k <= most]
 
 
