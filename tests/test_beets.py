@@ -140,3 +140,27 @@ def test_outside_beets_an_erased_guess_is_explained_and_can_come_back(beet, tmp_
     assert "erased" not in smlentf(*write, "--refill").stderr and genres() == written
     smlentf("undo")
     assert not any(genres())
+
+
+def test_beet_write_leaves_alone_the_files_that_have_no_mood_and_no_guess(beet):
+    beet("import", "-A", "old", "new", plugins="")
+    beet("smlentf", "--train")
+    beet("write")
+    assert beet("write") == ""
+    beet("smlentf")
+    beet("modify", "-y", "album:N0", "mood=", "smlentf_guessed=")
+    beet("smlentf", "--clear")
+    beet("write")
+    assert beet("write") == ""
+
+
+def test_guesses_that_the_command_joined_are_still_guesses(beet, tmp_path):
+    smlentf("train", tmp_path / "old", "--model", tmp_path / "m")
+    joined = "--top", 4, "--config", "value_separator=, "
+    smlentf("tag", tmp_path / "new", "--model", tmp_path / "m", "--write", *joined)
+    beet("import", "-A", "new")
+    moods = beet("ls", "-f", "$mood", "title::^T0$").strip()
+    assert ", " in moods
+    beet("modify", "-y", "title::^T0$", f"mood={moods}, my own")
+    beet("smlentf", "--clear")
+    assert sorted(beet("ls", "-f", "$genres|$mood").splitlines()) == ["|"] * 7 + ["|my own"]

@@ -13,6 +13,7 @@ from typing import Any
 
 import mediafile
 from beets import config, ui
+from beets.dbcore import types
 from beets.exceptions import UserError
 from beets.library import Item, Library
 from beets.plugins import BeetsPlugin
@@ -38,6 +39,16 @@ class _JoinedField(mediafile.MediaField):
 
     def __delete__(self, file: Any) -> None:
         self._values.__delete__(file)
+
+
+class _TextOrNone(types.String):
+    """Treats empty text as None, which is what beets reads from a file that lacks the field.
+
+    If the two differed, every `beet write` would write such a file again.
+    """
+
+    def normalize(self, value: Any) -> Any:
+        return super().normalize(value) or None
 
 
 def _words(value: str | Sequence[str] | None) -> list[str]:
@@ -71,7 +82,7 @@ def _read_our_fields(item: Item, pretend: bool) -> None:
     if lacking := {"mood", _MARKS}.difference(item.keys(with_album=False)):
         with suppress(mediafile.UnreadableFileError):
             file, mtime = mediafile.MediaFile(os.fsdecode(item.path)), item.mtime
-            item.update({name: getattr(file, name) or "" for name in lacking} | {"mtime": mtime})
+            item.update({name: getattr(file, name) for name in lacking} | {"mtime": mtime})
             if not pretend:
                 item.store()
 
@@ -92,7 +103,14 @@ def _own_words(item: Item, field: str, marks: dict[str, Any]) -> list[str]:
     """Return the words of a field that are not guesses."""
     guessed = str(marks.get(field, "")).casefold().split(_JOINER)
     words = _words(item.get(_FIELDS[field], with_album=False))
-    return [word for word in words if word.casefold() not in guessed]
+    # With `value_separator`, the smlentf command joins its guesses into one value.
+    separator = marks.get("details", {}).get(field, {}).get("separator") or _JOINER
+    own = (
+        separator.join(part for part in word.split(separator) if part.casefold() not in guessed)
+        for word in words
+        if word.casefold() not in guessed
+    )
+    return [word for word in own if word]
 
 
 @contextmanager
@@ -115,6 +133,8 @@ def _table(items: Sequence[Item]) -> Iterator[Path]:
 
 
 class SmlentfPlugin(BeetsPlugin):
+    item_types = dict.fromkeys(("mood", _MARKS), _TextOrNone())
+
     def __init__(self) -> None:
         super().__init__()
         self._usual_model = Path(config.config_dir(), "library.smlentf")
@@ -194,7 +214,7 @@ class SmlentfPlugin(BeetsPlugin):
                     found[number][each.field].append(each.tag)
         changed = [item for item in items if item.id in found]
         for item in changed:
-            texts = {field: _JOINER.join(words) for field, words in found[item.id].items()}
+            texts = {field: _JOINER.join(words) for field, words in sorted(found[item.id].items())}
             self._log.info("{}: {}", item, ", ".join(f"{at} {own}" for at, own in texts.items()))
             if not pretend:
                 item[_MARKS] = json.dumps(_marks(item) | texts, ensure_ascii=False)

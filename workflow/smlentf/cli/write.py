@@ -56,8 +56,8 @@ def show_writing(changes: Iterable[Change], output: str, dry_run: bool, separato
     tags = "{added} tag(s) added, {changed} changed and {removed} removed".format_map(counts)
     if not files:
         log.info(
-            "No file is changed. smlentf fills only blank fields, and only with tags that it is "
-            "sure enough of."
+            "No file is changed. smlentf fills only blank fields, and by default only with tags "
+            "that it is sure enough of."
         )
     elif dry_run:
         log.info("%d file(s) would be changed: %s. Leave out --dry-run to do that.", files, tags)
