@@ -104,7 +104,7 @@ def test_a_split_needs_only_its_test_tracks_and_no_audio(tmp_path):
     assert pd.read_csv(tmp_path / "r/summary.csv", index_col="system").f1["outside"] == 1
     assert list(pd.read_csv(tmp_path / "r/folds.csv").fold) == parts
     said = smlentf("evaluate", "t.csv", "--scores", "s.parquet", cwd=tmp_path).stderr
-    assert "On 4 tracks" in said
+    assert "Each of the 4 tracks" in said
 
 
 @pytest.mark.parametrize(

@@ -50,8 +50,8 @@ def _show_tables(found: Evaluation) -> None:
         text_columns=(0,),
     )
     log.info(
-        "\nEach of the %d tracks was given %d tag(s). The intervals come from resampling the %d "
-        "artist(s). A ROC-AUC of 0.5 is chance, and 1 is perfect. P@10 is the share of a tag's "
+        "\nEach of the %d tracks was given up to %d tag(s). The intervals come from resampling the "
+        "%d artist(s). A ROC-AUC of 0.5 is chance, and 1 is perfect. P@10 is the share of a tag's "
         "ten highest-scoring tracks that really have it.",
         *(found.tracks, found.tags_per_track, found.artists),
     )
