@@ -243,7 +243,7 @@ def test_check_proposes_aliases_and_only_tidy_applies_them_undoably(home):
     assert "is not an unedited file" in smlentf(*check, cwd=home, status=1).stderr
     smlentf("train", "Music", "--model", "m", "--configfile", "a.yaml", "--cores", 1, cwd=home)
     write = "tag", "Music", "--model", "m", "--write", "--top", 3, "--only", "genre", "--cores", 1
-    assert "add --tidy" in smlentf(*write, cwd=home).stderr and genres() == written
+    assert "add --tidy to replace" in smlentf(*write, cwd=home).stderr and genres() == written
     smlentf(*write, "--tidy", cwd=home)
     found = genres()
     assert found.pop(4) in (["Dance"], ["Still"]) and found == {
