@@ -30,12 +30,12 @@ _DENSE_TAGS = 20  # A track. CAL500 has 26.
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2"}
 _NAPLIB = """
 from naplib.features import auditory_spectrogram
-def predict(signal):
+def hear(signal):
     return [auditory_spectrogram(signal.astype(float), 16000, 8, 8, "linear")]
 """
 _OUR_COCHLEA = """
 from smlentf.features.cochlea import spectrogram
-def predict(signal):
+def hear(signal):
     blocks = (signal[at : at + 2**15] for at in range(0, len(signal), 2**15))
     options = dict(low=200, high=3200, per_octave=24, hair_cell=False, integration_ms=8)
     return list(spectrogram(blocks, **options))
