@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
@@ -113,6 +114,9 @@ def pretrained(clips: list[str], scratch: Path) -> Iterator[Ratio]:
 
 
 def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
+    # One build of FFmpeg can take twice as long as another, so a ratio needs the build's name.
+    version = subprocess.check_output([peers.ffmpeg(), "-version"], text=True)
+    print(" ", version.partition(" Copyright")[0])
     lengths = {path: mediafile.MediaFile(path).length for path in whole}
     own, starter, decoding, bare = _least_of_turns(
         lambda: _tag(whole, model).cpu,
