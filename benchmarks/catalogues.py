@@ -33,7 +33,7 @@ from smlentf.model.train import TrainingFiles, train
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_system, in_context, predict
 from smlentf.systems.system import system
-from smlentf.writing.table import plan_table
+from smlentf.writing.table import catalogue_of, fill_table
 
 _FOLDS, _SEEDS, _WITH_MOODS = 5, range(3), 60
 _CORTICAL = system("cortical", resolve({}))
@@ -171,11 +171,12 @@ def filling(table: Path, columns: list[str], by_artist: bool, work: Path) -> lis
         quality = trained(blanked)
         held_out = set(whole.index[fold_of == fold] + 2)  # As rows of the file.
         tagger = Tagger.open(loaded := load_model(model), settings_for(loaded, {}), [blanked], 2)
-        (filling := plan_table(tagger, filled, TagOptions(), force=True)).write()
-        for each in filling.tagged:
+        filling = fill_table(tagger, catalogue_of(tagger), filled, TagOptions(), force=True)
+        filling.write()
+        for each in filling.planned:
             if each.track.row in held_out:
-                right += [tag.name in truth.get(each.track.id, ()) for tag in each.tags]
-                reached += bool(each.tags)
+                right += [guess.tag.name in truth.get(each.track.id, ()) for guess in each.guesses]
+                reached += bool(each.guesses)
         if fold == 0:
             is_same = trained(filled) == quality
     share = f"{np.mean(right):.1%}" if right else ""

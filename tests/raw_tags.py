@@ -11,9 +11,10 @@ from mutagen.ogg import OggPage
 from smlentf.core.settings import Settings
 from smlentf.io.tags.file import open_tags
 from smlentf.io.tags.journal import Change
-from smlentf.io.tags.words import split_guesses
+from smlentf.io.tags.words import Held, split_guesses
 from smlentf.writing.apply import write
-from smlentf.writing.fields import FieldEditor
+from smlentf.writing.files import editor_of
+from smlentf.writing.planned import edited
 from smlentf.writing.undo import Undoing
 from sounds import melody, write_audio
 
@@ -210,25 +211,29 @@ def put(path, data):
 def change_of(path, yes=None, no=None, settings=None, **guesses):
     """Plan guesses, and answers, each given as lists of tags by field."""
     with open_tags(path) as file:
-        old, new = file.tags.fields, file.tags.fields
-        for name in old:
-            editor = FieldEditor(file, name, Settings(**settings or {}))
-            new[name] = editor.without(new[name], (no or {}).get(name, []))
-            new[name] = editor.with_answers(new[name], (yes or {}).get(name, []))
+        old, new = file.tags.fields, {}
+        for name, content in old.items():
+            given, denied = ((each or {}).get(name, []) for each in (yes, no))
+            before = Held.of(content.values, content.mark, "auto", [*given, *denied])
+            gone = [word for word in before.words if word.lower() in map(str.lower, denied)]
+            after = edited(before, gone, given)
             if name in guesses:
-                new[name] = editor.with_guesses(new[name], guesses[name])
+                fresh = [tag for tag in guesses[name] if tag not in map(str.lower, after.own)]
+                after = edited(after, {*after.guesses} - {*fresh}, guesses=fresh)
+            editor = editor_of(file, name, Settings(**settings or {}))
+            new[name] = editor.changed(content, before, after)
     return Change.between(str(path), old, new)
 
 
 def edit(*paths, keep_time=False, **what):
     """Write the same change to some files in one run, and return the causes of any failures."""
     failures = []
-    list(write([change_of(path, **what) for path in paths], Path("m"), failures, keep_time))
+    list(write([change_of(path, **what) for path in paths], "m", failures, keep_time))
     return [cause for _, cause in failures]
 
 
-def undo(number=None, folders=(), failures=0):
-    undoing = Undoing(number, folders)
+def undo(number=None, folders=(), failures=0, force=False):
+    undoing = Undoing(number, folders, force)
     list(undoing.changes())
-    assert len(undoing.failures) == failures, undoing.failures
+    assert len(undoing.failures + undoing.missing) == failures, undoing.failures
     return undoing

@@ -42,9 +42,9 @@ def labels_of(tmp_path, text, **settings):
         ),
         ("track,genre,mood\na,x,\nb,,x\nd,,", {"a": "yn", "b": "ny"}, {"a": "yn", "b": "ny"}),
         (
-            "track,genre,mood,guessed\na,pop,sad,\nb,rock,calm,Calm\nc,pop; rock,calm,rock\nd,pop,sad,x",
-            {"a": "nyny", "b": "?ny?", "c": "yy?n"},
-            {"a": "nyny", "b": "nnyn", "c": "yynn"},
+            "track,genre,mood,guessed\na,pop,sad,\nb,rock,calm,calm\nc,pop; rock,calm,rock\nd,pop,sad,x\ne,pop,sad,Sad",
+            {"a": "nyny", "b": "?ny?", "c": "yy?n", "d": "nyny", "e": "nyny"},
+            {"a": "nyny", "b": "nnyn", "c": "yynn", "d": "nyny", "e": "nyny"},
         ),
     ],
 )

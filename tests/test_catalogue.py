@@ -1,7 +1,9 @@
 import re
 import shutil
 import zipfile
+from itertools import compress
 
+import numpy as np
 import openpyxl
 import pyarrow as pa
 import pytest
@@ -13,6 +15,7 @@ from pyarrow import parquet
 from running import read_rows, rows_of, smlentf, write_rows
 from smlentf.systems.configure import resolve
 from smlentf.writing.catalogue import Catalogue
+from smlentf.writing.planned import BLANK, edited
 
 
 def opened(path, **settings):
@@ -20,9 +23,16 @@ def opened(path, **settings):
 
 
 def filled(path, **settings):
-    catalogue, out = opened(path, **settings), path.with_stem("new")
-    for row in catalogue.open_columns:
-        catalogue.add(row, ["=sad", "rock"], are_guesses=True, with_zeros=True)
+    """Guess two tags wherever there is room."""
+    catalogue, out, tags = opened(path, **settings), path.with_stem("new"), ["=sad", "rock"]
+    catalogue.place_tags(dict.fromkeys(tags, ""), ())
+    for entry in {(each.id, each.path): each for each in catalogue.entries}.values():
+        fields = catalogue.fields_of(entry)
+        for tag in compress(tags, np.broadcast_to(catalogue.takes(entry), 2)):
+            name = catalogue.field_for(tag, "")
+            before = fields.get(name, BLANK)
+            fields[name] = edited(before, guesses=[tag])
+            catalogue.change(entry, name, before, fields[name], with_zeros=True)
     catalogue.write(out)
     return out
 
@@ -56,8 +66,8 @@ def filled(path, **settings):
             {},
         ),
         (
-            "path,rock,pop\na,yes,no\nb,no,no\n",
-            "path,rock,pop,guessed\na,yes,no,\nb,1,no,rock\n",
+            "path,rock,pop\na,yes,\nb,no,no\nc,,\n",
+            "path,rock,pop,guessed\na,yes,,\nb,no,no,\nc,1,0,rock; not pop\n",
             {"blank": "no"},
         ),
         (
@@ -183,7 +193,7 @@ def test_tag_fills_only_the_untagged_rows_of_a_new_table(music, model_file, tmp_
         and len(tags := set(first["tags"].split("; "))) == 2
         and tags <= set(rows[0]["tags"].split("; "))
     )
-    assert "exists already" in smlentf("tag", table, "--model", model_file, status=1).stderr
+    smlentf("tag", table, "--model", model_file, "--top", 1)  # The copy is unedited.
     assert (
         "left alone"
         in smlentf("tag", table, "--model", model_file, "--out", table, status=1).stderr

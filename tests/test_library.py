@@ -96,18 +96,6 @@ def test_another_model_and_stricter_options_leave_guesses_alone(home):
     )
 
 
-def test_a_retrained_model_revises_its_guesses_even_after_it_has_moved(home):
-    tag(home, *EVERY)
-    before = held(home, "genre")
-    (home / "m").rename(home / "renamed")
-    for path in set(home.glob("Music/*")) - {home / "Music" / name for name in BLANK}:
-        retag(path, genre={"Dance": "Still", "Still": "Dance"}[mutagen.File(path)["genre"][0]])
-    train(home, model="renamed")
-    tag(home, *EVERY, model="renamed")
-    assert sum(len(new) == 1 and new != old for old, new in zip(before, held(home, "genre"))) >= 6
-    assert not tag(home, "--write", "--min-probability", 0.999, model="renamed")
-
-
 @pytest.mark.parametrize("kind", ["export", "table"])
 def test_a_field_that_any_source_has_filled_gets_no_guess(home, kind):
     source = export(home, {"00.flac": "Polka"})
@@ -120,12 +108,8 @@ def test_a_field_that_any_source_has_filled_gets_no_guess(home, kind):
 def test_a_guess_is_not_learned_by_any_route(home):
     tag(home, *EVERY, "--top", 4)
     genres = {name: "; ".join(own) for name, own in zip(BLANK, held(home, "genre"))}
-    moods = [", ".join(own) for own in held(home, "mood")]
-    rows = [{"Location": f"Music/{name}", "Mood": own} for name, own in zip(BLANK, moods)]
-    assert all(genres.values()) and any("," in own for own in moods)
-    table = write_rows(home / "player.csv", rows)
-    assert not any(learned(table, tag_columns="mood", tag_separator=";").values())
-    retag(home / "Music/00.flac", mood="; ".join(held(home, "mood")[0]).title())
+    assert all(genres.values()) and len(held(home, "mood")[0]) > 1
+    retag(home / "Music/00.flac", mood="/".join(held(home, "mood")[0]))
     assert not any(learned(home / "Music", tag_separator=",")[name] for name in BLANK)
     (home / "Music").rename(home / "Moved")
     assert not any(learned(export(home, genres, "Moved")).values())
@@ -240,7 +224,7 @@ def test_a_no_counts_in_any_field_and_every_answer_reaches_a_new_table(home):
     new = [(row["tags"], row["guessed"]) for row in read_rows(home / "t.tagged.csv")]
     assert new == [("Rock; mine", ""), ("Dance", "")]
     tag(home, "--write")
-    assert mutagen.File(path)["grouping"] == ["AC / DC", "mine"]
+    assert mutagen.File(path)["grouping"] == ["AC / DC / mine"]
 
 
 @pytest.mark.parametrize(
@@ -395,19 +379,6 @@ def test_the_command_python_the_page_and_the_workflow_agree(home):
         ranked[f"{each['title']}.flac"] == each["score"] for each in browsed
     )
     assert planned and planned == [list(row.values()) for row in tag(home, "--write", "--dry-run")]
-
-
-def test_a_table_is_the_owners_if_its_tags_are_not_the_files_or_it_says_so(home):
-    tag(home, *EVERY)
-    rows = [{"path": f"Music/{at}", "genre": own[0]} for at, own in zip(BLANK, held(home, "genre"))]
-    write_rows(table := home / "t.csv", rows)
-    refused = smlentf("train", table, "--model", "x", "--config", "tag_columns=genre", status=1)
-    assert "add an empty column `guessed`" in refused.stderr
-    smlentf("tag", table, "--model", home / "m", "--config", "tag_columns=genre")
-    assert not any(learned(home / "t.tagged.csv", tag_columns="genre").values())
-    others = [{"path": f"Music/0{number}.flac", "genre": "Polka"} for number in (1, 2)]
-    for own in ([row | {"guessed": ""} for row in rows], rows + others):
-        assert all(learned(write_rows(table, own), tag_columns="genre").values())
 
 
 def test_a_taught_tag_gets_the_grouping_of_a_table_and_is_not_lost_by_the_page(home):

@@ -35,6 +35,13 @@ def test_a_version_2_model_still_gives_its_scores_with_and_without_clues():
     assert len({json.dumps(case["scores"]) for case in cases}) == 4
 
 
+def test_a_version_3_model_still_gives_its_scores():
+    folder = TOP / "tests/stored/v3"
+    tags = load_model(folder / "cortical.smlentf").tag(STORED / "clip.flac", top="all")
+    expected = json.loads((folder / "scores.json").read_text())
+    assert {tag.name: tag.score for tag in tags} == pytest.approx(expected, abs=2e-3)
+
+
 def test_a_version_1_model_passes_over_clues_and_has_no_thresholds():
     model, clip = load_model(STORED / "cortical.smlentf"), STORED / "clip.flac"
     assert model.tag(clip, artist=model.header.tracks[0][1]) == model.tag(clip)

@@ -81,7 +81,6 @@ def test_train_writes_its_files_though_nobody_reads_what_it_prints(home):
 def test_a_playlist_replaces_only_one_of_ours(home, music, model_file):
     search = "search", "drums", "--model", model_file, "--in", music, "--playlist"
     assert "not a playlist" in refused(home, *search, "mine.m3u")
-    (home / "old.m3u").write_text("#EXTM3U\n#EXTINF:-1,a b\n/music/a b.mp3\n")
     for _ in range(2):
         smlentf(*search, "old.m3u", cwd=home)
     assert "piece-" in (home / "old.m3u").read_text()
@@ -101,7 +100,7 @@ def test_a_filled_table_replaces_only_an_earlier_one(home, model_file):
     assert rest[-1]["tags"] == first["tags"] != ""
     write_rows(home / "nightly.csv", [{**first, "tags": "my own word"}, *rest])
     for name in ("other.csv", "backup.csv", "nightly.csv"):
-        assert "not a filled copy" in refused(home, *fill, name)
+        assert "not a filled table" in refused(home, *fill, name)
 
 
 def test_a_run_leaves_the_users_files_in_a_folder_that_never_held_results(home):

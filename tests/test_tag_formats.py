@@ -46,7 +46,7 @@ from smlentf.core.tracks import FIELDS
 from smlentf.io.audio.decode import Decoder
 from smlentf.io.tags.content import Mark, marks_text, read_marks
 from smlentf.io.tags.file import read_tags
-from smlentf.io.tags.pieces import Splice, blocks, composed, reverse, spliced
+from smlentf.io.tags.pieces import Splice, blocks, reverse, spliced
 
 odd = st.sampled_from(
     [
@@ -331,7 +331,7 @@ def test_a_wav_file_from_a_pipe_is_tagged_before_its_sound(tmp_path):
 
 def test_a_new_chunk_keeps_the_size_of_a_wav_file_right(tmp_path):
     path = put(tmp_path / "a.wav", wav(after=[b"odd \1\0\0\0x"])[:-1] + id3v1())
-    assert edit(path, mood=["calm"]) == [] and mutagen.File(path)["TMOO"] == "calm"
+    assert edit(path, mood=["calm"]) == [] and mutagen.File(path)["TXXX:MOOD"] == "calm"
     assert path.read_bytes() == riff(path.read_bytes()[12:-128]) + id3v1()
 
 
@@ -350,7 +350,7 @@ def test_text_that_would_come_back_as_other_text_is_not_written(tmp_path):
 
 
 def test_marks_of_both_versions_are_read_and_stay_json_by_field():
-    assert read_marks('{"mood": "été; calm"}') == {"mood": Mark(("été", "calm"), "; ", version=1)}
+    assert read_marks('{"mood": "été; calm"}') == {"mood": Mark(("été", "calm"), "; ")}
     marks = {"genre": Mark(("a; b", "c"), ","), "mood": Mark(("calm", "sad"))}
     assert read_marks(marks_text(marks)) == marks
     assert json.loads(marks_text(marks))["mood"] == "calm; sad"
@@ -370,10 +370,8 @@ def test_pieces_agree_with_editing_the_bytes_themselves(first, data):
         return bytes(new), spliced([range(len(old))], splices)
 
     second, there = edited(first)
-    third, further = edited(second)
-    assert b"".join(blocks(first, composed(there, further))) == third
-    back = composed(reverse(second, further), reverse(first, there))
-    assert b"".join(blocks(third, back)) == first
+    assert b"".join(blocks(first, there)) == second
+    assert b"".join(blocks(second, reverse(first, there))) == first
 
 
 def test_a_work_stays_a_work_when_the_grouping_beside_it_is_corrected(tmp_path):

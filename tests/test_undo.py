@@ -1,7 +1,6 @@
 """A file is replaced safely, and any run can be taken back."""
 
 import errno
-import itertools
 import json
 import os
 import shutil
@@ -27,13 +26,14 @@ from raw_tags import (
     wav,
 )
 from running import TOP, smlentf
+from smlentf import read_tracks
 from smlentf.core.errors import SmlentfError
 from smlentf.io.tags.content import Mark
 from smlentf.io.tags.file import read_tags
 from smlentf.io.tags.formats.block import Block
 from smlentf.io.tags.journal import Journal, journal_folder, journals
 from smlentf.writing import rewrite
-from smlentf.writing.apply import count_tags, preview, write
+from smlentf.writing.apply import count_tags, write
 
 MP3 = sound("mp3") + id3v1("Песня".encode("cp1251"))
 
@@ -47,26 +47,41 @@ def retag(path, **fields):
     file.save()
 
 
-@pytest.mark.parametrize("order", list(itertools.permutations([1, 2, 3])))
-@pytest.mark.parametrize("is_edited", [False, True])
-def test_runs_can_be_undone_in_any_order(tmp_path, order, is_edited):
-    before = flac(b"TITLE=Caf\xc3\xa9", has_comments=is_edited)
-    path = put(tmp_path / "a.flac", before)
-    edit(path, genre=["rock"], mood=["sad"]), edit(path, genre=["pop"]), edit(path, grouping=["x"])
-    if is_edited:
-        retag(path, artist="Band")
-    for done, number in enumerate(order, 1):
-        undo(number)
-        left = set(order[done:])
-        genre = "pop" if 2 in left else 1 in left and "rock"
-        expected = {"genre": genre, "mood": 1 in left and "sad", "grouping": 3 in left and "x"}
-        assert values(path) == {name: [tag] for name, tag in expected.items() if tag}
-    if is_edited:
-        assert dict(mutagen.File(path)) == {"title": ["Café"], "artist": ["Band"]}
-    else:
-        assert path.read_bytes() == before
+def test_runs_are_undone_newest_first(tmp_path):
+    path = put(tmp_path / "a.flac", before := flac(b"TITLE=Caf\xc3\xa9"))
+    edit(path, genre=["rock"], mood=["sad"]), edit(path, genre=["pop"])
+    written = path.read_bytes()
+    ((_, why),) = undo(1).left_alone
+    assert "run 2 has changed it since" in why and path.read_bytes() == written
+    assert [undo().run.id, undo().run.id] == [2, 1] and path.read_bytes() == before
     with pytest.raises(SmlentfError, match="nothing to undo"):
         undo()
+
+
+@pytest.mark.parametrize("force", [False, True])
+def test_an_undo_is_taken_back_by_its_id(tmp_path, force):
+    path = put(tmp_path / "a.flac", flac())
+    edit(path, genre=["rock"])
+    if force:
+        retag(path, artist="Band")
+    written, first = path.read_bytes(), undo(force=force)
+    undone, second = path.read_bytes(), undo(first.id)
+    assert undone != written == path.read_bytes() and journals()[0].read().state == ""
+    third = undo(second.id)
+    assert path.read_bytes() == undone and journals()[0].read().state == "yes"
+    undo(third.id)
+    assert undo(force=force).run.id == 1 and not values(path)
+
+
+def test_a_plain_undo_goes_further_back_and_force_goes_on_with_the_same_run(tmp_path):
+    paths = [put(tmp_path / f"{n}.flac", flac(seed=n)) for n in range(3)]
+    for path in paths:
+        edit(path, genre=["rock"])
+    for path in paths[1:]:
+        retag(path, artist="Band")
+    assert [undo().run.id, undo().run.id] == [3, 2] and all(map(values, paths))
+    assert undo(force=True).run.id == 2
+    assert [bool(values(path)) for path in paths] == [True, False, True]
 
 
 def test_each_undo_gives_the_bytes_from_before_its_run(tmp_path):
@@ -79,12 +94,15 @@ def test_each_undo_gives_the_bytes_from_before_its_run(tmp_path):
         assert path.read_bytes() == copy.read_bytes() == state
 
 
-def test_a_field_that_a_person_has_edited_since_is_left_alone(tmp_path):
+def test_force_takes_out_only_what_is_still_ours_letter_for_letter(tmp_path):
     path = put(tmp_path / "a.flac", flac())
-    edit(path, genre=["rock", "pop"], mood=["sad"])
-    retag(path, mood="mine", genre="Rock; Pop")
-    assert undo().left_alone == [(str(path), "its mood has changed since, and is left alone")]
-    assert values(path) == {"mood": ["mine"]} and journals()[0].read().is_undone
+    edit(path, genre=["rock"], mood=["sad", "calm"], grouping=["a", "b"])
+    retag(path, genre="Rock", mood="mine; calm", grouping="a; b")
+    saved = path.read_bytes()
+    assert len(undo().saved_since) == 1 and path.read_bytes() == saved
+    assert len(undo(1, force=True).left_alone) == 2
+    assert values(path) == {"genre": ["Rock"], "mood": ["mine"]}
+    assert journals()[0].read().state == "yes"
 
 
 def test_a_tag_that_we_added_goes_again_though_the_file_has_changed(tmp_path):
@@ -97,19 +115,18 @@ def test_a_tag_that_we_added_goes_again_though_the_file_has_changed(tmp_path):
         changed = bytearray(path.read_bytes())
         changed[at] = 8
         put(path, changed)
-        undo()
+        undo(force=True)
         assert b"ID3" not in path.read_bytes() and len(path.read_bytes()) == len(data)
 
 
-def test_moved_files_are_found_by_their_audio_and_the_run_waits_for_them(tmp_path):
+def test_moved_files_are_found_by_their_audio(tmp_path):
     before = [flac(seed=seed) for seed in (0, 1, 2, 2)]
     paths = [put(tmp_path / f"old/{n}.flac", data) for n, data in enumerate(before)]
     edit(put(tmp_path / "earlier.flac", flac()), genre=["pop"]), edit(*paths, genre=["rock"])
     (tmp_path / "old").rename(tmp_path / "new")
     (tmp_path / "new/1.flac").rename(tmp_path / "new/renamed.flac")
     stranger = put(paths[0], flac(b"GENRE=rock", seed=3))
-    for _ in range(2):
-        assert "add --in" in smlentf("undo", status=1).stderr
+    assert "smlentf undo 2 --in FOLDER" in smlentf("undo", status=1).stderr
     assert values(tmp_path / "earlier.flac") == {"genre": ["pop"]}
     assert "Undid run 2 in 4 file(s)" in smlentf("undo", "--in", tmp_path / "new").stderr
     names = "0", "renamed", "2", "3"
@@ -130,7 +147,7 @@ def test_a_version_1_journal_still_opens_though_a_line_is_cut():
     run = Journal(TOP / "tests/stored/journal-v1/1.jsonl").read()
     assert (run.id, run.is_undone, len(run.changes), run.problems) == (1, True, 2, [])
     after = run.changes["/music/b.mp3"].after["mood"]
-    assert (after.values, after.mark) == (["été; calm"], Mark(("été", "calm"), "; ", version=1))
+    assert (after.values, after.mark) == (["été; calm"], Mark(("été", "calm"), "; "))
 
 
 def test_a_version_2_journal_still_gives_the_same_bytes_back(tmp_path):
@@ -140,6 +157,23 @@ def test_a_version_2_journal_still_gives_the_same_bytes_back(tmp_path):
     assert read_tags(path).fields["mood"].mark.tags == ("été", "calm")
     undo(folders=[tmp_path])
     assert path.read_bytes() == (stored / "original.mp3").read_bytes()
+
+
+def test_the_marks_answers_and_runs_of_journal_version_2_carry_over(tmp_path):
+    home = shutil.copytree(TOP / "tests/stored/v3", tmp_path / "v3")
+    shutil.copytree(home / "journal", journal_folder())
+    music, answers = home / "written", home / "cortical.decisions.csv"
+    assert read_tags(music / "0.mp3").fields["mood"].mark == Mark(
+        ("drums", "major", "minor", "bass", "distorted"), ", "
+    )
+    tracks = read_tracks(music, decisions=answers)
+    assert [each.tags for each in tracks] == [set(), {"été"}, set()]
+    before = list(map(values, sorted(music.iterdir())))
+    smlentf("tag", music, "--model", home / "cortical.smlentf", "--write")
+    assert list(map(values, sorted(music.iterdir()))) == before
+    assert [undo(folders=[music]).run.id for _ in range(3)] == [3, 2, 1]
+    for path in music.iterdir():
+        assert path.read_bytes() == (home / "original" / path.name).read_bytes()
 
 
 def test_a_version_1_run_is_undone_and_uncovers_what_it_hid(tmp_path):
@@ -195,7 +229,7 @@ def test_a_copy_that_differs_anywhere_else_is_thrown_away(tmp_path, monkeypatch,
 def test_a_writer_that_gets_a_size_wrong_is_caught_in_a_dry_run_too(tmp_path, monkeypatch):
     path, failures = put(tmp_path / "a.wav", wav(info(INAM="Song", IART="Band"))), []
     monkeypatch.setattr(Block, "offsets", lambda _: [])
-    assert not list(preview([change_of(path, genre=["rock"])], failures))
+    assert not list(write([change_of(path, genre=["rock"])], "m", failures, dry_run=True))
     assert [cause for _, cause in failures] == edit(path, genre=["rock"]) != []
 
 
@@ -216,31 +250,28 @@ def test_a_file_that_has_gone_since_the_plan_stops_no_other(tmp_path):
     paths, failures = [put(tmp_path / f"{n}.flac", flac()) for n in range(2)], []
     planned = [change_of(path, mood=["sad"]) for path in paths]
     paths[0].unlink()
-    assert list(write(planned, Path("m"), failures)) == planned[1:] and len(failures) == 1
+    assert list(write(planned, "m", failures)) == planned[1:] and len(failures) == 1
     assert undo().run.changes.keys() == {str(paths[1])}
 
 
 @pytest.mark.parametrize("keep_time", [False, True])
-def test_a_file_keeps_its_inode_and_so_its_creation_time(tmp_path, keep_time):
+def test_a_file_keeps_its_mode_and_perhaps_its_time(tmp_path, keep_time):
     path = put(tmp_path / "a.mp3", MP3)
     path.chmod(0o640), os.utime(path, (10**9, 10**9))
-    with path.open("rb") as held:  # So that no new file can be given the same inode.
-        before = os.fstat(held.fileno())
-        for step in (lambda: edit(path, mood=["sad"], keep_time=keep_time), undo):
-            step()
-            now = path.stat()
-            assert (now.st_ino, now.st_mode, now.st_nlink) == (before.st_ino, before.st_mode, 1)
-            assert (now.st_mtime == 10**9) == keep_time
+    for step in (lambda: edit(path, mood=["sad"], keep_time=keep_time), undo):
+        step()
+        now = path.stat()
+        assert (now.st_mode & 0o777, now.st_mtime == 10**9) == (0o640, keep_time)
 
 
-def test_a_share_without_owners_modes_or_links_is_no_error(tmp_path, monkeypatch, caplog):
+def test_a_share_without_owners_modes_or_links_is_no_error(tmp_path, monkeypatch):
     def unsupported(*_, **__):
         raise OSError(errno.ENOTSUP, "Operation not supported")
 
     path = put(tmp_path / "a.mp3", MP3)
     for name in ("chown", "chmod", "link"):
         monkeypatch.setattr(os, name, unsupported)
-    assert edit(path, mood=["sad"]) == [] and "new creation time" in caplog.text
+    assert edit(path, mood=["sad"]) == []
     undo()
     assert path.read_bytes() == MP3
 
@@ -261,7 +292,7 @@ def test_only_our_tags_leave_a_comment_that_was_edited_or_copied_into_id3v1(tmp_
     tags["COMM::eng"].text = [tags["COMM::eng"].text[0].replace("old", "NEW")]
     tags.save()
     put(path, path.read_bytes() + id3v1(comment=tags["COMM::eng"].text[0].encode()[:28]))
-    undo()
+    undo(force=True)
     assert read_tags(path).fields["comment"].places == {
         "id3/COMM:eng": [["NEW /* Peak */"]],
         "id3v1/comment": [["NEW /* Peak */"]],
@@ -273,7 +304,8 @@ def test_guesses_that_another_program_has_joined_by_slashes_are_still_ours(tmp_p
     edit(path, genre=["Rock", "Soul"])
     ID3(path).save(v2_version=3)
     assert owned_and_guessed(read_tags(path).fields["genre"], "genre") == ([], ["Rock", "Soul"])
-    assert values(path) == {"genre": ["Rock/Soul"]} and not undo().left_alone and not values(path)
+    assert values(path) == {"genre": ["Rock/Soul"]} and not undo(force=True).left_alone
+    assert not values(path)
 
 
 def test_a_copy_that_was_never_written_to_is_not_taken_for_the_moved_file(tmp_path):

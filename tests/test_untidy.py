@@ -78,7 +78,7 @@ def test_shop_genres_stay_whole_in_files_and_tables(tmp_path):
     text = "Techno (Peak Time / Driving) / Minimal / Deep Tech / House"
     expected = ["Techno (Peak Time / Driving)", "Minimal / Deep Tech", "House"]
     assert Syntax("auto", Mark()).tags([text]) == expected
-    assert Syntax("auto", Mark()).without(text, ["minimal / deep tech"]) == f"{expected[0]} / House"
+    assert Syntax("auto", Mark()).without(text, ["Minimal / Deep Tech"]) == f"{expected[0]} / House"
     rows = (f"{n},{tag},calm" for n, tag in enumerate([*expected, "House"]))
     (table := tmp_path / "t.csv").write_text("\n".join(["track,Genre,Mood", *rows]))
     assert set(collection_of(table).vocabulary) == {*expected, "calm"}
@@ -240,7 +240,7 @@ def test_check_proposes_aliases_and_only_tidy_applies_them_undoably(home):
     }
     with (home / "a.yaml").open("a") as file:
         file.write("  misc: null\n")
-    assert "is not an unedited file" in smlentf(*check, cwd=home, status=1).stderr
+    assert "is left alone" in smlentf(*check, cwd=home, status=1).stderr
     smlentf("train", "Music", "--model", "m", "--configfile", "a.yaml", "--cores", 1, cwd=home)
     write = "tag", "Music", "--model", "m", "--write", "--top", 3, "--only", "genre", "--cores", 1
     assert "add --tidy to replace" in smlentf(*write, cwd=home).stderr and genres() == written

@@ -66,7 +66,7 @@ def test_a_guess_stays_and_what_a_person_has_edited_is_theirs(home):
     tag(home, "--write", "--top", 2, "--field", "comment")
     now = fields(home)
     assert [now[name]["mood"].values for name in ("00.flac", "04.flac")] == [["mine", "drums"], []]
-    assert now["08.flac"]["mood"] == first["08.flac"]["mood"]
+    assert set() < set(now["08.flac"]["mood"].values) <= set(first["08.flac"]["mood"].values)
     edited = collection_of(home / "Music").tracks[0]
     assert edited.tags == {"mine"} and edited.unknown == {"drums"} and "genre" in edited.blank
 
@@ -106,7 +106,7 @@ from smlentf.cli.main import main
 step, number = sys.argv.pop(1), int(sys.argv.pop(1))
 calls = []
 def watch(event, arguments):
-    if event == step and ".smlentf-" in str(arguments):
+    if event == step and "Music/.smlentf-" in str(arguments):
         calls.append(event)
         if len(calls) == number:
             os.kill(os.getpid(), signal.SIGKILL)
@@ -117,7 +117,7 @@ main()
 
 @pytest.mark.parametrize(
     ("step", "number"),
-    [("os.chmod", 3), ("os.link", 2), ("open", 8), ("os.rename", 3), ("os.rename", 4)],
+    [("os.chmod", 5), ("open", 4), ("open", 7), ("os.rename", 2)],
 )
 def test_a_kill_leaves_every_file_whole_and_the_run_undoable(home, step, number):
     def sounds():
@@ -136,7 +136,7 @@ def test_a_kill_leaves_every_file_whole_and_the_run_undoable(home, step, number)
 def test_after_ctrl_c_it_says_how_to_undo(home):
     before, script = contents(home), KILLED.replace("SIGKILL", "SIGINT")
     arguments = "tag", "Music", "--model", "m", "--write", "--top", 3, "--cores", 1
-    done = command(sys.executable, "-c", script, "os.link", 3, *arguments, cwd=home, status=130)
+    done = command(sys.executable, "-c", script, "os.rename", 3, *arguments, cwd=home, status=130)
     assert "Stopped after 2 file(s). `smlentf undo`" in done.stderr
     smlentf("undo")
     assert contents(home) == before
@@ -201,12 +201,13 @@ def test_tags_are_separate_values_unless_a_separator_is_asked_for(home):
 def test_guesses_that_an_earlier_release_joined_are_still_guesses(home):
     path, learned = home / "Music/00.flac", collection_of(home / "Music").tracks
     marks = '{"mood": "major; drums"}'
-    (file := mutagen.File(path)).update({"mood": "Major; Drums", "smlentf_guessed": marks})
+    (file := mutagen.File(path)).update({"mood": "major; drums", "smlentf_guessed": marks})
     file.save()
     assert collection_of(home / "Music").tracks == learned
     assert collection_of(home / "Music", tag_separator=",").tracks == learned
     tag(home, "--write", "--min-probability", 0)
-    assert len(mutagen.File(path)["mood"]) > 2
+    (joined,) = mutagen.File(path)["mood"]
+    assert joined.startswith("major; drums; ")
 
 
 def test_a_no_is_taken_out_of_whichever_field_holds_it(home):

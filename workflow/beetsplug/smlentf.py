@@ -1,28 +1,29 @@
 """Guess the genres and moods of a beets library from its sound. docs/beets.md is the guide."""
 
-import csv
-import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from optparse import Values
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import mediafile
 from beets import config, ui
 from beets.dbcore import types
 from beets.exceptions import UserError
-from beets.library import Item, Library
+from beets.library import Album, Item, Library
 from beets.plugins import BeetsPlugin
 
-import smlentf
+from smlentf.core.errors import SmlentfError, describe, printable
+from smlentf.io.tags.content import JOINER, Content, Mark, marks_text, read_marks
+
+if TYPE_CHECKING:  # These are slow to import, and most of beets' commands need none of them.
+    from smlentf.writing.database import Database, Edit
 
 _FIELDS = {"genre": "genres", "mood": "mood"}  # These are smlentf's names, and then beets'.
 _MARKS, _MARKS_IN_FILES = "smlentf_guessed", "SMLENTF_GUESSED"
-_JOINER, _ITUNES = "; ", "----:com.apple.iTunes:"
+_ITUNES = "----:com.apple.iTunes:"
 
 
 class _JoinedField(mediafile.MediaField):
@@ -32,13 +33,22 @@ class _JoinedField(mediafile.MediaField):
         self._values = mediafile.ListMediaField(*styles)
 
     def __get__(self, file: Any, owner: Any = None) -> str | None:
-        return _JOINER.join(self._values.__get__(file) or ()) or None
+        return JOINER.join(self._values.__get__(file) or ()) or None
 
     def __set__(self, file: Any, text: str | None) -> None:
         self._values.__set__(file, _words(text) or None)
 
     def __delete__(self, file: Any) -> None:
         self._values.__delete__(file)
+
+
+class _SpareMood(mediafile.MP3ListDescStorageStyle):
+    """Reads the mood that ID3v2.3 keeps in TXXX, and writes it there only in that version."""
+
+    def store(self, file: Any, values: Any) -> None:
+        self.delete(file)
+        if config["id3v23"].get(bool):  # beets then drops the frame TMOO.
+            super().store(file, values)
 
 
 class _TextOrNone(types.String):
@@ -58,12 +68,10 @@ def _words(value: str | Sequence[str] | None) -> list[str]:
 
 def _media_fields() -> dict[str, mediafile.MediaField]:
     """Return the fields that beets lacks, in the places where the smlentf command keeps them."""
-    # When it saves ID3v2.3, beets drops the frame TMOO.
-    spare = [mediafile.MP3ListDescStorageStyle("MOOD", split_v23=True)] * config["id3v23"].get(bool)
     return {
         "mood": _JoinedField(
             mediafile.MP3ListStorageStyle("TMOO"),
-            *spare,
+            _SpareMood("MOOD", split_v23=True),
             mediafile.MP4ListStorageStyle(f"{_ITUNES}MOOD"),
             mediafile.ListStorageStyle("MOOD"),
             mediafile.ASFStorageStyle("WM/Mood"),
@@ -87,49 +95,84 @@ def _read_our_fields(item: Item, pretend: bool) -> None:
                 item.store()
 
 
-def _set_words(item: Item, field: str, words: list[str]) -> None:
-    item[_FIELDS[field]] = words if field == "genre" else _JOINER.join(words)
+def _fields(item: Item) -> dict[str, Content]:
+    """Return an item's genre and mood as beets' database has them, with their marks."""
+    marks = read_marks(item.get(_MARKS) or "")
+    texts = {"genre": list(item.genres or ()), "mood": [item.get("mood", with_album=False) or ""]}
+    return {name: Content({"": [own]}, marks.get(name, Mark())) for name, own in texts.items()}
 
 
-def _marks(item: Item) -> dict[str, Any]:
-    """Return the marks on an item's guesses. docs/writing.md describes their JSON."""
-    with suppress(ValueError):
-        if isinstance(marks := json.loads(item.get(_MARKS) or "{}"), dict):
-            return marks
-    return {}
+def _store(item: Item, fields: Mapping[str, Content]) -> None:
+    marks = read_marks(item.get(_MARKS) or "")
+    for name, content in fields.items():
+        item[_FIELDS[name]] = content.values if name == "genre" else JOINER.join(content.values)
+        marks[name] = content.mark
+    item[_MARKS] = marks_text(marks)
+    item.store()
 
 
-def _own_words(item: Item, field: str, marks: dict[str, Any]) -> list[str]:
-    """Return the words of a field that are not guesses."""
-    guessed = str(marks.get(field, "")).casefold().split(_JOINER)
-    words = _words(item.get(_FIELDS[field], with_album=False))
-    # With `value_separator`, the smlentf command joins its guesses into one value.
-    separator = marks.get("details", {}).get(field, {}).get("separator") or _JOINER
-    own = (
-        separator.join(part for part in word.split(separator) if part.casefold() not in guessed)
-        for word in words
-        if word.casefold() not in guessed
-    )
-    return [word for word in own if word]
+def _forget_unwritten_guesses(item: Item) -> None:
+    """Drop the mark of a guess that a reimport has lost, since only the database had it."""
+    if lost := [at for at, own in _fields(item).items() if own.mark.tags and not own.values]:
+        with suppress(mediafile.UnreadableFileError):
+            in_file = read_marks(getattr(mediafile.MediaFile(item.filepath), _MARKS) or "")
+            _store(item, {name: Content(mark=in_file.get(name, Mark())) for name in lost})
+
+
+def _albums(items: Iterable[Item]) -> list[tuple[Album, list[Item]]]:
+    """Return each album that some items are on, with all its items in beets' order."""
+    albums = (item.get_album() for item in {item.album_id: item for item in items}.values())
+    return [(album, list(album.items())) for album in albums if album]
+
+
+def _with_their_albums(items: Sequence[Item]) -> list[Item]:
+    """Return some items, and after them the other items of their albums."""
+    ids = {item.id for item in items}
+    return [*items, *(each for _, own in _albums(items) for each in own if each.id not in ids)]
+
+
+def _name(item: Item) -> str:
+    return f"{item.artist} - {item.title} #{item.id}"
+
+
+def _database(items: Sequence[Item]) -> "Database":
+    from smlentf.core.tracks import Track
+    from smlentf.writing.database import Database, Record
+
+    # An album's own genre normally repeats its first track's. If not, its owner has set it apart.
+    apart = {
+        each.id for each, own in _albums(items) if each.genres and each.genres != own[0].genres
+    }
+    records = []
+    for item in items:
+        names = {"artist": item.artist, "album": item.album, "title": item.title}
+        track = Track(_name(item), os.fsdecode(item.path), **names)
+        records.append(Record(track, _fields(item), item.album_id, item.album_id in apart))
+    return Database("Your beets library", records)
+
+
+def _save(items: Sequence[Item], edits: Sequence["Edit"]) -> None:
+    """Store some edits. An album's own genre follows its first track's, as `beet update` wants.
+
+    If the two differed, that command would copy the first track's genre over all the others.
+    """
+    by_name = {_name(item): item for item in items}
+    changed = [by_name[edit.track] for edit in edits]
+    in_step = [(each, own[0]) for each, own in _albums(changed) if each.genres == own[0].genres]
+    for item, edit in zip(changed, edits):
+        _store(item, edit.fields)
+    for album, first in in_step:
+        first.load()
+        album.genres = first.genres
+        album.store(inherit=False)
 
 
 @contextmanager
-def _table(items: Sequence[Item]) -> Iterator[Path]:
-    """Yield a table of the items with their owner's tags, and turn our errors into beets'."""
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "beets.csv")
-        with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
-            out = csv.writer(file)
-            out.writerow(["track id", "path", "artist", "album", "title", *_FIELDS, "guessed"])
-            for item in items:
-                marks, address = _marks(item), Path(os.fsdecode(item.path)).as_uri()
-                own = (_JOINER.join(_own_words(item, field, marks)) for field in _FIELDS)
-                name = f"{item.artist} - {item.title} #{item.id}"
-                out.writerow([name, address, item.artist, item.album, item.title, *own, ""])
-        try:
-            yield path
-        except (smlentf.SmlentfError, OSError) as error:
-            raise UserError(str(error).replace(str(path), "Your beets library")) from None
+def _as_beets_errors() -> Iterator[None]:
+    try:
+        yield
+    except (SmlentfError, OSError) as error:
+        raise UserError(describe(error)) from None
 
 
 class SmlentfPlugin(BeetsPlugin):
@@ -148,93 +191,125 @@ class SmlentfPlugin(BeetsPlugin):
             Item._media_tag_fields.add(name)  # `beet write` looks for changes only in these.
         if self.config["auto"].get(bool):
             self.import_stages = [self._imported]
+        self._marks_being_written: dict[bytes, str | None] = {}
+        # One listener goes before those of all other plug-ins, and one after.
+        self.listeners["write"].insert(0, self._note_marks)
+        self.register_listener(
+            "pluginload", lambda: self.register_listener("write", self._keep_marks)
+        )
+
+    def _note_marks(self, item: Item, path: bytes, tags: dict[str, Any]) -> None:
+        self._marks_being_written[path] = item.get(_MARKS)
+
+    def _keep_marks(self, item: Item, path: bytes, tags: dict[str, Any]) -> None:
+        """Put back a mark that a plug-in such as `zero` has taken out of a write.
+
+        Without its mark, a guess would pass for the owner's.
+        """
+        if marks := self._marks_being_written.pop(path, None):
+            tags[_MARKS] = item[_MARKS] = marks
 
     def commands(self) -> list[ui.Subcommand]:
         command = ui.Subcommand("smlentf", help="guess blank genres and moods from the sound")
         for flags, text in {
             ("-t", "--train"): "learn from the genres and moods that you gave",
-            ("-p", "--pretend"): "show the guesses, and store nothing",
+            ("-p", "--pretend"): "show the changes, and store nothing",
+            ("-a", "--accept"): "make the guesses yours",
             ("-c", "--clear"): "take the guesses out again",
+            ("-y", "--yes"): "do not ask before --clear, or before --accept with no query",
+            ("-f", "--force"): "with --train, replace a model that has learned from far more",
         }.items():
             command.parser.add_option(*flags, action="store_true", help=text)
         command.func = self._command
         return [command]
 
     def _command(self, library: Library, options: Values, query: list[str]) -> None:
+        if sum(map(bool, (options.train, options.accept, options.clear))) > 1:
+            raise UserError("Give only one of --train, --accept and --clear.")
         if not (items := list(library.items(query))):
             raise UserError("No track matches that query.")
-        for item in items:
+        everyone = items if options.train else _with_their_albums(items)
+        for item in everyone:
             _read_our_fields(item, options.pretend)
-        if options.train:
-            self._train(items, options.pretend)
-        elif options.clear:
-            self._clear(items, options.pretend)
-        else:
-            count = self._guess(items, options.pretend, os.cpu_count() or 1)
-            done = "would get" if options.pretend else "got"
-            ui.print_(f"{count} of {len(items)} track(s) {done} guesses.")
+        with _as_beets_errors():
+            if options.train:
+                self._train(items, options)
+            elif options.accept or options.clear:
+                self._settle(items, options, asks=options.clear or not query)
+            else:
+                edits = self._guess(items, everyone, options.pretend, os.cpu_count() or 1)
+                done = "would get" if options.pretend else "got"
+                guessed = sum(edit.has_new_guesses for edit in edits)
+                ui.print_(f"{guessed} of {len(items)} track(s) {done} guesses.")
 
     def _imported(self, session: Any, task: Any) -> None:
+        items = task.imported_items()
+        for item in items:
+            _forget_unwritten_guesses(item)
         try:
-            self._guess(task.imported_items(), pretend=False, cores=1)
+            with _as_beets_errors():
+                self._guess(items, items, pretend=False, cores=1)
         except UserError as error:  # The music is imported all the same.
             self._log.warning("{}", error)
+        if task.is_album:
+            task.album.load()
 
-    def _train(self, items: Sequence[Item], pretend: bool) -> None:
-        settings: dict[str, Any] = {"tag_columns": list(_FIELDS), "skip_bad_tracks": True}
-        settings |= {"system": self.config["system"].as_str(), "cores": os.cpu_count() or 1}
-        with _table(items) as table:
-            model = smlentf.train(table, tag_separator=";", **settings)
-            if not pretend:
-                model.save(self.config["model"].as_path())
-        sure = [each["tag"] for each in model.quality if each["threshold"] is not None]
-        named = ", ".join(sure) or "none"
-        ui.print_(f"Learned {len(model.vocabulary)} tags. Sure enough to fill in: {named}.")
+    def _train(self, items: Sequence[Item], options: Values) -> None:
+        from smlentf.model.advice import FILLED, use_of
 
-    def _guess(self, items: Sequence[Item], pretend: bool, cores: int) -> int:
-        """Fill the fields that are blank and were never guessed, and count the items changed."""
-        blank = {
-            item.id: {at for at, own in _FIELDS.items() if not item.get(own, with_album=False)}
-            - {*_marks(item)}
-            for item in items
-        }
-        if not (items := [item for item in items if blank[item.id]]):
-            return 0
-        file, least = self.config["model"].as_path(), self.config["min_probability"].get()
+        file, system = self.config["model"].as_path(), self.config["system"].as_str()
+        cores = os.cpu_count() or 1
+        model = _database(items).train(file, system, cores, not options.pretend, options.force)
+        uses = defaultdict(list)
+        for at, tag in enumerate(model.vocabulary):
+            uses[use_of(model.header, at)].append(tag)
+        sure, if_known = uses[FILLED], uses[f"{FILLED} for known artists"]
+        text = f"Learned {len(model.vocabulary)} tags."
+        if (least := self._min_probability()) is not None:
+            text += f" Each is filled in from a probability of {least}, as min_probability says."
+        else:
+            text += f" Sure enough to fill in: {', '.join(sure) or 'none'}."
+            text += f" For artists that it knows, also: {', '.join(if_known)}." if if_known else ""
+        ui.print_(printable(text))
+
+    def _min_probability(self) -> float | None:
+        least = self.config["min_probability"].get()
         if least is not None and not (isinstance(least, int | float) and 0 <= least <= 1):
             raise UserError(f"smlentf's min_probability is {least}; give a number from 0 to 1.")
-        has_model = file.exists() or file != self._usual_model
-        found: defaultdict[int | None, defaultdict[str, list[str]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        with _table(items) as table:
-            model = smlentf.load_model(file) if has_model else smlentf.starter_model()
-            for each in smlentf.guess(table, model=model, min_probability=least, cores=cores):
-                if each.field in blank[number := int(each.track.rpartition("#")[2])]:
-                    found[number][each.field].append(each.tag)
-        changed = [item for item in items if item.id in found]
-        for item in changed:
-            texts = {field: _JOINER.join(words) for field, words in sorted(found[item.id].items())}
-            self._log.info("{}: {}", item, ", ".join(f"{at} {own}" for at, own in texts.items()))
-            if not pretend:
-                item[_MARKS] = json.dumps(_marks(item) | texts, ensure_ascii=False)
-                for field, words in found[item.id].items():
-                    _set_words(item, field, words)
-                item.store()
-        return len(changed)
+        return least
 
-    def _clear(self, items: Sequence[Item], pretend: bool) -> None:
-        count = 0
-        for item in items:
-            marks = _marks(item)
-            fields = [field for field in _FIELDS if field in marks]
-            count += bool(fields)
-            for field in () if pretend else fields:
-                _set_words(item, field, _own_words(item, field, marks))
-                del marks[field]
-                marks.get("details", {}).pop(field, None)
-                left = {name: own for name, own in marks.items() if own}
-                item[_MARKS] = json.dumps(left, ensure_ascii=False) if left else ""
-                item.store()
-        done = "would lose" if pretend else "lost"
-        ui.print_(f"{count} track(s) {done} their guesses.")
+    def _guess(
+        self, items: Sequence[Item], everyone: Sequence[Item], pretend: bool, cores: int
+    ) -> list["Edit"]:
+        """Make the plan's changes to some items. `everyone` has them and their albums."""
+        file = self.config["model"].as_path()
+        model = file if file.exists() or file != self._usual_model else None
+        names = set(map(_name, items))
+        edits = _database(everyone).edits(names, model, self._min_probability(), cores)
+        by_name = {_name(item): item for item in items}
+        for edit in edits:
+            texts = (
+                f"{at} {JOINER.join(own.values) or '(blank)'}" for at, own in edit.fields.items()
+            )
+            self._log.info("{}", printable(f"{by_name[edit.track]}: {', '.join(texts)}"))
+        if not pretend:
+            _save(items, edits)
+        return edits
+
+    def _settle(self, items: Sequence[Item], options: Values, asks: bool) -> None:
+        """Show some items' guesses, and then accept them or take them out."""
+        by_name, keeps = {_name(item): item for item in items}, bool(options.accept)
+        edits = _database(items).settled(keeps)
+        for edit in edits:
+            if edit.guesses:
+                ui.print_(printable(f"{by_name[edit.track]}: {', '.join(edit.guesses)}"))
+        count = sum(bool(edit.guesses) for edit in edits)
+        if options.pretend:
+            ui.print_(f"{count} track(s) would {'keep' if keeps else 'lose'} their guesses.")
+            return
+        question = f"{'Accept' if keeps else 'Remove'} the guesses of {count} track(s)? (y/n)"
+        if count and asks and not (options.yes or ui.input_yn(question, require=True)):
+            return
+        _save(items, edits)
+        outcome = "now have their guesses as your own tags" if keeps else "lost their guesses"
+        ui.print_(f"{count} track(s) {outcome}.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from smlentf.core.arrays import Array, Views
 from smlentf.core.errors import SmlentfError
+from smlentf.core.names import category_of
 from smlentf.model.model import Model, named_analyses
 from smlentf.systems import registry
 from smlentf.systems.configure import resolve
@@ -99,22 +100,26 @@ def guess(
     cores: int = 1,
     **settings: Any,
 ) -> list[Guess]:
-    """Return a `Guess` for each tag that would fill a blank field, and write nothing.
+    """Return a `Guess` for each guess that `smlentf tag` would add, and write nothing.
 
-    With no model, they are starter words. A file that cannot be used gets a warning.
+    They are those for the files or, if the only source is a table, for its filled copy. With no
+    model, they are starter words. A file that cannot be used gets a warning.
     """
     from smlentf.model.choosing import TagOptions
     from smlentf.model.starter import starter_model
     from smlentf.model.tagger import Tagger, settings_for
-    from smlentf.writing.proposals import homes, proposals
+    from smlentf.writing.plan import plan
+    from smlentf.writing.table import destination_of
 
     model = model or starter_model()
     tagger = Tagger.open(model, settings_for(model, settings), _paths(sources), cores)
-    options, field_of = TagOptions(top, min_probability, tagger.settings.ranking), homes(model)
+    options = TagOptions(top, min_probability, tagger.settings.ranking)
     found = [
-        Guess(each.found.track.id, each.found.track.path, *field_of[tag.name], tag.probability)
-        for each in proposals(tagger, options)
-        for tag in each.guesses
+        Guess(
+            each.track.id, each.track.path, new.home, category_of(new.word)[1], new.tag.probability
+        )
+        for each in plan(tagger, options, destination_of(tagger))
+        for new in each.new_guesses
     ]
     for failure in tagger.library.failures:
         log.warning("%s.", failure)

@@ -66,14 +66,14 @@ def check(
 ) -> None:
     """Show the tags that your sources hold, and find every problem before a long run."""
     from smlentf.cli import check, common
-    from smlentf.experiment.alias_file import is_unedited, write_aliases
+    from smlentf.experiment.alias_file import write_aliases
     from smlentf.experiment.check import check_collection, check_library
     from smlentf.io import guard
     from smlentf.io.source_kinds import kind_of
     from smlentf.systems.configure import input_files
 
     settings, paths = common.settings(sources, config, configfile), list(map(Path, sources))
-    proposal = guard.Output(aliases, "an unedited file of aliases", is_unedited)
+    proposal = guard.Output(aliases, "a file of aliases")
     guard.guard([proposal], [configfile, *input_files(settings)], force)
     how = thorough, common.cores(cores), aliases is not None
     if len(paths) == 1 and (kind_of(paths[0]) == "table" or settings.preset):
@@ -84,6 +84,7 @@ def check(
         check.show(scan, tagged, found, settings.tag_aliases)
     if aliases:
         write_aliases(aliases, found.synonyms, settings)
+        proposal.remember()
         print(f"Wrote {aliases}. Look it over, and then train with --configfile {aliases}.")
     raise typer.Exit(int(bool(found.problems)))
 
@@ -257,6 +258,10 @@ def tag(
     refill: Annotated[
         bool, flag("--refill", help="With --write, also fill the fields whose guesses were erased.")
     ] = False,
+    accept: Annotated[
+        bool,
+        flag("--accept", help="With --write, make the guesses in these files yours, and add none."),
+    ] = False,
     keep_time: Annotated[
         bool, flag("--keep-time", help="With --write, keep each file's modification time.")
     ] = False,
@@ -270,17 +275,18 @@ def tag(
     """Print tags, or put them into your files, playlists, a delivery sheet or your table."""
     from smlentf.cli import common
     from smlentf.cli.tag import show, show_filling
-    from smlentf.io.source_kinds import kind_of
     from smlentf.model.choosing import TagOptions
     from smlentf.model.starter import model_or_starter
     from smlentf.model.tagger import Tagger, settings_for
-    from smlentf.writing.table import plan_table
+    from smlentf.writing.table import catalogue_of, fill_table, is_one_table
 
-    if (dry_run or field or only or into or tidy or refill or keep_time) and not write:
+    if (dry_run or field or only or into or tidy or refill or accept or keep_time) and not write:
         raise SmlentfError(
-            "--dry-run, --field, --only, --into, --tidy, --refill and --keep-time work only with "
-            "--write; add it."
+            "--dry-run, --field, --only, --into, --tidy, --refill, --accept and --keep-time work "
+            "only with --write; add it."
         )
+    if accept and (tidy or refill):
+        raise SmlentfError("--accept changes no word, so run --tidy or --refill on their own.")
     if field and into:
         raise SmlentfError("--into already says where every tag goes; leave out --field.")
     if plot and not timeline:
@@ -294,7 +300,7 @@ def tag(
             "--out, --playlists and --explain cannot be combined with --write; run a separate "
             "command for them."
         )
-    is_table = len(sources) == 1 and kind_of(sources[0], "files") == "table"
+    is_table = is_one_table(sources)
     if out and playlists:
         raise SmlentfError(
             "--out cannot be combined with --playlists; run a separate command for each."
@@ -312,30 +318,32 @@ def tag(
     elif write:
         from smlentf.cli.write import show_writing
         from smlentf.writing import apply
-        from smlentf.writing.files import Destinations, plan_files
+        from smlentf.writing.destination import FileOptions
+        from smlentf.writing.files import accepting, file_changes
 
-        where = Destinations(
+        where = FileOptions(
             str(field or "grouping"), into and str(into), list(map(str, only or ())), tidy, refill
         )
-        planned = plan_files(tagger, options, where)
-        if dry_run:
-            changes = apply.preview(planned, failures)
+        if accept:
+            planned, name = accepting(tagger.library, where), "accepted guesses"
         else:
-            changes = apply.write(planned, model, failures, keep_time)
-        show_writing(changes, output, dry_run, settings.tag_separator)
+            planned, name = file_changes(tagger, options, where), apply.name_of(model)
+        changes = apply.write(planned, name, failures, keep_time, dry_run)
+        show_writing(changes, output, dry_run, settings.tag_separator, accept)
     elif playlists:
         from smlentf.cli.tag import show_crates
         from smlentf.writing.crates import write_crates
 
-        show_crates(write_crates(tagger, options, playlists, force), playlists, output, explain)
+        crates = write_crates(tagger, options, playlists, force)
+        show_crates(tagger, crates, playlists, output, explain)
     elif out and not is_table:
         from smlentf.cli.tag import show_sheet
         from smlentf.writing.sheet import write_sheet
 
-        show_sheet(write_sheet(tagger, options, out, force), out, output, explain)
+        show_sheet(tagger, write_sheet(tagger, options, out, force), out, output, explain)
     elif is_table:
-        (filling := plan_table(tagger, out, options, force)).write()
-        show_filling(filling, output, explain)
+        (filling := fill_table(tagger, catalogue_of(tagger), out, options, force)).write()
+        show_filling(tagger, filling, output, explain)
     else:
         show(tagger.tag(tagger.library.tracks, options), output, explain)
     raise typer.Exit(common.report_failures(failures))
@@ -347,7 +355,8 @@ def undo(
         int | None,
         Argument(
             metavar="ID",
-            help="The run to undo. The default is the last one that is not yet undone.",
+            help="The run to undo, which may itself be an undo. By default, each `undo` goes one "
+            "write further back.",
         ),
     ] = None,
     folders: Annotated[
@@ -357,6 +366,11 @@ def undo(
         ),
     ] = None,
     only_list: Annotated[bool, flag("--list", help="List the runs, and change nothing.")] = False,
+    dry_run: Annotated[bool, flag("--dry-run", help="Show each change without making it.")] = False,
+    force: Annotated[
+        bool,
+        flag("--force", help="Also take smlentf's values out of files that have been saved since."),
+    ] = False,
 ) -> None:
     """Take back what a run of `tag --write` changed."""
     from smlentf.cli import common
@@ -366,8 +380,8 @@ def undo(
     if only_list:
         show_runs()
         return
-    show_undoing(undoing := Undoing(number, folders or ()))
-    raise typer.Exit(common.report_failures(undoing.failures))
+    show_undoing(undoing := Undoing(number, folders or (), force, dry_run))
+    raise typer.Exit(common.report_failures(undoing.missing + undoing.failures))
 
 
 @app.command(epilog=examples("search"))
@@ -524,15 +538,18 @@ def cache(
         bool,
         flag("--prune", help="Remove the analyses of files that are gone, and outdated ones."),
     ] = False,
+    force: Annotated[
+        bool, flag("--force", help="With --prune, do not ask about whole folders that are missing.")
+    ] = False,
 ) -> None:
     """Show the size of the cache, which keeps the analyses of your music."""
-    from smlentf.cli.cache import show
+    from smlentf.cli.cache import folders_to_keep, show
     from smlentf.library import prune as cache
 
     before = None
     if prune:
         before = cache.usage()
-        cache.prune()
+        cache.prune([] if force else folders_to_keep(cache.missing_folders()))
     show(cache.usage(), before)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from smlentf.cli.common import console, plain, print_table
+from smlentf.cli.printer import Styled, Table, print_lines, print_table
 from smlentf.core.tracks import Collection
 from smlentf.experiment.alias_file import alias_lines
 from smlentf.experiment.check import Findings
@@ -12,42 +12,40 @@ from smlentf.io.scan import Scan
 
 def _section(title: str, lines: list[str], style: str) -> None:
     if lines:
-        out = console()
-        out.print(f"\n{title}", style=style)
-        for line in dict.fromkeys(lines):
-            out.print(plain(f"  {line}"), soft_wrap=True)
+        print_lines("", Styled(title, style), *(f"  {line}" for line in dict.fromkeys(lines)))
 
 
 def _print_tags(
     collection: Collection, synonyms: Sequence[Synonyms], given: Mapping[str, str]
 ) -> None:
-    counts, out = collection.tag_counts(), console()
+    counts = collection.tag_counts()
     by_count = sorted(collection.vocabulary, key=lambda tag: -counts[tag])
 
     def counted(tags: Sequence[str]) -> list[str]:
         return [f"{tag} ({counts[tag]})" for tag in tags]
 
     tracks = len(collection.tracks)
-    out.print(
-        plain(
+    print_lines(
+        Styled(
             f"{tracks} tracks, {len(collection.artists())} artists, {len(counts)} tags, "
             f"{counts.total() / max(tracks, 1):.1f} tags a track",
             "bold",
         )
     )
     if counts:
-        out.print(plain(f"Commonest tags: {', '.join(counted(by_count[:8]))}"))
-        out.print(plain(f"Rarest tags: {', '.join(counted(by_count[::-1][:8]))}"))
+        print_lines(f"Commonest tags: {', '.join(counted(by_count[:8]))}")
+        print_lines(f"Rarest tags: {', '.join(counted(by_count[::-1][:8]))}")
     _section(
         "Likely synonyms", [" / ".join(counted(sorted(group.tags))) for group in synonyms], "bold"
     )
     if synonyms:
-        out.print(
-            "\nTo merge these tags, save the lines below with --aliases FILE. Delete those that "
-            "you disagree with, and give the file to `train` as its --configfile.\n"
+        print_lines(
+            "",
+            "To merge these tags, save the lines below with --aliases FILE. Delete those that "
+            "you disagree with, and give the file to `train` as its --configfile.",
+            "",
+            *alias_lines(synonyms, given),
         )
-        for line in alias_lines(synonyms, given):
-            out.print(plain(line), soft_wrap=True)
 
 
 def _print_fields(collection: Collection) -> None:
@@ -58,9 +56,9 @@ def _print_fields(collection: Collection) -> None:
         commonest = sorted(tags, key=lambda tag: (-counts[tag], tag))[:5]
         shown = ", ".join(f"{tag} ({counts[tag]})" for tag in commonest)
         rows.append([field or "columns", str(tracks), str(len(tags)), shown])
-    console().print()
-    print_table(["Field", "Tracks", "Tags", "Commonest"], rows, text_columns=(0, 3))
-    console().print()
+    print_lines("")
+    print_table(Table(["Field", "Tracks", "Tags", "Commonest"], rows, text_columns=(0, 3)))
+    print_lines("")
 
 
 def show(
@@ -68,9 +66,9 @@ def show(
 ) -> None:
     """`aliases` are those in force."""
     if scan:
-        console().print(plain(f"{len(scan.tracks)} audio files", "bold"))
+        print_lines(Styled(f"{len(scan.tracks)} audio files", "bold"))
         if scan.summary:
-            console().print(plain(scan.summary))
+            print_lines(scan.summary)
     if collection and (scan or len(collection.read) > 1):
         _print_fields(collection)
     if collection and (collection.tracks or not scan):
@@ -79,4 +77,4 @@ def show(
     _section("Warnings", found.warnings, "bold yellow")
     _section("Problems", found.problems, "bold red")
     count = len(found.problems)
-    console().print(f"\n{count} problem(s) to mend." if count else "\nNo problems found.")
+    print_lines("", f"{count} problem(s) to mend." if count else "No problems found.")

@@ -1,17 +1,13 @@
 """Print what `smlentf evaluate` found."""
 
-import csv
 import logging
-import sys
+from collections.abc import Iterator
 from math import isnan
 from typing import Any
 
-import msgspec
-
-from smlentf.cli.common import print_table
+from smlentf.cli.printer import Line, Table, print_results
 from smlentf.experiment.estimates import Estimate, Evaluation
 from smlentf.experiment.metrics import HEADINGS, POOLED_AP
-from smlentf.io.tables.escaping import escaped
 
 log = logging.getLogger(__name__)
 
@@ -20,8 +16,7 @@ def _summary(found: Evaluation) -> dict[str, Any]:
     """A row of summary.csv."""
     row: dict[str, Any] = {"system": found.system, "k": found.k or None}
     for name, estimate in found.metrics.items():
-        for column, number in zip((name, f"{name}_se"), estimate):
-            row[column] = None if isnan(number) else number
+        row |= zip((name, f"{name}_se"), estimate)
     return row
 
 
@@ -33,14 +28,14 @@ def _cells(estimate: Estimate) -> list[str]:
     return [_number(estimate.value), " to ".join(filter(None, map(_number, estimate.interval)))]
 
 
-def _show_tables(found: Evaluation) -> None:
-    print_table(
+def _tables(found: Evaluation) -> Iterator[Table | list[Line]]:
+    yield Table(
         ["Tag", "Tracks", "ROC-AUC", "AP", "P@10"],
         ([tag, str(tracks), *map(_number, numbers)] for tag, tracks, *numbers in found.tags),
         text_columns=(0,),
     )
-    print()
-    print_table(
+    yield [[]]
+    yield Table(
         ["Over these tags", "Value", "95% interval"],
         (
             [heading, *_cells(found.metrics[name])]
@@ -59,18 +54,11 @@ def _show_tables(found: Evaluation) -> None:
 
 def show(found: Evaluation, output: str) -> None:
     row = _summary(found)
-    if output == "csv":
-        csv.writer(sys.stdout, lineterminator="\n").writerows(
-            [row.keys(), (row | {"system": escaped(found.system)}).values()]
-        )
-    elif output == "json":
-        more = {
-            "intervals": {name: estimate.interval for name, estimate in found.metrics.items()},
-            "tracks": found.tracks,
-            "artists": found.artists,
-            "tags_per_track": found.tags_per_track,
-            "tags": [each._asdict() for each in found.tags],
-        }
-        print(msgspec.json.format(msgspec.json.encode(row | more).decode(), indent=1))  # NaN: null.
-    else:
-        _show_tables(found)
+    more = {
+        "intervals": {name: estimate.interval for name, estimate in found.metrics.items()},
+        "tracks": found.tracks,
+        "artists": found.artists,
+        "tags_per_track": found.tags_per_track,
+        "tags": [each._asdict() for each in found.tags],
+    }
+    print_results(output, table=_tables(found), csv=[row.keys(), row.values()], json=row | more)

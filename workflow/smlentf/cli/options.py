@@ -37,6 +37,6 @@ Cores = Annotated[
 ]
 Force = Annotated[
     bool,
-    flag("--force", help="Replace a file that smlentf did not write. An input is never replaced."),
+    flag("--force", help="Replace a file that is edited, or not smlentf's. An input never is."),
 ]
 Output = Annotated[Format, Option("--format", help="How to print the results.")]

@@ -1,14 +1,10 @@
 """Print what `smlentf tag --timeline` found."""
 
-import csv
 import logging
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.text import Text
-
-from smlentf.cli.common import console, plain, print_json
+from smlentf.cli.printer import Line, Styled, print_results
 from smlentf.core.errors import SmlentfError
 from smlentf.core.format_time import format_time
 from smlentf.core.tracks import Track
@@ -22,44 +18,41 @@ log = logging.getLogger(__name__)
 Timelines = Iterator[tuple[Track, Timeline]]
 
 
-def _print_table(found: Timelines, model: Model, options: TagOptions) -> None:
-    out = console()
+def _paragraphs(found: Timelines, model: Model, options: TagOptions) -> Iterator[list[Line]]:
     for track, timeline in found:
-        lines = [plain(track.id, "bold")]
+        lines: list[Line] = [[Styled(track.id, "bold")]]
         for start, end, tags in model.timed_tags(timeline, options, merged=True):
             names = (
                 t.name if t.probability is None else f"{t.name} {t.probability:.0%}" for t in tags
             )
-            times = f"{format_time(start)}-{format_time(end)}"
-            lines.append(
-                Text.assemble(
-                    (f" {times:>12} ", "cyan"), plain(", ".join(names) or "no tag is likely enough")
-                )
-            )
-        out.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
+            times = Styled(f" {f'{format_time(start)}-{format_time(end)}':>12} ", "cyan")
+            lines.append([times, ", ".join(names) or "no tag is likely enough"])
+        yield [*lines, []]
 
 
-def _print_csv(found: Timelines, model: Model, options: TagOptions) -> None:
-    out = csv.writer(sys.stdout, lineterminator="\n")
-    out.writerow(["path", "start", "end", "tag", "score"])
+def _rows(found: Timelines, model: Model, options: TagOptions) -> Iterator[list[object]]:
+    yield ["path", "start", "end", "tag", "score"]
     for track, timeline in found:
         for start, end, tags in model.timed_tags(timeline, options):
-            out.writerows([track.id, start, end, tag.name, tag.score] for tag in tags)
+            yield from ([track.id, start, end, tag.name, tag.score] for tag in tags)
 
 
-def _print_json(found: Timelines, model: Model, options: TagOptions) -> None:
+def _items(found: Timelines, model: Model, options: TagOptions) -> Iterator[object]:
     def window(start: float, end: float, tags: list[Tag]) -> dict[str, object]:
         listed = [{"tag": t.name, "score": t.score, "probability": t.probability} for t in tags]
         return {"start": start, "end": end, "tags": listed}
 
-    print_json(
-        {"path": track.id, "windows": [window(*each) for each in model.timed_tags(own, options)]}
-        for track, own in found
-    )
+    for track, own in found:
+        yield {"path": track.id, "windows": [window(*e) for e in model.timed_tags(own, options)]}
 
 
-def _check_plot(plot: Path, tagger: Tagger, tracks: Sequence[Track], force: bool) -> None:
-    from smlentf.report.timeline import MOST_TRACKS, SUFFIXES, is_our_plot
+def _print(found: Timelines, model: Model, options: TagOptions, output: str) -> None:
+    given = found, model, options
+    print_results(output, table=_paragraphs(*given), csv=_rows(*given), json=_items(*given))
+
+
+def _checked_plot(plot: Path, tagger: Tagger, tracks: Sequence[Track], force: bool) -> Output:
+    from smlentf.report.timeline import MOST_TRACKS, SUFFIXES
 
     if plot.suffix.lower() not in SUFFIXES:
         raise SmlentfError(f"{plot}: end the picture's name in {', '.join(SUFFIXES)}.")
@@ -68,20 +61,21 @@ def _check_plot(plot: Path, tagger: Tagger, tracks: Sequence[Track], force: bool
             f"A picture holds up to {MOST_TRACKS} tracks, not {len(tracks)}; name fewer."
         )
     inputs = [*tagger.protected_paths, *(track.path for track in tracks)]
-    guard([Output(plot, "a timeline", is_our_plot)], inputs, force)
+    guard([picture := Output(plot, "a timeline")], inputs, force)
+    return picture
 
 
 def show(tagger: Tagger, options: TagOptions, output: str, plot: Path | None, force: bool) -> None:
     tracks = tagger.library.tracks
-    printers = {"table": _print_table, "csv": _print_csv, "json": _print_json}
     if not plot:
-        printers[output](tagger.timelines(tracks), tagger.model, options)
+        _print(tagger.timelines(tracks), tagger.model, options, output)
         return
     from smlentf.report.timeline import draw
 
-    _check_plot(plot, tagger, tracks, force)
+    picture = _checked_plot(plot, tagger, tracks, force)
     found = list(tagger.timelines(tracks))
-    printers[output](iter(found), tagger.model, options)
+    _print(iter(found), tagger.model, options, output)
     if found:
         draw(plot, [(Path(track.id).name, each) for track, each in found], tagger.model.vocabulary)
+        picture.remember()
         log.info("Wrote %s.", plot)

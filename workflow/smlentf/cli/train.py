@@ -2,7 +2,7 @@
 
 import logging
 
-from smlentf.cli.common import print_table
+from smlentf.cli.printer import Table, print_table
 from smlentf.core.errors import some
 from smlentf.core.tracks import RARE
 from smlentf.model.advice import ENOUGH_TO_START, LITTLE, hybrid_may_help, looser_options, use_of
@@ -39,7 +39,7 @@ def _show_quality(header: Header) -> None:
     if shown:
         headings = ["Tag", "Tracks", "Use", "Right", "Found"]
         headings += ["Known artist: right", "Found"] * bool(known) + ["ROC-AUC"]
-        print_table(headings, (_row(header, at) for at in shown), text_columns=(0, 2))
+        print_table(Table(headings, (_row(header, at) for at in shown), text_columns=(0, 2)))
         log.info(
             "\nA tag is filled in only where it should be right %.0f%% of the time "
             "(min_precision). Right says how often a written tag should be right. Found says "

@@ -1,15 +1,12 @@
 """Print what `smlentf tag --write` and `smlentf undo` change."""
 
-import csv
-import json
 import logging
-import sys
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from rich.text import Text
-
-from smlentf.cli.common import console, plain, print_table
+from smlentf.cli.printer import Line, Styled, Table, print_results, print_table
 from smlentf.core import platforms
 from smlentf.io.tags.journal import Change, journals
 from smlentf.writing.apply import count_tags
@@ -19,42 +16,53 @@ log = logging.getLogger(__name__)
 _COLUMNS = ("path", "field", "before", "after")
 
 
-def _show(changes: Iterable[Change], output: str) -> Iterator[Change]:
-    """Print each change as it is made, and yield it."""
-    table, listed, out = csv.writer(sys.stdout, lineterminator="\n"), [], console()
-    if output == "csv":
-        table.writerow(_COLUMNS)
-    for change in changes:
-        yield change
-        rows = change.rows()
-        if output == "csv":
-            table.writerows(rows)
-        elif output == "json":
-            listed += [dict(zip(_COLUMNS, row)) for row in rows]
+def _only_the_mark(change: Change, name: str) -> str:
+    """Say what changes in a field whose text stays the same."""
+    before, after = change.before[name].mark, change.after[name].mark
+    if len(before.tags) != len(after.tags):
+        return "no longer a guess" if len(before.tags) > len(after.tags) else "a guess again"
+    return "only its record of your answers changes"
+
+
+def _paragraph(change: Change) -> list[Line]:
+    lines: list[Line] = [[Styled(platforms.plain(change.path), "bold")]]
+    for _, name, old, new in change.rows():
+        if old == new:
+            lines.append([f"  {name}: {old or '(blank)'}, {_only_the_mark(change, name)}"])
         else:
-            lines = [
-                plain(f"  {name}: {old or '(blank)'} -> {new or '(blank)'}")
-                for _, name, old, new in rows
-            ]
-            heading = plain(platforms.plain(change.path), "bold")
-            out.print(Text("\n").join([heading, *lines]), soft_wrap=True)
-    if output == "json":
-        print(json.dumps(listed, indent=1))
+            lines.append([f"  {name}: {old or '(blank)'} -> {new or '(blank)'}"])
+    return lines
 
 
-def show_writing(changes: Iterable[Change], output: str, dry_run: bool, separator: str) -> None:
+def _show(changes: Iterator[Change], output: str) -> None:
+    """Print each change as it is made."""
+    rows = (row for change in changes for row in change.rows())
+    items = (dict(zip(_COLUMNS, row)) for row in rows)
+    print_results(output, table=map(_paragraph, changes), csv=chain([_COLUMNS], rows), json=items)
+
+
+def show_writing(
+    changes: Iterable[Change], output: str, dry_run: bool, separator: str, accepts: bool
+) -> None:
     """Print the changes and their sum, which is also given if the run is interrupted."""
     files, counts = 0, Counter[str]()
+
+    def counted(change: Change) -> Change:
+        nonlocal files
+        files += 1
+        counts.update(count_tags(change, separator))
+        return change
+
     try:
-        for change in _show(changes, output):
-            files += 1
-            counts.update(count_tags(change, separator))
+        _show(map(counted, changes), output)
     except BaseException:
         if not dry_run and files:
             log.info("Stopped after %d file(s). `smlentf undo` takes them back.", files)
         raise
     tags = "{added} tag(s) added, {changed} changed and {removed} removed".format_map(counts)
-    if not files:
+    if not files and accepts:
+        log.info("No file is changed, since none of them holds a guess.")
+    elif not files:
         log.info(
             "No file is changed. smlentf fills only blank fields, and by default only with tags "
             "that it is sure enough of."
@@ -65,26 +73,62 @@ def show_writing(changes: Iterable[Change], output: str, dry_run: bool, separato
         log.info("Changed %d file(s): %s. `smlentf undo` takes that back.", files, tags)
 
 
+def _advise(undoing: Undoing) -> None:
+    """Name what an undo has left, and give the command that goes on with it."""
+    number = undoing.run.id
+    for file in (*undoing.saved_since, *undoing.left_alone):
+        log.warning("%s.", file)
+    for line in undoing.run.cut_lines:
+        log.warning(
+            "Line %d of this run's journal was cut short, as by a full disk, and is skipped.", line
+        )
+    if undoing.saved_since:
+        folders = "".join(f" --in {shlex.quote(str(folder))}" for folder in undoing.folders)
+        log.info(
+            "%d file(s) are left alone because another program has saved them since, and you may "
+            "have confirmed the guesses there. To take smlentf's values out of them, and keep "
+            "whatever differs from those, run: smlentf undo %d --force%s",
+            *(len(undoing.saved_since), number, folders),
+        )
+    if undoing.missing:
+        log.info(
+            "%d file(s) were not found. If they have moved, run: smlentf undo %d --in FOLDER",
+            *(len(undoing.missing), number),
+        )
+
+
 def show_undoing(undoing: Undoing) -> None:
     """Undo a run, and print what was put back and what was not."""
-    files, run = sum(1 for _ in _show(undoing.changes(), "table")), undoing.run
-    for field in undoing.left_alone:
-        log.warning("%s.", field)
-    for number in run.cut_lines:
-        log.warning(
-            "Line %d of this run's journal was cut short, as by a full disk, and is skipped.",
-            number,
+    run, restored = undoing.run, list[str]()
+
+    def noted(change: Change) -> Change:
+        restored.append(change.path)
+        return change
+
+    _show(map(noted, undoing.changes()), "table")
+    _advise(undoing)
+    files = len(restored)
+    if not (run.standing or run.problems):
+        log.info("Run %d was undone already.", run.id)
+    elif undoing.dry_run:
+        log.info(
+            "Run %d would be undone in %d file(s). Leave out --dry-run to do that.", run.id, files
         )
-    if undoing.failures:
+    elif undoing.failures:
         log.info(
             "Restored %d file(s), but run %d is not undone yet. `smlentf undo %d` tries the rest "
-            "again, and an earlier run can be undone by its own ID.",
+            "again.",
             *(files, run.id, run.id),
         )
-    elif run.is_undone and not files:
-        log.info("Run %d was undone already.", run.id)
+    elif undoing.id:
+        log.info(
+            "Undid run %d in %d file(s). `smlentf undo %d` takes that back.",
+            run.id,
+            files,
+            undoing.id,
+        )
     else:
-        log.info("Undid run %d in %d file(s).", run.id, files)
+        log.info("No file is changed. Run %d stays as it is.", run.id)
 
 
 def show_runs() -> None:
@@ -92,11 +136,10 @@ def show_runs() -> None:
     rows = []
     for journal in journals():
         run = journal.read()
-        state = "yes" if run.is_undone else "in part" if run.restored else ""
-        rows.append([str(run.id), run.time, str(len(run.changes)), state, run.model])
+        rows.append([str(run.id), run.time, str(len(run.changes)), run.state, run.model])
         for problem in run.problems:
             log.warning("%s: %s.", journal.path, problem)
     if rows:
-        print_table(["ID", "Time", "Files", "Undone", "Model"], rows, text_columns=(1, 3, 4))
+        print_table(Table(["ID", "Time", "Files", "Undone", "Model"], rows, (1, 3, 4)))
     else:
         log.info("No tags have been written.")

@@ -28,6 +28,7 @@ def merged(first: Track, other: Track, about: Collection) -> Track:
         labels=tuple(dict.fromkeys(first.labels + other.labels)),
         blank=first.blank & other.blank,
         unknown=frozenset(unknown),
+        overruled=first.overruled | other.overruled,
         facts=tuple((dict(other.facts) | dict(first.facts)).items()),
         **{name: getattr(first, name) or getattr(other, name) for name in _NAMES},
     )

@@ -5,6 +5,8 @@ import unicodedata
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+_CATEGORY = re.compile(r"(genre|mood)(?::|---)\s*(\S.*)", re.IGNORECASE)
+
 
 @lru_cache(2**14)
 def tidy(text: str) -> str:
@@ -27,3 +29,9 @@ def name_key(text: str) -> str:
 def matches(name: str, pattern: str) -> bool:
     """Tell whether a name fits a pattern in any letter case. Only `*` is special, as any text."""
     return fnmatchcase(name_key(name), re.sub(r"[\[?]", r"[\g<0>]", name_key(pattern)))
+
+
+def category_of(tag: str) -> tuple[str, str]:
+    """Return the field that a tag's name starts with, if any, and the rest of the name."""
+    parts = _CATEGORY.fullmatch(tag)
+    return (parts[1].lower(), parts[2]) if parts else ("", tag)

@@ -26,6 +26,7 @@ _THREAD_VARIABLES = (
 _LONG, _LONG_SHARE, _LONGEST_PLAIN = "\\\\?\\", "\\\\?\\UNC\\", 200
 _ODD_ENDING = re.compile(r"[^.\\][. ]+(\\|$)")
 _READ_ATTRIBUTES, _WRITE, _SHARE_ALL, _OPEN_EXISTING, _SHARING_VIOLATION = 0x80, 1 << 30, 7, 3, 32
+_WRITE_ATTRIBUTES = 0x100
 _F_FULLFSYNC, _COPYFILE_ACL_AND_XATTR = 51, 0b101
 
 
@@ -127,6 +128,13 @@ if sys.platform == "win32":
         since_1970 = max(0, 100 * (times[3] - 116_444_736 * 10**9))
         return since_1970, status.st_ino % 2**64
 
+    def _copy_creation_time(original: str, copy: Path) -> None:
+        created = wintypes.FILETIME()
+        with _handle(original, _READ_ATTRIBUTES, _SHARE_ALL) as handle:
+            _kernel.GetFileTime(handle, ctypes.byref(created), None, None)
+        with _handle(copy, _WRITE_ATTRIBUTES, _SHARE_ALL) as handle:
+            _kernel.SetFileTime(handle, ctypes.byref(created), None, None)
+
     def is_held_open(path: str) -> bool:
         """Tell whether a program has a file open, so that it cannot be replaced."""
         try:
@@ -149,6 +157,13 @@ else:
     def change_marks(path: str | Path, status: os.stat_result) -> tuple[int, int]:
         """Return a file's change time and its inode."""
         return status.st_ctime_ns, status.st_ino
+
+    def _copy_creation_time(original: str, copy: Path) -> None:
+        # On a Mac, a modification time that is earlier than the creation time moves that back too.
+        # Linux has no call for it.
+        if IS_MAC:
+            status = Path(original).stat()
+            os.utime(copy, (status.st_atime, getattr(status, "st_birthtime", status.st_mtime)))
 
     def is_held_open(path: str) -> bool:
         """Return False, since a file that is open can be replaced all the same."""
@@ -220,7 +235,7 @@ def replace(new: Path, target: Path) -> None:
 
 
 def copy_attributes(original: str, copy: Path) -> None:
-    """Give a copy the original's owner, mode and attributes, where the drive has them."""
+    """Give a copy the original's owner, mode, attributes and creation time, where that can be."""
     status = Path(original).stat()
     for owner in () if IS_WINDOWS else ((-1, status.st_gid), (status.st_uid, -1)):
         with suppress(OSError):
@@ -232,10 +247,13 @@ def copy_attributes(original: str, copy: Path) -> None:
         # Finder's tags are extended attributes, which Python copies only on Linux.
         names = os.fsencode(original), os.fsencode(copy)
         ctypes.CDLL(None).copyfile(*names, None, _COPYFILE_ACL_AND_XATTR)
-        # A modification time that is earlier than the creation date moves that date back too.
-        with suppress(OSError):
-            created = getattr(status, "st_birthtime", status.st_mtime)
-            os.utime(copy, (status.st_atime, created))
+    with suppress(OSError):
+        _copy_creation_time(original, copy)
+
+
+def is_anothers(path: str | Path) -> bool:
+    """Tell whether a file belongs to another user than the one who runs this."""
+    return not IS_WINDOWS and Path(path).stat().st_uid != os.geteuid()
 
 
 def private_temporary_folder() -> Path:

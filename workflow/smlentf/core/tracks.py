@@ -28,7 +28,6 @@ class Label(NamedTuple):
     origin: Literal["owner", "answer", "guess"] = "owner"
     is_true: bool = True
     grade: float = 1.0  # A graded tag has one even if it is too low to be true.
-    model: str = ""  # The signature of the model that made a guess, if it is known.
 
 
 class Track(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
@@ -45,6 +44,9 @@ class Track(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
     blank: frozenset[str] = frozenset()  # The fields that say nothing of it.
     unknown: frozenset[str] = frozenset()  # The keys of further tags that nothing decides.
     facts: Facts = ()  # Such as its tempo. They are read only to tag or to search.
+    # The answers that were written, and that its owner has edited away since. Each is the key of a
+    # tag, whether it was a yes, and its place among the answers on that tag.
+    overruled: frozenset[tuple[str, bool, int]] = frozenset()
 
     @cached_property
     def answers(self) -> dict[str, Label]:
@@ -94,6 +96,8 @@ class Collection:
     written: frozenset[str] = frozenset()  # Every tag as the sources have it, before any alias.
     read: list[str] = field(default_factory=list)  # The fields that were looked at.
     answers_digest: str = ""  # A hash of the answers that were read, if there were any.
+    # The heading that a table gives each field or name, and what joins the tags under it.
+    columns: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     def field_of(self, tag: str) -> str:
         return self.fields.get(name_key(tag), "")

@@ -8,7 +8,7 @@ import yaml
 
 from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.experiment.synonyms import Synonyms
-from smlentf.io.files import digest, write_text
+from smlentf.io.files import write_text
 
 _HEAD = "# Aliases that `smlentf check` proposes. Remove or change any line that you disagree with."
 
@@ -33,12 +33,4 @@ def write_aliases(path: Path, groups: Sequence[Synonyms], settings: Settings) ->
     others = json.loads(json.dumps(settings.pick(*names - {"tag_aliases"})))
     body = yaml.safe_dump(others, allow_unicode=True) if others else ""
     body += "".join(f"{line}\n" for line in alias_lines(groups, settings.tag_aliases))
-    write_text(path, f"{_HEAD}\n{body}# smlentf {digest(body)}\n")
-
-
-def is_unedited(path: Path) -> bool:
-    """Tell whether a file is just as `write_aliases` left it, so that nothing is lost with it."""
-    with path.open("rb") as file:
-        text = file.read(2**24).decode("utf-8", "replace")
-    body, _, hashed = text.removeprefix(f"{_HEAD}\n").rpartition("# smlentf ")
-    return hashed.strip() == digest(body)
+    write_text(path, f"{_HEAD}\n{body}")

@@ -1,10 +1,10 @@
-"""Find the cache folder, and verify what is kept in it with checksums."""
+"""Find the cache and the data folder, and verify what is cached with checksums."""
 
 import json
 import os
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from smlentf.core.platforms import private_temporary_folder
 from smlentf.io.files import file_digest, try_writing_in, write_text
@@ -30,6 +30,11 @@ def cache_folder(*parts: str) -> Path:
     spare = private_temporary_folder().joinpath(*parts)
     spare.mkdir(parents=True, exist_ok=True)
     return spare
+
+
+def data_folder() -> Path:
+    """Return the folder of what cannot be made again, such as the journal."""
+    return user_data_path("smlentf")
 
 
 def seal(folder: Path) -> None:

@@ -3,12 +3,36 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from smlentf.core import platforms
+
+PARTIALS = ".smlentf-*.partial"
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".smlentf-{digest(target.name)}"
+
+
+def partial_beside(target: Path) -> Path:
+    """Name the copy that will replace a file. No other writer gets the same name."""
+    return target.with_name(f"{_partial_prefix(target)}-{os.urandom(8).hex()}.partial")
+
+
+def partials_in(folder: Path) -> list[Path]:
+    """List the unfinished copies in a folder, such as those that a kill has left."""
+    return list(folder.glob(PARTIALS))
+
+
+def remove_partials(target: Path, partials: Iterable[Path]) -> None:
+    """Remove those of some unfinished copies that were meant to replace a file."""
+    for partial in partials:
+        if partial.name.startswith(_partial_prefix(target)):
+            with suppress(OSError):
+                partial.unlink()
 
 
 @contextmanager
@@ -19,7 +43,7 @@ def atomic(path: str | Path, sync: bool = True) -> Iterator[Path]:
     """
     target = Path(platforms.real_path(path))
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{os.urandom(8).hex()}.partial")
+    partial = partial_beside(target)
     try:
         yield partial
         if sync:
@@ -82,6 +106,6 @@ def file_id(path: str | Path) -> tuple[int, int | str] | None:
 def try_writing_in(folder: Path) -> None:
     """Raise OSError unless a file can be made in a folder."""
     # Where Windows denies access, `tempfile` would try two billion names before it gave up.
-    probe = folder / f".smlentf-{os.urandom(8).hex()}.partial"
+    probe = partial_beside(folder / "probe")
     probe.touch(exist_ok=False)
     probe.unlink()

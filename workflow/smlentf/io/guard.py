@@ -1,4 +1,4 @@
-"""Check once, before any work, that no output replaces a file that smlentf did not write."""
+"""Check once, before any work, that an output replaces only an unedited one of smlentf's."""
 
 import os
 import stat
@@ -9,34 +9,51 @@ from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.platforms import real_path, same_name_key
-from smlentf.io.files import file_id, try_writing_in
+from smlentf.io.cache import data_folder
+from smlentf.io.files import (
+    digest,
+    file_digest,
+    file_id,
+    partials_in,
+    remove_partials,
+    try_writing_in,
+)
 
 
 class Output(NamedTuple):
+    """Describes a file that a command will write."""
+
     path: Path | None  # None if it was not asked for.
     kind: str  # Such as "a model".
-    is_ours: Callable[[Path], bool]  # Whether a file is an earlier output of this kind.
     remedy: str = "name another file"
+    # Whether a file may be replaced, for the kinds that show that themselves.
+    is_ours: Callable[[Path], bool] | None = None
 
+    def _record(self, path: Path) -> Path:
+        return data_folder() / "outputs" / f"{digest(self.kind)[:4]}-{file_digest(path)}"
 
-def starts_with(text: str) -> Callable[[Path], bool]:
-    """Return a test that recognises an output by its first bytes, such as a table's header."""
+    def remember(self) -> None:
+        """Keep the hash of the file as it has just been written, so that it may be replaced."""
+        if self.path and not self.is_ours:
+            with suppress(OSError):  # The next run then only needs --force.
+                (record := self._record(self.path)).parent.mkdir(parents=True, exist_ok=True)
+                record.touch()
 
-    def recognise(path: Path) -> bool:
-        with path.open("rb") as file:
-            return file.read(len(text.encode())) == text.encode()
-
-    return recognise
+    def may_replace(self, path: Path) -> bool:
+        """Tell whether a file is an earlier output of this kind that has not been edited."""
+        return self.is_ours(path) if self.is_ours else self._record(path).exists()
 
 
 def _check_writable(path: Path) -> None:
-    folder = next(parent for parent in Path(real_path(path)).parents if parent.exists())
+    target = Path(real_path(path))
+    folder = next(parent for parent in target.parents if parent.exists())
     try:
         try_writing_in(folder)
     except OSError as error:
         raise SmlentfError(
             f"{path}: cannot be written ({folder}: {error.strerror}); name another place."
         ) from None
+    remove_partials(target, partials_in(folder))
 
 
 def _check_replaceable(path: Path, output: Output, is_input: bool, force: bool) -> None:
@@ -52,9 +69,9 @@ def _check_replaceable(path: Path, output: Output, is_input: bool, force: bool) 
     # The mode is asked too, since root may write to anything.
     if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
         raise SmlentfError(f"{path}: is read-only, and is left alone; {remedy}.")
-    if status.st_size and not output.is_ours(path):
+    if status.st_size and not output.may_replace(path):
         raise SmlentfError(
-            f"{path}: exists and is not {output.kind} that smlentf wrote, so it is left alone; "
+            f"{path}: exists and is not {output.kind} as smlentf wrote it, so it is left alone; "
             f"{remedy}."
         )
 

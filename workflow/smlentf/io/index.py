@@ -8,7 +8,7 @@ import os
 import time
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,6 +25,7 @@ from smlentf.io.locks import lock_beside
 from smlentf.io.tags.content import Mark
 
 _SECOND, _TICK = 10**9, 10**7  # In nanoseconds. Linux's file times advance in ticks of up to 10 ms.
+_READER = 1
 _PARTS, _SEPARATOR = 256, os.fsencode(os.sep)
 
 
@@ -35,7 +36,9 @@ class KnownTags(msgspec.Struct, frozen=True, array_like=True, gc=False):
     album: str = ""
     title: str = ""
     fields: tuple[tuple[str, tuple[str, ...], Mark | None], ...] = ()
-    facts: Facts | None = None  # An earlier release did not read these.
+    facts: Facts | None = None
+    reader: int = 0  # The version of the code that read them.
+    hiding: tuple[str, ...] = ()  # The fields whose guesses hide a tag of the owner's from players.
 
 
 class FileRecord(msgspec.Struct, array_like=True, gc=False):
@@ -77,6 +80,11 @@ class FileIndex:
         record = self._parts[part].get(key)
         return record if record is not None and record.identity == now else FileRecord(now)
 
+    def last_audio(self, path: str) -> str:
+        """Return the hash of the audio that a file held when it was last seen, if that is known."""
+        part, key = self._place(path)
+        return (key in self._parts[part] and self._parts[part][key].audio) or ""
+
     def put(self, path: str, record: FileRecord) -> None:
         """Remember a record, unless the file could still change without a trace."""
         if record.identity is not None:
@@ -97,15 +105,17 @@ class FileIndex:
             with suppress(OSError, UnicodeError), lock_beside(self._folder):
                 self._write(part, self._read(part) | records)
 
-    def existing_paths(self) -> Iterator[str]:
-        """Yield the known files that are still there, and forget the others."""
+    def paths(self) -> list[str]:
+        """List the files that are known."""
         self.save()
+        return [os.fsdecode(key) for part in range(_PARTS) for key in self._read(part)]
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """Remove the records of some files."""
+        keys = set(map(os.fsencode, paths))
         for part in range(_PARTS):
-            records = self._read(part)
-            kept = {key: each for key, each in records.items() if stamp(os.fsdecode(key))}
-            if len(kept) < len(records):
-                self._write(part, kept)
-            yield from map(os.fsdecode, kept)
+            if not keys.isdisjoint(records := self._read(part)):
+                self._write(part, {key: each for key, each in records.items() if key not in keys})
 
 
 @cache
@@ -182,16 +192,18 @@ def file_tags(path: str, record: FileRecord | None = None) -> KnownTags | None:
 
     def read() -> KnownTags:
         from smlentf.io.tags.file import read_tags
+        from smlentf.io.tags.words import hides_the_owners
 
         artist, album, title, fields, has_zeroed_genre, facts = read_tags(path)
         marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
         values = {at: tuple(each.values) for at, each in fields.items()}
         values |= {"genre": (ZEROED_GENRE,)} if has_zeroed_genre else {}
-        held = ((at, own, marks.get(at)) for at, own in values.items() if own)
-        return KnownTags(artist, album, title, tuple(held), facts)
+        held = ((at, own, marks.get(at)) for at, own in values.items() if own or at in marks)
+        hiding = tuple(at for at in marks if at != "comment" and hides_the_owners(fields[at]))
+        return KnownTags(artist, album, title, tuple(held), facts, _READER, hiding)
 
     record = record or file_index().look_up(path)
-    if record.tags and record.tags.facts is not None:
+    if record.tags and record.tags.reader == _READER:
         return record.tags
     record.tags = None
     with suppress(AudioError):

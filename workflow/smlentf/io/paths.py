@@ -47,6 +47,16 @@ def is_inside(path: str, folder: Path) -> bool:
     return plain(path).startswith(plain(str(folder)).rstrip(os.sep) + os.sep)
 
 
+def relative(file: Path, folder: Path) -> Path:
+    """Return the way from a folder to a file, or the file itself if it is on another drive."""
+    # On Windows, `relpath` would cut a name's last dot.
+    common = next((each for each in (folder, *folder.parents) if file.is_relative_to(each)), None)
+    if common is None:
+        return file
+    steps_up = len(folder.relative_to(common).parts)
+    return Path(*[os.pardir] * steps_up, file.relative_to(common))
+
+
 def _is_windows(path: str) -> bool:
     """Tell whether a path starts with a drive or a server's name."""
     return bool(_DRIVE.match(path)) or path.startswith("//")

@@ -1,17 +1,16 @@
 """Read M3U, PLS and XSPF playlists, and write M3U."""
 
 import logging
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from smlentf.core.limits import MAX_PLAYLIST_BYTES, check_size
 from smlentf.core.platforms import absolute, normalised, plain
-from smlentf.io.files import digest, write_text
-from smlentf.io.guard import starts_with
+from smlentf.io.files import digest, file_id, write_text
+from smlentf.io.paths import locate, relative
 from smlentf.io.safe_xml import read_xml
 from smlentf.io.tables.delimited import read_text
 
@@ -69,18 +68,17 @@ def _head(body: str) -> str:
     return f"#EXTM3U\n# smlentf {digest(body)}\n"
 
 
-def _relative(file: Path, folder: Path) -> str:
-    """Return the way from a folder to a file. On Windows, `relpath` would cut a name's last dot."""
-    common = next(each for each in (folder, *folder.parents) if file.is_relative_to(each))
-    steps_up = len(folder.relative_to(common).parts)
-    return str(Path(*[os.pardir] * steps_up, file.relative_to(common)))
-
-
 def write_playlist(
-    path: Path, entries: Sequence[PlaylistEntry], sources: Sequence[Path] = ()
+    path: Path,
+    entries: Sequence[PlaylistEntry],
+    sources: Sequence[Path] = (),
+    kept: Sequence[str] = (),
 ) -> None:
-    """Write extended M3U in UTF-8. Paths are absolute, except within the library it is saved in."""
-    folder, lines = path.absolute().parent.resolve(), []
+    """Write extended M3U in UTF-8. Paths are absolute, except within the library it is saved in.
+
+    `kept` are lines to put first, as `entries_apart_from` gives them.
+    """
+    folder, lines = path.absolute().parent.resolve(), list(kept)
     homes = {
         Path(plain(absolute(str(Path.cwd()), str(each)))): each.resolve()
         for each in sources
@@ -90,7 +88,7 @@ def write_playlist(
         file = Path(written := plain(entry.file))
         for home, real_home in homes.items():
             if file.is_relative_to(home):
-                written = _relative(normalised(real_home / file.relative_to(home)), folder)
+                written = str(relative(normalised(real_home / file.relative_to(home)), folder))
         if len(entry.file.splitlines()) > 1:
             log.warning(
                 "%r is not in the playlist, which cannot hold a line break in a name.", entry.file
@@ -101,12 +99,25 @@ def write_playlist(
     write_text(path, _head(body) + body)
 
 
+def _body(path: Path) -> str | None:
+    """Return a playlist without its header, or None unless it is just as smlentf wrote it."""
+    with path.open("rb") as file:
+        text = file.read(MAX_PLAYLIST_BYTES).decode("utf-8", "surrogateescape")
+    body = "".join(text.split("\n", 2)[2:])
+    return body if text == _head(body) + body else None
+
+
 def is_our_playlist(path: Path) -> bool:
-    """Tell whether a playlist is exactly as this release or an earlier one wrote it."""
-    if not starts_with("#EXTM3U\n")(path):
-        return False
-    text = path.read_bytes().decode("utf-8", "surrogateescape")
-    lines = text.split("\n")
-    files = [file for file in lines[2::2] if Path(file).is_absolute()]
-    earlier = [line for file in files for line in (f"#EXTINF:-1,{Path(file).stem}", file)]
-    return text.startswith(_head("\n".join(lines[2:]))) or lines[1:] == [*earlier, ""]
+    """Tell whether a playlist is just as smlentf wrote it."""
+    return _body(path) is not None
+
+
+def entries_apart_from(path: Path, files: Collection[object]) -> list[str]:
+    """Return the lines of a playlist of ours for the tracks that still exist, except some.
+
+    Those are given by their `file_id`.
+    """
+    body, folder = (path.is_file() and _body(path)) or "", path.absolute().parent
+    entries = (each.split("\n")[:-1] for each in re.split("(?m)^(?=#EXTINF:)", body) if each)
+    located = ((lines, file_id(locate(folder, lines[-1], {}))) for lines in entries)
+    return [line for lines, file in located if file and file not in files for line in lines]

@@ -15,14 +15,12 @@ from smlentf.core.platforms import normalised
 from smlentf.io.exports import SUFFIXES as EXPORTS
 from smlentf.io.exports import rekordbox_elements
 from smlentf.io.files import write_text
-from smlentf.io.guard import starts_with
 from smlentf.io.paths import locate, path_id
 from smlentf.io.playlist import PlaylistEntry
 
 log = logging.getLogger(__name__)
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-is_our_xml = starts_with(f'{_DECLARATION}<DJ_PLAYLISTS Version="1.0.0">\n  <PRODUCT Name="smlentf"')
 
 
 def _text(text: str) -> str:

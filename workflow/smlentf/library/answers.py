@@ -1,7 +1,9 @@
 """Find a person's answers, and give each to the recording that it is about."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,12 +11,15 @@ from msgspec.structs import replace
 from smlentf.core.aliases import Aliases
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.names import name_key
+from smlentf.core.platforms import real_path
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT, Label, Source, Track
+from smlentf.io.cache import data_folder
 from smlentf.io.decisions import Answer, read_answers
-from smlentf.io.files import digest
+from smlentf.io.files import digest, write_text
 from smlentf.io.index import recording_of
 from smlentf.io.paths import locate
+from smlentf.io.tags.content import Applied
 
 
 def answers_file(settings: Settings, model: Path) -> Path:
@@ -73,6 +78,32 @@ def lost_answers(
     lost = [each.path for each in unused if not each.audio or each.path in paths]
     note = f"{len(lost)} answer(s) are not used, since their file is missing or holds other audio"
     return [f"{note}: {some(list(dict.fromkeys(lost)), 3)}."] if lost else []
+
+
+def last_answers(answers: Iterable[Answer]) -> list[Applied]:
+    """Return the last yes or no on each tag of one track, in order of time."""
+    last: dict[str, Applied] = {}
+    for each in answers:
+        if each.answer != "skip":
+            earlier = last.pop(key := name_key(each.tag), None)
+            last[key] = Applied(
+                each.tag, each.answer == "yes", earlier.number + 1 if earlier else 1
+            )
+    return list(last.values())
+
+
+def identity_of(file: Path) -> str:
+    """Return what stands for a file of answers in the marks, or nothing if that cannot be told.
+
+    A new computer may have another file under the same path, which must not take back the answers
+    that this one wrote. So the data folder gets a random name.
+    """
+    name = data_folder() / "name"
+    with suppress(OSError):
+        if not name.exists():
+            write_text(name, os.urandom(8).hex())
+        return digest(name.read_text(), real_path(file))
+    return ""
 
 
 def answered(track: Track, answers: Iterable[Answer], settings: Settings) -> Track:

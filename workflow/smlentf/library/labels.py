@@ -10,7 +10,7 @@ from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Label, Track
 from smlentf.io.index import KnownTags
-from smlentf.io.tables.labels import field_named
+from smlentf.io.tables.labels import field_named, overruled_by
 from smlentf.io.tags.content import Mark
 from smlentf.io.tags.words import split_guesses
 
@@ -50,18 +50,21 @@ class FieldReader:
         self.aliases, self.labels = Aliases.of(settings), cache(self._labels)
 
     def _labels(self, name: str, values: tuple[str, ...], mark: Mark | None) -> tuple[Label, ...]:
-        own, guessed = split_guesses(
-            name, values, mark := mark or Mark(), self._settings.tag_separator
-        )
-        guesses = (Label(tag, name, "guess", model=mark.model) for tag in guessed)
+        own, guessed = split_guesses(name, values, mark or Mark(), self._settings.tag_separator)
+        guesses = (Label(tag, name, "guess") for tag in guessed)
         return self.aliases.labels([*(Label(tag, name) for tag in own), *guesses])
 
     def with_file_tags(self, track: Track, tags: KnownTags | None) -> Track:
         """Add a file's own names and labels to what its source says of it."""
-        labels, tags = track.labels, tags or KnownTags()
+        labels, overruled, tags = track.labels, track.overruled, tags or KnownTags()
         for name, values, mark in tags.fields:
             labels += self.labels(name, values, mark) if name in self.fields else ()
+            if mark and mark.answers:
+                overruled |= overruled_by(
+                    self.labels(name, values, mark), mark.answers, self.aliases
+                )
         artist, album = track.artist or tags.artist, track.album or tags.album
-        track = replace(track, artist=artist, album=album, title=track.title or tags.title)
+        title = track.title or tags.title
+        track = replace(track, artist=artist, album=album, title=title, overruled=overruled)
         track = self.aliases.without_placeholders(track)
         return relabelled(track, labels, (*self.fields, *track.blank), self._settings)

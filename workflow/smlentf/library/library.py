@@ -1,7 +1,7 @@
 """Open a person's tracks, labels, answers and features. Every command starts here."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection as Names
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -17,14 +17,23 @@ from smlentf.core.names import name_key
 from smlentf.core.platforms import real_path
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Collection, Source, Track
+from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Collection, Label, Source, Track
 from smlentf.io.decisions import Answer
 from smlentf.io.files import digest
-from smlentf.io.index import FileRecord, file_index, file_tags, store_folder
+from smlentf.io.index import (
+    FileRecord,
+    KnownTags,
+    file_index,
+    file_tags,
+    recording_of,
+    store_folder,
+)
 from smlentf.io.source_kinds import kind_of
 from smlentf.io.tables.cells import column_key
 from smlentf.io.tables.labels import field_named
+from smlentf.io.tags.content import Applied
 from smlentf.library import answers, guesses
+from smlentf.library.albums import Albums
 from smlentf.library.analysis import TrackFeatures, joined_windows
 from smlentf.library.features import analyses, track_features
 from smlentf.library.labels import FieldReader, chosen_fields
@@ -35,6 +44,7 @@ from smlentf.systems.parts import Features, FeatureSet
 
 log = logging.getLogger(__name__)
 _MOST_PROBLEMS = 50
+_NO_TAGS = KnownTags()
 
 
 def _sets(parts: Sequence[Features]) -> list[FeatureSet]:
@@ -52,6 +62,8 @@ class Library:
         self._entries, self._row_per_tag = source.entries, source.row_per_tag
         self._is_examined = False
         self._records: list[FileRecord] = []
+        self.file_tags: dict[str, KnownTags] = {}  # Those of each track's file, by the track's id.
+        self.file_fields: list[str] = []  # The fields of the files that are read as tags.
         self._given: dict[str, Array] = {}  # Whether the owner gave each track a tag, by its key.
         self._failed: dict[str, str] = {}  # The cause, by the track's id.
 
@@ -95,7 +107,9 @@ class Library:
         self._listed, self._further = entries, further
         for track in progress(entries, len(entries), "Reading tags"):
             self._records.append(record := index.look_up(track.path))
-            self._entries.append(reader.with_file_tags(track, file_tags(track.path, record)))
+            tags = self.file_tags[track.id] = file_tags(track.path, record) or _NO_TAGS
+            self._entries.append(reader.with_file_tags(track, tags))
+        self.file_fields = reader.fields
         self.about.read = list(dict.fromkeys([*self.about.read, *reader.fields]))
         index.save()
         return self
@@ -175,14 +189,47 @@ class Library:
         return answers.rows_by_recording(self._entries, self.recordings, folder)
 
     @cached_property
-    def answers_by_track(self) -> list[tuple[int, Answer]]:
-        """Return the answers in order of time, each with the row of a track that it is about."""
+    def _paired_answers(self) -> list[tuple[int, Answer]]:
         return [
             (row, each)
             for each in self.answers
             for name in (each.audio, each.path)
             for row in self._copies.get(name, ())
         ]
+
+    @cached_property
+    def last_answers(self) -> dict[str, list[Applied]]:
+        """Return each track's last yes or no on each tag, by the track's id."""
+        by_id = defaultdict(list)
+        for row, answer in self._paired_answers:
+            by_id[self._entries[row].id].append(answer)
+        return {name: answers.last_answers(own) for name, own in by_id.items()}
+
+    @cached_property
+    def answers_by_track(self) -> list[tuple[int, Answer]]:
+        """Return the answers in order of time, each with the row of a track that it is about.
+
+        An answer that has been written, and that the owner has then edited away, counts no more.
+        """
+
+        def is_overruled(track: Track, tag: str) -> bool:
+            said = ((name_key(e.tag), e.is_yes, e.number) for e in self.last_answers[track.id])
+            return any(key == name_key(tag) for key, *_ in track.overruled.intersection(said))
+
+        return [
+            (row, each)
+            for row, each in self._paired_answers
+            if not (self._entries[row].overruled and is_overruled(self._entries[row], each.tag))
+        ]
+
+    @cached_property
+    def _answers_identity(self) -> str:
+        return answers.identity_of(Path(self.settings.decisions)) if self.settings.decisions else ""
+
+    def answer_source(self, track: Track) -> str:
+        """Return what stands for the file of answers and for a track's recording, in its marks."""
+        identity = self._answers_identity
+        return identity and digest(identity, recording_of(track.path))[:8]
 
     @cached_property
     def tracks(self) -> list[Track]:
@@ -207,12 +254,13 @@ class Library:
         """Read the answers again, from a file that need not exist."""
         self.settings = self.settings.changed({"decisions": str(file) if file.exists() else None})
         self.answers = answers.load_answers(self.settings)
-        for name in ("answers_by_track", "tracks", "skipped"):
+        derived = "_paired_answers", "last_answers", "answers_by_track", "_answers_identity"
+        for name in (*derived, "tracks", "skipped"):
             vars(self).pop(name, None)
 
     def lost_answers(self) -> list[str]:
         """Return a warning about any answers whose recording is not where they say."""
-        return answers.lost_answers(self.answers, self.answers_by_track, self._entries)
+        return answers.lost_answers(self.answers, self._paired_answers, self._entries)
 
     @cached_property
     def collection(self) -> Collection:
@@ -239,17 +287,51 @@ class Library:
             raise SmlentfError("\n".join(problems[:_MOST_PROBLEMS] + more))
         return self.collection
 
+    @cached_property
+    def _label_uses(self) -> Counter[Label]:
+        return Counter(each for track in self._entries for each in track.labels)
+
+    @cached_property
+    def spellings(self) -> dict[tuple[str, str], str]:
+        """Return the owner's usual spelling of each tag, by field and key, the commonest first."""
+        spellings: dict[tuple[str, str], str] = {}
+        for label, _ in self._label_uses.most_common():
+            if label.origin == "owner":
+                spellings.setdefault((label.field, name_key(label.tag)), label.tag)
+        return spellings
+
+    @cached_property
+    def guess_spellings(self) -> dict[tuple[str, str], str]:
+        """Return a spelling of each guess, by its field and key. One with capitals is preferred."""
+        guesses = sorted(
+            (each for each in self._label_uses if each.origin == "guess"), reverse=True
+        )
+        return {(each.field, name_key(each.tag)): each.tag for each in guesses}
+
+    @cached_property
+    def fields_of_several(self) -> set[str]:
+        """Return the fields in which the owner has given some track more than one tag."""
+        several = set()
+        for labels in {track.labels for track in self._entries}:
+            own = {(e.field, name_key(e.tag)) for e in labels if e.origin == "owner" and e.is_true}
+            several |= {field for field, uses in Counter(at for at, _ in own).items() if uses > 1}
+        return several
+
+    @cached_property
+    def albums(self) -> Albums:
+        """Return the albums that the tracks form."""
+        return Albums(self._entries, self.settings)
+
     def tags_in_use(self) -> set[tuple[str, str]]:
         """Return each tag that a label or an answer names, with its field."""
-        labels = {each for track in self._entries for each in track.labels}
-        return {each[:2] for each in labels} | {(each.tag, "") for each in self.answers}
+        return {each[:2] for each in self._label_uses} | {(each.tag, "") for each in self.answers}
 
     def certain(self, tag: str) -> tuple[Array, Array]:
         """Return, for each track, whether a person has given it a tag, and whether denied it."""
         if (key := name_key(tag)) not in self._given:
             matching = {
                 each
-                for each in {each for track in self._entries for each in track.labels}
+                for each in self._label_uses
                 if each.origin == "owner"
                 and each.is_true
                 and key in (name_key(each.tag), name_key(f"{each.field}: {each.tag}"))

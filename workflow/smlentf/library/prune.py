@@ -3,16 +3,19 @@
 import json
 import os
 import shutil
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.io.cache import cache_folder
-from smlentf.io.files import stamp
+from smlentf.io.files import PARTIALS, stamp
 from smlentf.io.index import file_index, recording_of, store_folder
 from smlentf.library.store import version_name
 from smlentf.systems import registry
 
+_ABANDONED = 3600 * 10**9  # In nanoseconds. A younger partial file may still be being written.
 _OTHER_FOLDERS = {
     "store/index": "index of audio files",
     "store/files": "index of earlier releases",
@@ -47,22 +50,45 @@ def usage() -> list[Usage]:
     return [row for row in rows if row.files]
 
 
-def _audio_in_use() -> set[str]:
-    """Return the recordings of the files that are still where they were last seen."""
-    paths = set(file_index().existing_paths())
-    earlier = cache_folder() / "store/files"  # Earlier releases kept a record for each file here.
-    for place in earlier.glob("*/*.json"):
+def missing_folders() -> list[str]:
+    """List the folders that held known files and are now gone or empty, as on an unplugged drive.
+
+    Each is named by the first of its levels that is missing.
+    """
+
+    def top(folder: Path) -> str:
+        return str(folder) if folder.exists() or folder.parent.exists() else top(folder.parent)
+
+    folders = {Path(path).parent for path in file_index().paths()}
+    return sorted({top(folder) for folder in folders if not any(folder.glob("*"))})
+
+
+def _audio_in_use(kept_folders: Sequence[str]) -> set[str]:
+    """Return the recordings of the files that are where they were last seen, or in some folders."""
+    index, earlier = file_index(), cache_folder() / "store/files"
+    paths = set(index.paths())
+    for place in earlier.glob("*/*.json"):  # Earlier releases kept a record for each file here.
         with suppress(OSError, ValueError, LookupError):
             paths.add(json.loads(place.read_bytes())[1])
-    in_use = set(map(recording_of, paths))
-    file_index().save()
+    gone = {path for path in paths if not stamp(path)}
+    starts = tuple(os.path.join(folder, "") for folder in kept_folders)  # noqa: PTH118
+    away = {path for path in gone if path.startswith(starts)}
+    in_use = {*map(recording_of, paths - gone), *map(index.last_audio, away)}
+    index.save()
+    index.forget(gone - away)
     shutil.rmtree(earlier, ignore_errors=True)
     return in_use
 
 
-def prune() -> None:
-    """Remove the features of earlier versions, and of audio that no known file holds any more."""
-    in_use = _audio_in_use()
+def prune(kept_folders: Sequence[str] = ()) -> None:
+    """Remove the features of earlier versions, and of audio that no known file holds any more.
+
+    The files that were in `kept_folders` are taken to be there still.
+    """
+    in_use = _audio_in_use(kept_folders)
+    for partial in store_folder().rglob(PARTIALS):
+        if time.time_ns() - (stamp(partial) or (0, 0))[1] > _ABANDONED:
+            partial.unlink(missing_ok=True)
     for place in store_folder("searches").glob("*.npz"):  # They are quick to make again.
         place.unlink(missing_ok=True)
     for folder in store_folder("features").glob("*/*"):

@@ -21,6 +21,7 @@ from smlentf.io.scan import scan_sources
 from smlentf.io.source_kinds import kind_of
 from smlentf.io.tables.labels import field_named
 from smlentf.io.tables.layout import marked_tags
+from smlentf.library.guesses import NOTE, WrittenGuesses
 from smlentf.library.labels import FieldReader, chosen_fields, relabelled
 from smlentf.library.playlists import chosen_playlists, playlist_notes, unique_names
 
@@ -47,7 +48,7 @@ def foreign_paths_note(source: Source) -> list[str]:
     ]
 
 
-def _source(
+def source_of(
     path: Path, entries: list[Track], read: list[str], aliases: Aliases, *notes: str
 ) -> Source:
     """Return a source in which each tag belongs to the field that holds it most often."""
@@ -75,7 +76,7 @@ def read_files(path: Path, settings: Settings) -> Source:
             f"{sheets} cue sheet(s) are not read, so an album in one file counts as one track with "
             "that file's own tags; split it into tracks to tag each."
         )
-    source = _source(path, entries, reader.fields, reader.aliases, *notes)
+    source = source_of(path, entries, reader.fields, reader.aliases, *notes)
     source.about.problems += [f"{failure}." for failure in scan.failures]
     return source
 
@@ -106,7 +107,7 @@ def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag:
             f"{path.name}: none of its files is found. If its paths start in your music folder, as "
             "MPD's do, name that folder as a source too."
         )
-    return _source(path, tracks, [PLAYLIST], reader.aliases, *notes)
+    return source_of(path, tracks, [PLAYLIST], reader.aliases, *notes)
 
 
 def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
@@ -130,25 +131,31 @@ def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
                 lists[key] += reader.aliases.labels([Label(name, PLAYLIST)])
         tags = filter(None, map(reader.aliases.name, chosen))
         notes += playlist_notes(export.playlists, settings.playlists, tags)
-    entries, folder = [], path.absolute().parent
+    entries, folder, written = [], path.absolute().parent, WrittenGuesses()
     for track in tracks:
+        places = [(path_id(at), locate(folder, at, settings.path_prefixes)) for at in track.places]
+        place = next((each for each in places[1:] if os.path.lexists(each[1])), places[0])
         texts = {name: track.fields[name] for name in reader.fields}
         if takes_all and not marked_tags(texts["comment"]):
             del texts["comment"]
+        marks = written.marks(place[1]) if any(texts.values()) else {}
         labels = [
             label
             for name, text in texts.items()
-            for label in (reader.labels(name, (text,), None) if text else ())
+            for label in (reader.labels(name, (text,), marks.get(name)) if text else ())
         ]
-        places = [(path_id(at), locate(folder, at, settings.path_prefixes)) for at in track.places]
-        place = next((each for each in places[1:] if os.path.lexists(each[1])), places[0])
         names_of_it = tidy(track.artist), tidy(track.album), tidy(track.title)
         entry = Track(*place, (), *names_of_it, facts=track.facts if to_tag else ())
         entries.append(relabelled(entry, labels + lists[track.key], read, settings))
     notes = [] if to_tag else notes
+    if guessed := sum(any(each.origin == "guess" for each in t.labels) for t in entries):
+        remedy = "To accept such a tag, answer yes to it in `smlentf review`"
+        notes.append(f"{guessed} track(s) {NOTE}. {remedy}.")
     if others := len(export.tracks) - len(tracks):
         notes.append(f"{others} video(s), podcast(s) or stream(s) are skipped.")
-    return _source(path, entries, read, reader.aliases, *(f"{path.name}: {note}" for note in notes))
+    return source_of(
+        path, entries, read, reader.aliases, *(f"{path.name}: {note}" for note in notes)
+    )
 
 
 def read_tagged(path: Path, settings: Settings) -> Source:
@@ -160,4 +167,4 @@ def read_tagged(path: Path, settings: Settings) -> Source:
         for rows in read_rows(path, ["track", "path"])
         for track, place in zip(rows["track"].to_pylist(), rows["path"].to_pylist())
     ]
-    return _source(path, entries, [], Aliases({}))
+    return source_of(path, entries, [], Aliases({}))

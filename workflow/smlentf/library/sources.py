@@ -20,7 +20,6 @@ from smlentf.io.source_kinds import kind_of
 from smlentf.io.tables.labels import field_named
 from smlentf.io.tables.tracks import TrackTable
 from smlentf.library import readers
-from smlentf.library.guesses import with_guesses_marked
 
 SOURCE_SETTINGS = (
     *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
@@ -38,11 +37,10 @@ _PRESETS = {
 
 def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bool) -> Source:
     """Read one of some sources. Tracks `to_tag` have no limit, and their files stay unopened."""
-    may_hide_guesses = (kind := kind_of(path)) == "export"
-    if kind == "table":
+    if (kind := kind_of(path)) == "table":
         needs_tags = not (to_tag or settings.decisions) and len(sources) == 1
         table = TrackTable(path, settings, needs_tags, limited=not to_tag)
-        source, may_hide_guesses = table.source(to_tag), table.labels.guessed_column is None
+        source = table.source(to_tag)
     elif not os.path.lexists(path):
         raise SmlentfError(f"{path}: no such file; correct the path.")
     elif kind == "playlist":
@@ -53,8 +51,7 @@ def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bo
         source = (readers.read_files if kind == "files" else readers.read_tagged)(path, settings)
     source.about.notes += readers.foreign_paths_note(source)
     named = map(Aliases.of(settings).without_placeholders, source.entries)
-    source = source._replace(entries=list(named))
-    return with_guesses_marked(source, settings, kind == "table") if may_hide_guesses else source
+    return source._replace(entries=list(named))
 
 
 def _joined(sources: Sequence[Source], settings: Settings) -> Source:
@@ -67,6 +64,7 @@ def _joined(sources: Sequence[Source], settings: Settings) -> Source:
         about.problems += each.problems
         about.fields = each.fields | about.fields
         about.read = list(dict.fromkeys(about.read + each.read))
+        about.columns = each.columns | about.columns
         about.asked |= each.asked
         about.written |= each.written
         about.has_split |= each.has_split

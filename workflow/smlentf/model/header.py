@@ -45,7 +45,8 @@ class TrainingRecord(msgspec.Struct, frozen=True):
     sources: list[str]  # Their names, without their folders.
     answers: str  # A hash of the answers that were read.
     recordings: list[str]  # The start of each training track's audio hash, in order.
-    predecessors: list[str] = []  # The models that it has replaced in its file.
+    # The heading that its table gave each field or name, and what joined the tags under it.
+    columns: dict[str, tuple[str, str]] = {}
 
 
 class Header(msgspec.Struct, frozen=True, omit_defaults=True):

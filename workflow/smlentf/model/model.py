@@ -29,9 +29,11 @@ from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import context_of
 from smlentf.core.placeholders import PLACEHOLDERS
 from smlentf.core.ranking import best_first
-from smlentf.core.tracks import Label, Track
+from smlentf.core.tracks import Collection, Label, Source, Track
 from smlentf.io.tables.labels import field_named
 from smlentf.library.analysis import Analysis, TrackFeatures, analyse, joined_windows
+from smlentf.library.answers import with_answers_of
+from smlentf.library.library import Library
 from smlentf.model.choosing import (
     AllowedTags,
     Evidence,
@@ -45,6 +47,7 @@ from smlentf.model.header import Header, TagQuality
 from smlentf.model.modelfile import write_model
 from smlentf.model.timeline import Timeline, sets_to_window, timeline_of
 from smlentf.systems import fitting
+from smlentf.systems.configure import from_values, portable
 from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import System, joined_views
 
@@ -80,16 +83,13 @@ class Model:
         """Return the field that each tag came from, such as genre."""
         return [field_named(name) for name in self.header.fields] or [""] * len(self.vocabulary)
 
-    def of_one_value(self, fields: Array, *others: Array) -> list[Array]:
-        """Return the tags of each field that never holds two, in training or in `others`."""
+    def of_one_value(self, fields: Array) -> list[Array]:
+        """Return the tags of each field that never held two in training."""
         each_field = (fields == field for field in np.unique(fields))
         return [
             tags
             for tags in each_field
-            if all(
-                rows[:, tags].sum(axis=1).max(initial=0) <= 1
-                for rows in (self.training_tags, *others)
-            )
+            if self.training_tags[:, tags].sum(axis=1).max(initial=0) <= 1
         ]
 
     @property
@@ -99,7 +99,7 @@ class Model:
         return self.training_tags.mean(axis=0, where=known)
 
     @cached_property
-    def fingerprint(self) -> str:
+    def cache_key(self) -> str:
         """Return a hash that is equal for models that give the same scores to the same tags."""
         facts = self.header.settings, self.header.by_passages, self.vocabulary
         hashed = hashlib.sha256(msgspec.json.encode(facts, order="sorted"))
@@ -160,7 +160,7 @@ class Model:
         own = section("annotator/context", self.state)
         return own["artist/names"], own["album/names"]
 
-    def _thresholds(self, context: Context | None) -> Array:
+    def thresholds(self, context: Context | None) -> Array:
         """Return each tag's threshold, perhaps for each track. An untrusted tag's is infinite."""
 
         def of(qualities: Sequence[TagQuality]) -> Array:
@@ -238,7 +238,7 @@ class Model:
         if min_probability is not None:
             kept &= likely >= min_probability
         if top == "trusted":
-            kept &= (likely >= self._thresholds(context)) | (answers > 0)
+            kept &= (likely >= self.thresholds(context)) | (answers > 0)
         if allowed is not None:
             kept = within(allowed, kept, likely)
         tagged = []
@@ -270,6 +270,20 @@ class Model:
             raise SmlentfError(f"This model takes an embedding of {shape[0]} numbers, not audio.")
         return TrackFeatures({name: np.asarray(audio, np.float32)})
 
+    def answer_signs(self, tracks: Sequence[Track]) -> Array:
+        """Return, for each track and tag, 1 for a person's yes, -1 for a no, and otherwise 0."""
+        decided = [Track("", labels=tuple(track.answers.values())) for track in tracks]
+        _, _, yes, known = context_of(decided, self.vocabulary, {})
+        return 2 * yes.astype(int) - known
+
+    def _answers_on(self, audio: str | Path | Array) -> Array | None:
+        """Return the signs of the answers on one file, as every command would read them."""
+        settings = with_answers_of(self.path, from_values(portable(self.header.settings)))
+        if not (settings.decisions and isinstance(audio, str | Path)):
+            return None
+        source = Source(Collection(""), [Track(str(audio), str(Path(audio).absolute()))])
+        return self.answer_signs(Library(source, settings).with_file_tags(()).tracks)
+
     def tag(
         self,
         audio: str | Path | Array,
@@ -291,7 +305,7 @@ class Model:
 
         `top` is a number, "all" or "trusted". By default, it is the usual number of tags of a
         training track. `artist`, `album` and `known_tags` are used as clues beside the sound, and
-        the known tags are left out of the result.
+        the known tags are left out of the result. The answers beside the model's file count.
         """
         views, by_sound = self.predict([self._features(audio, sample_rate)])
         own = self.header.settings
@@ -302,7 +316,7 @@ class Model:
         context = context_of([track], self.vocabulary, {})
         options = TagOptions(top, min_probability, ranking, explain)
         scores, allowed = self.in_context(by_sound, context), AllowedTags(~context.positive, ())
-        return self.choose(scores, options, views, context, allowed)[0]
+        return self.choose(scores, options, views, context, allowed, self._answers_on(audio))[0]
 
     def timed_tags(
         self, timeline: Timeline, options: TagOptions, merged: bool = False

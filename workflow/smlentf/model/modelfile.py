@@ -3,6 +3,8 @@
 import json
 import math
 import zipfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -78,6 +80,14 @@ def _read_header(path: Path, archive: zipfile.ZipFile) -> Header:
             f"reads ({VERSION}); upgrade smlentf."
         )
     return msgspec.convert(fields, Header)
+
+
+def tracks_learned(path: Path) -> int:
+    """Return how many tracks the model in a file has learned from, or 0 if it cannot be read."""
+    damage = OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error
+    with suppress(*damage), zipfile.ZipFile(path) as archive:
+        return len(_read_header(path, archive).tracks)
+    return 0
 
 
 def read_model(path: Path, file: IO[bytes]) -> tuple[Header, State]:

@@ -1,11 +1,8 @@
 """Record how a model was trained, and use that record to train it again in the same way."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT, Collection
 from smlentf.io.index import recording_of
@@ -13,7 +10,6 @@ from smlentf.io.playlist import SUFFIXES as PLAYLISTS
 from smlentf.library.library import Library
 from smlentf.library.sources import SOURCE_SETTINGS, source_paths
 from smlentf.model.header import TrainingRecord
-from smlentf.model.loading import load_model
 from smlentf.model.model import Model
 from smlentf.systems.configure import portable
 from smlentf.systems.system import System
@@ -32,16 +28,10 @@ def training_settings(system: System) -> dict[str, Any]:
 def record_of(system: System, collection: Collection, recordings: list[str]) -> TrainingRecord:
     """Return the record of training a system on a collection."""
     names = [path.name for path in source_paths(system.settings)]
-    return TrainingRecord(training_settings(system), names, collection.answers_digest, recordings)
-
-
-def predecessors(file: Path) -> list[str]:
-    """Return the fingerprints of the model in a file, if any, and of those that it replaced."""
-    with suppress(SmlentfError):
-        if (model := load_model(file)).header.training:
-            return [*model.header.training.predecessors, model.fingerprint]
-        return [model.fingerprint]
-    return []
+    settings = training_settings(system)
+    return TrainingRecord(
+        settings, names, collection.answers_digest, recordings, collection.columns
+    )
 
 
 def stored_settings(model: Model) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
-from platformdirs import user_data_path
 
 from smlentf import __version__
 from smlentf.annotation import starter
@@ -15,6 +14,7 @@ from smlentf.core.arrays import Array, Context, Scores, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT
+from smlentf.io.cache import data_folder
 from smlentf.model.choosing import AllowedTags, TagOptions, within
 from smlentf.model.header import Header, Provenance, TagQuality
 from smlentf.model.loading import load_model
@@ -31,8 +31,7 @@ _USUAL_TAGS, _ONE_VALUE = 5, ("genre", "voice")
 class StarterModel(Model):
     """Scores the starter words. The tags of `own` come first, if there is such a model.
 
-    With or without `own`, it has the path of the page's model. So the two read the same answers,
-    and each may add to the other's guesses.
+    With or without `own`, it has the path of the page's model. So the two read the same answers.
     """
 
     own: Model | None = None
@@ -47,9 +46,9 @@ class StarterModel(Model):
     def frequency(self) -> Array:
         return np.full(len(self.columns), _USUAL_TAGS / len(WORDS))
 
-    def of_one_value(self, fields: Array, *others: Array) -> list[Array]:
+    def of_one_value(self, fields: Array) -> list[Array]:
         """Allow one genre, and vocal or instrumental. Moods and instruments may be several."""
-        learned = super().of_one_value(fields, *others) if self.own else []
+        learned = super().of_one_value(fields) if self.own else []
         own_only = [tags for tags in learned if not tags[len(self._own_columns) :].any()]
         return [*own_only, *(np.array(self.fields) == field for field in _ONE_VALUE)]
 
@@ -174,7 +173,7 @@ def own_model_file() -> Path:
 
     An answer follows its recording, so one file of them serves every folder.
     """
-    return user_data_path("smlentf") / "my-tags.smlentf"
+    return data_folder() / "my-tags.smlentf"
 
 
 def model_or_starter(file: Path | None, system_name: str = "") -> Model:

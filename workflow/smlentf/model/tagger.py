@@ -41,6 +41,7 @@ class Tagged(NamedTuple):
     track: Track
     tags: list[Tag]
     likely: Array
+    thresholds: Array  # From these up, each tag is trusted on this track.
     gains: Sequence[dict[str, float]] = ()  # If explained: what the context added to each tag.
 
 
@@ -97,27 +98,14 @@ class Tagger:
         """Return what the library knows of some tracks beside their sound."""
         return context_of(tracks, self.model.vocabulary, self.fields)
 
-    def guessable(self, tracks: Sequence[Track]) -> Array:
-        """Return, for each track and tag, whether its field is blank in the file and every source.
+    def undecided(self, tracks: Sequence[Track]) -> tuple[Array, Array]:
+        """Return, for each track and tag, whether no source says yes or no, and whether one has it.
 
-        A yes of a person's counts too, so that it takes its place among the chosen tags. A track
-        in one playlist may suit another as well, so playlists decide nothing. A tag that a person
-        has skipped waits for their answer.
+        A track in one playlist may suit another as well, so playlists say no to nothing.
         """
         fields = {key: field for key, field in self.fields.items() if field != PLAYLIST}
         _, _, positive, known = context_of(tracks, self.model.vocabulary, fields)
-        is_listed = [self.fields.get(name_key(tag)) == PLAYLIST for tag in self.model.vocabulary]
-        found = ~known | (positive & np.array(is_listed)) | (self._answers(tracks) > 0)
-        for row, track in enumerate(tracks):
-            if keys := self.library.skipped.get(track.id):
-                found[row] &= [name_key(tag) not in keys for tag in self.model.vocabulary]
-        return found
-
-    def _answers(self, tracks: Sequence[Track]) -> Array:
-        """Return 1 for each yes of a person's, -1 for each no, and otherwise 0."""
-        decided = [Track("", labels=tuple(track.answers.values())) for track in tracks]
-        _, _, yes, known = context_of(decided, self.model.vocabulary, {})
-        return 2 * yes.astype(int) - known
+        return ~known, positive
 
     def features(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, TrackFeatures]]:
         """Yield the tracks that the model can take, each with its features."""
@@ -147,15 +135,17 @@ class Tagger:
         model, (tracks, _, views, by_sound) = self.model, batch
         context = self.context(tracks) if self.uses_context else None
         scores = model.in_context(by_sound, context)
-        found = model.choose(scores, options, views, context, allowed, self._answers(tracks))
+        found = model.choose(scores, options, views, context, allowed, model.answer_signs(tracks))
         gains = model.gains(by_sound, context) if context and options.explain else {}
         column = {tag: at for at, tag in enumerate(model.vocabulary)}
+        likely = scores.ranked_by("likely")
+        thresholds = np.broadcast_to(model.thresholds(context), likely.shape)
         for row, (track, tags) in enumerate(zip(tracks, found)):
             columns = [column[tag.name] for tag in tags] if gains else []
             by_tag = [
                 {name: float(each[row, at]) for name, each in gains.items()} for at in columns
             ]
-            yield Tagged(track, tags, scores.ranked_by("likely")[row], by_tag)
+            yield Tagged(track, tags, likely[row], thresholds[row], by_tag)
 
     def tag(
         self,

@@ -1,7 +1,7 @@
 """Fit a system to a whole collection, and measure it on held-out folds."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from smlentf import __version__
 from smlentf.annotation.starter import THRESHOLD as STARTER_THRESHOLD
 from smlentf.core.arrays import Labels, Views, lasting, stack
-from smlentf.core.errors import Failure, bad_tracks_error
+from smlentf.core.errors import Failure, SmlentfError, bad_tracks_error
 from smlentf.core.labelling import field_numbers
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
@@ -20,7 +20,7 @@ from smlentf.core.tracks import TAUGHT, Collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.experiment.suggestions import Suggestion
-from smlentf.io.guard import Output, guard, starts_with
+from smlentf.io.guard import Output, guard
 from smlentf.io.index import recording_of
 from smlentf.io.tables.escaping import write_csv
 from smlentf.library.library import Library
@@ -28,8 +28,8 @@ from smlentf.model import heldout
 from smlentf.model.advice import yields
 from smlentf.model.header import Header, Provenance, TagQuality
 from smlentf.model.model import Model
-from smlentf.model.modelfile import is_model
-from smlentf.model.retraining import predecessors, record_of
+from smlentf.model.modelfile import is_model, tracks_learned
+from smlentf.model.retraining import record_of
 from smlentf.model.taught import begin_from_starter
 from smlentf.model.trust import best_tags_first, measure, of_taught, trust
 from smlentf.systems.configure import input_files, portable
@@ -66,29 +66,34 @@ class TrainingFiles(NamedTuple):
     model: Path | None = None
     quality: Path | None = None
     suggestions: Path | None = None
+    may_shrink: bool = False  # Whether the model may replace one that has learned far more.
 
     def outputs(self) -> list[Output]:
-        def headed(columns: Sequence[str]) -> Callable[[Path], bool]:
-            return starts_with(",".join(columns))
-
         return [
-            Output(self.model, "a model", is_model),
-            Output(self.quality, "a table of quality", headed(_FIRST_COLUMNS)),
-            Output(self.suggestions, "a table of suggestions", headed(Suggestion._fields)),
+            Output(self.model, "a model", is_ours=is_model),
+            Output(self.quality, "a table of quality"),
+            Output(self.suggestions, "a table of suggestions"),
         ]
+
+    def check_size(self, tracks: int) -> None:
+        """Raise if a model of so many tracks would replace one of more than twice as many."""
+        earlier = tracks_learned(self.model) if self.model and not self.may_shrink else 0
+        if 2 * tracks < earlier:
+            raise SmlentfError(
+                f"{self.model}: has learned from {earlier} tracks, and the new model would learn "
+                f"from only {tracks}, so it is left alone; name all your sources or another file, "
+                "or add --force to replace it."
+            )
 
     def write(self, training: Training) -> None:
         if self.model:
-            model = training.model
-            assert model.header.training is not None
-            earlier = [each for each in predecessors(self.model) if each != model.fingerprint]
-            record = replace(model.header.training, predecessors=earlier)
-            model.header = replace(model.header, training=record)
-            model.save(self.model)
+            training.model.save(self.model)
         if self.quality:
             write_csv(self.quality, list(_quality_rows(training.model.header)))
         if self.suggestions:
             write_csv(self.suggestions, [Suggestion._fields, *training.suggestions])
+        for output in self.outputs():
+            output.remember()
 
 
 def _usual_tags(labels: Labels, settings: Settings) -> int:
@@ -203,6 +208,8 @@ def train(
     settings = library.settings
     collection = library.checked_collection()
     guard(files.outputs(), (*protected_paths, *input_files(settings), *collection.files()), force)
+    files = files._replace(may_shrink=files.may_shrink or force)
+    files.check_size(len(collection.tracks))
     if isinstance(system, str):
         system = choose_trainable(system, collection, settings)
     for note in collection.notes + reading_notes([system], collection):
@@ -211,6 +218,7 @@ def train(
     paths = {track.id: track.path or track.id for track in collection.tracks}
     failures = [Failure(paths[name], cause) for name, cause in library.failures]
     skip_or_raise(failures, settings.skip_bad_tracks)
+    files.check_size(len(views))
     training = fit_model(system, collection.without(dict(library.failures)), stack(views), settings)
     files.write(training)
     return training

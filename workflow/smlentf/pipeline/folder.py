@@ -11,8 +11,8 @@ from pathlib import Path
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import PRESETS, Settings
-from smlentf.io.files import write_text
-from smlentf.io.guard import Output, guard, starts_with
+from smlentf.io.files import PARTIALS, write_text
+from smlentf.io.guard import Output, guard
 from smlentf.io.locks import locked
 from smlentf.systems import registry
 from smlentf.systems.configure import input_files
@@ -93,17 +93,22 @@ def is_result(path: str) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 
+def _starts_with(path: Path, text: str) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(text.encode())) == text.encode()
+
+
 def _holds_results(folder: Path) -> bool:
     summary = folder / "summary.csv"
     return any((folder / name).exists() for name in (_MARK, "work/dataset.parquet")) or (
-        summary.is_file() and starts_with("system,k,precision,precision_se,")(summary)
+        summary.is_file() and _starts_with(summary, "system,k,precision,precision_se,")
     )
 
 
 def _is_newer_result(path: Path) -> bool:
     """Tell whether a file is ours, though earlier releases left its name free for the user."""
     if (table := path.with_suffix(".csv")).exists():
-        return starts_with(_NEWER_HEADERS[path.stem])(table)
+        return _starts_with(table, _NEWER_HEADERS[path.stem])
     return (path.parent / "logs/folds.log").exists()  # Only this release and later ones write it.
 
 
@@ -111,7 +116,7 @@ def check_drawings(folder: Path, force: bool) -> None:
     """Refuse to draw over a file of the user's, among results that are otherwise ours."""
     paths = (folder / f"systems.{suffix}" for suffix in ("csv", "pdf", "png"))
     existing = filter(Path.exists, paths)
-    guard([Output(path, "a result", _is_newer_result, "rename it") for path in existing], (), force)
+    guard([Output(path, "a result", "rename it", _is_newer_result) for path in existing], (), force)
 
 
 def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
@@ -125,7 +130,7 @@ def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = F
         return ours or (path.name == "model.smlentf" and zipfile.is_zipfile(path))
 
     outputs = [
-        Output(path, "a result", is_ours, "choose another folder")
+        Output(path, "a result", "choose another folder", is_ours)
         for pattern in _result_patterns(settings)
         for path in sorted(folder.glob(pattern))
     ]
@@ -175,7 +180,7 @@ def begin(settings: Settings) -> None:
         _clear_damage(settings)
     write_text(folder / _MARK, _mark(settings))
     (folder / "logs").mkdir(exist_ok=True)
-    for abandoned in folder.rglob(".????????????????.partial"):
+    for abandoned in folder.rglob(PARTIALS):
         abandoned.unlink(missing_ok=True)
 
 

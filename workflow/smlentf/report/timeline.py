@@ -15,13 +15,8 @@ from smlentf.model.timeline import Timeline
 from smlentf.report.style import WIDTH
 
 SUFFIXES, MOST_TRACKS = (".png", ".pdf", ".svg"), 12
-_MARK = "smlentf timeline"
 _FEWEST_TAGS, _MOST_TAGS = 5, 14
 _STEPS = (5, 10, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600)  # Seconds between ticks.
-
-
-def is_our_plot(path: Path) -> bool:
-    return _MARK.encode() in path.read_bytes()
 
 
 def _shortened(text: str, most: int) -> str:
@@ -66,4 +61,4 @@ def draw(path: Path, timelines: Sequence[tuple[str, Timeline]], vocabulary: Sequ
         figure.colorbar(mesh, ax=axes, pad=0.015, label="Probability" if are_chances else "Score")
     kind = path.suffix.lower()[1:]
     with atomic(path) as partial, warnings.catch_warnings(action="ignore"):  # Of missing glyphs.
-        figure.savefig(partial, format=kind, dpi=200, metadata={"Title": _MARK})
+        figure.savefig(partial, format=kind, dpi=200)

@@ -15,10 +15,11 @@ from smlentf.io.tags.journal import Change, journals
 from smlentf.library.answers import load_answers
 from smlentf.model.choosing import TagOptions
 from smlentf.review.session import ReviewSession
-from smlentf.writing.apply import preview, write
+from smlentf.writing.apply import name_of, write
 from smlentf.writing.catalogue import Catalogue
-from smlentf.writing.files import Destinations, plan_files
-from smlentf.writing.table import Filling, plan_table
+from smlentf.writing.destination import FileOptions
+from smlentf.writing.files import file_changes
+from smlentf.writing.table import Filling, catalogue_of, fill_table
 from smlentf.writing.undo import Undoing
 
 Json = dict[str, Any]
@@ -54,10 +55,11 @@ class Applier:
         tagger = session.tagger(reads_again=True)
         failures, filling, changes = tagger.library.failures, None, []
         if session.is_table:
-            out = self._new_table(Catalogue(session.sources[0], tagger.settings))
-            rows += (filling := plan_table(tagger, out, TagOptions())).rows()
+            out = self._new_table(catalogue := catalogue_of(tagger))
+            rows += (filling := fill_table(tagger, catalogue, out, TagOptions())).rows()
         else:
-            changes = list(preview(plan_files(tagger, TagOptions(), Destinations(field)), failures))
+            planned = file_changes(tagger, TagOptions(), FileOptions(field))
+            changes = list(write(planned, "", failures, dry_run=True))
             rows += (row for change in changes for row in change.rows())
         if tagger.library.answers != self._answers_then:
             self.outcome = {}  # It would be taken for the outcome of this list.
@@ -81,7 +83,7 @@ class Applier:
         else:
             failures: list[Failure] = []
             changes = counted(plan.changes, len(plan.changes))
-            changed = len(list(write(changes, self._session.model_file, failures)))
+            changed = len(list(write(changes, name_of(self._session.model_file), failures)))
             self.outcome = {"changed": changed, "failures": failures}
             self._session.read_again()
         return self.outcome
@@ -91,7 +93,10 @@ class Applier:
         self._plans.clear()
         undoing = Undoing(run, [source for source in self._session.sources if source.is_dir()])
         restored = len(list(counted(undoing.changes(), len(undoing.run.changes))))
-        self.outcome = {"restored": restored, "failures": undoing.failures + undoing.left_alone}
+        remedy = f"`smlentf undo {run} --force` takes smlentf's values out of it"
+        saved = [Failure(name, f"{cause}; {remedy}") for name, cause in undoing.saved_since]
+        failures = [*undoing.failures, *undoing.missing, *saved, *undoing.left_alone]
+        self.outcome = {"restored": restored, "failures": failures}
         self._session.read_again()
         return self.outcome
 
@@ -108,8 +113,8 @@ class Applier:
 
         for journal in reversed(journals()):
             run = journal.read()
-            if any(map(is_ours, run.changes.values())):
-                state = "undone" if run.is_undone else "partly undone" if run.restored else ""
+            if run.undoes is None and any(map(is_ours, run.changes.values())):
+                state = {"yes": "undone", "in part": "partly undone", "": ""}[run.state]
                 found.append(
                     {"run": run.id, "time": run.time, "files": len(run.changes), "state": state}
                 )

@@ -57,14 +57,15 @@ def browse(session: ReviewSession, query: Query, text: str, limits: Limits) -> L
 
 
 def tags_of(session: ReviewSession, tracks: Sequence[int]) -> dict[int, dict[str, list[str]]]:
-    """Return each track's own tags, and the guesses that are in its file or would be written."""
+    """Return each track's own tags, and the guesses that it will hold after Apply."""
     snapshot, found = session.view.snapshot, {}
     new = dict(guesses(snapshot, session.tagger(), tracks)) if session.applied else {}
     for number in tracks:
         track = snapshot.library.tracks[number]
         own = {name_key(tag): tag for tag in sorted(track.tags)}
-        written = (each.tag for each in track.labels if each.origin == "guess")
-        guessed = {name_key(tag): tag for tag in (*written, *(t.name for t in new.get(number, ())))}
+        written = [each.tag for each in track.labels if each.origin == "guess"]
+        planned = [each.tag.name for each in new[number]] if number in new else written
+        guessed = {name_key(tag): tag for tag in planned}
         others = [tag for key, tag in guessed.items() if key not in (*own, *track.answers)]
         found[number] = {"own": list(own.values()), "guesses": others}
     return found
@@ -80,7 +81,7 @@ def playlist_file(session: ReviewSession, name: str) -> Path:
         )
     first = session.sources[0]
     path = (first if first.is_dir() else first.parent) / f"{name}.m3u8"
-    output = Output(path, "a playlist", is_our_playlist, "choose another name")
+    output = Output(path, "a playlist", "choose another name", is_our_playlist)
     guard([output], session.sources, force=False)
     return path
 

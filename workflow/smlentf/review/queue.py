@@ -4,19 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from smlentf.core.arrays import Scores
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT
 from smlentf.experiment.suggestions import MISSING, WRONG
 from smlentf.io.paths import path_id
 from smlentf.library.library import Library
-from smlentf.model.choosing import AllowedTags, Evidence, Tag, TagOptions
+from smlentf.model.choosing import Evidence, TagOptions
 from smlentf.model.model import Model
-from smlentf.model.tagger import TRACKS_AT_ONCE, Batch, Tagger
+from smlentf.model.tagger import Tagger
 from smlentf.review.snapshot import Snapshot
-from smlentf.writing.proposals import homes
+from smlentf.writing.plan import plan
+from smlentf.writing.planned import PlannedGuess
 
 GUESS = "guess"
 KINDS = (GUESS, MISSING, WRONG)
@@ -31,6 +29,7 @@ class ReviewItem(NamedTuple):
     kind: str
     probability: float | None
     is_trusted: bool = False  # Whether Apply would write it unasked.
+    is_written: bool = False  # Whether its file or its table has it already.
 
 
 class Reasons(NamedTuple):
@@ -43,24 +42,18 @@ class Reasons(NamedTuple):
 
 def guesses(
     snapshot: Snapshot, tagger: Tagger, tracks: Sequence[int], least: float | None = None
-) -> Iterator[tuple[int, list[Tag]]]:
-    """Yield the tags that the model would write, or all from the probability `least` up.
-
-    They come from the stored scores, so no file is opened.
-    """
-    model, scores = tagger.model, snapshot.scored(tagger).scores
-    row_of = dict(zip(scores["track"].tolist(), range(len(scores["track"]))))
-    top = "trusted" if model.header.min_precision else None
-    options = TagOptions(None, least) if least else TagOptions(top)
-    exclusive = model.of_one_value(np.array([field for field, _ in homes(model).values()]))
-    tracks = [track for track in tracks if track in row_of]
-    for start in range(0, len(tracks), TRACKS_AT_ONCE):
-        numbers = tracks[start : start + TRACKS_AT_ONCE]
-        own = [snapshot.library.tracks[number] for number in numbers]
-        values = scores["scores"][[row_of[number] for number in numbers]].astype(float)
-        batch = Batch(own, [], {}, Scores(values, values if model.header.probabilities else None))
-        allowed = AllowedTags(tagger.guessable(own) & ~tagger.context(own).positive, exclusive)
-        yield from zip(numbers, (each.tags for each in tagger.choose(batch, options, allowed)))
+) -> Iterator[tuple[int, Sequence[PlannedGuess]]]:
+    """Yield the guesses of some tracks after Apply, or those from the probability `least` up."""
+    header, library = tagger.model.header, snapshot.library
+    options = TagOptions(None, least) if least else TagOptions("trusted")
+    if not (least or header.min_precision):
+        options = TagOptions(header.usual_tags)
+    number = {library.tracks[track].id: track for track in tracks}
+    chosen = [library.tracks[track] for track in tracks]
+    for each in plan(
+        snapshot.from_stored_scores(tagger), options, snapshot.destination(tagger), chosen
+    ):
+        yield number[each.track.id], each.guesses
 
 
 def has_low_probabilities(model: Model, tag: str) -> bool:
@@ -78,9 +71,12 @@ def guesses_to_review(snapshot: Snapshot, tagger: Tagger) -> list[ReviewItem]:
     model, skipped = tagger.model, snapshot.library.skipped
     found: dict[tuple[int, str], ReviewItem] = {}
     for least in (None, _WORTH_ASKING)[: 1 + model.header.probabilities]:
-        for track, tags in guesses(snapshot, tagger, snapshot.usable, least):
-            for tag in tags:
-                item = ReviewItem(track, tag.name, GUESS, tag.probability, is_trusted=not least)
+        for track, planned in guesses(snapshot, tagger, snapshot.usable, least):
+            for guess in planned:
+                tag, is_trusted = guess.tag, guess.is_new and not least
+                item = ReviewItem(
+                    track, tag.name, GUESS, tag.probability, is_trusted, not guess.is_new
+                )
                 found.setdefault((track, tag.name), item)
     for track in snapshot.usable if skipped else ():  # A skipped guess is not chosen, but is open.
         keys = skipped.get(snapshot.library.tracks[track].id, ())

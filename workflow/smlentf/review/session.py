@@ -72,7 +72,7 @@ class ReviewSession:
                 raise SmlentfError(f"{source}: no such file or folder; correct the path.")
         self._use(load_model(model_file) if stamp(model_file) else None)
         if self.model is None:
-            guard([Output(model_file, "a model", is_model)], sources, force=False)
+            guard([Output(model_file, "a model", is_ours=is_model)], sources, force=False)
         elif sets_to_window(self.model.system) and system_name not in ("", self.model.system.name):
             raise SmlentfError(
                 f"{model_file}: is a {self.model.system.name} model; leave out --system, or name "
@@ -246,7 +246,10 @@ class ReviewSession:
         """Train, keep the doubts about the owner's tags, and return any note on the result."""
         settings = library.settings
         system = system_of(self.model.header, settings) if self.model else self._system
-        files = TrainingFiles(self.model_file if replaces else None)
+        # Answers may be taken back, and the page's own model serves whichever library is open.
+        is_all_taught = self.model is not None and len(self.taught()) == len(self.model.vocabulary)
+        may_shrink = is_all_taught or self.starter is not None
+        files = TrainingFiles(self.model_file if replaces else None, may_shrink=may_shrink)
         model, suggestions = train(library, system, files)
         snapshot = self._view.snapshot if self._view else None
         rows = {track.path: row for row, track in enumerate(self._library.tracks)}

@@ -1,23 +1,26 @@
 """Keep in memory all that the page needs of a library, as far as it has been analysed."""
 
-import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from smlentf.annotation.teaching import Pool
-from smlentf.core.arrays import Array, section
-from smlentf.core.names import name_key
+from smlentf.core.arrays import Array, Scores, State, section
+from smlentf.core.tracks import Track
+from smlentf.library.albums import record_of
 from smlentf.library.library import Library
-from smlentf.model.tagger import Tagger
+from smlentf.model.model import Model
+from smlentf.model.tagger import TRACKS_AT_ONCE, Batch, Tagger
 from smlentf.search.rows import SearchRows
 from smlentf.search.similarity import Similarity
 from smlentf.systems.parts import Features
+from smlentf.writing.destination import Destination
+from smlentf.writing.table import destination_of
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "’": "'"})
@@ -46,6 +49,23 @@ class _KeptSimilarity(Similarity):
         return self.pool.likeness(rows).mean(axis=0) if rows else None
 
 
+class _ScoredTagger(Tagger):
+    """Takes the scores by sound from those that are stored, so that no file is opened."""
+
+    def __init__(self, tagger: Tagger, scores: State) -> None:
+        super().__init__(tagger.model, tagger.settings, tagger.library)
+        self._scores, tracks = scores["scores"], tagger.library.tracks
+        self._row = {tracks[track].id: row for row, track in enumerate(scores["track"].tolist())}
+
+    def batches(self, tracks: Sequence[Track]) -> Iterator[Batch]:
+        usable = [track for track in tracks if track.id in self._row]
+        for start in range(0, len(usable), TRACKS_AT_ONCE):
+            batch = usable[start : start + TRACKS_AT_ONCE]
+            values = self._scores[[self._row[track.id] for track in batch]].astype(float)
+            probabilities = values if self.model.header.probabilities else None
+            yield Batch(batch, [], {}, Scores(values, probabilities))
+
+
 class Snapshot:
     """Holds the usable tracks with their features. A track goes by its row in the library."""
 
@@ -58,6 +78,7 @@ class Snapshot:
         self.similarity = _KeptSimilarity(rows)
         self.seconds = np.array([each.seconds or 0 for each in self.library.examine()])
         self._scored: dict[str, SearchRows] = {}
+        self._destination: tuple[Model, Destination] | None = None
         self._words = [
             _folded(f"{each.artist} {each.album} {each.title or Path(each.path).stem}")
             for each in self.library.tracks
@@ -65,12 +86,22 @@ class Snapshot:
 
     def scored(self, tagger: Tagger) -> SearchRows:
         """Return the rows with a model's scores, which are computed once."""
-        if (rows := self._scored.get(key := tagger.model.fingerprint)) is None:
+        if (rows := self._scored.get(key := tagger.model.cache_key)) is None:
             rows = SearchRows(self.library, self.parts, tagger)
             rows.features = self.rows.features
             _ = rows.scores
             self._scored = {**dict(list(self._scored.items())[-1:]), key: rows}
         return rows
+
+    def from_stored_scores(self, tagger: Tagger) -> Tagger:
+        """Return a tagger that gives the same tags as another, without opening any file."""
+        return _ScoredTagger(tagger, self.scored(tagger).scores)
+
+    def destination(self, tagger: Tagger) -> Destination:
+        """Return where Apply would put the tags. A table is read once for each model."""
+        if self._destination is None or self._destination[0] is not tagger.model:
+            self._destination = tagger.model, destination_of(tagger)
+        return self._destination[1]
 
     def with_words(self, text: str) -> Array:
         """Return which tracks have all of some words in their title, artist and album."""
@@ -79,17 +110,13 @@ class Snapshot:
             found &= [word in own for own in self._words]
         return found
 
-    def _album_key(self, track: int) -> tuple[str, str]:
-        own = self.library.tracks[track]
-        return name_key(own.album), os.path.dirname(own.path)  # noqa: PTH120  (pathlib is slow)
-
     @cached_property
-    def _albums(self) -> dict[tuple[str, str], list[int]]:
-        found = defaultdict(list)
+    def _records(self) -> dict[object, list[int]]:
+        tracks = defaultdict[object, list[int]](list)
         for track in self.usable:
-            found[self._album_key(track)].append(track)
-        return {key: tracks for key, tracks in found.items() if key[0]}
+            tracks[record_of(self.library.tracks[track]) or track].append(track)
+        return tracks
 
     def album_of(self, track: int) -> list[int]:
-        """Return the tracks with the same album name in the same folder, or else the one track."""
-        return self._albums.get(self._album_key(track), [track])
+        """Return the tracks on the same record, whoever plays them, or else the one track."""
+        return self._records.get(record_of(self.library.tracks[track]), [track])

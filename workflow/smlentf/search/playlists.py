@@ -13,7 +13,7 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
 from smlentf.io.guard import Output
 from smlentf.io.playlist import PlaylistEntry, is_our_playlist, write_playlist
-from smlentf.io.rekordbox import is_our_xml, write_rekordbox
+from smlentf.io.rekordbox import write_rekordbox
 from smlentf.library.copies import SAME_SECONDS
 from smlentf.library.library import Library
 from smlentf.search.similarity import Similarity
@@ -121,7 +121,7 @@ def playlist_output(path: Path | None) -> Output:
             f"{path}: smlentf writes no {suffix} playlists; end the name in .m3u8 or .m3u, or in "
             ".xml for Rekordbox."
         )
-    return Output(path, "a playlist", is_our_xml if suffix == ".xml" else is_our_playlist)
+    return Output(path, "a playlist", is_ours=None if suffix == ".xml" else is_our_playlist)
 
 
 def save(path: Path, chosen: Sequence[Ranked], similarity: Similarity, library: Library) -> None:
@@ -135,3 +135,4 @@ def save(path: Path, chosen: Sequence[Ranked], similarity: Similarity, library: 
         write_rekordbox(path, {path.stem: entries}, library.sources, library.settings.path_prefixes)
     else:
         write_playlist(path, entries, library.sources)
+    playlist_output(path).remember()

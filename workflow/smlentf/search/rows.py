@@ -58,7 +58,7 @@ class SearchRows:
 
     def _rows(self, with_scores: bool) -> State:
         compute = partial(self._of_passages if self.of_passages else self._of_tracks, with_scores)
-        model = self.model.fingerprint if self.model and (with_scores or self.of_passages) else ""
+        model = self.model.cache_key if self.model and (with_scores or self.of_passages) else ""
         return self.library.cached(self.parts, compute, with_scores, self.of_passages, model)
 
     @cached_property

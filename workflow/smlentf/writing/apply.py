@@ -2,46 +2,41 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from smlentf.core.errors import AudioError, Failure
-from smlentf.core.names import name_key
-from smlentf.io.tags.journal import Change, Journal, sole_writer
-from smlentf.io.tags.words import Syntax
-from smlentf.writing.rewrite import Rewriter, try_out
+from smlentf.io.tags.journal import Change, sole_writer
+from smlentf.io.tags.words import Held
+from smlentf.writing.rewrite import Rewriter
 
 
-def preview(planned: Iterable[Change], failures: list[Failure]) -> Iterator[Change]:
-    """Yield the changes that can be made, and touch no file. The others join `failures`."""
-    for change in planned:
-        try:
-            try_out(change)
-        except AudioError as cause:
-            failures.append(Failure(change.path, str(cause)))
-        else:
-            yield change
+def name_of(model: Path | None) -> str:
+    """Return what the journal calls a model. The starter has no file."""
+    return str(model.absolute()) if model else "starter"
 
 
 def write(
-    planned: Iterable[Change], model: Path | None, failures: list[Failure], keep_time: bool = False
+    planned: Iterable[Change],
+    name: str,
+    failures: list[Failure],
+    keep_time: bool = False,
+    dry_run: bool = False,
 ) -> Iterator[Change]:
     """Record each change, make it, and yield it. One that cannot be made joins `failures`.
 
-    `model` is the file to name in the journal. The starter has none.
+    `name` says in the journal where the changes come from. A `dry_run` makes the same checks on a
+    copy in a temporary folder, and touches no file.
     """
-    name = str(model.absolute()) if model else "starter"
-    with sole_writer():
-        journal, rewriter = None, Rewriter(keep_time)
+    rewriter = Rewriter(name, keep_time, dry_run)
+    with nullcontext() if dry_run else sole_writer():
         for change in planned:
-            journal = journal or Journal.begin(name, keep_time)
             try:
-                rewriter.change_fields(change, journal.append)
+                rewriter.change_fields(change)
             except AudioError as cause:
                 failures.append(Failure(change.path, str(cause)))
-                journal.append({"failed": change.path})
             else:
                 yield change
-        rewriter.warn_of_creation_times()
 
 
 def count_tags(change: Change, separator: str) -> Counter[str]:
@@ -50,15 +45,12 @@ def count_tags(change: Change, separator: str) -> Counter[str]:
     A tag that takes the place of another in its field counts as changed. So does a confirmed guess.
     """
     counts: Counter[str] = Counter()
-    for name, after in change.after.items():
-        before = change.before[name]
-        old, new = (
-            set(map(name_key, Syntax(separator, each.mark).tags(each.values)))
-            for each in (before, after)
-        )
-        replaced = min(len(new - old), len(old - new))
-        confirmed = new.intersection(map(name_key, set(before.mark.tags) - set(after.mark.tags)))
-        counts["added"] += len(new - old) - replaced
-        counts["removed"] += len(old - new) - replaced
-        counts["changed"] += replaced + len(confirmed)
+    for name in change.after:
+        sides = change.before[name], change.after[name]
+        before, after = (Held.of(each.values, each.mark, separator) for each in sides)
+        added, removed = {*after.words} - {*before.words}, {*before.words} - {*after.words}
+        replaced = min(len(added), len(removed))
+        counts["added"] += len(added) - replaced
+        counts["removed"] += len(removed) - replaced
+        counts["changed"] += replaced + len({*before.guesses} & {*after.own})
     return counts

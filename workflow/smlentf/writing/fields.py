@@ -1,7 +1,7 @@
-"""Work out a field's new content from a person's answers and a model's guesses."""
+"""Turn a planned change to a field's words into its new text, in each place that holds it."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,88 +9,63 @@ from msgspec.structs import replace
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.io.tags.content import JOINER, Content, Mark, readable
-from smlentf.io.tags.file import TaggedFile
 from smlentf.io.tags.formats.id3 import GENRES
-from smlentf.io.tags.words import Syntax, appended
-
-_NO_MARK = Mark()
+from smlentf.io.tags.words import Held, Syntax, appended
 
 
 class FieldEditor(NamedTuple):
-    """Changes the content of one field of one file, a tag at a time."""
+    """Changes the text of one field, and leaves every word that stays just as it is written."""
 
-    file: TaggedFile
     name: str
+    homes: Sequence[str]  # The places that the field is written to when it is blank.
+    has_lists: Callable[[str], bool]  # Whether a place can hold separate values.
     settings: Settings
 
-    def syntax(self, content: Content, known: Collection[str] = ()) -> Syntax:
-        """Return the rules by which this content is cut into tags."""
-        return Syntax(self.settings.tag_separator, content.mark, known)
+    def _syntax(self, mark: Mark, known: Collection[str] = ()) -> Syntax:
+        return Syntax(self.settings.tag_separator, mark, known)
 
-    @property
-    def joiner(self) -> str:
-        """Return what stands between tags that have to share a value."""
-        separator = self.settings.tag_separator
-        return self.settings.value_separator or (JOINER if separator == "auto" else separator)
+    def changed(
+        self, content: Content, before: Held, after: Held, renamed: Mapping[str, str] | None = None
+    ) -> Content:
+        """Return the content of a field that holds the words `before`, with the words `after`."""
+        known = [*before.words, *after.words, *(each.tag for each in before.mark.answers)]
+        syntax = self._syntax(before.mark, known)
+        if after.values != before.values:  # An answer has been taken back.
+            content = self.with_values(content, after.values)
+        if renamed:
+            content = self._renamed(content, renamed, syntax)
+        separator = after.mark.separator
+        leaving = {*syntax.tags(content.values)} - {*after.words}
+        if separator != before.mark.separator:
+            leaving.update(after.guesses)  # They are written again, with the new separator.
+        content = Content(_edited(content, lambda value: syntax.without(value, leaving)))
+        for words, are_guesses in ((after.own, False), (after.guesses, True)):
+            present = syntax.tags(content.values)
+            if new := [word for word in words if word not in present]:
+                content, separator = self._added(content, new, are_guesses, separator, syntax)
+        # The separator is remembered for as long as the words need it to be read.
+        mark = replace(after.mark, separator="")
+        with_it = replace(mark, separator=separator)
+        plain, joined = (self._syntax(each).tags(content.values) for each in (mark, with_it))
+        is_needed = bool(after.guesses) or (plain != joined and self.name != "comment")
+        return Content(content.places, with_it if is_needed else mark)
 
-    def takes_guesses(self, content: Content, after_text: bool = False) -> bool:
-        """Tell whether a field is blank, or holds only guesses that nobody has edited.
+    def with_values(self, content: Content, values: Sequence[str]) -> Content:
+        """Return the content with other values, in the places that hold it now."""
+        places = {at: own for at, own in content.places.items() if _is_old(at) and values}
+        for place in (_held_places(content) or self.homes) if values else ():
+            places[place] = [list(values) if self.has_lists(place) else [JOINER.join(values)]]
+        return Content(places, content.mark)
 
-        With `after_text`, it may also hold a person's text, which the guesses then follow.
-        """
-        syntax = self.syntax(content)
-        if not syntax.guesses <= set(map(name_key, syntax.tags(content.values))):
-            return False
-        return after_text or not self.without_guesses(content).values
-
-    def has_lost_guesses(self, content: Content) -> bool:
-        """Tell whether all of a field's guesses are gone, and nothing has taken their place."""
-        syntax = self.syntax(content)
-        is_gone = syntax.guesses.isdisjoint(map(name_key, syntax.tags(content.values)))
-        return (
-            bool(content.mark.tags) and is_gone and (self.name == "comment" or not content.values)
-        )
-
-    def without_guesses(self, content: Content) -> Content:
-        """Return what a person has put into a field."""
-        syntax = self.syntax(content)
-        places = _edited(content, syntax.without_guesses)
-        if content.mark.version == 1:  # It wrote to one place, so the others are the owner's.
-            others = [at for at in content.places if content.values_in(at)][1:]
-            places |= {at: content.places[at] for at in others if not at.startswith("id3v1")}
-        return self._unmarked(Content(places, content.mark), syntax.guesses)
-
-    def hides_the_owners(self, content: Content) -> bool:
-        """Tell whether one place holds only guesses, while another holds only the owner's tags."""
-        bare = self.without_guesses(content)
-        held = [at for at in content.places if content.values_in(at) and not at.startswith("id3v1")]
-        is_theirs = any(bare.values_in(at) == content.values_in(at) for at in held)
-        return self.name != "comment" and is_theirs and not all(map(bare.values_in, held))
-
-    def without(self, content: Content, tags: Collection[str]) -> Content:
-        """Take some tags out of every place that holds them."""
-        syntax, keys = self.syntax(content, tags), set(map(name_key, tags))
-        places = _edited(content, lambda value: syntax.without(value, keys))
-        held = keys.intersection(map(name_key, syntax.tags(content.values)))
-        return self._unmarked(Content(places, content.mark), held)
-
-    def tidied(self, content: Content, name_of: Callable[[str], str]) -> Content:
-        """Give each tag its new name, or take it out if that is empty. None is then repeated."""
-        tags = self.syntax(content).tags(content.values)
-        content = self.without(content, [tag for tag in tags if not name_of(tag)])
-        syntax, mark = self.syntax(content), content.mark
-        places = _edited(
-            content, lambda value: syntax.renamed(value, lambda tag: name_of(tag) or tag)
-        )
-        own = set(map(name_key, map(name_of, syntax.tags(self.without_guesses(content).values))))
-        guesses = (new for tag in mark.tags if name_key(new := name_of(tag)) not in own)
-        if all(Content(places).values_in(at) == content.values_in(at) for at in places):
-            return content
-        mark = replace(mark, tags=tuple(dict.fromkeys(guesses)))
-        syntax = self.syntax(Content(mark=mark), list(map(name_of, tags)))
+    def _renamed(self, content: Content, names: Mapping[str, str], syntax: Syntax) -> Content:
+        """Give some words their new names. No tag is then repeated."""
+        places = _edited(content, lambda text: syntax.renamed(text, lambda t: names.get(t) or t))
         for place, entries in places.items():
-            if place.startswith("id3v1"):  # It can hold only its own list of genres.
-                places[place] = entries if self._fits_id3v1(entries) else content.places[place]
+            if _is_old(place):  # It can hold only its own list of genres.
+                fits = self.name == "genre" and all(
+                    text in GENRES for own in entries for text in own
+                )
+                places[place] = entries if fits else content.places[place]
                 continue
             seen: set[str] = set()
             for entry in entries:
@@ -98,81 +73,40 @@ class FieldEditor(NamedTuple):
                     entry[at] = syntax.without_repeats(value, seen)
                     seen.update(map(name_key, syntax.tags([value])))
                 entry[:] = filter(str.strip, entry)
-        return Content(places, mark if mark.tags else Mark(separator=mark.separator))
+        return Content(places, content.mark)
 
-    def _fits_id3v1(self, entries: list[list[str]]) -> bool:
-        return self.name == "genre" and all(value in GENRES for entry in entries for value in entry)
-
-    def with_answers(self, content: Content, tags: Sequence[str]) -> Content:
-        """Add the tags that a person has said yes to. One that was a guess becomes theirs."""
-        held = set(map(name_key, self.syntax(content, tags).tags(content.values)))
-        content = self._unmarked(content, held.intersection(map(name_key, tags)))
-        return self._added(content, [tag for tag in tags if name_key(tag) not in held], False)
-
-    def with_guesses(
-        self, content: Content, tags: Sequence[str], author: Mark = _NO_MARK, renew: bool = False
-    ) -> Content:
-        """Replace the field's guesses, whose mark then has the model and known tags of `author`.
-
-        They stay as they are if only their order or their mark would change, unless `renew`.
-        """
-        syntax, old, bare = self.syntax(content, tags), content.mark, self.without_guesses(content)
-        held = set(map(name_key, syntax.tags(bare.values)))
-        tags = [tag for tag in dict.fromkeys(tags) if name_key(tag) not in held]
-        is_same = set(map(name_key, tags)) == syntax.guesses
-        new = self._added(bare, old.tags if is_same else tags, True)
-        if tags:
-            new = replace(new, mark=replace(new.mark, model=author.model, known=author.known))
-        if old.version == 1:  # Its text is written again, if players would read that better.
-            is_laid_out = new.is_like(replace(content, mark=new.mark))
-        else:
-            is_laid_out = new.mark.separator == old.separator
-        return content if is_same and is_laid_out and not renew else new
-
-    def _unmarked(self, content: Content, keys: Collection[str]) -> Content:
-        """Return the content with some tags no longer marked as guesses."""
-        mark = content.mark
-        if (tags := tuple(tag for tag in mark.tags if name_key(tag) not in keys)) == mark.tags:
-            return content
-        if not tags:
-            # The separator is remembered for as long as a person's answers need it to be read.
-            kept = Mark(separator=mark.separator)
-            plain, with_it = (self.syntax(Content(mark=each)) for each in (Mark(), kept))
-            is_needed = plain.tags(content.values) != with_it.tags(content.values)
-            return replace(content, mark=kept if is_needed and self.name != "comment" else Mark())
-        return replace(content, mark=replace(mark, tags=tags))
-
-    def _targets(self, content: Content) -> list[str]:
-        """Return the first place that holds a value and its mirrors, or else the usual places."""
-        held = [at for at in content.places if content.values_in(at) and not at.startswith("id3v1")]
-        tags = {at: self.syntax(content).tags(content.values_in(at)) for at in held}
-        return [at for at in held if tags[at] == tags[held[0]]] or self.file.homes(self.name)
-
-    def _added(self, content: Content, tags: Sequence[str], are_guesses: bool) -> Content:
-        if not tags:
-            return content
-        places, mark, is_joined = dict(content.places), content.mark, False
-        for place in self._targets(content):
+    def _added(
+        self, content: Content, tags: list[str], are_guesses: bool, separator: str, syntax: Syntax
+    ) -> tuple[Content, str]:
+        """Return the content with more words, and the separator by which any were joined."""
+        settings, places = self.settings, dict(content.places)
+        usual = JOINER if settings.tag_separator == "auto" else settings.tag_separator
+        held = {at: syntax.tags(content.values_in(at)) for at in _held_places(content)}
+        # The words go into the first place that holds any, and into those that mirror it.
+        mirrors = [at for at, words in held.items() if words == next(iter(held.values()))]
+        asked = settings.value_separator or separator
+        for place in mirrors or self.homes:
             entries = [list(entry) for entry in places.get(place, ())] or [[]]
             entry = next((each for each in entries[::-1] if "".join(each).strip()), entries[0])
             # What only ID3v1 holds is repeated, since players would stop showing it.
             entry[:] = [each for each in entry if each.strip()] or map(readable, content.values)
-            if (
-                self.file.has_lists(place)
-                and self.name != "comment"
-                and not self.settings.value_separator
-            ):
+            last = "".join(entry[-1:])
+            joiner = (self.name != "comment" and syntax.joiner_in(last)) or asked
+            if self.has_lists(place) and self.name != "comment" and not joiner:
                 entry += tags
             else:
-                entry[-1:] = [appended("".join(entry[-1:]), tags, self.joiner, are_guesses)]
-                is_joined = True
+                entry[-1:] = [appended(last, tags, joiner or usual, are_guesses)]
+                separator = joiner or usual
             places[place] = entries
-        is_usual = len(self.syntax(Content()).tags([f"a{self.joiner}b"])) == 2
-        if are_guesses:
-            mark = Mark(tuple(tags), self.joiner if is_joined else mark.separator)
-        elif is_joined and not is_usual:
-            mark = replace(mark, separator=self.joiner)
-        return Content(places, mark)
+        return Content(places), separator
+
+
+def _is_old(place: str) -> bool:
+    return place.startswith("id3v1")
+
+
+def _held_places(content: Content) -> list[str]:
+    return [at for at in content.places if content.values_in(at) and not _is_old(at)]
 
 
 def _edited(content: Content, edit: Callable[[str], str]) -> dict[str, list[list[str]]]:
@@ -181,8 +115,12 @@ def _edited(content: Content, edit: Callable[[str], str]) -> dict[str, list[list
     def edited(place: str, value: str) -> str:
         # Many taggers copy the start of a field into ID3v1, where it may end in half a guess.
         wholes = (each for each in content.values if each.startswith(value) and each != value)
-        if place.startswith("id3v1") and (whole := next(wholes, "")):
+        if _is_old(place) and (whole := next(wholes, "")):
             return os.path.commonprefix([edit(whole), value]).rstrip()  # noqa: RUF071
+        # ID3v1 has one spelling of each genre, so its copy of a word may differ in letter case.
+        copied = (each for each in content.values if name_key(each) == name_key(value))
+        if _is_old(place) and not edit(next(copied, value)):
+            return ""
         return edit(value)
 
     return {

@@ -1,9 +1,9 @@
 """Change one audio file, through a copy that is checked before it takes the file's place."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache, partial
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,20 +12,15 @@ from msgspec.structs import replace
 
 from smlentf.core.errors import AudioError, some
 from smlentf.io.audio.decode import Decoder
+from smlentf.io.files import partial_beside, partials_in, remove_partials
 from smlentf.io.index import remember_audio
 from smlentf.io.tags.file import Edit, TaggedFile, open_tags
-from smlentf.io.tags.journal import Change, Step
-from smlentf.io.tags.pieces import Piece, blocks, checksum, reverse
-from smlentf.io.tags.replace import (
-    CHANGED,
-    check_writable,
-    copy_beside,
-    remove_leftovers,
-    replace_by_copy,
-    write_copy,
-)
+from smlentf.io.tags.journal import Change, Journal, Step
+from smlentf.io.tags.pieces import blocks, checksum, reverse
+from smlentf.io.tags.replace import CHANGED, check_writable, replace_by_copy, write_copy
 
 log = logging.getLogger(__name__)
+Record = Callable[[Change], None]
 
 
 @contextmanager
@@ -61,14 +56,9 @@ def _check_copy(original: TaggedFile, copy: Path, edit: Edit, change: Change) ->
 
 
 def _copy_with(
-    change: Change,
-    copy: Path,
-    record: Callable[[Change], None],
-    added_tags: Sequence[str] | None = None,
+    change: Change, copy: Path, record: Record, added_tags: Sequence[str] | None
 ) -> Change:
-    """Make a checked copy with the change, and return the change as it was recorded."""
-    if os.path.lexists(change.path):  # If it is missing, `open_tags` says so.
-        check_writable(change.path)
+    """Make a checked copy with a change to some fields, and return the change as it is recorded."""
     with open_tags(change.path) as file:
         old, fields = checksum(file.data), file.tags.fields
         if not all(fields[name].is_like(each) for name, each in change.before.items()):
@@ -79,7 +69,7 @@ def _copy_with(
             change,
             audio=Decoder(Path(change.path)).digest(),
             added_tags=sorted(label for label in labels if file.blocks[label].is_new),
-            step=Step.now(old, checksum(file.data, edit.pieces), reverse(file.data, edit.pieces)),
+            step=Step.of(old, checksum(file.data, edit.pieces), reverse(file.data, edit.pieces)),
         )
         record(change)
         write_copy(change.path, copy, blocks(file.data, edit.pieces))
@@ -87,65 +77,82 @@ def _copy_with(
     return change
 
 
-def try_out(change: Change) -> None:
-    """Raise AudioError if a change cannot be made. It is tried on a copy in a temporary folder."""
-    with _left_as_it_was(), TemporaryDirectory(prefix="smlentf-") as folder:
-        _copy_with(change, Path(folder, "copy"), lambda _: None)
+def _earlier_copy(path: str, undone: Change, copy: Path, record: Record) -> Change:
+    """Make a copy with the bytes from before a change, and return that step as it is recorded."""
+    assert undone.step is not None
+    pieces, old, new = undone.step.pieces(), undone.step.new, undone.step.old
+    with open_tags(path) as file:
+        step = Step.of(old, new, reverse(file.data, pieces))
+        write_copy(path, copy, blocks(file.data, pieces))
+        with open_tags(copy) as earlier:
+            if checksum(earlier.data) != new:
+                raise AudioError("cannot be restored, since its line of the journal is damaged")
+            change = Change.between(path, file.tags.fields, earlier.tags.fields)
+    record(change := replace(change, audio=undone.audio, step=step))
+    return change
 
 
 class Rewriter:
-    """Changes files one at a time. Each method raises AudioError if its file stays as it was."""
+    """Changes files one at a time, as one run of the journal, or only tries that on copies.
 
-    def __init__(self, keep_time: bool) -> None:
-        self._keep_time = keep_time
-        self._recreated: list[str] = []
+    Each method raises AudioError if its file stays as it was.
+    """
+
+    def __init__(
+        self, model: str, keep_time: bool, dry_run: bool, undoes: int | None = None
+    ) -> None:
+        self._keep_time, self._dry_run = keep_time, dry_run
+        self._begin = partial(Journal.begin, model, keep_time, undoes)
+        self._partials_in = cache(partials_in)  # One folder may hold a whole library.
+        self.journal: Journal | None = None  # It is begun at the first change.
+
+    def _record(self, change: Change) -> None:
+        if not self._dry_run:
+            self.journal = self.journal or self._begin()
+            self.journal.append(change)
+
+    def clear_up(self, path: str) -> None:
+        """Remove any copy of a file that a kill has left."""
+        if not self._dry_run:
+            remove_partials(Path(path), self._partials_in(Path(path).parent))
 
     @contextmanager
-    def _copy_of(self, path: str) -> Iterator[Path]:
-        remove_leftovers(path)
+    def _place_for_copy(self, path: str) -> Iterator[Path]:
+        if self._dry_run:
+            with TemporaryDirectory(prefix="smlentf-") as folder:
+                yield Path(folder, "copy")
+            return
+        self.clear_up(path)
         try:
-            with _left_as_it_was():
-                yield copy_beside(path)
+            yield (copy := partial_beside(Path(path)))
         finally:
-            remove_leftovers(path)
+            copy.unlink(missing_ok=True)
 
-    def _replace(self, path: str, copy: Path, expected: str) -> None:
-        links = Path(path).stat().st_nlink
-        if not replace_by_copy(path, copy, expected, self._keep_time):
-            self._recreated.append(path)
-        if links > 1:
-            log.warning("%s: its %d other hard link(s) keep the earlier tags.", path, links - 1)
-
-    def change_fields(
-        self,
-        change: Change,
-        record: Callable[[Change], None],
-        added_tags: Sequence[str] | None = None,
-    ) -> None:
-        """Make a change. `record` is given it, with the way back, before anything is written."""
-        with self._copy_of(change.path) as copy:
-            made = _copy_with(change, copy, record, added_tags)
-            assert made.step is not None
-            self._replace(change.path, copy, made.step.old)
-        remember_audio(change.path, made.audio)
-
-    def change_bytes(self, path: str, pieces: Sequence[Piece], old: str, new: str) -> None:
-        """Turn the file whose checksum is `old` into the one of these pieces, which is `new`."""
-        with self._copy_of(path) as copy:
-            check_writable(path)
-            with open_tags(path) as file:
-                write_copy(path, copy, blocks(file.data, pieces))
-            with open_tags(copy) as file:
-                if checksum(file.data) != new:
-                    raise AudioError(CHANGED)
-            self._replace(path, copy, old)
-
-    def warn_of_creation_times(self) -> None:
-        """Name the files whose creation time could not be kept."""
-        if self._recreated:
+    def _replace(self, path: str, make_copy: Callable[[Path, Record], Change]) -> Change:
+        try:
+            with _left_as_it_was(), self._place_for_copy(path) as copy:
+                other_links = Path(path).stat().st_nlink - 1
+                check_writable(path)
+                made = make_copy(copy, self._record)
+                assert made.step is not None
+                if not self._dry_run:
+                    replace_by_copy(path, copy, made.step.old, self._keep_time)
+                    remember_audio(path, made.audio)
+        except AudioError:
+            if self.journal:
+                self.journal.append({"failed": path})
+            raise
+        if other_links:
+            keep = "would keep" if self._dry_run else "keep"
             log.warning(
-                "%d file(s) have a new creation time, so a player may show them as recently added: "
-                "%s. It is kept only on a drive with hard links, for a file that has no other.",
-                len(self._recreated),
-                some(self._recreated, 3),
+                "%s: its %d other hard link(s) %s the earlier tags.", path, other_links, keep
             )
+        return made
+
+    def change_fields(self, change: Change, added_tags: Sequence[str] | None = None) -> Change:
+        """Make a change. An undo names the `added_tags`, which go again if they are then spare."""
+        return self._replace(change.path, partial(_copy_with, change, added_tags=added_tags))
+
+    def restore_bytes(self, path: str, undone: Change) -> Change:
+        """Give a file that is as a change left it the bytes that it had before."""
+        return self._replace(path, partial(_earlier_copy, path, undone))

@@ -1,85 +1,125 @@
-"""Write a delivery sheet: a row for each track, and a column for each field."""
+"""Present the plan as a delivery sheet: a row for each track, and a column for each field."""
 
+import io
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.facts import number
 from smlentf.core.format_time import format_time
-from smlentf.core.platforms import normalised
-from smlentf.io.cache import cache_folder
-from smlentf.io.files import atomic, file_digest
+from smlentf.core.platforms import normalised, real_path
+from smlentf.io.files import atomic
 from smlentf.io.guard import Output, guard
+from smlentf.io.paths import relative
 from smlentf.io.tables.escaping import write_csv
-from smlentf.io.tables.labels import GUESSED
-from smlentf.model.choosing import Tag, TagOptions
+from smlentf.io.tables.labels import CHECKED, GUESSED
+from smlentf.io.tables.layout import CHANCE
+from smlentf.io.tags.content import JOINER
+from smlentf.model.choosing import TagOptions
+from smlentf.model.model import Model
 from smlentf.model.tagger import Tagger
-from smlentf.writing.proposals import Proposal, homes, proposals
+from smlentf.writing.destination import NewList
+from smlentf.writing.plan import plan
+from smlentf.writing.planned import Planned, PlannedGuess
+from smlentf.writing.words import home_of
 
 _LIKELY, _WORTH_A_LOOK, _SURE = 0.5, 0.25, 0.8
 _AMBER, _RED = "FFF2CC", "F8CBAD"
-_CHECK = " probability"
 Cell = tuple[str, float]
 """Holds a cell's text, and the lowest probability of the guesses in it, or 1 if it has none."""
 
 
-def _record_of(path: Path) -> Path:
-    """Return the file in the cache whose presence shows that a sheet is still as we wrote it."""
-    return cache_folder("sheets") / file_digest(path)
+class _Columns:
+    """Lays a sheet out as the model's own table is, so that its rows can be added to that table."""
+
+    def __init__(self, model: Model, separator: str | None) -> None:
+        self._in_table = model.header.training.columns if model.header.training else {}
+        self._separator = separator
+        self._places: dict[tuple[str, str], tuple[str, str]] = {}
+        for tag, learned_in in zip(model.vocabulary, model.fields):
+            home, text = home_of(tag, learned_in)
+            is_in_table = learned_in in self._in_table
+            self._places[home, text.casefold()] = (learned_in, tag) if is_in_table else (home, text)
+        self.fields = list(dict.fromkeys(field for field, _ in self._places.values()))
+
+    def heading(self, name: str) -> str:
+        """Return the heading of a field or of a name such as `artist`."""
+        return self._in_table.get(name, (name, ""))[0]
+
+    def joiner(self, field: str) -> str:
+        """Return the text that stands between two tags in a field."""
+        return self._separator or self._in_table.get(field, ("", JOINER))[1]
+
+    def place(self, home: str, word: str) -> tuple[str, str]:
+        """Return the column of a word, and its text there."""
+        field, text = self._places.get((home, word.casefold()), (home, word))
+        return field, word if text.casefold() == word.casefold() else text
 
 
-def _worth_showing(proposal: Proposal, field_of: dict[str, tuple[str, str]]) -> Proposal:
-    """Keep the likely guesses, and the best one in each field that would be left empty."""
-    kept, filled = [], {field_of[tag][0] for tag in proposal.own}
-    for tag in proposal.found.tags:
-        if (tag.probability or 0) >= _LIKELY or field_of[tag.name][0] not in filled:
-            kept.append(tag)
-            filled.add(field_of[tag.name][0])
-    return proposal._replace(found=proposal.found._replace(tags=kept))
+def _worth_showing(planned: Planned) -> list[PlannedGuess]:
+    """Keep the likely guesses, those in the file, and the best in a field that would be empty."""
+    kept, filled = [], {name for name, held in planned.after.items() if held.own}
+    for guess in planned.guesses:
+        if not guess.is_new or (guess.tag.probability or 0) >= _LIKELY or guess.field not in filled:
+            kept.append(guess)
+            filled.add(guess.field)
+    return kept
 
 
-def _field_cells(own: Sequence[str], guesses: Sequence[tuple[str, Tag]], joiner: str) -> list[Cell]:
-    """Return the cell of a field's words, and the cell that says how sure each guess is."""
-    checks = [
-        f"{text} (score {tag.score:.2f})"
-        if tag.probability is None
-        else f"{text} {tag.probability:.0%}"
-        for text, tag in guesses
-    ]
-    lowest = min((tag.probability or 1 for _, tag in guesses), default=1)
-    words = dict.fromkeys([*own, *(text for text, _ in guesses)])
-    return [(joiner.join(words), lowest), ("; ".join(checks), lowest)]
+def _how_sure(text: str, guess: PlannedGuess) -> str:
+    if guess.tag.probability is not None:
+        return f"{text} {guess.tag.probability:.0%}"
+    return f"{text} (score {guess.tag.score:.2f})" if guess.tag.score else text
 
 
-def _rows(tagger: Tagger, found: Sequence[Proposal], folder: Path) -> list[list[Cell]]:
-    library, field_of = tagger.library, homes(tagger.model)
-    fields = list(dict.fromkeys(field for field, _ in field_of.values()))
+def _tag_cells(planned: Planned, columns: _Columns) -> list[Cell]:
+    """Return a track's words and probabilities, field by field, and its list of guesses."""
+    own, guesses = defaultdict(list), defaultdict[str, dict[str, PlannedGuess]](dict)
+    for home, held in planned.after.items():
+        for word in held.own:
+            field, text = columns.place(home, word)
+            own[field].append(text)
+    for guess in planned.guesses:
+        field, text = columns.place(guess.field, guess.word)
+        if text not in own[field]:
+            guesses[field][text] = guess
+    cells: list[Cell] = []
+    for field in columns.fields:
+        lowest = min((each.tag.probability or 1 for each in guesses[field].values()), default=1)
+        words = columns.joiner(field).join(dict.fromkeys([*own[field], *guesses[field]]))
+        checks = JOINER.join(_how_sure(*each) for each in guesses[field].items())
+        cells += [(words, lowest), (checks, lowest)]
+    listed = JOINER.join(text for field in columns.fields for text in guesses[field])
+    return [*cells, (listed, 1)]
+
+
+def _path_from(folder: Path, path: str) -> str:
+    """Return a track's path from the sheet's folder, in a form that reads back as that track."""
+    file = normalised(path)
+    if not file.is_relative_to(folder):  # `..` leads out of the folder that a link points to.
+        folder, file = Path(real_path(folder)), Path(real_path(file.parent), file.name)
+    written = relative(normalised(file), normalised(folder)).as_posix()
+    return f"./{written}" if written[0].isspace() else written
+
+
+def _rows(tagger: Tagger, everyone: Sequence[Planned], folder: Path) -> list[list[Cell]]:
+    library, columns = tagger.library, _Columns(tagger.model, tagger.settings.value_separator)
     facts = {
         name: library.fact(name) for name in ("artist", "title", "album", "bpm", "key", "year")
     }
-    facts = {name: own for name, own in facts.items() if any(own) and name not in fields}
+    facts = {name: own for name, own in facts.items() if any(own) and name not in columns.fields}
     lengths = (number("seconds", each) for each in library.fact("seconds"))
     facts["length"] = [format_time(each) if each else "" for each in lengths]
-    headings = ["path", *facts, *(each for at in fields for each in (at, at + _CHECK)), GUESSED]
-    joiner = tagger.settings.value_separator or "; "
+    tags = (columns.heading(field) + ending for field in columns.fields for ending in ("", CHANCE))
+    headings = [*map(columns.heading, ("path", *facts)), *tags, GUESSED, CHECKED]
     rows: list[list[Cell]] = [[(name, 1) for name in headings]]
-    row_of = {track.id: row for row, track in enumerate(library.tracks)}
-    for each in found:
-        track = each.found.track
-        path = normalised(track.path)
-        written = path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
-        texts = [written, *(own[row_of[track.id]] for own in facts.values())]
-        cells: list[Cell] = [(text, 1) for text in texts]
-        guesses = [(*field_of[tag.name], tag) for tag in each.guesses]
-        for field in fields:
-            own = [label.tag for label in track.counted if label.field == field and label.is_true]
-            known = [text for at, text in map(field_of.__getitem__, each.own) if at == field]
-            shown = {label.tag.casefold() for label in track.counted if label.field in fields}
-            own += [text for text in known if text.casefold() not in shown]
-            cells += _field_cells(
-                own, [(text, tag) for at, text, tag in guesses if at == field], joiner
-            )
-        rows.append([*cells, ("; ".join(text for _, text, _ in guesses), 1)])
+    planned = {each.track.id: each for each in everyone}
+    for row, track in enumerate(library.tracks):
+        if track.id in planned:
+            texts = [_path_from(folder, track.path), *(own[row] for own in facts.values())]
+            cells = _tag_cells(planned[track.id], columns)
+            rows.append([*((text, 1) for text in texts), *cells, ("", 1)])
     return rows
 
 
@@ -105,13 +145,14 @@ def _write_workbook(path: Path, rows: list[list[Cell]]) -> None:
         longest = max(len(text) for text, _ in cells_down)
         page.column_dimensions[get_column_letter(column)].width = min(longest, 45) + 4
     page.auto_filter.ref = page.dimensions
+    book.save(content := io.BytesIO())  # On a full disk, openpyxl would leave its zip half closed.
     with atomic(path) as partial:
-        book.save(partial)
+        partial.write_bytes(content.getbuffer())
 
 
 def write_sheet(
     tagger: Tagger, options: TagOptions, path: Path, force: bool = False
-) -> list[Proposal]:
+) -> list[Planned]:
     """Write the sheet, and return what is in it. It is meant to be checked, so it guesses more."""
     library, suffix = tagger.library, path.suffix.lower()
     if suffix not in (".xlsx", ".csv"):
@@ -119,20 +160,20 @@ def write_sheet(
             f"{path}: a delivery sheet is a .xlsx or a .csv file; end its name in one of those."
         )
     inputs = [*library.sources, *tagger.protected_paths, *(track.path for track in library.tracks)]
-    output = Output(path, "an unedited delivery sheet", lambda old: _record_of(old).exists())
-    guard([output], inputs, force)
+    guard([output := Output(path, "a delivery sheet")], inputs, force)
     is_default = options.top is None and options.min_probability is None
-    if is_default and tagger.model.header.probabilities:
-        options, field_of = options._replace(min_probability=_WORTH_A_LOOK), homes(tagger.model)
-        found = [_worth_showing(each, field_of) for each in proposals(tagger, options)]
-    else:
-        found = list(proposals(tagger, options))
-    if not found:
+    guesses_more = is_default and tagger.model.header.probabilities
+    if guesses_more:
+        options = options._replace(min_probability=_WORTH_A_LOOK)
+    everyone = list(plan(tagger, options, NewList(library)))
+    if not everyone:
         raise SmlentfError("\n".join([*map(str, library.failures[:5]), f"{path}: is not written."]))
-    rows = _rows(tagger, found, normalised(path).parent)
+    for planned in everyone if guesses_more else ():
+        planned.guesses = _worth_showing(planned)
+    rows = _rows(tagger, everyone, normalised(path).parent)
     if suffix == ".csv":
         write_csv(path, ([text for text, _ in row] for row in rows), mark=True)
     else:
         _write_workbook(path, rows)
-    _record_of(path).touch()
-    return found
+    output.remember()
+    return everyone

@@ -1,102 +1,94 @@
-"""Write the plan of changes into a new table: guesses into blank fields, and every answer."""
+"""Present the plan as a filled copy of a table."""
 
 import logging
 from collections.abc import Iterator, Sequence
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from msgspec.structs import replace
-
-from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
-from smlentf.core.labelling import context_of
 from smlentf.core.names import name_key
-from smlentf.core.tracks import Track
 from smlentf.io.guard import Output, guard
+from smlentf.io.source_kinds import kind_of
+from smlentf.io.tables.layout import NoTagsError
+from smlentf.io.tags.content import JOINER
 from smlentf.model.choosing import TagOptions
-from smlentf.model.tagger import Tagged, Tagger
+from smlentf.model.tagger import Tagger
 from smlentf.writing.catalogue import Catalogue
-from smlentf.writing.plan import GuessPlan
+from smlentf.writing.destination import Destination, Files
+from smlentf.writing.plan import plan
+from smlentf.writing.planned import BLANK, Planned
 
 log = logging.getLogger(__name__)
 
 
-def _new_table(table: Path, suffix: str, out: Path | None, force: bool) -> Path:
-    if out is None:
-        out = table.with_name(f"{table.stem}.tagged{suffix}")
-        if out.exists() and not force:  # It is there to be corrected by hand, and may have been.
-            raise SmlentfError(
-                f"{out}: exists already; name it with --out to replace it, or name another."
-            )
-    if out.suffix.lower() != suffix.lower():
-        raise SmlentfError(f"{out}: the new table is a {suffix} file; end its name in {suffix}.")
-    return out
+def is_one_table(sources: Sequence[Path]) -> bool:
+    """Tell whether the only source is a table, which then takes the tags."""
+    return len(sources) == 1 and kind_of(sources[0], "files") == "table"
+
+
+def catalogue_of(tagger: Tagger) -> Catalogue:
+    """Open the table that is the library's only source, as the place where the tags go."""
+    library, model = tagger.library, tagger.model
+    catalogue = Catalogue(library.sources[0], tagger.settings)
+    answers = (each for own in library.last_answers.values() for each in own)
+    taught = {name_key(each.tag) for each in answers if each.is_yes}
+    catalogue.place_tags(dict(zip(model.vocabulary, model.fields)), taught)
+    return catalogue
+
+
+def destination_of(tagger: Tagger) -> Destination:
+    """Return where the tags go by default: into a lone table with tags, or else into the files."""
+    with suppress(NoTagsError):
+        if is_one_table(tagger.library.sources):
+            return catalogue_of(tagger)
+    return Files(tagger.library)
 
 
 class Filling(NamedTuple):
     """Holds a new table that is ready to be written."""
 
     catalogue: Catalogue
+    output: Output
     path: Path
-    tagged: list[Tagged]  # There is one for each row with a blank.
-    min_precision: float | None  # It is given if it chose the tags.
+    planned: list[Planned]
+    is_trusted: bool  # Whether the thresholds chose the tags.
 
     def rows(self) -> Iterator[tuple[str, str, str, str]]:
-        """Yield each change as a track, no field, what it loses and what it gains."""
-        for track, tags, *_ in self.tagged:
-            if guesses := [tag.name for tag in tags if name_key(tag.name) not in track.answers]:
-                yield track.id, "", "", "; ".join(guesses)
-        for name, tag, is_true in self.catalogue.corrections:
-            yield (name, "", "", tag) if is_true else (name, "", tag, "")
+        """Yield each change as a track, a field, and its words before and after."""
+        for each in self.planned:
+            for name in each.changed_fields:
+                before, after = each.before.get(name, BLANK), each.after[name]
+                yield each.track.id, name, JOINER.join(before.words), JOINER.join(after.words)
 
     def write(self) -> None:
         """Write the table."""
         self.catalogue.write(self.path)
+        self.output.remember()
 
 
-def plan_table(
-    tagger: Tagger, out: Path | None, options: TagOptions, force: bool = False
+def fill_table(
+    tagger: Tagger, catalogue: Catalogue, out: Path | None, options: TagOptions, force: bool = False
 ) -> Filling:
-    """Work out the filled copy of the table that is the library's only source."""
-    (table,), model, vocabulary = tagger.library.sources, tagger.model, tagger.model.vocabulary
-    catalogue = Catalogue(table, tagger.settings)
-    out = _new_table(table, catalogue.suffix, out, force)
-    is_ours = partial(catalogue.is_earlier_copy, vocabulary=vocabulary)
+    """Work out the filled copy of a table."""
+    table, header = tagger.library.sources[0], tagger.model.header
+    out = out or table.with_name(f"{table.stem}.tagged{catalogue.suffix}")
+    if out.suffix.lower() != (suffix := catalogue.suffix).lower():
+        raise SmlentfError(f"{out}: the new table is a {suffix} file; end its name in {suffix}.")
+    output = Output(out, "a filled table", "name another file with --out")
     inputs = [str(table), *tagger.protected_paths, *(entry.path for entry in catalogue.entries)]
-    guard([Output(out, "a filled copy of this table", is_ours)], inputs, force)
-    if options.top is options.min_probability is model.header.min_precision is None:
+    guard([output], inputs, force)
+    if options.top is options.min_probability is header.min_precision is None:
         log.warning(
             "This model has no thresholds, so it writes its likeliest tags; train it again."
         )
-        options = options._replace(top=model.header.usual_tags)
-    catalogue.place_tags(dict(zip(vocabulary, model.fields)))
-    columns = np.array([catalogue.columns.get(name_key(tag), -1) for tag in vocabulary])
-    # A tag with no column is never written, so it may count as one of any field.
-    fields = np.where(columns < 0, columns.max(), columns) * (catalogue.layout.kind != "grades")
-    in_table = context_of(catalogue.entries, vocabulary, {}).positive
-    plan, held = GuessPlan(tagger, options, fields, in_table), {}
-    for entry, positive in zip(catalogue.entries, in_table):
-        full = (tags for tags in plan.exclusive if positive[tags].any())
-        held[entry.row] = np.any([positive, *full], axis=0)
-
-    def wanted(tracks: Sequence[Track]) -> Array:
-        is_open = [np.isin(columns, list(catalogue.open_columns[track.row])) for track in tracks]
-        return (
-            np.array(is_open) & ~np.array([held[t.row] for t in tracks]) & tagger.guessable(tracks)
-        )
-
-    tracks, tagged = tagger.library.tracks, []
-    is_trusted = plan.options.top == "trusted"
-    for found in plan.tagged([t for t in tracks if t.row in catalogue.open_columns], wanted):
-        guesses = [tag.name for tag in found.tags if name_key(tag.name) not in found.track.answers]
-        for entry in catalogue.rows_of(found.track):
-            catalogue.add(entry.row, guesses, are_guesses=True, with_zeros=not is_trusted)
-            tagged.append(found._replace(track=replace(found.track, id=entry.id, row=entry.row)))
-    taught = {key for track in tracks for key, each in track.answers.items() if each.is_true}
-    for track in tracks:
-        catalogue.correct(track, taught)
+        options = options._replace(top=header.usual_tags)
+    is_trusted = options.top == "trusted" or options.top is options.min_probability is None
+    planned = list(plan(tagger, options, catalogue))
+    for each in planned:
+        for name in each.changed_fields:
+            before = each.before.get(name, BLANK)
+            catalogue.change(each.track, name, before, each.after[name], with_zeros=not is_trusted)
     for note in catalogue.notes:
         log.warning("%s", note)
-    return Filling(catalogue, out, tagged, model.header.min_precision if is_trusted else None)
+    return Filling(catalogue, output, out, planned, is_trusted)

@@ -1,220 +1,169 @@
-"""Take back a run: to the same bytes if nothing else has changed a file, or else field by field."""
+"""Take back a run, in the files that still have the bytes that it left."""
 
 import os
-from collections import defaultdict
+import time
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from smlentf.core.errors import AudioError, Failure, SmlentfError
 from smlentf.core.settings import Settings
-from smlentf.io.tags.content import JOINER, Content
-from smlentf.io.tags.file import TaggedFile, open_tags, read_tags
-from smlentf.io.tags.journal import (
-    UNKNOWN_PLACE,
-    Change,
-    Journal,
-    Step,
-    WriteRun,
-    journal_folder,
-    journals,
-    sole_writer,
-)
-from smlentf.io.tags.pieces import Piece, checksum, composed
-from smlentf.io.tags.replace import remove_leftovers
-from smlentf.writing.fields import FieldEditor
+from smlentf.io.tags.content import Content
+from smlentf.io.tags.file import TaggedFile, open_tags
+from smlentf.io.tags.journal import Change, WriteRun, journal_folder, journals, sole_writer
+from smlentf.io.tags.pieces import checksum
+from smlentf.io.tags.words import Held
+from smlentf.writing.files import editor_of
 from smlentf.writing.moved import MovedFiles
+from smlentf.writing.planned import edited
 from smlentf.writing.rewrite import Rewriter
 
 
-class _Event(NamedTuple):
-    """Says that a run wrote to a file, or that it was undone there field by field."""
-
-    step: Step
-    path: str
-    run: int
-    is_undo: bool
+def _held(content: Content) -> Held:
+    return Held.of(content.values, content.mark, "auto")
 
 
-def _is_same(one: Content, other: Content) -> bool:
-    return one.values == other.values and one.mark.tags == other.mark.tags
-
-
-def _put_back(file: TaggedFile, name: str, before: Content, after: Content) -> Content | None:
-    """Return a field's content without a change, or None if someone has edited it since."""
-    now = file.tags.fields[name]
+def _without_our_values(file: TaggedFile, name: str, before: Content, after: Content) -> Content:
+    """Return a field without what a run put there. All that the owner has done since then stays."""
+    now, editor = file.tags.fields[name], editor_of(file, name, Settings())
     if now.is_like(after) and all(at.partition("/")[0] in file.blocks for at in before.places):
         return before
-    # Another program may have saved the same tags in other places, or joined them in another way.
-    editor = FieldEditor(file, name, Settings(value_separator=before.mark.separator or None))
-    theirs = [editor.without_guesses(each).values for each in (before, after, now)]
-    if theirs[0] == theirs[1] and now.mark.tags == after.mark.tags:  # Only guesses were changed.
-        # Version 1 did not read every place, so the owner's values may be beside its guesses.
-        may_differ = name == "comment" or UNKNOWN_PLACE in after.places or theirs[1] == theirs[2]
-        if may_differ and editor.takes_guesses(now, after_text=True):
-            return replace(editor.with_guesses(now, before.mark.tags, renew=True), mark=before.mark)
-    if not _is_same(now, after):
-        return None
-    kept = (at for at in now.places if at.startswith("id3v1") and before.values)
-    places = {at: now.places[at] for at in kept}
-    held = [at for at in now.places if now.values_in(at) and not at.startswith("id3v1")]
-    for place in held or file.homes(name) if before.values else ():
-        places[place] = [before.values if file.has_lists(place) else [JOINER.join(before.values)]]
-    return Content(places, before.mark)
+    held, left = _held(now), _held(after)
+    # Another program may have saved the same words in other places, or joined them in another way.
+    if held.words == left.words and now.mark == after.mark:
+        return replace(editor.with_values(now, before.values), mark=before.mark)
+    added = [word for word in held.guesses if word in left.guesses and word not in before.mark.tags]
+    return editor.changed(now, held, edited(held, without=added)) if added else now
 
 
 class Undoing:
-    """Takes back one run: by default, the last that has not been undone.
+    """Takes back one run, as a run of its own, so that it can be taken back in turn.
 
-    `folders` are searched for files that have moved.
+    By default, that is the last write that no undo has been through. `folders` are searched for
+    files that have moved. `force` also changes the files that have been saved since.
     """
 
-    def __init__(self, number: int | None, folders: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        number: int | None,
+        folders: Sequence[Path] = (),
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> None:
         self._journals = {each.id: each for each in journals()}
-        self._runs = [each.read() for each in self._journals.values()]
-        self.run = self._chosen(number)
+        self._runs = {number: each.read() for number, each in self._journals.items()}
+        self.run = self._chosen(number, goes_on=force or bool(folders))
+        self.folders, self.force, self.dry_run = folders, force, dry_run
         self._moved = MovedFiles(self.run, folders)
-        self._rewriter = Rewriter(self.run.keep_time)
-        self.left_alone: list[Failure] = []  # Each is a file, and why a field stays.
-        self.failures: list[Failure] = []
-        self._events: defaultdict[str, list[_Event]] = defaultdict(list)  # By the new checksum.
-        self._changes: defaultdict[str, list[tuple[WriteRun, Change]]] = defaultdict(list)
-        for run in self._runs:
-            for path, step in run.undo_steps:
-                self._events[step.new].append(_Event(step, path, run.id, True))
-            for change in run.changes.values():
-                for key in filter(None, (change.path, change.audio)):
-                    self._changes[key].append((run, change))
-                if change.step:
-                    self._events[change.step.new].append(
-                        _Event(change.step, change.path, run.id, False)
-                    )
+        self._rewriter = Rewriter(
+            f"undo of {self.run.id}", self.run.keep_time, dry_run, self.run.id
+        )
+        self._last_to_leave = {  # The last run that left each checksum.
+            change.step.new: run.id
+            for run in self._runs.values()
+            for change in run.standing
+            if change.step and run.id > self.run.id and run.undoes is None
+        }
+        self._waits = False  # Whether a later run has to be undone first.
+        self.saved_since: list[Failure] = []  # `force` would change these files.
+        self.left_alone: list[Failure] = []  # Each is a file, and why it or a field of it stays.
+        self.missing: list[Failure] = []
+        self.failures: list[Failure] = []  # These could not be written, so the run stays open.
 
-    def _chosen(self, number: int | None) -> WriteRun:
-        for run in reversed(self._runs):
-            is_pending = not run.is_undone and bool(run.changes or run.problems)
-            if run.id == number or (number is None and is_pending):
-                return run
-        if number is None:
+    def _chosen(self, number: int | None, goes_on: bool) -> WriteRun:
+        """Return the run to undo. An option for files that were left `goes_on` with their run."""
+        if number is not None:
+            if number not in self._runs:
+                raise SmlentfError(f"There is no run {number}; `smlentf undo --list` shows them.")
+            return self._runs[number]
+        writes = [run for run in self._runs.values() if run.undoes is None]
+        writes = [run for run in writes if run.changes or run.problems]
+        pending = next((run for run in reversed(writes) if not run.is_undone), None)
+        passed = [run for run in writes if pending is None or run.id > pending.id]
+        last = max(passed, key=lambda run: run.undone_at, default=None)
+        if goes_on and last and last.standing:
+            return last
+        if pending is None:
             raise SmlentfError(f"There is nothing to undo; the journal is in {journal_folder()}.")
-        raise SmlentfError(f"There is no run {number}; `smlentf undo --list` shows them.")
+        return pending
 
     @property
-    def _journal(self) -> Journal:
-        return self._journals[self.run.id]
+    def id(self) -> int | None:
+        """Return the number of this undo's own run, if it has changed any file."""
+        journal = self._rewriter.journal
+        return journal.id if journal and journal.read().changes else None
 
-    def _way_back(self, now: str, paths: Sequence[str]) -> list[Step]:
-        """Return the steps back to bytes that lacked only this run, if the file ever had such."""
-        steps: list[Step] = []
-        written, undone = set[int](), set[int]()
-        while written - undone != {self.run.id} or undone - written:
-            earlier = [
-                event
-                for event in self._events[now]
-                if (not steps or event.step.time < steps[-1].time)
-                and (
-                    event.path in paths
-                    or not os.path.lexists(event.path)
-                    or event.run == self.run.id
-                )
-            ]
-            if not earlier:
-                return []
-            event = max(earlier, key=lambda each: each.step.time)
-            (undone if event.is_undo else written).add(event.run)
-            steps.append(event.step)
-            now = event.step.old
-        return steps
+    def _note(self, number: int, line: dict[str, object]) -> None:
+        if not self.dry_run:
+            self._journals[number].append(line)
 
-    def _history(self, change: Change, path: str) -> list[tuple[WriteRun, Change]]:
-        """Return every run's change to the same file, the oldest first."""
-        found = {
-            run.id: (run, other)
-            for key in (change.audio, path, change.path)
-            for run, other in self._changes.get(key, ())
-            if key != change.audio or not os.path.lexists(other.path)
-        }
-        return [found[number] for number in sorted(found)]
-
-    def _hand_over(self, change: Change, path: str, name: str) -> bool:
-        """Leave a field to the next run that changed it, which will then take back both changes."""
-        for run, later in self._history(change, path):
-            is_standing = not run.is_undone and later.path not in run.restored
-            if run.id > self.run.id and is_standing and name in later.before:
-                if not _is_same(later.before[name], change.after[name]):
-                    return False
-                later.before[name] = change.before[name]
-                self._journals[run.id].append(later)
-                why = (
-                    f"run {run.id} has changed its {name} since; undo that run too, and both "
-                    "changes are taken back"
-                )
+    def _restore_fields(self, change: Change, path: str) -> Change | None:
+        with open_tags(path) as file:
+            now = file.tags.fields
+            back = {
+                name: _without_our_values(file, name, change.before[name], after)
+                for name, after in change.after.items()
+            }
+        for name, content in back.items():
+            if set(_held(content).words) != set(_held(change.before[name]).words):
+                why = f"its {name} has been edited since, and keeps what was put there"
                 self.left_alone.append(Failure(path, why))
-                return True
-        return False
+        reversal = Change.between(path, now, back)
+        return self._rewriter.change_fields(reversal, change.added_tags) if reversal.after else None
 
-    def _restore_fields(self, change: Change, path: str, unchanged: Step) -> None:
-        """Put back each field that is still as the run left it."""
-        names = [name for name in change.after if not self._hand_over(change, path, name)]
+    def _restore(self, change: Change, path: str) -> Iterator[Change]:
+        """Take back the change to one file if that is safe, and yield what that does to it."""
+        self._rewriter.clear_up(path)
         with open_tags(path) as file:
-            now, back = file.tags.fields, {}
-            for name in names:
-                old = _put_back(file, name, change.before[name], change.after[name])
-                if old is not None:
-                    back[name] = old
-                # A field that is as it was before needs nothing: its write may have been cut off.
-                elif not _is_same(now[name], change.before[name]):
-                    self.left_alone.append(
-                        Failure(path, f"its {name} has changed since, and is left alone")
-                    )
+            now, fields = checksum(file.data), file.tags.fields
+        if change.step:
+            is_as_left, is_as_before = now == change.step.new, now == change.step.old
+        else:  # Version 1 of the journal has no checksums, so the fields must tell.
+            is_as_left, is_as_before = (
+                all(fields[name].mark == own.mark for name, own in side.items())
+                and all({*fields[name].values} >= {*own.values} for name, own in side.items())
+                for side in (change.after, change.before)
+            )
+        if is_as_left and change.step:
+            yield self._rewriter.restore_bytes(path, change)
+        elif is_as_left or (self.force and not is_as_before):
+            yield from filter(None, [self._restore_fields(change, path)])
+        elif later := not is_as_before and self._last_to_leave.get(now):
+            why = f"run {later} has changed it since, so it is left alone; undo that run first"
+            self.left_alone.append(Failure(path, why))
+            self._waits |= not self._runs[later].is_undone
+            return
+        elif not is_as_before:
+            self.saved_since.append(Failure(path, "has been saved since, and is left alone"))
+            return
+        self._note(self.run.id, {"restored": change.path})
 
-        def record(made: Change) -> None:
-            self._journal.append({"undoing": path, "step": made.step})
-
-        reversal = Change(path, {name: now[name] for name in back}, back)
-        if back:
-            added = [tag for _, each in self._history(change, path) for tag in each.added_tags]
-            self._rewriter.change_fields(reversal, record, added)
-        elif len(names) < len(change.after):
-            record(replace(reversal, step=unchanged))
-
-    def _restore(self, change: Change) -> Change:
-        """Take back the change to one file, and return what that did to its fields."""
-        path = self._moved.find(change)
-        remove_leftovers(path)
-        with open_tags(path) as file:
-            before, now = file.tags.fields, checksum(file.data)
-            steps = self._way_back(now, (path, change.path))
-            pieces: list[Piece] = [range(len(file.data))]
-            unchanged = Step.now(now, now, pieces)
-            for step in steps:
-                pieces = composed(pieces, step.pieces())
-            is_exact = bool(steps) and checksum(file.data, pieces) == steps[-1].old
-        if is_exact:
-            self._rewriter.change_bytes(path, pieces, now, steps[-1].old)
-        else:
-            self._restore_fields(change, path, unchanged)
-        return Change.between(path, before, read_tags(path).fields)
+    def _finish(self) -> None:
+        """Note that the run is undone. If it was an undo, what it took back stands again."""
+        run, is_undone = self.run, True
+        self._note(run.id, {"undone": True, "at": time.time_ns()})
+        while run.undoes in self._runs and run.undoes < run.id:
+            run, is_undone = self._runs[run.undoes], not is_undone
+            for path in run.changes if is_undone else ():
+                self._note(run.id, {"restored": path})
+            self._note(run.id, {"undone": is_undone})
 
     def changes(self) -> Iterator[Change]:
-        """Undo the run file by file, and yield each change. It counts as undone if none fails."""
-        self.failures += [
-            Failure(str(self._journal.path), problem) for problem in self.run.problems
-        ]
-        with sole_writer():
-            for change in self.run.changes.values():
-                if change.path in self.run.restored:
+        """Undo the run file by file, and yield each change."""
+        journal = os.fspath(self._journals[self.run.id].path)
+        with nullcontext() if self.dry_run else sole_writer():
+            for change in self.run.standing:
+                try:
+                    path = self._moved.find(change)
+                except AudioError as cause:
+                    self.missing.append(Failure(change.path, str(cause)))
                     continue
                 try:
-                    made = self._restore(change)
+                    yield from self._restore(change, path)
                 except AudioError as cause:
-                    self.failures.append(Failure(change.path, str(cause)))
-                    continue
-                self._journal.append({"restored": change.path})
-                if made.after:
-                    yield made
-            self._rewriter.warn_of_creation_times()
-            if not self.failures and not self.run.is_undone:
-                self._journal.append({"undone": True})
+                    self.failures.append(Failure(path, str(cause)))
+            if not (self.failures or self._waits or self.run.is_undone):
+                self._finish()
+        self.failures += [Failure(journal, problem) for problem in self.run.problems]

@@ -20,6 +20,8 @@ _ALIASES = {
     "artist": ("artist", "artist id"),
     "album": ("album", "album id"),
     "guessed": ("guessed",),
+    "answered": ("answered",),
+    "checked": ("checked",),
     "folder": ("folder", "directory"),
     "title": ("title", "name"),
     "fold": ("fold",),

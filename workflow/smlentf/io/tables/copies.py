@@ -9,7 +9,7 @@ from smlentf.io.tables import delimited
 from smlentf.io.tables.cells import Sheet, column_key
 from smlentf.io.tables.escaping import write_csv
 from smlentf.io.tables.formats import READ_ONLY_WORKBOOKS, XLSX
-from smlentf.io.tables.labels import GUESSED
+from smlentf.io.tables.labels import ANSWERED, GUESSED
 from smlentf.io.tables.layout import Layout
 
 CellChanges = dict[int, Any]
@@ -55,7 +55,10 @@ def _write_parquet(
         is_list = pa.types.is_nested(kind)
         values = table[column].to_pylist()
         if all(value is None or value != value for value in values) and not is_list:
-            is_graded = layout.kind == "grades" and column_key(field.name) != GUESSED
+            is_graded = layout.kind == "grades" and column_key(field.name) not in (
+                GUESSED,
+                ANSWERED,
+            )
             kind = pa.int8() if is_graded else pa.string()
             values = [None] * len(values)
         for at, (_, change) in enumerate(rows):

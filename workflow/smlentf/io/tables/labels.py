@@ -1,17 +1,23 @@
 """Read the labels in each row of a table, and which of its fields and cells are blank."""
 
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from smlentf.core.aliases import Aliases
-from smlentf.core.names import name_key
+from smlentf.core.names import category_of, name_key, tidy
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, PLAYLIST, Label
 from smlentf.io.tables.cells import Row, Sheet, column_key
 from smlentf.io.tables.layout import Layout, grade
+from smlentf.io.tags.content import Applied
 
-GUESSED = "guessed"
+GUESSED, ANSWERED, CHECKED = "guessed", "answered", "checked"
+_UNTICKED = ("", "0", "-", "no", "n", "false", "falsch", "faux", "falso", "☐", "?")
+_NONE: frozenset[tuple[str, bool, int]] = frozenset()
+_ANSWER = re.compile(r"(?P<no>not )?(?P<tag>.+?)(?: #(?P<number>\d{1,6}))?")
 
 
 def field_named(name: str) -> str:
@@ -25,8 +31,29 @@ def mark(tag: str, weight: float = 1) -> str:
     return tag if weight else f"not {tag}"
 
 
-def _listed(text: str) -> str:
-    return f";{';'.join(map(name_key, text.split(';')))};"
+def answer_text(answer: Applied) -> str:
+    """Return the name of an answer in the column `answered`. A second one on a tag is numbered."""
+    return mark(answer.tag, answer.is_yes) + (f" #{answer.number}" if answer.number > 1 else "")
+
+
+def overruled_by(
+    labels: Iterable[Label], written: Sequence[Applied], aliases: Aliases
+) -> frozenset[tuple[str, bool, int]]:
+    """Return those of some written answers that the owner's tags now contradict."""
+    if not written:
+        return _NONE
+    own = {name_key(each.tag) for each in labels if each.origin == "owner" and each.is_true}
+    names = ((each, aliases.name(each.tag)) for each in written)
+    return frozenset(
+        (name_key(tag), each.is_yes, each.number)
+        for each, tag in names
+        if each.is_yes == own.isdisjoint(map(name_key, (tag, category_of(tag)[1])))
+    )
+
+
+@lru_cache(2**12)
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(tidy, text.split(";"))))
 
 
 @lru_cache(2**16)
@@ -41,6 +68,7 @@ class RowLabels(NamedTuple):
     labels: tuple[Label, ...]
     blank: frozenset[str] = frozenset()
     unknown: frozenset[str] = frozenset()
+    overruled: frozenset[tuple[str, bool, int]] = frozenset()
 
 
 class TableLabels:
@@ -56,12 +84,13 @@ class TableLabels:
         placeholders = () if layout.kind == "grades" else settings.placeholders
         self.aliases = Aliases(settings.tag_aliases, placeholders)
         self._blank_is_no = settings.blank == "no"
-        self._true = settings.tag_threshold
+        self.threshold = settings.tag_threshold
         self._names = {
             at: "" if layout.kind == "grades" else field_named(sheet.header[at])
             for at in layout.columns
         }
-        self.guessed_column = sheet.column(GUESSED)
+        self.guessed_column, self.answered_column = sheet.column(GUESSED), sheet.column(ANSWERED)
+        self._checked_column = sheet.column(CHECKED)
         self._sets: dict[frozenset[str], frozenset[str]] = {}
         self.asked_columns: dict[int, str] = {}  # With the key of each one's tag.
         self.usual_columns: dict[str, int] = {}  # By the key of a tag.
@@ -97,12 +126,26 @@ class TableLabels:
     def asked(self) -> frozenset[str]:
         return frozenset(() if self._blank_is_no else self.asked_columns.values())
 
+    def is_checked(self, row: Row) -> bool:
+        """Tell whether a row has a tick of any kind, which makes all its tags the owner's."""
+        return name_key(row.cell(self._checked_column)) not in _UNTICKED
+
+    def guesses(self, row: Row) -> tuple[str, ...]:
+        """Return what a row lists as guesses."""
+        listed = _listed(row.cell(self.guessed_column))
+        return () if not listed or self.is_checked(row) else listed
+
+    def answers(self, row: Row) -> list[Applied]:
+        """Return the answers that have been written into a row."""
+        parts = filter(None, map(_ANSWER.fullmatch, _listed(row.cell(self.answered_column))))
+        return [Applied(each["tag"], not each["no"], int(each["number"] or 1)) for each in parts]
+
     def _is_guess(self, row: Row, tag: str, weight: float = 1) -> bool:
-        """Tell whether a tag is marked as a guess. A plain "yes" or "x" marks the whole row."""
-        marks = row.cell(self.guessed_column)
-        if not marks:
-            return False
-        return _listed(mark(tag, weight)) in _listed(marks) or grade(marks) == 1
+        """Tell whether a row lists a tag as a guess, letter for letter."""
+        listed = self.guesses(row)
+        return (
+            bool(listed) and f";{';'.join(_listed(mark(tag, weight)))};" in f";{';'.join(listed)};"
+        )
 
     def _grade(self, row: Row, column: int) -> float | None:
         value = grade(cell) if (cell := row.cell(column)) else None
@@ -114,6 +157,12 @@ class TableLabels:
         """Return a person's tags in a column of lists."""
         own = (tag for tag in self._layout.tags_in(row, column) if not self._is_guess(row, tag))
         return list(filter(None, map(self.aliases.name, own)))
+
+    def is_owners(self, row: Row, column: int) -> bool:
+        """Tell whether a cell says anything but guesses."""
+        if self._layout.kind == "grades":
+            return column in self._layout.columns and self._grade(row, column) is not None
+        return not all(self._is_guess(row, tag) for tag in self._layout.tags_in(row, column))
 
     def _shared(self, names: set[str]) -> frozenset[str]:
         """Return one shared copy of a set, since most rows leave the same things blank."""
@@ -127,10 +176,12 @@ class TableLabels:
         if self._layout.kind != "grades":
             places = [(t, self._names[at]) for at in columns for t in self._layout.tags_in(row, at)]
         labels = self.aliases.labels(
-            _label(tag, field, tag in guesses, written[tag], self._true) for tag, field in places
+            _label(tag, field, tag in guesses, written[tag], self.threshold)
+            for tag, field in places
         )
+        overruled = overruled_by(labels, self.answers(row), self.aliases)
         if self._blank_is_no:
-            return RowLabels(labels)
+            return RowLabels(labels, overruled=overruled)
         unknown = {name_key(self.aliases.name(tag)) for tag in guesses}
         if self._layout.kind == "grades":
             decided = {at for at in columns if self._grade(row, at) is not None}
@@ -141,7 +192,7 @@ class TableLabels:
             blank = set(map(self.field, columns))
             blank -= {self.field(at) for at in columns if self.tags_in(row, at)}
             unknown = {key for key in unknown if self._field_of(key) not in blank}
-        return RowLabels(labels, self._shared(blank), self._shared(unknown))
+        return RowLabels(labels, self._shared(blank), self._shared(unknown), overruled)
 
     def _field_of(self, key: str) -> str:
         return self.field(self.usual_columns.get(key, next(iter(self._layout.columns))))

@@ -1,6 +1,8 @@
 """Find how a sheet stores its tags: as lists in cells, a row per tag or a graded column per tag."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -20,8 +22,11 @@ _MARKED = re.compile(r"/\*\s*([^\s*].*?)\*/", re.DOTALL)
 # A column is split at the first of these that it holds. The last three may be part of a tag.
 _SEPARATORS = (";", "\0", "\\\\", _MARKS, ",", "|", " / ")
 _DOUBTFUL = _SEPARATORS[-3:]
+_MIXED = ", or ;"  # Rows with semicolons have been pasted into a column with commas.
 _USUAL = (*USUAL_FIELDS, "subgenre", "style", "feel", "emotion", "instrument", "theme", "keyword")
-_DESCRIBING = ("path", "track", "artist", "album", "title", "fold", "split", "guessed")
+_DESCRIBING = ("path", "track", "artist", "album", "title", "fold", "split")
+_OURS = ("guessed", "answered", "checked")
+CHANCE = " probability"  # This ends the heading beside each column of tags in a delivery sheet.
 # Columns whose text holds no separator, so that surplus fields after them can only be tags.
 _PLAIN = {"path", "track", "track id", "artist id", "album id", "duration", "fold", "split", "tags"}
 
@@ -47,12 +52,17 @@ def marked_tags(text: str) -> str:
     return "\n".join(tag for each in _MARKED.findall(text) for tag in lists.split(each, (" / ",)))
 
 
+def separators(separator: str) -> tuple[str, ...]:
+    """Return the marks at which a column is split, with the usual one first."""
+    return (",", ";") if separator == _MIXED else (separator,)
+
+
 def _split(cell: str, separator: str) -> list[str]:
     """Split a cell into tags. Line breaks, NUL and a double backslash are never part of a tag."""
     if marked := marked_tags(cell):
         return marked.split("\n")
     lines = cell.replace("\0", "\n").replace("\\\\", "\n").splitlines()
-    return [part for line in lines for part in lists.split(line, (separator,))]
+    return [part for line in lines for part in lists.split(line, separators(separator))]
 
 
 @dataclass(frozen=True)
@@ -66,15 +76,21 @@ class Layout:
     def tags_in(self, row: Row, column: int) -> list[str]:
         cells = [row.cell(at) for at in (column, *self.nameless)]
         cells += row.cells[column + 1 :] if self.ragged else []
-        parts = (part for cell in cells for part in _split(cell, self.columns[column]))
+        parts = (part for cell in cells for part in _split(cell, self.columns.get(column, ";")))
         return [tag for part in parts if (tag := tidy(part))]
 
     def joined(self, column: int, tags: list[str]) -> str:
         """Join tags into one cell, in the style of the column's other cells."""
-        separator = self.columns.get(column, ";")
-        if separator == _MARKS:
+        if self.columns.get(column) == _MARKS:
             return f"/* {' / '.join(tags)} */"
-        return (f"{separator} " if separator in (";", ",", "|") else separator).join(tags)
+        return self.joiner(column).join(tags)
+
+    def joiner(self, column: int) -> str:
+        """Return the text that stands between two tags in a column of lists."""
+        separator, *_ = separators(self.columns.get(column, ";"))
+        if separator in (_MARKS, "\0"):
+            return "; "
+        return f"{separator} " if separator in (";", ",", "|") else separator
 
     def weights(self, row: Row, sheet: Sheet) -> dict[str, float]:
         """Return a row's tags and weights, or raise ValueError with the cause and the remedy."""
@@ -119,6 +135,15 @@ def _holds(cell: str, mark: str) -> bool:
     )
 
 
+def _is_mixed(cells: Iterable[str]) -> bool:
+    """Tell whether most cells with commas list tags that the column also holds in other ways."""
+    tags = {name_key(tag) for cell in cells for tag in _split(cell, ";")}
+    lists_ = [set(map(name_key, _split(tag, ","))) for tag in tags if _holds(tag, ",")]
+    uses = Counter([*tags, *(part for parts in lists_ for part in parts)])
+    listing = sum(sum(uses[part] > 1 for part in parts) > 1 for parts in lists_)
+    return len(lists_) > 1 and 2 * listing > len(lists_)
+
+
 def _separator(
     sheet: Sheet,
     rows: list[Row],
@@ -139,6 +164,9 @@ def _separator(
         for mark in _SEPARATORS
     }
     chosen = next((mark for mark in marks if first_row[mark]), ";")
+    if chosen == ";" and "," in marks and _is_mixed(set(cells.values())):
+        notes.append(f"The column {name!r} is split at both ',' and ';'.")
+        return _MIXED
     if chosen in _DOUBTFUL:
         notes.append(
             f"The column {name!r} is split at {chosen!r}; "
@@ -187,7 +215,18 @@ def _tag_column(
 
 def usual_tag_columns(sheet: Sheet) -> list[str]:
     """Return the names of the columns, such as Genre and Mood, that can only hold tags."""
-    return [name for name in sheet.header if column_key(name).removesuffix("s") in _USUAL]
+    keys = set(map(column_key, sheet.header))
+    return [
+        name
+        for name in sheet.header
+        if column_key(name).removesuffix("s") in _USUAL or column_key(name) + CHANCE in keys
+    ]
+
+
+def _is_delivery_sheet(sheet: Sheet) -> bool:
+    """Tell whether several columns of tags have their probabilities beside them."""
+    keys = set(map(column_key, sheet.header))
+    return sum(key + CHANCE in keys for key in keys) > 1 and sheet.column("guessed") is not None
 
 
 def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str]) -> Layout:
@@ -201,12 +240,14 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
                 f"{sheet.path}: of the tag_columns, {header[graded[0]]!r} holds weights and "
                 "others do not; name only columns of weights, or only columns of words."
             )
+    elif _is_delivery_sheet(sheet):
+        columns, graded = _named(sheet, tuple(usual_tag_columns(sheet))), []
     elif (column := sheet.column("tags")) is not None:
         columns, graded = [column], []
     elif (column := sheet.column("tag")) is not None:
         return _tag_column(sheet, rows, column, settings.tag_separator, repeats, notes)
     else:
-        describing = {sheet.column(role) for role in _DESCRIBING}
+        describing = {sheet.column(role) for role in (*_DESCRIBING, *_OURS)}
         others = [column for column, name in enumerate(header) if name and column not in describing]
         values = {column: _values(rows, column) for column in others}
         columns = [

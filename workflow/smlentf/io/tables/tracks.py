@@ -132,7 +132,7 @@ class TrackTable:
         has_clock_times = with_facts and self._has_clock_times(columns.get("seconds"))
         for row in sheet.body():
             try:
-                (labels, blank, unknown), written = self.labels.of(row), names.path(row)
+                (labels, blank, unknown, overruled), written = self.labels.of(row), names.path(row)
                 has_tags = any(each.origin == "owner" for each in labels)
                 if not written and (names.path_column is not None or not row.cell(names.id_column)):
                     if has_tags:
@@ -161,9 +161,19 @@ class TrackTable:
                     blank=blank,
                     unknown=unknown,
                     facts=facts_of(facts),
+                    overruled=overruled,
                 )
             except ValueError as problem:
                 problems.append(f"{sheet.path}, row {row.number}: {problem}.")
+
+    def _headings(self) -> dict[str, tuple[str, str]]:
+        """Return the heading of each name and each list of tags, with what joins those tags."""
+        sheet, layout = self.sheet, self.layout
+        names = {role: sheet.column(role) for role in ("path", "artist", "title", "album")}
+        headings = {role: (sheet.header[at], "") for role, at in names.items() if at is not None}
+        for at in layout.columns if layout.kind != "grades" else ():
+            headings.setdefault(self.labels.field(at), (sheet.header[at], layout.joiner(at)))
+        return headings
 
     def source(self, with_facts: bool = False) -> Source:
         """Return all its tracks. The rows that cannot be read are listed as problems."""
@@ -171,11 +181,12 @@ class TrackTable:
         has_split = sheet.column("fold") is None and sheet.column("split") is not None
         about = Collection(str(sheet.path), notes=list(self.notes), has_split=has_split)
         about.fields, about.asked = labels.fields, labels.asked
+        about.columns = self._headings()
         about.read = list(dict.fromkeys(map(labels.field, self.layout.columns)))
-        if guessed := sum(bool(row.cell(labels.guessed_column)) for row in sheet.body()):
+        if guessed := sum(bool(labels.guesses(row)) for row in sheet.body()):
             about.notes.append(
-                f"The guesses in {guessed} row(s) are not used; to accept one, delete it from the "
-                "column `guessed`."
+                f"The guesses in {guessed} row(s) are not used; to accept a row, put an x into its "
+                "column `checked`."
             )
         entries = list(self.entries(about.problems, with_facts=with_facts))
         about.written = labels.aliases.written

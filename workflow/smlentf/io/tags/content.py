@@ -6,7 +6,10 @@ from contextlib import suppress
 
 import msgspec
 
+from smlentf.io.tags import migrations
+
 JOINER = "; "
+WORK_MARK = "work"  # Beside the fields' marks, this one keeps the name of a classical work.
 # Text that is not valid UTF-8 is nearly always Latin-1, as a player would also show it.
 _READABLE = {code: 0xFFFD for code in range(0xD800, 0xE000)} | {
     0xDC00 + byte: byte for byte in range(128, 256)
@@ -18,19 +21,32 @@ def readable(value: str) -> str:
     return value if value.isascii() else value.translate(_READABLE)
 
 
+class Applied(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Records that an answer has been written, so that it is not written twice."""
+
+    tag: str
+    is_yes: bool
+    number: int = 1  # Its place among the yeses and noes on this tag and recording.
+    source: str = ""  # It stands for the file of answers, which alone can take it back.
+
+
+class BeforeAnswers(msgspec.Struct, frozen=True):
+    """Keeps a field as it was before the last few answers changed it."""
+
+    values: tuple[str, ...]
+    guesses: tuple[str, ...]
+    answers: int  # How many have been written since.
+    left: tuple[str, ...]  # The owner's words as they left them. An edit shows against these.
+
+
 class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     """Records what smlentf put into a field."""
 
-    tags: tuple[str, ...] = ()  # The guesses.
+    tags: tuple[str, ...] = ()  # The guesses, letter for letter.
     separator: str = ""  # What joins the tags that smlentf added, if they share a value.
-    version: int = 2
-    model: str = ""  # The signature of the model that made the guesses.
-    known: tuple[str, ...] = ()  # The guesses that the owner had given in some other source.
-
-    @classmethod
-    def from_text(cls, text: str) -> "Mark":
-        """Read a mark of version 1, which is the guesses as one string."""
-        return cls(tuple(text.split(JOINER)), JOINER, version=1) if text else cls()
+    earlier: tuple[str, ...] = ()  # The guesses that stood here when others took over or joined.
+    answers: tuple[Applied, ...] = ()  # The oldest first.
+    before: BeforeAnswers | None = None
 
 
 class Content(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -65,11 +81,14 @@ def read_marks(text: str) -> dict[str, Mark]:
     marks = {}
     with suppress(ValueError, AttributeError, RecursionError):
         stored = json.loads(text)
-        marks = {name: Mark.from_text(own) for name, own in stored.items() if isinstance(own, str)}
-        for name, details in stored.get("details", {}).items():
+        listed = {name: own for name, own in stored.items() if isinstance(own, str) and own}
+        marks = {name: Mark(tuple(own.split(JOINER))) for name, own in listed.items()}
+        details = stored.get("details", {})
+        for name in dict.fromkeys([*marks, *details.keys()]):
             with suppress(msgspec.ValidationError, TypeError):
+                migrated = migrations.work_details if name == WORK_MARK else migrations.mark_details
                 tags = marks.get(name, Mark()).tags
-                marks[name] = msgspec.convert({"tags": tags, **details}, Mark)
+                marks[name] = msgspec.convert({"tags": tags, **migrated(details.get(name))}, Mark)
     return marks
 
 
@@ -78,11 +97,10 @@ def marks_text(marks: Mapping[str, Mark]) -> str:
     stored: dict[str, object] = {}
     details = {}
     for name, mark in sorted(marks.items()):
-        if text := JOINER.join(mark.tags):
-            stored[name] = text
-        if mark != Mark.from_text(text):
+        if mark.tags:
+            stored[name] = JOINER.join(mark.tags)
+        if mark != Mark():
             details[name] = msgspec.to_builtins(mark)
-            if mark.tags == Mark.from_text(text).tags:
+            if not any(JOINER in tag for tag in mark.tags):
                 details[name].pop("tags", None)
-    stored |= {"details": details} if details else {}
-    return json.dumps(stored, ensure_ascii=False) if stored else ""
+    return json.dumps(stored | {"details": details}, ensure_ascii=False) if details else ""

@@ -12,7 +12,15 @@ from smlentf.core.errors import AudioError
 from smlentf.core.facts import Facts, facts_of
 from smlentf.core.names import tidy
 from smlentf.core.tracks import FIELDS
-from smlentf.io.tags.content import JOINER, Content, Mark, marks_text, read_marks, readable
+from smlentf.io.tags.content import (
+    JOINER,
+    WORK_MARK,
+    Content,
+    Mark,
+    marks_text,
+    read_marks,
+    readable,
+)
 from smlentf.io.tags.formats.block import Block, Entries, Number
 from smlentf.io.tags.formats.find import find_blocks
 from smlentf.io.tags.pieces import FileBytes, Piece, Splice, spliced
@@ -75,7 +83,7 @@ class TaggedFile:
         found, grouping = set(), self._named["grouping"]
         guessed = self._marks.get("grouping")
         ours = [list(guessed.tags), [guessed.separator.join(guessed.tags)]] if guessed else []
-        noted = self._marks["work"].known if "work" in self._marks else None
+        noted = self._marks[WORK_MARK].earlier if WORK_MARK in self._marks else None
         for label in self.blocks:
             old, new = (_values(grouping.get(f"{label}/{key}", [])) for key in ("TIT1", "GRP1"))
             differs = old and new and new != old and new not in ours
@@ -148,7 +156,8 @@ class TaggedFile:
         marks = self._marks | {name: each.mark for name, each in fields.items()}
         # Without the owner's GRP1 beside it, nothing else may show that TIT1 is a work.
         for place in self._work if "grouping" in fields and old["grouping"].values else ():
-            marks |= {"work": Mark(known=tuple(own))} if (own := self.values_in(place)) else {}
+            if work := self.values_in(place):
+                marks[WORK_MARK] = Mark(earlier=tuple(work))
         text = marks_text(marks)
         if text != marks_text(self._marks):
             first, *others = list(self._named["marks"]) or self.homes("marks")

@@ -11,38 +11,35 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from platformdirs import user_data_path
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.platforms import plain, sync, sync_folder
 from smlentf.core.tracks import FIELDS
+from smlentf.io.cache import data_folder
 from smlentf.io.files import write_text
 from smlentf.io.locks import locked
-from smlentf.io.tags.content import JOINER, Content, Mark
+from smlentf.io.tags import migrations
+from smlentf.io.tags.content import JOINER, Content
 from smlentf.io.tags.pieces import Piece
 
-FORMAT, VERSION = "smlentf-journal", 2
+FORMAT, VERSION = "smlentf-journal", 3
 _DAMAGED = "line {} is damaged, so one file may keep its new tags; repair or delete that line"
-UNKNOWN_PLACE = "?"  # Version 1 did not record where in a file a value was.
 
 
 class Step(msgspec.Struct, frozen=True):
     """Records how the bytes of a file changed, by its checksums and the way back."""
 
-    time: int  # In nanoseconds.
     old: str
     new: str
     back: str  # The pieces that make the old file from the new one, packed.
 
     @classmethod
-    def now(cls, old: str, new: str, back: Sequence[Piece]) -> "Step":
-        """Return the step that is being taken."""
+    def of(cls, old: str, new: str, back: Sequence[Piece]) -> "Step":
+        """Return the step between two checksums."""
         listed = [
             [each.start, each.stop] if isinstance(each, range) else each.hex() for each in back
         ]
-        return cls(
-            time.time_ns(), old, new, b64encode(zlib.compress(json.dumps(listed).encode())).decode()
-        )
+        return cls(old, new, b64encode(zlib.compress(json.dumps(listed).encode())).decode())
 
     def pieces(self) -> list[Piece]:
         """Return the pieces that make the old file from the new one, unless they are damaged."""
@@ -91,17 +88,30 @@ class WriteRun:
     time: str = "?"
     model: str = "?"
     keep_time: bool = False
+    undoes: int | None = None  # The run that it took back, if it is an undo.
     changes: dict[str, Change] = field(default_factory=dict)  # By path.
     restored: set[str] = field(default_factory=set)  # The paths that `undo` has finished.
-    undo_steps: list[tuple[str, Step]] = field(default_factory=list)  # Each with its path.
-    is_undone: bool = False
+    is_undone: bool = False  # Whether `undo` has been through it, even if it left some files.
+    undone_at: int = 0  # When that was, in nanoseconds.
     problems: list[str] = field(default_factory=list)  # Why it cannot be undone in full.
     cut_lines: list[int] = field(default_factory=list)
+
+    @property
+    def standing(self) -> list[Change]:
+        """Return the changes that have not been taken back."""
+        return [each for path, each in self.changes.items() if path not in self.restored]
+
+    @property
+    def state(self) -> str:
+        """Say how far it has been undone: `yes`, `in part`, or nothing."""
+        if self.is_undone and not (self.standing or self.problems):
+            return "yes"
+        return "in part" if self.is_undone or self.restored else ""
 
 
 def journal_folder() -> Path:
     """Return where the journals are. It is not in the cache, which is safe to delete."""
-    return user_data_path("smlentf") / "journal"
+    return data_folder() / "journal"
 
 
 @contextmanager
@@ -117,16 +127,9 @@ def sole_writer() -> Iterator[None]:
 
 
 def _change(line: dict[str, Any]) -> Change:
-    """Read the line of one file, in either version."""
-
-    def content(stored: Any) -> Any:
-        if not isinstance(stored, list):
-            return stored
-        values, guess = msgspec.convert(stored, tuple[list[str], str])
-        return Content({UNKNOWN_PLACE: [values]} if values else {}, Mark.from_text(guess))
-
+    """Read the line of one file."""
     sides = {
-        side: {name: content(each) for name, each in line[side].items()}
+        side: {name: migrations.journal_content(each) for name, each in line[side].items()}
         for side in ("before", "after")
     }
     return msgspec.convert(line | sides, Change)
@@ -143,16 +146,17 @@ def _take_line(run: WriteRun, line: dict[str, Any]) -> None:
     if "format" in line:
         run.time, run.model = str(line["time"]), str(line["model"])
         run.keep_time = bool(line.get("keep_time"))
+        run.undoes = msgspec.convert(line.get("undoes"), int | None)
     elif "path" in line:
         run.changes[line["path"]] = _change(line)
     elif "failed" in line:
         run.changes.pop(line["failed"], None)
-    elif "undoing" in line:
-        run.undo_steps.append((line["undoing"], msgspec.convert(line["step"], Step)))
     elif "restored" in line:
         run.restored.add(line["restored"])
-    else:
-        run.is_undone = bool(line["undone"])
+    elif not migrations.is_outdated_line(line):
+        run.is_undone, run.undone_at = bool(line["undone"]), int(line.get("at", 0))
+        if not run.is_undone:  # Its undo has been taken back.
+            run.restored.clear()
 
 
 @dataclass(frozen=True)
@@ -162,12 +166,13 @@ class Journal:
     path: Path
 
     @classmethod
-    def begin(cls, model: str, keep_time: bool) -> "Journal":
+    def begin(cls, model: str, keep_time: bool, undoes: int | None = None) -> "Journal":
         """Start a journal under the next number. Only the sole writer may call this."""
         number = 1 + max((each.id for each in journals()), default=0)
         path = journal_folder() / f"{number}.jsonl"
         header = {"format": FORMAT, "version": VERSION, "time": time.strftime("%Y-%m-%d %H:%M:%S")}
-        write_text(path, json.dumps(header | {"model": model, "keep_time": keep_time}))
+        header |= {"model": model, "keep_time": keep_time, "undoes": undoes}
+        write_text(path, json.dumps(header))
         sync_folder(path.parent)  # Its name must outlast a power cut too.
         return cls(path)
 

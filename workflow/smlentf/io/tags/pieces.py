@@ -97,15 +97,3 @@ def reverse(data: Data, pieces: Iterable[Piece]) -> list[Piece]:
             old = piece.stop
         new += len(piece)
     return [piece for piece in (*back, data[old:]) if piece]
-
-
-def composed(first: Sequence[Piece], second: Iterable[Piece]) -> list[Piece]:
-    """Return the pieces that have the effect of making `first`, and then `second` from that."""
-    splices, new, position = [], list[Piece](), 0
-    for piece in second:
-        if isinstance(piece, range):
-            splices.append(Splice(position, piece.start, new))
-            new, position = [], piece.stop
-        else:
-            new.append(piece)
-    return spliced(first, [*splices, Splice(position, sum(map(len, first)), new)])

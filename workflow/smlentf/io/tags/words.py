@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smlentf.core import lists
 from smlentf.core.names import name_key, tidy
-from smlentf.io.tags.content import Mark, readable
+from smlentf.io.tags.content import Content, Mark, readable
 
 _USUAL = (";", " / ", "\\\\")
 # Rekordbox keeps its tags inside a comment, as /* A / B */.
@@ -41,8 +41,8 @@ class Syntax:
 
     def __init__(self, separator: str, mark: Mark, known: Collection[str] = ()) -> None:
         self._between = (*(_USUAL if separator == "auto" else (separator,)), mark.separator)
-        self.guesses = frozenset(map(name_key, mark.tags))
-        self._whole = self.guesses.union(map(name_key, known))
+        self.guesses = frozenset(map(tidy, mark.tags))
+        self._whole = frozenset(map(name_key, (*mark.tags, *known)))
 
     def _listed(self, value: str, start: int, end: int, between: tuple[str, ...]) -> Iterator[Word]:
         """Yield the words of a list that lies between two positions."""
@@ -64,10 +64,10 @@ class Syntax:
             first = last + 1
 
     def _rejoined(self, value: str, word: Word, between: tuple[str, ...]) -> list[Word]:
-        """Cut a word in which another program has joined all our guesses, as in `calm/sad`."""
+        """Cut a word in which another program has joined our guesses, as in `calm/sad`."""
         if len(self.guesses) > 1 and between is not _REJOINED:
             parts = list(self._listed(value, word.start, word.end, _REJOINED))
-            if self.guesses <= {name_key(part.tag) for part in parts}:
+            if len(self.guesses.intersection(part.tag for part in parts)) > 1:
                 parts[0] = parts[0]._replace(before=word.before)
                 return [*parts[:-1], parts[-1]._replace(after=word.after)]
         return [word]
@@ -78,26 +78,32 @@ class Syntax:
             return list(self._listed(value, 0, len(value), self._between))
         inside = (self._listed(value, *each.span(1), (" / ",)) for each in marked)
         after = self._listed(value, marked[-1].end(), len(value), self._between)
-        guesses = [word for word in after if name_key(word.tag) in self.guesses]
+        guesses = [word for word in after if word.tag in self.guesses]
         return [*(word for words in inside for word in words), *guesses]
 
     def tags(self, values: Sequence[str]) -> list[str]:
-        """List each tag of some values once."""
-        found: dict[str, str] = {}
+        """List each spelling of each tag of some values once."""
+        found: list[str] = []
         for value in values:
             if self._whole or "/*" in value:
-                tags = [word.tag for word in self.words(value)]
+                found += [word.tag for word in self.words(value)]
             else:  # Most values are plain lists, and a large library has many of them.
-                tags = list(filter(None, map(tidy, lists.split(readable(value), self._between))))
-            for tag in tags:
-                found.setdefault(name_key(tag), tag)
-        return list(found.values())
+                found += filter(None, map(tidy, lists.split(readable(value), self._between)))
+        return list(dict.fromkeys(found))
 
-    def without(self, value: str, keys: Collection[str]) -> str:
-        """Return the value with some tags taken out, wherever they occur."""
-        while found := [word for word in self.words(value) if name_key(word.tag) in keys]:
+    def without(self, value: str, tags: Collection[str]) -> str:
+        """Return the value with some tags taken out, wherever they occur in just that spelling."""
+        while found := [word for word in self.words(value) if word.tag in tags]:
             value = _cut(value, found[-1])
         return value
+
+    def joiner_in(self, value: str) -> str:
+        """Return the text between a value's last two tags, or nothing if it has only one."""
+        words = self.words(value)
+        if len(words) < 2 or _MY_TAGS.search(value):
+            return ""
+        head, tail = value[: words[-2].end].rstrip(), value[words[-1].start :].lstrip()
+        return value[len(head) : len(value) - len(tail)]
 
     def renamed(self, value: str, name_of: Callable[[str], str]) -> str:
         """Return the value with each tag under its new name, and all else as it is."""
@@ -116,16 +122,6 @@ class Syntax:
             if not repeats:
                 return value
             value = _cut(value, repeats[-1])
-
-    def without_guesses(self, value: str) -> str:
-        """Return the value without our guesses. If a word occurs twice, the first is a person's."""
-        left = set(self.guesses)
-        while left and (
-            found := [word for word in self.words(value) if name_key(word.tag) in left]
-        ):
-            value = _cut(value, found[-1])
-            left.remove(name_key(found[-1].tag))
-        return value
 
 
 def _cut(value: str, word: Word) -> str:
@@ -148,14 +144,52 @@ def appended(value: str, tags: Sequence[str], joiner: str, are_guesses: bool) ->
     return joiner.join([value, *tags] if value.strip() else tags)
 
 
+class Held(NamedTuple):
+    """Says what a field holds, word by word. A word is a guess only if the mark lists it."""
+
+    words: tuple[str, ...] = ()
+    mark: Mark = Mark()
+    values: tuple[str, ...] = ()  # The text that the words were read from.
+
+    @classmethod
+    def of(
+        cls, values: Sequence[str], mark: Mark, separator: str, known: Collection[str] = ()
+    ) -> "Held":
+        """Cut some values into words. Neither a guess nor an answer nor a `known` tag is cut."""
+        whole = [*known, *(each.tag for each in mark.answers)]
+        return cls(tuple(Syntax(separator, mark, whole).tags(values)), mark, tuple(values))
+
+    @property
+    def guesses(self) -> tuple[str, ...]:
+        """Return the words that are guesses."""
+        return tuple(word for word in self.words if word in self.mark.tags)
+
+    @property
+    def own(self) -> tuple[str, ...]:
+        """Return the words that are the owner's."""
+        return tuple(word for word in self.words if word not in self.mark.tags)
+
+    @property
+    def has_all_guesses(self) -> bool:
+        """Tell whether the owner has left every guess in its place."""
+        return all(tag in self.words for tag in self.mark.tags)
+
+
+def hides_the_owners(content: Content) -> bool:
+    """Tell whether one place holds only guesses, while another holds only the owner's tags."""
+    if not content.mark.tags:
+        return False
+    places = (at for at in content.places if content.values_in(at) and not at.startswith("id3v1"))
+    held = [Held.of(content.values_in(at), content.mark, "auto") for at in places]
+    return any(not each.own for each in held) and any(not each.guesses for each in held)
+
+
 def split_guesses(
     name: str, values: Sequence[str], mark: Mark, separator: str = "auto"
 ) -> tuple[list[str], list[str]]:
     """Return the tags that a person put into a field, and those that are smlentf's guesses."""
-    syntax = Syntax(separator, mark)
-    own = list(map(syntax.without_guesses, values))
+    held = Held.of(values, mark, separator)
     if name == "grouping":
-        own = [";".join(filterfalse(WORK.search, each.split(";"))) for each in own]
-    tags = syntax.tags(own)
-    guessed = syntax.tags(values) if syntax.guesses else ()
-    return tags, [tag for tag in guessed if name_key(tag) in syntax.guesses]
+        without_works = [";".join(filterfalse(WORK.search, each.split(";"))) for each in values]
+        return list(Held.of(without_works, mark, separator).own), list(held.guesses)
+    return list(held.own), list(held.guesses)

@@ -48,7 +48,7 @@ async function showApply(state, status) {
   await showWrites(); // A write may have been running when the page was loaded.
   const { rows, failures, note, table, warnings } = found;
   const row = ([path, field, before, after]) => {
-    const cells = [field, before, before === after ? `${after} (no longer a guess)` : after].map((text) => element("td", {}, text));
+    const cells = [field, before, before === after ? `${after} (your answer is recorded)` : after].map((text) => element("td", {}, text));
     return element("tr", {}, element("td", { title: path }, path.split(/[/\\]/).slice(-2).join("/")), ...cells);
   };
   plan = found.plan;

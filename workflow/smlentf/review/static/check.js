@@ -3,10 +3,11 @@
 
 const KINDS = { guess: "Guesses", "probably missing": "Probably missing", "looks wrong": "Looks wrong" };
 
-function why({ kind, probability, is_trusted: isTrusted }) {
+function why({ kind, probability, is_trusted: isTrusted, is_written: isWritten }) {
   const chance = probability === null ? "" : ` (a chance of ${percent(probability)})`;
   if (kind === "probably missing") return `You did not give it this tag, but it seems to suit it${chance}.`;
   if (kind === "looks wrong") return `You gave it this tag, but it sounds unlike your other tracks that have it${chance}.`;
+  if (isWritten) return `This guess has been written already${chance}. Apply takes it out if you say no.`;
   if (kind !== "guess" || (probability === null && !isTrusted)) return "";
   return `The model guesses so${chance}. ${isTrusted ? "Apply writes it unless you say no or not now." : "Apply writes it only if you say yes."}`;
 }

@@ -72,6 +72,19 @@ class _Info(_Texts):
     }
 
 
+class _NewInfo(_Info):
+    """Adds an INFO list before the sound. Rekordbox is said to read no other tag of a WAV file."""
+
+    def __init__(self, data: Data, at: int, sizes: list[Number]) -> None:
+        super().__init__(data, [], at, sizes)
+        self.is_new = True
+
+    def create(self, entries: list[bytes]) -> list[Splice]:
+        body = b"INFO" + b"".join(entries)
+        chunk = [b"LIST", pack(len(body), 4, self.order), body]
+        return [Splice(self.insert_at, self.insert_at, chunk)]
+
+
 class _AiffTexts(_Texts):
     kind, order, ending = "aiff", "big", b""
     names = {"NAME": "title", "AUTH": "artist", "ANNO": "comment", "(c) ": "copyright"}
@@ -133,21 +146,28 @@ def chunk_blocks(data: Data, start: int, end: int) -> list[Block]:
             items = [each for each in _chunks(data, first, stop, order) if each.end <= stop]
             own = [*sizes(chunk.start), Number(chunk.start + 4, 4, order)]
             lists.append(_Info(data, items, first, own))
+    sound = next((each for each in chunks if each.name in _SOUND), None)
+    # Beside an ID3 tag that is there already, a new list would hide that tag from FFmpeg.
+    if magic != b"FORM" and sound and not (tags or lists):
+        lists.append(_NewInfo(data, sound.start, sizes(start)))
     if magic == b"FORM":
         texts = [each for each in chunks if each.name in _AiffTexts.names and each.end <= end]
         lists.append(_AiffTexts(data, texts, start + 12, sizes(start)))
     if not tags:
-        tags.append(
-            _new_chunk(data, chunks, min(stated_end, end) if is_stated else 0, order, sizes(start))
-        )
+        known_end = min(stated_end, end) if is_stated else 0
+        tags.append(_new_chunk(data, chunks, sound, known_end, order, sizes(start)))
     return tags + lists
 
 
 def _new_chunk(
-    data: Data, chunks: list[_Chunk], end: int, order: Order, sizes: list[Number]
+    data: Data,
+    chunks: list[_Chunk],
+    sound: _Chunk | None,
+    end: int,
+    order: Order,
+    sizes: list[Number],
 ) -> Block:
     """Place a new tag last, or before the sound if it is not known where that ends."""
-    sound = next((each for each in chunks if each.name in _SOUND), None)
     inside = [each for each in chunks if each.body.stop <= end]
     if sound and sound.body and sound in inside:
         is_odd = bool((inside[-1].end - inside[-1].start) % 2)

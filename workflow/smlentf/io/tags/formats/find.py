@@ -10,7 +10,7 @@ from smlentf.io.tags.formats.ape import Ape, ape_length
 from smlentf.io.tags.formats.asf import ASF_HEADER, asf_blocks
 from smlentf.io.tags.formats.block import Block
 from smlentf.io.tags.formats.chunks import DsfTag, chunk_blocks
-from smlentf.io.tags.formats.id3 import Id3v1, Id3v2, id3_length
+from smlentf.io.tags.formats.id3 import Id3v1, Id3v2, appended_id3_length, id3_length
 from smlentf.io.tags.formats.mp4 import mp4_blocks
 from smlentf.io.tags.formats.ogg import OggComments
 from smlentf.io.tags.formats.vorbis import flac_blocks
@@ -24,21 +24,23 @@ _OTHER_CONTAINERS = (b"\x1aE\xdf\xa3", b"RIF", b"riff", b"caff", b"FLV", b"\0\0\
 
 
 def _trailing(data: Data, start: int) -> tuple[list[Block], int]:
-    """Return the APE and ID3v1 tags at the end of a file, and where the sound before them ends."""
-    apes: list[Block] = []
+    """Return the tags at the end of a file, and where the sound before them ends."""
+    newer: list[Block] = []
     old: list[Block] = []
     end = len(data)
     while True:
         tail = data[max(start, end - 128) : end]
         if 0 < (length := ape_length(data, end)) <= end - start:
-            apes.append(Ape(data, end))
+            newer.append(Ape(data, end))
+        elif 0 < (length := appended_id3_length(data, end)) <= end - start:
+            newer.append(Id3v2(data, end - length))
         elif tail.endswith(b"LYRICS200") and tail[-15:-9].isdigit():
             length = min(int(tail[-15:-9]) + 15, end - start)
         elif len(tail) == 128 and b"TAG" in tail[:7]:
             length = 128 - tail.index(b"TAG")
             old.append(Id3v1(data, end - length, end))
         else:
-            return apes + old, end
+            return newer + old, end
         end -= length
 
 

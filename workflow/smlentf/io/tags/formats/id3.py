@@ -60,6 +60,14 @@ def id3_length(data: Data, start: int) -> int:
     return 10 + unpack(header[6:], "syncsafe") + 10 * has_footer
 
 
+def appended_id3_length(data: Data, end: int) -> int:
+    """Return the length of the ID3v2.4 tag whose footer ends here, or 0 if none does."""
+    footer = data[max(0, end - 10) : end]
+    if not footer.startswith(b"3DI\4") or (length := 20 + unpack(footer[6:], "syncsafe")) > end:
+        return 0
+    return length if id3_length(data, end - length) == length else 0
+
+
 def _texts(encoding: int, raw: bytes) -> list[str]:
     """Return the strings in a frame. An unknown encoding is read as the first letter of Latin-1."""
     if encoding in (1, 2):
@@ -210,6 +218,8 @@ class Id3v2(Block):
         """Return the usual key. Grouping has two, since players differ in what they read."""
         if name == "grouping":
             return ["GRP1", "TIT1"]
+        if name == "mood" and self._version < 4:  # Taggers drop TMOO, a frame of version 4, there.
+            return ["TXXX:MOOD"]
         if name == "comment":  # Players show the first comment, even if it is blank.
             held = [each.key for each in self.entries if each.values and each.key[:4] == "COMM"]
             return held[:1] or ["COMM:eng"]
@@ -217,7 +227,7 @@ class Id3v2(Block):
             return ["TDRC"]
         keys = super().keys_for(name)
         if self._version == 2 and keys and keys[0][:4] not in _IN_VERSION_2:
-            return ["TXXX:MOOD"] if name == "mood" else []
+            return []
         return keys
 
     def _with_numbers(self, values: Sequence[str], old: bytes) -> list[str]:

@@ -1,0 +1,119 @@
+"""Give an album one genre: its owner's, or that of the mean of its tracks."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from smlentf.core.arrays import Array, Scores
+from smlentf.core.names import name_key
+from smlentf.io.tags.words import Held
+from smlentf.library.albums import album_of
+from smlentf.model.choosing import Tag
+from smlentf.model.tagger import Tagged
+from smlentf.writing.guessing import Guessing, Opinion, with_guesses
+from smlentf.writing.planned import BLANK, Planned
+
+_GENRE = "genre"
+
+
+class Album(NamedTuple):
+    """Holds the tracks of an album, or one track that is on none."""
+
+    members: list[Planned]
+    owners_genres: Sequence[str] = ()  # The words on which the owner's genres there agree.
+    is_judged_whole: bool = False
+    other_guesses: Sequence[str] = ()  # The guessed genres of its files that no source names.
+
+    @property
+    def has_one_genre(self) -> bool:
+        """Tell whether its tracks get their genre from it, and not each by itself."""
+        return self.is_judged_whole or bool(self.owners_genres)
+
+
+class AlbumGenres:
+    """Decides how each album's genre is found, and gives it to the tracks that are open."""
+
+    def __init__(self, guessing: Guessing) -> None:
+        self._guessing, self._words, self._tagger = guessing, guessing.words, guessing.tagger
+        self.is_genre = (self._words.homes == _GENRE) & self._words.is_written
+        self.field = self._words.places[self.is_genre.argmax()].field
+
+    def is_open(self, planned: Planned) -> bool:
+        """Tell whether a track has room for a genre."""
+        return planned.is_open and (self._guessing.wanted[planned.track.id] & self.is_genre).any()
+
+    def _own_in(self, held: Held) -> tuple[str, ...]:
+        return tuple(filter(self._words.tidying.name, held.own))
+
+    def _owners_genres(self, planned: Planned) -> tuple[str, ...]:
+        """Return the genres that the owner has given a track, as they are written."""
+        if own := self._own_in(planned.corrected.get(_GENRE, BLANK)):
+            return own
+        places = ((e, self._words.place(e.tag)) for e in planned.track.counted if e.is_true)
+        return tuple(place.word for label, place in places if _GENRE in (label.field, place.home))
+
+    def album(self, members: list[Planned]) -> Album:
+        """Decide how the genre of some tracks is found."""
+        if not (album_of(members[0].track) and any(map(self.is_open, members))):
+            return Album(members)
+        others = self._tagger.library.albums.unlisted_genres(members[0].track)
+        given = [*map(self._owners_genres, members), *map(self._own_in, others)]
+        spellings = Counter(filter(None, given))
+        different = {frozenset(map(self._words.key, genres)) for genres in spellings}
+        if len(different) == 1:
+            return Album(members, owners_genres=spellings.most_common(1)[0][0])
+        is_whole = not different and len(given) > 1
+        return Album(members, (), is_whole, [word for each in others for word in each.guesses])
+
+    def _guessed_in(self, held: Held) -> list[str]:
+        return [word for word in held.guesses if self._words.is_of(_GENRE, self.field, word)]
+
+    def give_the_owners(self, album: Album) -> None:
+        """Give the open tracks of an album the genres that its owner has given the others."""
+        genres = album.owners_genres
+        for planned in filter(self.is_open, album.members):
+            if self._guessing.declined(planned).isdisjoint(map(self._words.key, genres)):
+                held = planned.after.get(self.field, BLANK)
+                others = [word for word in self._guessed_in(held) if word not in genres]
+                new = [word for word in genres if word not in held.words]
+                planned.after = planned.after | {self.field: with_guesses(held, others, new)}
+
+    def _mean(self, likely: Array) -> Scores:
+        """Return the mean of some tracks' scores, or of the log-odds of their probabilities."""
+        if not self._tagger.model.header.probabilities:
+            return Scores(likely.mean(axis=0, keepdims=True), None)
+        odds_against = 1 / likely.clip(1e-6, 1 - 1e-6) - 1
+        mean = 1 / (1 + np.exp(np.log(odds_against).mean(axis=0, keepdims=True)))
+        return Scores(mean, mean)
+
+    def judge_whole(self, album: Album, scores: Mapping[str, Tagged]) -> Tag | None:
+        """Give all the open tracks of an album the genre of its mean, or none. Return that."""
+        guessing, tagger = self._guessing, self._tagger
+        if not (takers := list(filter(self.is_open, album.members))):
+            return None
+        mean = self._mean(np.array([each.likely for each in scores.values()], float))
+        wanted = np.any([guessing.wanted[each.track.id] for each in takers], axis=0)
+        (tags,) = tagger.model.choose(
+            mean,
+            guessing.options._replace(ranking="likely"),
+            context=tagger.context([takers[0].track]) if tagger.uses_context else None,
+            allowed=guessing.allowed([wanted]),
+        )
+        genre = next((tag for tag in tags if self.is_genre[guessing.numbers[tag.name]]), None)
+        if genre is None:
+            return None
+        number, likely = guessing.numbers[genre.name], mean.score[0]
+        opinion = Opinion([number], likely, likely >= scores[takers[0].track.id].thresholds)
+        takers = [each for each in takers if guessing.wanted[each.track.id][number]]
+        fields = [each.after.get(self.field, BLANK) for each in takers]
+        fields = [guessing.revised(held, number, opinion) for held in fields]
+        # Where an earlier guess stays, the others would make a second genre.
+        results = [*map(self._guessed_in, fields), *([word] for word in album.other_guesses)]
+        key = name_key(self._words.places[number].word)
+        if any(set(map(self._words.key, words)) != {key} for words in results):
+            return None
+        for planned, held in zip(takers, fields):
+            planned.after = planned.after | {self.field: held}
+        return genre
