@@ -56,8 +56,8 @@ def jobs(done):
     return Counter(re.findall(r"^(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
 
 
-def read_rows(path):
-    with path.open(newline="", encoding="utf-8") as file:
+def read_rows(path, encoding="utf-8"):
+    with path.open(newline="", encoding=encoding) as file:
         return list(csv.DictReader(file))
 
 

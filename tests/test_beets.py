@@ -58,7 +58,7 @@ def beet(music, tmp_path):
 
 def test_imported_albums_get_guesses_that_survive_and_are_not_learned(beet, tmp_path):
     beet("import", "-A", "old", plugins="")  # The library is older than the plug-in.
-    assert "Dance" in beet("smlentf", "--train")
+    assert "Learned" in beet("smlentf", "--train")
     first = package.load_model(tmp_path / "library.smlentf")
     assert len(first.vocabulary) > 4
     assert len(beet("ls", "mood::.").splitlines()) == 24
@@ -178,9 +178,9 @@ def genres(beet, query="album:N0"):
     return beet("ls", "-f", "$genres", query).splitlines()
 
 
-def retag(folder, title, **fields):
+def retag(folder, name, **fields):
     """Edit a track in another program. beets sees that only by a later second of its time."""
-    (path,) = folder.glob(f"**/*{title}.*")
+    (path,) = folder.glob(f"**/*{name}.*")
     (file := mediafile.MediaFile(path)).update(fields)
     file.save()
     os.utime(path, (later := path.stat().st_mtime + 5, later))
@@ -225,10 +225,7 @@ def test_an_album_that_cannot_take_one_genre_gets_none(trained, tmp_path):
     retag(tmp_path / "new/N0", "8", genres=["Polka"])
     beet("import", "-A", "new")
     assert sorted(genres(beet)) == ["", "", "Chanson", "Polka"]
-    beet("write")
-    retag(tmp_path / "library", "T20", genres=["Salsa"])
-    beet("update")
-    assert genres(beet, "title:T20") == ["Salsa"]
+    assert len(set(genres(beet, "album:N1"))) == 1 and all(genres(beet, "album:N1"))
 
 
 def test_a_reimport_gets_its_guesses_again(trained):

@@ -54,10 +54,10 @@ def learned(source, **settings):
 
 @pytest.fixture
 def sounds_like(home):
-    """The blank files, by the genre that the model is sure of."""
+    """The blank files, by their likelier genre. The model is sure of the first few."""
     numbers = {"Dance": [], "Still": []}
     model = package.load_model(home / "m")
-    for each in package.guess(home / "Music", model=model):
+    for each in package.guess(home / "Music", model=model, min_probability=0):
         if each.field == "genre":
             numbers[each.tag].append(int(Path(each.path).stem))
     assert len(numbers["Dance"]) >= 3 and numbers["Still"]
@@ -177,6 +177,7 @@ def test_an_album_is_judged_whole_unless_its_genres_differ(home, sounds_like, na
 def test_a_yes_replaces_a_single_genre_and_taking_it_back_restores_the_field(home):
     (old,) = held(home, [1])
     answer(home, (1, OTHER[old].lower(), "yes"), (2, "mine", "yes"))
+    smlentf("train", "Music", "--model", "m", cwd=home)  # As the page does before it writes.
     tag(home, "--write")
     assert held(home, [1]) == [OTHER[old]] and not tag(home, "--write")
     answer(home, (2, "mine", "yes"))
@@ -193,6 +194,16 @@ def test_answers_use_the_fields_separator_and_are_taken_back_one_by_one(home):
         tag(home, "--write")
         moods += mutagen.File(file_of(home, 1))["mood"]
     assert moods == ["slow / dim / drums", "slow / warm / dim / drums", "slow / warm / dim"]
+
+
+def test_taking_an_answer_back_keeps_a_comment_that_was_edited_since(home):
+    retag(home, [1, 2], comment="8A /* Peak / Dark */ nice")
+    answer(home, (1, "Peak", "no"), (2, "Peak", "no"))
+    tag(home, "--write")
+    retag(home, [2], comment="9A /* Dark */ nice")
+    answer(home)
+    tag(home, "--write")
+    assert held(home, [1, 2], "comment") == ["8A /* Peak / Dark */ nice", "9A /* Dark */ nice"]
 
 
 def test_a_later_edit_wins_over_an_answer(home):
@@ -252,8 +263,9 @@ def test_the_rules_hold_in_a_table_that_is_filled_again(home, sounds_like):
     numbers = [*sounds_like["Dance"][:3], sounds_like["Still"][0]]
     rows = [{"path": f"Music/{n:02}.flac", "genre": "", "checked": ""} for n in (*numbers, 1)]
     rows[-1]["genre"] = "Dance"
+    retag(home, [1], genre=[])
     answer(home, (1, "Still", "yes"))
-    tag(home, sources=[write_rows(home / "t.csv", rows)])
+    tag(home, *EVERY[1:], sources=[write_rows(home / "t.csv", rows)])
     rows = read_rows(filled := home / "t.tagged.csv")
     assert [row["genre"] for row in rows] == ["Dance"] * 3 + ["Still"] * 2
     rows[0]["genre"], rows[1]["genre"], rows[2]["checked"], rows[4]["genre"] = (
@@ -262,7 +274,7 @@ def test_the_rules_hold_in_a_table_that_is_filled_again(home, sounds_like):
         "x",
         "Polka",
     )
-    tag(home, sources=[write_rows(filled, rows)])
+    tag(home, *EVERY[1:], sources=[write_rows(filled, rows)])
     assert read_rows(home / "t.tagged.tagged.csv") == rows
     tags = learned(filled, decisions=home / "m.decisions.csv")
     owned = [{each.lower() for each in tags[Path(row["path"]).name]} for row in rows]

@@ -92,7 +92,7 @@ def test_a_file_never_changes_its_owner(home, may_give_away):
 def test_a_small_model_replaces_a_large_one_only_by_force(home):
     few, before = [f"Music/{n:02}.flac" for n in (1, 2, 3, 5, 6, 7)], (home / "m").read_bytes()
     said = smlentf("train", *few, "--model", "m", cwd=home, status=1).stderr
-    assert "24 tracks" in said and "only 6" in said and (home / "m").read_bytes() == before
+    assert "32 tracks" in said and "only 6" in said and (home / "m").read_bytes() == before
     smlentf("train", *few, "--model", "m", "--force", cwd=home)
     assert (home / "m").read_bytes() != before
 

@@ -152,19 +152,17 @@ def _database(items: Sequence[Item]) -> "Database":
 
 
 def _save(items: Sequence[Item], edits: Sequence["Edit"]) -> None:
-    """Store some edits. An album's own genre follows its first track's, as `beet update` wants.
-
-    If the two differed, that command would copy the first track's genre over all the others.
-    """
+    """Store some edits. An album's genre that beets has copied from its first track follows it."""
     by_name = {_name(item): item for item in items}
     changed = [by_name[edit.track] for edit in edits]
     in_step = [(each, own[0]) for each, own in _albums(changed) if each.genres == own[0].genres]
     for item, edit in zip(changed, edits):
         _store(item, edit.fields)
     for album, first in in_step:
-        first.load()
-        album.genres = first.genres
-        album.store(inherit=False)
+        if album.genres:
+            first.load()
+            album.genres = first.genres
+            album.store(inherit=False)
 
 
 @contextmanager

@@ -54,6 +54,8 @@ def compiling(name: str, source: str) -> Iterator[None]:
                     shutil.rmtree(folder, ignore_errors=True)
                 yield
                 seal(folder)
+    except OSError as error:  # A full disk names no file.
+        raise OSError(error.errno, error.strerror, error.filename or str(folder)) from error
     finally:
         config.CACHE_DIR = previous
 

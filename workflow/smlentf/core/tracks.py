@@ -11,13 +11,23 @@ import msgspec
 from smlentf.core.errors import SmlentfError
 from smlentf.core.facts import Facts
 from smlentf.core.limits import MIN_TRACKS
-from smlentf.core.names import name_key
+from smlentf.core.names import category_of, name_key
 
 FIELDS = ("genre", "mood", "grouping", "comment")
 USUAL_FIELDS = FIELDS[:3]  # These are read unless `tag_columns` names others.
 RARE = 5  # A tag with fewer tracks can hardly be learned.
 PLAYLIST = "playlist"  # This is the field of the tags that are named after playlists.
 TAUGHT = "taught"  # This starts the name of the field of a tag that only answers have.
+GENERAL = "tags"  # This is the home of a tag that has no other.
+
+
+def home_of(tag: str, learned_in: str) -> tuple[str, str]:
+    """Return the field that a tag belongs to, and its text there. `genre: rock` is a genre."""
+    category, text = category_of(tag)
+    if category and learned_in not in FIELDS:
+        return category, text
+    is_general = learned_in in ("", "tag") or learned_in.startswith(TAUGHT)
+    return GENERAL if is_general else learned_in, tag
 
 
 class Label(NamedTuple):

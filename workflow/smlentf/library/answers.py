@@ -108,9 +108,8 @@ def identity_of(file: Path) -> str:
 
 def answered(track: Track, answers: Iterable[Answer], settings: Settings) -> Track:
     """Return a track with the last yes or no on each tag. A field denied in full is blank."""
-    last = {name_key(each.tag): each for each in answers if each.answer != "skip"}
-    labels = (Label(each.tag, "", "answer", each.answer == "yes") for each in last.values())
-    denied = {key for key, each in last.items() if each.answer == "no"}
+    labels = [Label(each.tag, "", "answer", each.is_yes) for each in last_answers(answers)]
+    denied = {name_key(each.tag) for each in labels if not each.is_true}
     own = [each for each in track.labels if each.origin == "owner" and each.field]
     emptied = {each.field for each in own} - {e.field for e in own if name_key(e.tag) not in denied}
     blank = track.blank if settings.blank == "no" else track.blank | emptied

@@ -59,10 +59,9 @@ class FieldReader:
         labels, overruled, tags = track.labels, track.overruled, tags or KnownTags()
         for name, values, mark in tags.fields:
             labels += self.labels(name, values, mark) if name in self.fields else ()
-            if mark and mark.answers:
-                overruled |= overruled_by(
-                    self.labels(name, values, mark), mark.answers, self.aliases
-                )
+        if written := [each for _, _, mark in tags.fields if mark for each in mark.answers]:
+            in_file = (label for field in tags.fields for label in self.labels(*field))
+            overruled |= overruled_by(in_file, written, self.aliases)
         artist, album = track.artist or tags.artist, track.album or tags.album
         title = track.title or tags.title
         track = replace(track, artist=artist, album=album, title=title, overruled=overruled)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Segment, State
 from smlentf.core.assembly import assemble
@@ -17,7 +18,17 @@ from smlentf.core.names import name_key
 from smlentf.core.platforms import real_path
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Collection, Label, Source, Track
+from smlentf.core.tracks import (
+    FIELDS,
+    GENERAL,
+    PLAYLIST,
+    USUAL_FIELDS,
+    Collection,
+    Label,
+    Source,
+    Track,
+    home_of,
+)
 from smlentf.io.decisions import Answer
 from smlentf.io.files import digest
 from smlentf.io.index import (
@@ -45,6 +56,7 @@ from smlentf.systems.parts import Features, FeatureSet
 log = logging.getLogger(__name__)
 _MOST_PROBLEMS = 50
 _NO_TAGS = KnownTags()
+_MIXED = (GENERAL, PLAYLIST, "grouping", "comment")  # These gather tags that are no rivals.
 
 
 def _sets(parts: Sequence[Features]) -> list[FeatureSet]:
@@ -238,7 +250,7 @@ class Library:
         for row, answer in self.answers_by_track:
             by_row[row].append(answer)
         for row, own in by_row.items():
-            tracks[row] = answers.answered(tracks[row], own, self.settings)
+            tracks[row] = self._without_replaced(answers.answered(tracks[row], own, self.settings))
         return tracks
 
     @cached_property
@@ -309,13 +321,41 @@ class Library:
         return {(each.field, name_key(each.tag)): each.tag for each in guesses}
 
     @cached_property
-    def fields_of_several(self) -> set[str]:
-        """Return the fields in which the owner has given some track more than one tag."""
+    def usual_fields(self) -> dict[str, str]:
+        """Return the field in which the owner most often has each tag, by the tag's key."""
+        return {key: field for field, key in reversed(self.spellings)}
+
+    @cached_property
+    def _homes_of_several(self) -> set[str]:
         several = set()
         for labels in {track.labels for track in self._entries}:
-            own = {(e.field, name_key(e.tag)) for e in labels if e.origin == "owner" and e.is_true}
-            several |= {field for field, uses in Counter(at for at, _ in own).items() if uses > 1}
+            own = (each for each in labels if each.origin == "owner" and each.is_true)
+            tags = {(home_of(each.tag, each.field)[0], name_key(each.tag)) for each in own}
+            several |= {home for home, uses in Counter(at for at, _ in tags).items() if uses > 1}
         return several
+
+    def holds_one_value(self, home: str) -> bool:
+        """Tell whether the tags of a field are rivals, of which the owner never gives two."""
+        return home not in _MIXED and home not in self._homes_of_several
+
+    def _without_replaced(self, track: Track) -> Track:
+        """Return a track without the tags whose place a later yes has taken."""
+
+        def home(label: Label) -> str:
+            return home_of(
+                label.tag, label.field or self.usual_fields.get(name_key(label.tag), "")
+            )[0]
+
+        yeses = {home(each): name_key(each.tag) for each in track.answers.values() if each.is_true}
+        winners = {at: key for at, key in yeses.items() if self.holds_one_value(at)}
+        if not winners:
+            return track
+        labels = (
+            each
+            for each in track.labels
+            if not each.is_true or winners.get(home(each)) in (None, name_key(each.tag))
+        )
+        return replace(track, labels=tuple(labels))
 
     @cached_property
     def albums(self) -> Albums:

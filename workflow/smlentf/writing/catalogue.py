@@ -13,7 +13,7 @@ from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.names import name_key, tidy
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Track
+from smlentf.core.tracks import GENERAL, Track
 from smlentf.io.tables.copies import CellChanges, write_copy
 from smlentf.io.tables.formats import READ_ONLY_WORKBOOKS, XLSX
 from smlentf.io.tables.labels import ANSWERED, GUESSED, answer_text, field_named, mark
@@ -22,7 +22,6 @@ from smlentf.io.tables.tracks import TrackTable
 from smlentf.io.tags.content import Mark
 from smlentf.io.tags.words import Held, Syntax, appended
 from smlentf.writing.destination import Destination
-from smlentf.writing.words import GENERAL
 
 _SPARE = "grouping"
 _GUESSES, _ANSWERS = -1, -2  # These stand for two columns until the others have their places.
@@ -87,7 +86,9 @@ class Catalogue(Destination):
         """
         columns, self._vocabulary, self._answered = self.layout.columns, list(fields), answered
         by_field = {self.labels.field(column): column for column in columns}
-        knows_fields = len(columns) > 1 and not by_field.keys().isdisjoint(fields.values())
+        # A lone column takes every tag, unless it is a genre or a mood.
+        is_sorted = len(columns) > 1 or not by_field.keys().isdisjoint(("genre", "mood"))
+        knows_fields = is_sorted and not by_field.keys().isdisjoint(fields.values())
         for tag, field in fields.items() if not self._is_graded else ():
             self._check_encoding(tag)
             if field in by_field or not knows_fields:
@@ -117,8 +118,8 @@ class Catalogue(Destination):
             return self._field_of(column) if column in self.layout.columns else GENERAL
         if name_key(tag) not in self._answered:
             return ""
-        is_only = self._is_graded or len(self.layout.columns) == 1
-        return self._field_of(next(iter(self.layout.columns))) if is_only else _SPARE
+        first, *others = dict.fromkeys(map(self._field_of, self.layout.columns))
+        return _SPARE if others or first in ("genre", "mood") else first
 
     def is_shared(self, field: str) -> bool:
         return self._is_graded

@@ -33,7 +33,11 @@ def _tidied(held: Held, aliases: Aliases) -> tuple[Held, Mapping[str, str]]:
 def _restorable(held: Held) -> BeforeAnswers | None:
     """Return a field as it was before the last answers, unless the owner has edited it since."""
     before = held.mark.before
-    return before if before and {*held.own} == {*before.left} and held.has_all_guesses else None
+    return (
+        before
+        if before and before.left in (None, held.owners_text) and held.has_all_guesses
+        else None
+    )
 
 
 def accepted(track: Track, destination: Destination) -> Planned:
@@ -67,9 +71,9 @@ class Corrections:
             new = edited(held, without={*rivals} - {*words}, own=words or [place.word])
         before = _restorable(held)
         if before is None and new != held:
-            before = BeforeAnswers(held.values, held.mark.tags, 0, ())
+            before = BeforeAnswers(held.values, held.mark.tags, 0)
         if before:
-            before = replace(before, answers=before.answers + 1, left=new.own)
+            before = replace(before, answers=before.answers + 1, left=None)
         answers = (*held.mark.answers, answer)
         return new._replace(mark=replace(new.mark, answers=answers, before=before))
 

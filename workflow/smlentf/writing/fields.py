@@ -48,7 +48,11 @@ class FieldEditor(NamedTuple):
         with_it = replace(mark, separator=separator)
         plain, joined = (self._syntax(each).tags(content.values) for each in (mark, with_it))
         is_needed = bool(after.guesses) or (plain != joined and self.name != "comment")
-        return Content(content.places, with_it if is_needed else mark)
+        mark = with_it if is_needed else mark
+        if mark.before and mark.before.left is None:
+            left = Held(mark=mark, values=tuple(content.values)).owners_text
+            mark = replace(mark, before=replace(mark.before, left=left))
+        return Content(content.places, mark)
 
     def with_values(self, content: Content, values: Sequence[str]) -> Content:
         """Return the content with other values, in the places that hold it now."""

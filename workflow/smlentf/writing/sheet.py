@@ -9,6 +9,7 @@ from smlentf.core.errors import SmlentfError
 from smlentf.core.facts import number
 from smlentf.core.format_time import format_time
 from smlentf.core.platforms import normalised, real_path
+from smlentf.core.tracks import home_of
 from smlentf.io.files import atomic
 from smlentf.io.guard import Output, guard
 from smlentf.io.paths import relative
@@ -22,7 +23,6 @@ from smlentf.model.tagger import Tagger
 from smlentf.writing.destination import NewList
 from smlentf.writing.plan import plan
 from smlentf.writing.planned import Planned, PlannedGuess
-from smlentf.writing.words import home_of
 
 _LIKELY, _WORTH_A_LOOK, _SURE = 0.5, 0.25, 0.8
 _AMBER, _RED = "FFF2CC", "F8CBAD"
@@ -145,8 +145,8 @@ def _write_workbook(path: Path, rows: list[list[Cell]]) -> None:
         longest = max(len(text) for text, _ in cells_down)
         page.column_dimensions[get_column_letter(column)].width = min(longest, 45) + 4
     page.auto_filter.ref = page.dimensions
-    book.save(content := io.BytesIO())  # On a full disk, openpyxl would leave its zip half closed.
     with atomic(path) as partial:
+        book.save(content := io.BytesIO())  # On a full disk, a zip file would stay half closed.
         partial.write_bytes(content.getbuffer())
 
 

@@ -32,7 +32,7 @@ def _without_our_values(file: TaggedFile, name: str, before: Content, after: Con
         return before
     held, left = _held(now), _held(after)
     # Another program may have saved the same words in other places, or joined them in another way.
-    if held.words == left.words and now.mark == after.mark:
+    if (held.words, held.owners_text, now.mark) == (left.words, left.owners_text, after.mark):
         return replace(editor.with_values(now, before.values), mark=before.mark)
     added = [word for word in held.guesses if word in left.guesses and word not in before.mark.tags]
     return editor.changed(now, held, edited(held, without=added)) if added else now

@@ -8,23 +8,11 @@ import numpy as np
 from smlentf.core.aliases import Aliases
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
-from smlentf.core.names import category_of, name_key
-from smlentf.core.tracks import FIELDS, PLAYLIST, TAUGHT
+from smlentf.core.names import name_key
+from smlentf.core.tracks import FIELDS, home_of
 from smlentf.io.tags.words import Held
 from smlentf.model.tagger import Tagger
 from smlentf.writing.destination import Destination
-
-GENERAL = "tags"  # This is the home of a tag that has no other.
-_MIXED = (GENERAL, PLAYLIST, "grouping", "comment")  # These gather words that are no rivals.
-
-
-def home_of(tag: str, learned_in: str) -> tuple[str, str]:
-    """Return a tag's home, and its text there: `genre: rock` is `rock` in the field genre."""
-    category, text = category_of(tag)
-    if category and learned_in not in FIELDS:
-        return category, text
-    is_general = learned_in in ("", "tag") or learned_in.startswith(TAUGHT)
-    return GENERAL if is_general else learned_in, tag
 
 
 class Place(NamedTuple):
@@ -43,8 +31,9 @@ class Words:
         self.aliases = Aliases(tagger.settings.tag_aliases)
         self.tidying = Aliases.of(tagger.settings)  # These also drop the placeholders.
         # An answer may be about a tag that only the library has.
-        self._learned_in = {key: field for field, key in reversed(self._library.spellings)}
-        self._learned_in |= zip(map(name_key, model.vocabulary), model.fields)
+        self._learned_in = self._library.usual_fields | dict(
+            zip(map(name_key, model.vocabulary), model.fields)
+        )
         self.place = cache(self._place)
         self.places = list(map(self.place, model.vocabulary))
         self.homes = np.array([each.home for each in self.places])
@@ -117,7 +106,7 @@ class Words:
         return home == (self.place(word).home if number is None else self.homes[number])
 
     def _holds_one_value(self, home: str) -> bool:
-        if home in _MIXED or home in self._library.fields_of_several:
+        if not self._library.holds_one_value(home):
             return False
         if not (tags := self.homes == home).any():
             return home == "genre"

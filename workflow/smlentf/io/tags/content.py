@@ -36,7 +36,7 @@ class BeforeAnswers(msgspec.Struct, frozen=True):
     values: tuple[str, ...]
     guesses: tuple[str, ...]
     answers: int  # How many have been written since.
-    left: tuple[str, ...]  # The owner's words as they left them. An edit shows against these.
+    left: str | None = None  # The owner's text as they left it, once they have been written.
 
 
 class Mark(msgspec.Struct, frozen=True, omit_defaults=True):

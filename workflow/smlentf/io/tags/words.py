@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from smlentf.core import lists
 from smlentf.core.names import name_key, tidy
-from smlentf.io.tags.content import Content, Mark, readable
+from smlentf.io.tags.content import JOINER, Content, Mark, readable
 
 _USUAL = (";", " / ", "\\\\")
 # Rekordbox keeps its tags inside a comment, as /* A / B */.
@@ -168,6 +168,12 @@ class Held(NamedTuple):
     def own(self) -> tuple[str, ...]:
         """Return the words that are the owner's."""
         return tuple(word for word in self.words if word not in self.mark.tags)
+
+    @property
+    def owners_text(self) -> str:
+        """Return the text that it was read from, without the guesses."""
+        syntax = Syntax("auto", self.mark)
+        return JOINER.join(filter(None, (syntax.without(v, self.mark.tags) for v in self.values)))
 
     @property
     def has_all_guesses(self) -> bool:

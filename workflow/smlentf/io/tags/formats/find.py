@@ -10,7 +10,7 @@ from smlentf.io.tags.formats.ape import Ape, ape_length
 from smlentf.io.tags.formats.asf import ASF_HEADER, asf_blocks
 from smlentf.io.tags.formats.block import Block
 from smlentf.io.tags.formats.chunks import DsfTag, chunk_blocks
-from smlentf.io.tags.formats.id3 import Id3v1, Id3v2, appended_id3_length, id3_length
+from smlentf.io.tags.formats.id3 import AppendedId3, Id3v1, Id3v2, appended_id3_length, id3_length
 from smlentf.io.tags.formats.mp4 import mp4_blocks
 from smlentf.io.tags.formats.ogg import OggComments
 from smlentf.io.tags.formats.vorbis import flac_blocks
@@ -33,7 +33,7 @@ def _trailing(data: Data, start: int) -> tuple[list[Block], int]:
         if 0 < (length := ape_length(data, end)) <= end - start:
             newer.append(Ape(data, end))
         elif 0 < (length := appended_id3_length(data, end)) <= end - start:
-            newer.append(Id3v2(data, end - length))
+            newer.append(AppendedId3(data, end - length))
         elif tail.endswith(b"LYRICS200") and tail[-15:-9].isdigit():
             length = min(int(tail[-15:-9]) + 15, end - start)
         elif len(tail) == 128 and b"TAG" in tail[:7]:

@@ -287,6 +287,12 @@ class Id3v2(Block):
         return [Splice(self._start, self._start, [self.whole(entries)])]
 
 
+class AppendedId3(Id3v2):
+    """Reads an ID3v2.4 tag at the end of a file. Few players look there, so it gets no field."""
+
+    is_general = False
+
+
 class Id3v1(Block):
     """Edits the fixed fields of ID3v1, which have room only for what they held."""
 
