@@ -78,6 +78,7 @@ scale: install
 results: install
 	$(BIN)/python benchmarks/results_page.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/catalogues.py $(if $(DATA),"$(DATA)")
+	$(BIN)/python benchmarks/albums.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/untidy.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/listening.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/starter.py $(if $(DATA),"$(DATA)")
