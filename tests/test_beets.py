@@ -219,6 +219,14 @@ def test_no_guess_spreads_over_the_owners_genre(trained, tmp_path, plugins):
     assert genres(beet) == ["Chanson"] * 4
 
 
+def test_an_update_before_any_write_keeps_the_owners_genre_and_the_marks(trained, tmp_path):
+    retag(tmp_path / "new/N0", "8", genres=["Chanson"])
+    trained("import", "-A", "new/N0")
+    trained("update")
+    assert genres(trained) == ["Chanson"] * 4
+    assert len(trained("ls", "smlentf_guessed:Chanson").splitlines()) == 3
+
+
 def test_an_album_that_cannot_take_one_genre_gets_none(trained, tmp_path):
     beet = trained
     retag(tmp_path / "new/N0", "4", genres=["Chanson"])

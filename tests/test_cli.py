@@ -49,7 +49,7 @@ def test_train_reports_quality_and_keeps_text_as_text(music, tmp_path):
     assert (planted["track"], "'=drums[bold]", "probably missing") in [
         tuple(row.values())[:3] for row in read_rows(tmp_path / "suggestions")
     ]
-    assert "=drums[bold]" in [
+    assert "'=drums[bold]" in [
         row["tag"]
         for row in table(
             smlentf(

@@ -155,6 +155,16 @@ def test_an_album_gets_its_owners_genre_across_its_discs(home, sounds_like):
     assert "Chanson" not in learned(home / "Music")[f"{one:02}.flac"]
 
 
+def test_an_album_follows_a_genre_that_is_typed_and_removed_again(home, sounds_like):
+    first, *others = sounds_like["Dance"][:3]
+    retag(home, [first, *others], album="One", artist="Ann")
+    retag(home, others[:1], artist="Ann feat. Bob")
+    for typed, expected in (([], "Dance"), ("Flok", "Flok"), ([], "Dance")):
+        retag(home, [first], genre=typed)
+        tag(home, *EVERY)
+        assert held(home, others) == [expected] * 2
+
+
 @pytest.mark.parametrize(
     ("names", "own", "is_one"),
     [

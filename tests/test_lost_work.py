@@ -169,7 +169,7 @@ def catalogue(music, tmp_path):
 def test_checked_rows_teach_whether_the_sheet_is_named_or_appended(catalogue):
     old, sheet = learned(catalogue / "c.csv"), pd.read_csv(catalogue / "sheet.csv", dtype=str)
     assert sheet.File.str.startswith("../new/").all() and sheet.Feel.str.contains(", ").any()
-    sheet.loc[:4, "checked"] = ["x", "X", "TRUE", "✔", "no"]
+    sheet.loc[:5, "checked"] = ["x", "X", "TRUE", "✔", "no", "not yet"]
     sheet.to_csv(catalogue / "sheet.csv", index=False)
     pd.concat([pd.read_csv(catalogue / "c.csv"), sheet]).to_csv(catalogue / "all.csv", index=False)
     named = learned(catalogue / "c.csv", catalogue / "sheet.csv")

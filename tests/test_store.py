@@ -148,4 +148,6 @@ def test_a_run_a_move_other_batches_and_training_share_one_analysis(music, tmp_p
     assert "features: cortical" in smlentf("cache", "--prune", **options).stdout
     assert stored() == before
     shutil.rmtree(tmp_path / "moved")
-    assert "Pruning freed" in smlentf("cache", "--prune", **options).stdout and not stored()
+    assert (
+        "Pruning freed" in smlentf("cache", "--prune", "--force", **options).stdout and not stored()
+    )

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from optparse import Values
 from pathlib import Path
@@ -12,7 +12,7 @@ import mediafile
 from beets import config, ui
 from beets.dbcore import types
 from beets.exceptions import UserError
-from beets.library import Album, Item, Library
+from beets.library import Item, Library
 from beets.plugins import BeetsPlugin
 
 from smlentf.core.errors import SmlentfError, describe, printable
@@ -103,11 +103,15 @@ def _fields(item: Item) -> dict[str, Content]:
 
 
 def _store(item: Item, fields: Mapping[str, Content]) -> None:
-    marks = read_marks(item.get(_MARKS) or "")
+    """Store some fields, and keep the time by which beets knows that the file is unchanged.
+
+    Otherwise `beet update` would read the blank back, and could copy it over the album's genres.
+    """
+    marks, mtime = read_marks(item.get(_MARKS) or ""), item.mtime
     for name, content in fields.items():
         item[_FIELDS[name]] = content.values if name == "genre" else JOINER.join(content.values)
         marks[name] = content.mark
-    item[_MARKS] = marks_text(marks)
+    item[_MARKS], item.mtime = marks_text(marks), mtime
     item.store()
 
 
@@ -119,16 +123,12 @@ def _forget_unwritten_guesses(item: Item) -> None:
             _store(item, {name: Content(mark=in_file.get(name, Mark())) for name in lost})
 
 
-def _albums(items: Iterable[Item]) -> list[tuple[Album, list[Item]]]:
-    """Return each album that some items are on, with all its items in beets' order."""
-    albums = (item.get_album() for item in {item.album_id: item for item in items}.values())
-    return [(album, list(album.items())) for album in albums if album]
-
-
 def _with_their_albums(items: Sequence[Item]) -> list[Item]:
     """Return some items, and after them the other items of their albums."""
+    albums = (item.get_album() for item in {item.album_id: item for item in items}.values())
     ids = {item.id for item in items}
-    return [*items, *(each for _, own in _albums(items) for each in own if each.id not in ids)]
+    others = (each for album in albums if album for each in album.items())
+    return [*items, *(each for each in others if each.id not in ids)]
 
 
 def _name(item: Item) -> str:
@@ -139,30 +139,18 @@ def _database(items: Sequence[Item]) -> "Database":
     from smlentf.core.tracks import Track
     from smlentf.writing.database import Database, Record
 
-    # An album's own genre normally repeats its first track's. If not, its owner has set it apart.
-    apart = {
-        each.id for each, own in _albums(items) if each.genres and each.genres != own[0].genres
-    }
     records = []
     for item in items:
         names = {"artist": item.artist, "album": item.album, "title": item.title}
         track = Track(_name(item), os.fsdecode(item.path), **names)
-        records.append(Record(track, _fields(item), item.album_id, item.album_id in apart))
+        records.append(Record(track, _fields(item), item.album_id))
     return Database("Your beets library", records)
 
 
 def _save(items: Sequence[Item], edits: Sequence["Edit"]) -> None:
-    """Store some edits. An album's genre that beets has copied from its first track follows it."""
     by_name = {_name(item): item for item in items}
-    changed = [by_name[edit.track] for edit in edits]
-    in_step = [(each, own[0]) for each, own in _albums(changed) if each.genres == own[0].genres]
-    for item, edit in zip(changed, edits):
-        _store(item, edit.fields)
-    for album, first in in_step:
-        if album.genres:
-            first.load()
-            album.genres = first.genres
-            album.store(inherit=False)
+    for edit in edits:
+        _store(by_name[edit.track], edit.fields)
 
 
 @contextmanager
@@ -189,6 +177,7 @@ class SmlentfPlugin(BeetsPlugin):
             Item._media_tag_fields.add(name)  # `beet write` looks for changes only in these.
         if self.config["auto"].get(bool):
             self.import_stages = [self._imported]
+            self.register_listener("import_task_files", self._placed)
         self._marks_being_written: dict[bytes, str | None] = {}
         # One listener goes before those of all other plug-ins, and one after.
         self.listeners["write"].insert(0, self._note_marks)
@@ -249,8 +238,14 @@ class SmlentfPlugin(BeetsPlugin):
                 self._guess(items, items, pretend=False, cores=1)
         except UserError as error:  # The music is imported all the same.
             self._log.warning("{}", error)
-        if task.is_album:
-            task.album.load()
+
+    def _placed(self, session: Any, task: Any) -> None:
+        """Note the time of each file that an import has just copied, for the reason in `_store`."""
+        for item in task.imported_items():
+            if item.get(_MARKS):
+                with suppress(OSError):
+                    item.mtime = item.current_mtime()
+                    item.store()
 
     def _train(self, items: Sequence[Item], options: Values) -> None:
         from smlentf.model.advice import FILLED, use_of

@@ -19,6 +19,8 @@ _COLUMNS = ("path", "field", "before", "after")
 def _only_the_mark(change: Change, name: str) -> str:
     """Say what changes in a field whose text stays the same."""
     before, after = change.before[name].mark, change.after[name].mark
+    if not change.after[name].values and before.tags and not after.tags:
+        return "open to guesses again"
     if len(before.tags) != len(after.tags):
         return "no longer a guess" if len(before.tags) > len(after.tags) else "a guess again"
     return "only its record of your answers changes"

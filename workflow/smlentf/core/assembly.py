@@ -183,7 +183,7 @@ def _note_blanks(collection: Collection) -> None:
     parts = [f"{name} in {blanks[name]}" for name in fields if blanks[name]]
     keys = set(map(name_key, collection.vocabulary))
     if cells := sum(len(track.unknown & keys) for track in tracks):
-        parts.append(f"{cells} single answer(s)")
+        parts.append(f"{cells} single tag(s)")
     if parts:
         collection.notes.append(
             f"Of the {len(tracks)} tracks, some are partly blank: {some(parts)}. "

@@ -17,6 +17,7 @@ from smlentf.io.tags.content import Mark
 from smlentf.io.tags.words import Held
 
 _DISC = re.compile(r"\b(cd|dis[ck]|disque|side)[ _.-]*(\d+|[a-d]|one|two)(\b|_)", re.IGNORECASE)
+_GUEST = re.compile(r" [(\[]?(feat|ft|featuring)\b.*")
 # People gather unrelated tracks under these names.
 _NO_ALBUM = re.compile(
     r"[\[(<]?(singles?|loose tracks|non[ -]album( tracks?)?|no album|standalone recordings|"
@@ -40,8 +41,8 @@ def record_of(track: Track) -> tuple[str, str] | None:
 
 def album_of(track: Track) -> tuple[str, str, str] | None:
     """Return what the tracks of one album share. A compilation is an album for each artist."""
-    record = record_of(track)
-    return (*record, name_key(track.artist)) if record and track.artist else None
+    record, artist = record_of(track), _GUEST.sub("", name_key(track.artist))
+    return (*record, artist) if record and artist else None
 
 
 def _files_in(folder: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Scores
 from smlentf.core.names import name_key
@@ -13,7 +14,7 @@ from smlentf.library.albums import album_of
 from smlentf.model.choosing import Tag
 from smlentf.model.tagger import Tagged
 from smlentf.writing.guessing import Guessing, Opinion, with_guesses
-from smlentf.writing.planned import BLANK, Planned
+from smlentf.writing.planned import BLANK, Planned, edited
 
 _GENRE = "genre"
 
@@ -78,7 +79,17 @@ class AlbumGenres:
                 held = planned.after.get(self.field, BLANK)
                 others = [word for word in self._guessed_in(held) if word not in genres]
                 new = [word for word in genres if word not in held.words]
-                planned.after = planned.after | {self.field: with_guesses(held, others, new)}
+                if others or new:
+                    held = with_guesses(held, others, new)
+                    held = held._replace(mark=replace(held.mark, of_album=True))
+                    planned.after = planned.after | {self.field: held}
+
+    def _without_the_owners(self, held: Held) -> Held:
+        """Return a field without the guesses that repeated a genre which the owner has removed."""
+        if not held.mark.of_album:
+            return held
+        held = edited(held, without=self._guessed_in(held))
+        return held._replace(mark=replace(held.mark, earlier=(), of_album=False))
 
     def _mean(self, likely: Array) -> Scores:
         """Return the mean of some tracks' scores, or of the log-odds of their probabilities."""
@@ -107,7 +118,7 @@ class AlbumGenres:
         number, likely = guessing.numbers[genre.name], mean.score[0]
         opinion = Opinion([number], likely, likely >= scores[takers[0].track.id].thresholds)
         takers = [each for each in takers if guessing.wanted[each.track.id][number]]
-        fields = [each.after.get(self.field, BLANK) for each in takers]
+        fields = [self._without_the_owners(each.after.get(self.field, BLANK)) for each in takers]
         fields = [guessing.revised(held, number, opinion) for held in fields]
         # Where an earlier guess stays, the others would make a second genre.
         results = [*map(self._guessed_in, fields), *([word] for word in album.other_guesses)]
@@ -115,5 +126,6 @@ class AlbumGenres:
         if any(set(map(self._words.key, words)) != {key} for words in results):
             return None
         for planned, held in zip(takers, fields):
-            planned.after = planned.after | {self.field: held}
+            if held.words != planned.after.get(self.field, BLANK).words:
+                planned.after = planned.after | {self.field: held}
         return genre

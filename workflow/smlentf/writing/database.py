@@ -36,7 +36,6 @@ class Record(NamedTuple):
     track: Track
     fields: dict[str, Content]
     album: object  # The database spreads one genre over the tracks that share this, if not None.
-    has_album_genre: bool  # Whether its owner has given that album a genre apart from its tracks.
 
     @property
     def tags(self) -> KnownTags:
@@ -95,7 +94,7 @@ class Database:
     def _keep_albums_whole(self, everyone: Sequence[Planned]) -> None:
         """Take back the guessed genres of each album whose tracks would then differ in genre."""
         planned = {each.track.id: each for each in everyone}
-        genres, kept_apart = defaultdict(set), set()
+        genres = defaultdict(set)
         for name, record in self._records.items():
             own = record.fields["genre"]
             held = (
@@ -104,10 +103,9 @@ class Database:
                 else Held.of(own.values, own.mark, "auto")
             )
             genres[record.album].add(frozenset(held.words))
-            kept_apart |= {record.album} if record.has_album_genre else set()
         for name, each in planned.items():
             album = self._records[name].album
-            if album is not None and (len(genres[album]) > 1 or album in kept_apart):
+            if album is not None and len(genres[album]) > 1:
                 each.after = each.after | {"genre": each.corrected["genre"]}
                 each.guesses = [guess for guess in each.guesses if guess.field != "genre"]
 

@@ -32,7 +32,8 @@ def with_guesses(held: Held, without: Sequence[str], new: Sequence[str]) -> Held
     if not (without or new):
         return held
     earlier = tuple(dict.fromkeys([*held.mark.earlier, *held.guesses]))
-    return edited(held._replace(mark=replace(held.mark, earlier=earlier)), without, guesses=new)
+    mark = replace(held.mark, earlier=earlier, of_album=False)
+    return edited(held._replace(mark=mark), without, guesses=new)
 
 
 class Guessing:

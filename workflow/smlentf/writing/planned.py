@@ -53,7 +53,8 @@ def edited(
     """Return a field without some words, and with others as the owner's or as guesses."""
     words = (word for word in held.words if word not in without)
     listed = (tag for tag in held.mark.tags if tag not in without and tag not in own)
-    mark = replace(held.mark, tags=tuple(dict.fromkeys([*listed, *guesses])))
+    tags = tuple(dict.fromkeys([*listed, *guesses]))
+    mark = replace(held.mark, tags=tags, of_album=held.mark.of_album and bool(tags))
     return Held(tuple(dict.fromkeys([*words, *own, *guesses])), mark, held.values)
 
 

@@ -144,10 +144,12 @@ class Undoing:
         """Note that the run is undone. If it was an undo, what it took back stands again."""
         run, is_undone = self.run, True
         self._note(run.id, {"undone": True, "at": time.time_ns()})
+        files = {name for each in run.changes.values() for name in (each.path, each.audio) if name}
         while run.undoes in self._runs and run.undoes < run.id:
             run, is_undone = self._runs[run.undoes], not is_undone
-            for path in run.changes if is_undone else ():
-                self._note(run.id, {"restored": path})
+            for change in run.changes.values():
+                if change.path in files or change.audio in files:
+                    self._note(run.id, {"restored" if is_undone else "standing": change.path})
             self._note(run.id, {"undone": is_undone})
 
     def changes(self) -> Iterator[Change]:

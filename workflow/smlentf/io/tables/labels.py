@@ -15,7 +15,10 @@ from smlentf.io.tables.layout import Layout, grade
 from smlentf.io.tags.content import Applied
 
 GUESSED, ANSWERED, CHECKED = "guessed", "answered", "checked"
-_UNTICKED = ("", "0", "-", "no", "n", "false", "falsch", "faux", "falso", "☐", "?")
+_TICKS = (
+    "x 1 y yes true ok done checked ja oui si sí wahr vrai verdadero ✓ ✔ ✔️ ☑ ☑️ ☒ ✅ √ ×".split()
+)
+_NO_TICKS = ("", "0", "-", "no", "n", "false", "nein", "non", "falsch", "faux", "falso", "☐")
 _NONE: frozenset[tuple[str, bool, int]] = frozenset()
 _ANSWER = re.compile(r"(?P<no>not )?(?P<tag>.+?)(?: #(?P<number>\d{1,6}))?")
 
@@ -127,8 +130,13 @@ class TableLabels:
         return frozenset(() if self._blank_is_no else self.asked_columns.values())
 
     def is_checked(self, row: Row) -> bool:
-        """Tell whether a row has a tick of any kind, which makes all its tags the owner's."""
-        return name_key(row.cell(self._checked_column)) not in _UNTICKED
+        """Tell whether a row has a tick, which makes all its tags the owner's."""
+        return name_key(row.cell(self._checked_column)) in _TICKS
+
+    def unclear_ticks(self) -> list[str]:
+        """Return the texts in the column `checked` that say neither yes nor no."""
+        cells = dict.fromkeys(row.cell(self._checked_column) for row in self._sheet.body())
+        return [cell for cell in cells if name_key(cell) not in (*_TICKS, *_NO_TICKS)]
 
     def guesses(self, row: Row) -> tuple[str, ...]:
         """Return what a row lists as guesses."""

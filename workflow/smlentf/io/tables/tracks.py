@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from smlentf.core.errors import SmlentfError
+from smlentf.core.errors import SmlentfError, some
 from smlentf.core.facts import facts_of, usual_name
 from smlentf.core.limits import MAX_TRACKS
 from smlentf.core.names import name_key, tidy
@@ -187,6 +187,11 @@ class TrackTable:
             about.notes.append(
                 f"The guesses in {guessed} row(s) are not used; to accept a row, put an x into its "
                 "column `checked`."
+            )
+        if unclear := labels.unclear_ticks():
+            about.notes.append(
+                f"In the column `checked`, {some(list(map(repr, unclear)), 3)} is not a tick, so "
+                "those rows' guesses are not used; put an x there to accept a row."
             )
         entries = list(self.entries(about.problems, with_facts=with_facts))
         about.written = labels.aliases.written

@@ -45,6 +45,7 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()  # The guesses, letter for letter.
     separator: str = ""  # What joins the tags that smlentf added, if they share a value.
     earlier: tuple[str, ...] = ()  # The guesses that stood here when others took over or joined.
+    of_album: bool = False  # Whether the guesses repeat the owner's genres elsewhere on the album.
     answers: tuple[Applied, ...] = ()  # The oldest first.
     before: BeforeAnswers | None = None
 

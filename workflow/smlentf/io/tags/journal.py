@@ -153,10 +153,10 @@ def _take_line(run: WriteRun, line: dict[str, Any]) -> None:
         run.changes.pop(line["failed"], None)
     elif "restored" in line:
         run.restored.add(line["restored"])
+    elif "standing" in line:
+        run.restored.discard(line["standing"])
     elif not migrations.is_outdated_line(line):
         run.is_undone, run.undone_at = bool(line["undone"]), int(line.get("at", 0))
-        if not run.is_undone:  # Its undo has been taken back.
-            run.restored.clear()
 
 
 @dataclass(frozen=True)
