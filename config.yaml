@@ -137,9 +137,14 @@ tracks_per_job: auto
 # track is.
 excerpt_seconds: null
 
-# [ours] Only this many seconds of each track are decoded, in evenly spaced parts. 90 is a good
-# value. If it is null, the whole track is decoded.
+# [ours] Only this many seconds of each track are decoded, in evenly spaced parts. If it is null,
+# the whole track is. Unless you set it, experiments hear everything, and taggers and models hear 60
+# seconds.
 listen_seconds: null
+
+# [ours] The level at which the pretrained networks hear every track, as a deviation with full scale
+# at 1. If it is null, they hear at most eight patches, at the track's own level.
+network_level: 0.12
 
 # [ours] The frequency of the cochlea's lowest filter, in Hz.
 cochlea_low: 200

@@ -85,7 +85,8 @@ def finished(once, music):
 @pytest.fixture(scope="session")
 def model_file(once, music):
     def make(folder):
-        smlentf("train", music / "tracks.csv", "--model", folder / "m.smlentf", "--config", *SMALL)
+        options = "--system", "cortical", "--config", *SMALL
+        smlentf("train", music / "tracks.csv", "--model", folder / "m.smlentf", *options)
 
     return once("model", make) / "m.smlentf"
 
@@ -116,7 +117,8 @@ def tagged_files(once, music):
                 file.save()
                 bass += [f"Music/{path.name}"] * ("bass" in tags)
         (folder / "low end.m3u").write_text("\n".join(bass))
-        smlentf("train", "Music", "low end.m3u", "--model", "m", "--config", "folds=4", cwd=folder)
+        options = "--system", "cortical", "--config", "folds=4"
+        smlentf("train", "Music", "low end.m3u", "--model", "m", *options, cwd=folder)
 
     return once("tagged-files", make)
 

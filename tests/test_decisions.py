@@ -153,6 +153,6 @@ def test_the_estimate_allows_for_questions_from_the_top():
         truth = random.random(1200) < expit(-2 + slope * ndtri(asked_at))
         found = teaching.estimate(asked_at, truth * 1.0, 100_000)
         share = expit(-2 + slope * random.normal(size=100_000)).mean()
-        assert found.roc_auc[1] == pytest.approx(area, abs=0.06)
-        assert found.share[1] == pytest.approx(share, abs=0.04)
+        assert found.roc_auc == pytest.approx(area, abs=0.06)
+        assert found.share == pytest.approx(share, abs=0.04)
     assert truth.mean() > 2 * share

@@ -87,6 +87,9 @@ def undeclared(traced, changed=lambda spec: spec):
             *(os.path.normpath(home / "r" / each) for each in arguments),
             spec.arguments.get("listing"),
         }
+        if rule == "tag":  # The stamps of the audio that its batch lists are in its digest.
+            listed = json.loads(Path(spec.arguments["listing"]).read_text())[1]
+            declared |= {track["path"] for track in listed}
         names = names if "settings" in spec.arguments else ()  # Then they come from a model.
         read = {path for path in files if Path(path).is_relative_to(home) and Path(path).is_file()}
         if lacking := (read - declared) | (set(names) - NO_INFLUENCE - set(spec.settings)):

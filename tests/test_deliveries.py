@@ -44,7 +44,7 @@ def booth(music, tmp_path):
         "utf-8",
     )
     here = "--config", f"path_prefixes={THERE}={tmp_path}"
-    smlentf("train", "rb.xml", "--model", "m", *here, cwd=tmp_path)
+    smlentf("train", "rb.xml", "--model", "m", "--system", "cortical", *here, cwd=tmp_path)
     truth = {f"Né #{n} & co.wav": CRATES["drums" in row["tags"]] for n, row in enumerate(rows)}
     return tmp_path, ("--model", "m", *here), truth
 

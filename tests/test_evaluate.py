@@ -25,7 +25,9 @@ def halves(once, finished, music):
         rows = rows_of(music)
         write_rows(folder / "test.csv", [row for row in rows if row["track"] in tested])
         table = write_rows(folder / "train.csv", [r for r in rows if r["track"] not in tested])
-        train(table, **dict(pair.split("=") for pair in SMALL)).save(folder / "m.smlentf")
+        train(table, system="cortical", **dict(pair.split("=") for pair in SMALL)).save(
+            folder / "m.smlentf"
+        )
 
     return once("halves", make)
 

@@ -22,7 +22,8 @@ def sample_values(folder, name):
     rate, noise = 22_050, np.random.default_rng(0).normal
     music = [melody(25, rate, seed) + noise(0, 0.003, 25 * rate) for seed in (0, 1)]
     signal = np.concatenate([np.zeros(rate), music[0], np.zeros(2 * rate), music[1]])
-    views = extract_features(write_audio(folder / "a.flac", signal, rate, "stereo"), kind=name)
+    file = write_audio(folder / "a.flac", signal, rate, "stereo")
+    views = extract_features(file, kind=name, network_level=None)  # As stored models have it.
     return {
         view: values.ravel()[np.linspace(0, values.size - 1, 11).astype(int)].tolist()
         for view, values in views.items()

@@ -285,7 +285,7 @@ def test_an_answer_that_the_model_has_not_read_counts_whatever_the_files_times(h
         learning.join()
         assert call("learn") == {"note": ""}
     shutil.copy(home / "m.decisions.csv", home / "fresh.decisions.csv")
-    train(home, "folds=4", sources=["Music", "low end.m3u"], model="fresh")
+    train(home, "folds=4", sources=["Music", "low end.m3u", "--system", "cortical"], model="fresh")
     assert header_of(home / "m")["quality"] == header_of(home / "fresh")["quality"]
 
 
@@ -345,7 +345,7 @@ def test_the_command_python_the_page_and_the_workflow_agree(home):
     # All four train the same model.
     train(home, *pairs)
     package.train(home / "Music", decisions=file, **settings).save(home / "python")
-    more = f"decisions={file}", "systems=cortical", "tracks_per_job=12", f"untagged={home}/Music"
+    more = f"decisions={file}", "systems=hybrid", "tracks_per_job=12", f"untagged={home}/Music"
     smlentf("run", home / "Music", "--out", home / "r", "--config", *pairs, *more, "--", "tags")
     with page_of(
         "Music", "--model", "page", "--config", *pairs, f"decisions={file}", cwd=home

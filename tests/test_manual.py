@@ -129,8 +129,8 @@ def follow(page, folder, monkeypatch):
 @pytest.mark.parametrize(
     ("pages", "results"),
     [
-        (["README.md"], ["my.smlentf", "found.m3u8", "results/mine/report.html"]),
-        (["docs/library.md"], ["my.smlentf", "found.m3u8"]),
+        (["README.md"], ["found.m3u8", "results/mine/report.html"]),
+        (["docs/library.md"], ["found.m3u8", "my.smlentf"]),
         (["docs/crates.md"], ["sorted.xml", "sorted"]),
         (["docs/catalogue.md"], ["sheet.xlsx"]),
         (["docs/beets.md"], ["beets/library.smlentf"]),

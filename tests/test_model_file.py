@@ -35,10 +35,11 @@ def test_a_version_2_model_still_gives_its_scores_with_and_without_clues():
     assert len({json.dumps(case["scores"]) for case in cases}) == 4
 
 
-def test_a_version_3_model_still_gives_its_scores():
+@pytest.mark.parametrize(("system", "scores"), [("cortical", "scores"), ("hybrid", "hybrid")])
+def test_a_version_3_model_still_gives_its_scores(system, scores):
     folder = TOP / "tests/stored/v3"
-    tags = load_model(folder / "cortical.smlentf").tag(STORED / "clip.flac", top="all")
-    expected = json.loads((folder / "scores.json").read_text())
+    tags = load_model(folder / f"{system}.smlentf").tag(STORED / "clip.flac", top="all")
+    expected = json.loads((folder / f"{scores}.json").read_text())
     assert {tag.name: tag.score for tag in tags} == pytest.approx(expected, abs=2e-3)
 
 
@@ -75,8 +76,8 @@ def npy(array):
 
 
 def test_a_newer_version_asks_for_an_upgrade(tmp_path):
-    with pytest.raises(SmlentfError, match="version 4, newer.*upgrade"):
-        load_model(rewritten(tmp_path / "m", {"version": 4}))
+    with pytest.raises(SmlentfError, match="version 5, newer.*upgrade"):
+        load_model(rewritten(tmp_path / "m", {"version": 5}))
 
 
 @pytest.mark.parametrize(

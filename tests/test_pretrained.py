@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 import zipfile
 
@@ -18,6 +19,9 @@ from smlentf.features.checkpoints import NETWORKS, layer_name
 from smlentf.features.pretrained import mel_patch, networks
 from smlentf.features.weights import weights_file
 from smlentf.io.npz import load_arrays
+from smlentf.library.analysis import analyse
+from smlentf.systems.builtin.features import Pretrained
+from smlentf.systems.configure import resolve
 from sounds import melody, write_audio
 
 WHEEL = "musicnn-0.1.0-py3-none-any.whl"
@@ -94,21 +98,35 @@ def test_the_input_is_librosas_mel_spectrogram():
 
 def test_embeddings_agree_with_the_makers_own_code(real_data):
     table = pd.read_csv(real_data / "4q/musicnn.csv", index_col="path")[::25]
-    found = (extract_features(real_data / "4q" / path, kind="pretrained") for path in table.index)
+    settings = {"kind": "pretrained", "network_level": None}
+    found = (extract_features(real_data / "4q" / path, **settings) for path in table.index)
     pairs = zip(found, table.to_numpy())
     assert np.mean([np.corrcoef(own["embedding"], row)[0, 1] for own, row in pairs]) > 0.98
 
 
-def test_a_stereo_or_an_integer_copy_is_heard_at_the_same_level(tmp_path):
-    signal = sound(9)
-    mono, quiet = (
-        extract_features(gain * signal, 16_000, kind="pretrained")["embedding"] for gain in (1, 0.7)
-    )
+def test_volume_changes_nothing_unless_the_level_is_null():
+    def heard(gain, **settings):
+        return extract_features(gain * sound(9), 16_000, kind="pretrained", **settings)["embedding"]
+
+    assert np.abs(heard(1) - heard(0.1)).max() < 0.01
+    assert np.abs(heard(1, network_level=None) - heard(0.7, network_level=None)).max() > 0.01
+
+
+def test_a_stereo_or_an_integer_copy_has_the_same_level_of_its_own(tmp_path):
+    signal, own = sound(9), {"kind": "pretrained", "network_level": None}
+    mono = extract_features(signal, 16_000, **own)["embedding"]
     stereo = write_audio(tmp_path / "a.flac", signal, 16_000, "stereo")
-    found = extract_features(stereo, kind="pretrained")["embedding"]
-    whole = extract_features((signal * 2**15).astype("i2"), 16_000, kind="pretrained")["embedding"]
+    whole = extract_features((signal * 2**15).astype("i2"), 16_000, **own)["embedding"]
     assert np.abs(whole - mono).max() < 0.01
-    assert np.abs(found - mono).max() < 0.01 < np.abs(quiet - mono).max()
+    assert np.abs(extract_features(stereo, **own)["embedding"] - mono).max() < 0.01
+
+
+@pytest.mark.parametrize(
+    ("settings", "patches"), [({}, 30), ({"listen_seconds": 60}, 8), ({"network_level": None}, 8)]
+)
+def test_the_networks_hear_everything_unless_told_to_listen_to_parts(settings, patches):
+    part = Pretrained.configured(resolve(settings))
+    assert len(analyse([part], sound(90), 16_000)[0].segments) == patches
 
 
 def test_the_shortest_track_has_a_patch():
@@ -117,9 +135,11 @@ def test_the_shortest_track_has_a_patch():
 
 def test_the_weights_are_fetched_once_and_with_notice(tmp_path, music, package):
     track, cache = music / read_rows(music / "tracks.csv")[0]["path"], tmp_path / "cache"
-    first = smlentf("tag", track, env=offline(cache, PIP_FIND_LINKS=package.parent))
-    assert "musicnn==0.1.0" in first.stderr and "ISC licence" in first.stderr
-    second = smlentf("tag", track, env=offline(cache))
+    (tmp_path / "pip.py").write_text("raise SystemExit('a stray file was run')")
+    strict = offline(cache, PIP_FIND_LINKS=package.parent, PIP_REQUIRE_HASHES=1)
+    first = smlentf("tag", track, env=strict, cwd=tmp_path)
+    assert all(each in first.stderr for each in ("musicnn==0.1.0", "ISC licence", "BY-NC-SA"))
+    second = smlentf("tag", track, "--starter", env=offline(cache))
     assert (second.stdout, second.stderr) == (first.stdout, "")
     (kept,) = (cache / "weights").iterdir()
     kept.write_bytes(kept.read_bytes()[:1000])
@@ -140,7 +160,12 @@ def test_a_failed_or_damaged_download_leaves_nothing(tmp_path, music, package):
         assert "pip download" in done.stderr
         return done.stderr
 
-    assert "pip could not fetch it" in error()
+    assert all(each in error() for each in ("could not fetch it", "--system cortical", "weights="))
+    with socket.socket() as closed:  # It is bound and does not listen, so it refuses.
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        index = {"PIP_NO_INDEX": 0, "PIP_INDEX_URL": address, "PIP_EXTRA_INDEX_URL": address}
+        assert "index cannot be reached" in error(**index, PIP_PROXY=address)
     assert f"{other}: does not hold {WHEEL}" in error("--config", f"weights={other}")
     with zipfile.ZipFile(shutil.copy(package, other), "a") as archive:
         archive.writestr("musicnn/more.py", "")

@@ -65,7 +65,7 @@ def test_teach_restart_make_a_playlist_write_and_undo(page, untagged, music):
                 f"{3 + yes} found, {count - yes} ruled"
             )
         assert len(set(titles)) == 18 and sum(map(has_drums.get, titles[:6])) >= 4
-        expect(page.locator("#standing")).to_contain_text("ranks tracks is about")
+        expect(page.locator("#standing")).to_contain_text("ranks tracks is roughly")
         asked(page)
         page.keyboard.press("u")
         expect(page.locator("#asked .title")).to_have_text(titles[-1])

@@ -299,7 +299,8 @@ def unheard(untagged, tmp_path):
 
 def test_the_first_analysis_is_counted_usable_and_ended_by_ctrl_c(page, untagged, unheard):
     options = unheard | {"stderr": subprocess.PIPE, "start_new_session": True}
-    with server_of(untagged, "Music", "--model", "m", "--cores", "2", **options) as server:
+    slowly = "--system", "cortical", "--cores", "2", "--config", "listen_seconds=null"
+    with server_of(untagged, "Music", "--model", "m", *slowly, **options) as server:
         page.goto(server.stdout.readline().strip())
         expect(page.locator("#doing")).to_contain_text("of 40")
         expect(page.locator("#summary")).to_contain_text("so far")

@@ -38,7 +38,7 @@ def test_the_learner_finds_a_tag_from_three_examples(untagged, music):
         assert 0 < percentile < 1 and track not in answers.on("beat")
         answers.give([track], "beat", "yes" if truth[track] else "no", percentile)
     progress, unasked = learner.progress("beat"), np.delete(np.arange(32), list(answers.on("beat")))
-    assert progress.yes + progress.no == 15 and progress.roc_auc == sorted(progress.roc_auc) != []
+    assert progress.yes + progress.no == 15 and 0.5 < progress.roc_auc <= 1
     assert roc_auc(learner.chances("beat")[unasked, None], truth[unasked, None])[0] > 0.8
 
 
@@ -130,14 +130,15 @@ def test_another_librarys_model_and_writes_are_not_taken_for_this_ones(home, tmp
         return session
 
     first = opened(home / "Music")
-    first.update_model(is_asked=True)
     applier = Applier(first)
     (other := tmp_path / "Other").mkdir()
     for path in sorted((home / "Music").iterdir())[:8]:
         shutil.copy(path, other)
     applier.apply(applier.plan("grouping")["plan"])
     assert len(applier.earlier_writes()) == 1 and opened(home / "Music").is_up_to_date
-    assert opened(other).model is None and not Applier(opened(other)).earlier_writes()
+    assert (
+        len(opened(other).model.header.tracks) == 6 and not Applier(opened(other)).earlier_writes()
+    )
 
 
 def test_a_genre_can_be_merged_but_not_moved_to_another_field(home):

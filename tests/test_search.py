@@ -1,6 +1,7 @@
 """Queries, playlists and tags over time. The music is synthetic."""
 
 import csv
+import dataclasses
 import io
 import itertools
 import json
@@ -19,6 +20,7 @@ from smlentf.annotation.passages import _COST_OF_A_CUT, passages
 from smlentf.io.playlist import is_our_playlist
 from smlentf.library.score_cache import cached_rows
 from smlentf.search.playlists import playing_order
+from smlentf.systems.builtin.features import Cortical
 from sounds import melody, write_audio
 
 WATCHED = """
@@ -128,7 +130,9 @@ def test_not_and_min_probability(files, model, truth):
         }
 
     drums, fast, both = scores("drums"), scores("fast"), scores("drums", without="fast")
-    assert both == pytest.approx({name: drums[name] * (1 - fast[name]) for name in drums})
+    assert both == pytest.approx(
+        {name: drums[name] * (1 - fast[name]) for name in drums if fast[name] < 0.5}
+    )
     sure = scores("drums", without="fast", min_probability=0.5)
     assert sure and sure == {name: score for name, score in both.items() if score >= 0.5}
     assert all("drums" in truth[name] and "fast" not in truth[name] for name in sure)
@@ -144,10 +148,8 @@ def test_a_persons_tag_is_certain_and_a_guess_is_not(folder, model, truth, tmp_p
     found = package.search([folder, tmp_path / "drums.m3u"], "drums", model=model, top=None)
     scores = {each.title: each.score for each in found}
     assert [scores[name] for name in names] == [1, pytest.approx(0, abs=0.4), 1]
-    assert package.search(folder, model=model, without="drums", top=None)[-1][1:3] == (
-        0,
-        str(given),
-    )
+    others = [each.path for each in package.search(folder, model=model, without="drums", top=None)]
+    assert str(guessed) in others and str(given) not in others
     tracks = package.read_tracks(folder)
     assert len(tracks) == 32 and [each.path for each in tracks if each.tags] == [str(given)]
 
@@ -166,7 +168,7 @@ def test_likeness_needs_no_model_but_your_own_tags_do(files, music):
         "piece-009"
         in json.loads(smlentf(*search, "--like", music / "piece-009.wav").stdout)[0]["path"]
     )
-    assert "is not a starter word" in smlentf(*search, "accordion", status=1).stderr
+    assert "There is no tag" in smlentf(*search, "accordion", status=1).stderr
     assert "gone.wav: is missing" in smlentf(*search, "--like", "gone.wav", status=1).stderr
 
 
@@ -197,8 +199,6 @@ def test_a_playlist_has_limits_names_and_one_copy_of_each_recording(folder, musi
     assert is_our_playlist(inside)
     inside.write_text("\n".join(lines[:-2]) + "\n")
     assert not is_our_playlist(inside)
-    inside.write_text("#EXTM3U\n#EXTINF:-1,a\n/music/a.mp3\n")
-    assert is_our_playlist(inside)
 
 
 def test_the_playing_order_follows_a_line():
@@ -277,11 +277,9 @@ def test_a_passage_is_found_inside_a_mix(mix, model_file, tmp_path):
         "--format",
         "csv",
     )
-    best, other = csv.DictReader(
-        io.StringIO(smlentf(*asked, "--playlist", tmp_path / "p.m3u").stdout)
-    )
+    (best,) = csv.DictReader(io.StringIO(smlentf(*asked, "--playlist", tmp_path / "p.m3u").stdout))
     assert list(best) == ["rank", "path", "score", "start", "end"]
-    assert float(best["start"]) > 34 and float(best["score"]) > 0.5 > float(other["score"])
+    assert float(best["start"]) > 34 and float(best["score"]) > 0.5
     assert "#EXTVLCOPT:stop-time=75.0" in (tmp_path / "p.m3u").read_text()
 
 
@@ -296,7 +294,8 @@ def test_a_varied_track_is_judged_by_its_passages_but_not_by_a_version_1_model(m
         whole = probabilities(model.tag(mix, top="all"))
         return np.abs(whole - np.sqrt(np.square(halves).mean(axis=0))).max()
 
-    assert shortfall(model) < 0.05
+    hears_all = model.system._replace(features=(Cortical(excerpt_seconds=None),))
+    assert shortfall(dataclasses.replace(model, system=hears_all)) < 0.05
     old = package.load_model(TOP / "tests/stored/v1/cortical.smlentf")
     pooled = old.scores({name: view[None] for name, view in package.extract_features(mix).items()})
     assert sorted(tag.score for tag in old.tag(mix, top="all")) == pytest.approx(

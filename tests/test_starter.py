@@ -11,7 +11,11 @@ import smlentf as package
 from running import page_of, read_rows, smlentf, write_rows
 from smlentf.annotation import starter, teaching
 from smlentf.core.ranking import roc_auc
-from smlentf.model.starter import own_model_file, with_starter
+from smlentf.io.cache import data_folder
+from smlentf.model.starter import with_starter
+
+WORDS = {word.name: word for word in starter.WORDS}
+THRESHOLDS = dict(zip(WORDS, starter.calibration().thresholds))
 
 
 @pytest.fixture
@@ -34,16 +38,21 @@ def test_one_command_tags_an_untagged_folder_and_is_undone(blank):
     before = {path: path.read_bytes() for path in (blank / "Music").iterdir()}
     found = printed("tag", "Music", "--top", "all", cwd=blank)
     smlentf("tag", "Music", "--write", cwd=blank)
-    homes = {word.name: word.field for word in starter.WORDS}
     written, count = fields(blank / "Music"), 0
     for each in found:
-        sure = [tag["tag"] for tag in each["tags"] if tag["probability"] >= starter.THRESHOLD]
+        sure = [
+            (WORDS[tag["tag"]].field, tag["tag"])
+            for tag in each["tags"]
+            if tag["probability"] >= THRESHOLDS[tag["tag"]] and "unsure" not in each
+        ]
         own = written[each["path"].removeprefix("Music/")]
-        assert own.get("genre", []) == [tag for tag in sure if homes[tag] == "genre"][:1]
-        assert own.get("mood", []) == [tag for tag in sure if homes[tag] == "mood"]
-        assert own.get("grouping", []) == [t for t in sure if homes[t] in ("voice", "instrument")]
-        count += len(sure)
-    assert count > 20
+        assert own.get("genre", []) == [tag.title() for home, tag in sure if home == "genre"][:1]
+        assert own.get("mood", []) == [tag for home, tag in sure if home == "mood"]
+        assert "grouping" not in own
+        count += len(own.get("genre", []) + own.get("mood", []))
+    assert count > 10
+    asked = printed("tag", "Music", "--write", "--dry-run", "--field", "grouping", cwd=blank)
+    assert {each["field"] for each in asked} == {"grouping"}
     assert not any(track.tags for track in package.read_tracks(blank / "Music"))  # All are guesses.
     assert "No file is changed" in smlentf("tag", blank / "Music", "--write").stderr
     assert "starter" in smlentf("undo", "--list").stdout
@@ -63,7 +72,8 @@ def test_search_python_and_timelines_agree_with_tag(blank):
     assert printed("tag", best, "--timeline")[0]["windows"][0]["tags"]
     assert printed("search", "calm", "--passages", "--like", best, "--in", "Music", cwd=blank)
     assert (
-        "They are blues, " in smlentf("search", "zither", "--in", blank / "Music", status=1).stderr
+        "The tags are blues, "
+        in smlentf("search", "zither", "--in", blank / "Music", status=1).stderr
     )
     assert "no training tracks" in smlentf("tag", best, "--explain", status=1).stderr
 
@@ -147,11 +157,9 @@ def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
         ]
         assert call("browse", tags=["piano"])["tracks"] and call("review_queue") == {"note": ""}
         assert call("review_question")["counts"]["guess"]
-        assert {"mood", "grouping"} <= {row[1] for row in call("plan")["rows"]}
-    model = "--model", own_model_file()
-    trained = [
-        each["path"] for each in printed("search", "calm", *model, "--in", "Music", cwd=blank)
-    ]
+        assert "mood" in {row[1] for row in call("plan")["rows"]}
+    assert not list(data_folder().glob("*.smlentf"))
+    trained = [each["path"] for each in printed("search", "calm", "--in", "Music", cwd=blank)]
     assert len(set(on_page[:10]) & set(trained[:10])) >= 9
     # The answers follow the music when it is moved, and count with no model named.
     moved = shutil.move(blank / "Music", blank / "Moved")
@@ -168,27 +176,28 @@ def test_agreeing_answers_leave_a_prior_nearly_as_it_is():
     assert np.abs(scores - prior).max() < 0.2
 
 
-def test_a_weak_own_tag_does_not_hide_the_starters_word(home):
-    for name in ("01", "02"):
-        file = mutagen.File(home / f"Music/{name}.flac")
-        file["genre"] = "Rock"
-        file.save()
-    joined = with_starter(package.train(home / "Music", system="hybrid"))
-    assert "Rock" not in joined.vocabulary and {"rock", "Dance"} <= set(joined.vocabulary)
+def test_the_genres_compete_and_enough_words_are_written():
+    strengths = np.random.default_rng(0).normal(-2, 2, (50, len(WORDS)))
+    assert (
+        starter.calibration().probabilities(strengths)[:, starter.IS_GENRE].sum(axis=1) < 1
+    ).all()
+    written = [WORDS[name].field for name, cut in THRESHOLDS.items() if np.isfinite(cut)]
+    assert written.count("genre") >= 8 and written.count("mood") >= 2
 
 
-def test_a_hybrid_model_keeps_its_own_tags_beside_the_starters(home):
-    done = smlentf("train", "Music", "--model", "h", "--system", "hybrid", cwd=home)
-    assert "--system hybrid" not in done.stderr
+def test_a_saved_model_keeps_to_its_own_words_but_can_search_for_the_starters(home):
+    smlentf("train", "Music", "--model", "h", cwd=home)
     own, track = package.load_model(home / "h"), home / "Music/00.flac"
-    assert "weights" not in own.header.settings
+    assert own.header.system == "hybrid" and "weights" not in own.header.settings
+    assert {each.tag for each in package.guess(home / "Music", model=own)} <= set(own.vocabulary)
+    assert printed("search", "calm", "--in", "Music", "--model", "h", cwd=home)
+    refused = smlentf("search", "calm", "--in", "Music", "--model", "m", cwd=home, status=1)
+    assert "leave out --model" in refused.stderr
 
     def chances(model):
         return {t.name: t.probability for t in model.tag(track, top="all", known_tags=["Dance"])}
 
-    unsure = {each["tag"] for each in own.quality if each["threshold"] is None}
-    words = chances(package.starter_model())
-    expected = words | chances(own) | {tag: words[tag] for tag in unsure & words.keys()}
+    expected = chances(package.starter_model()) | chances(own)
     assert chances(with_starter(own)) == pytest.approx(expected)
     assert any(tag.because for tag in with_starter(own).tag(track, top="all", explain=True))
     assert with_starter(cortical := package.load_model(home / "m")) is cortical

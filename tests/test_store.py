@@ -141,7 +141,7 @@ def test_a_run_a_move_other_batches_and_training_share_one_analysis(music, tmp_p
     folder.rename(tmp_path / "moved")
     again = "run", "moved/tracks.csv", "--out", "two", *config, "tracks_per_job=16", "--", table
     assert jobs(smlentf(*again, "--verbose", **options))["extract"] >= 2
-    smlentf("train", "moved/tracks.csv", "--model", "m", *config, **options)
+    smlentf("train", "moved/tracks.csv", "--model", "m", "--system", "cortical", *config, **options)
     assert len(before) == 32 and stored() == before
     assert (tmp_path / "one" / table).read_bytes() == (tmp_path / "two" / table).read_bytes()
 

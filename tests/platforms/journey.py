@@ -91,7 +91,9 @@ def write_export():
 def check_train_and_tag():
     assert f"{len(files())} audio files" in smlentf("check", "Music")[0]
     assert "another machine" not in smlentf("check", "rekordbox.xml")[0]
-    said = smlentf("train", "Music", "rekordbox.xml", "--model", "m", "--cores", 2)[1]
+    said = smlentf(
+        "train", "Music", "rekordbox.xml", "--model", "m", "--system", "cortical", "--cores", 2
+    )[1]
     assert "4 tags from 32 tracks" in said and "Wärm & slow" in said
     found = rows("tag", "Music", "--model", "m", "--top", "all", "--cores", 2)
     found += rows("tag", files()["00 Björk.flac"], "--top", "all", "--config", f"weights={HOME}")

@@ -168,9 +168,7 @@ class SmlentfPlugin(BeetsPlugin):
         super().__init__()
         self._usual_model = Path(config.config_dir(), "library.smlentf")
         model = str(self._usual_model)
-        self.config.add(
-            {"auto": True, "model": model, "system": "cortical", "min_probability": None}
-        )
+        self.config.add({"auto": True, "model": model, "system": "hybrid", "min_probability": None})
         for name, field in _media_fields().items():
             with suppress(ValueError):  # Another plug-in may have added it.
                 self.add_media_field(name, field)

@@ -119,7 +119,8 @@ properties:
     type: [number, 'null']
     minimum: 3
   listen_seconds:
-    description: Only this many seconds of each track are decoded, in evenly spaced parts. 90 is a good value. If it is null, the whole track is decoded.
+    description: Only this many seconds of each track are decoded, in evenly spaced parts. If it is null, the whole track is. Unless you set it, experiments hear everything, and taggers and models hear
+      60 seconds.
     type: [number, 'null']
     minimum: 15
   beta: {description: The weight of the l1 graph W2 in the matrix M., type: number, minimum: 0, maximum: 100000}
@@ -162,6 +163,11 @@ properties:
     maxItems: 64
     items: {type: number, minimum: 0.1, maximum: 256}
   exponent: {description: The power to which the modulation energies are raised., type: number, exclusiveMinimum: 0, maximum: 2}
+  network_level:
+    description: The level at which the pretrained networks hear every track, as a deviation with full scale at 1. If it is null, they hear at most eight patches, at the track's own level.
+    type: [number, 'null']
+    exclusiveMinimum: 0
+    maximum: 1
   precomputed:
     description: 'A table of embeddings that you computed elsewhere, or several by name: {musicnn: a.csv, clap: b.csv}.'
     type: [string, object, 'null']

@@ -67,7 +67,7 @@ def extract_features(
 def train(
     tracks: Paths,
     *,
-    system: str = "cortical",
+    system: str = "hybrid",
     cores: int = 1,
     **settings: Any,
 ) -> Model:
@@ -103,16 +103,18 @@ def guess(
     """Return a `Guess` for each guess that `smlentf tag` would add, and write nothing.
 
     They are those for the files or, if the only source is a table, for its filled copy. With no
-    model, they are starter words. A file that cannot be used gets a warning.
+    model, they come from the library's own tagger. A file that cannot be used gets a warning.
     """
     from smlentf.model.choosing import TagOptions
+    from smlentf.model.own_tagger import own_tagger
     from smlentf.model.starter import starter_model
     from smlentf.model.tagger import Tagger, settings_for
     from smlentf.writing.plan import plan
     from smlentf.writing.table import destination_of
 
-    model = model or starter_model()
-    tagger = Tagger.open(model, settings_for(model, settings), _paths(sources), cores)
+    first = model or starter_model()
+    tagger = Tagger.open(first, settings_for(first, settings), _paths(sources), cores)
+    tagger = tagger if model else own_tagger(tagger)
     options = TagOptions(top, min_probability, tagger.settings.ranking)
     found = [
         Guess(

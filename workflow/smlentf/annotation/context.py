@@ -154,8 +154,11 @@ def _held_out_names(state: State, labels: Labels) -> list[_NameClues]:
     ]
 
 
-def fit(heard: Array, labels: Labels, seed: int) -> State:
-    """Learn the clues' weights. `heard` has held-out log odds by sound for each case of names."""
+def fit(heard: Array, labels: Labels, seed: int, by_sound_alone: Array) -> State:
+    """Learn the clues' weights. `heard` has held-out log odds by sound for each case of names.
+
+    A field whose tags all go `by_sound_alone` takes no clues.
+    """
     assert labels.context is not None
     artists, albums, fields = labels.context
     truth, known, rng = labels.matrix, labels.known, np.random.default_rng(seed)
@@ -186,7 +189,11 @@ def fit(heard: Array, labels: Labels, seed: int) -> State:
         own, clues = fields == field, by_name[named]
         as_new, start = weights[[_NEW_ARTIST, _NEW_ALBUM], case, own.argmax()]
         pairs = np.flatnonzero(in_case[case] & own & (clues.case == named))
-        if len(pairs) and (named, case) != (_NEW_ARTIST, _NO_TAGS):
+        if (
+            len(pairs)
+            and not by_sound_alone[own].all()
+            and (named, case) != (_NEW_ARTIST, _NO_TAGS)
+        ):
             at = np.unravel_index(rng.permutation(pairs)[:_MOST_PAIRS], truth.shape)
             base, trust = logit(frequency)[at[1]], clues.reliability[at] + (named == _NEW_ARTIST)
             columns = (

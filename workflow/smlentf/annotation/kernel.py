@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
+from smlentf.annotation import starter
 from smlentf.annotation.calibration import fit_curves
 from smlentf.annotation.ridge import Regression, blocks_of
 from smlentf.annotation.similarity import fit_space, kernel, place
@@ -43,6 +44,7 @@ _IMITATION_RIDGE = 0.01  # The scores to imitate have no noise to smooth away.
 _SMOOTHING = (1.0, 0.5, 0.0)
 _INTERCEPT = 10.0  # Added to the kernel, so that the mean of a tag is all but free of the ridge.
 _BLOCK, _PARTS = 2048, 5
+_LEAST_SPREAD = 0.1  # Of a tag's log-odds.
 _SAME_RECORDING = 0.98  # Of the kernel.
 
 
@@ -140,6 +142,26 @@ def _unseen_scores(
     return scores
 
 
+def _add_priors(state: State, unseen: Array, views: Views, labels: Labels, words: Array) -> None:
+    """Join the starter's log-odds to the scores of its words, in the state and in `unseen`."""
+    from smlentf.annotation.prior import fit_weights  # Scoring needs none of its imports.
+
+    log_odds, is_certain = starter.log_odds(views), labels.known & ~labels.assumed_negative
+    gains, constants = np.zeros((2, len(words)))
+    for tag in np.flatnonzero(words >= 0):
+        rows, prior = is_certain[:, tag], log_odds[:, words[tag]]
+        of_kernel, of_starter, constant = fit_weights(
+            unseen[0, rows, tag], prior[rows], labels.matrix[rows, tag]
+        )
+        joined = of_kernel * unseen[:, :, tag] + of_starter * prior + constant
+        mean, spread = joined[0].mean(), max(joined[0].std(), _LEAST_SPREAD)
+        unseen[:, :, tag] = (joined - mean) / spread
+        state["coefficients"][:, tag] *= of_kernel / spread
+        state["slopes"][tag], state["offsets"][tag] = spread, mean
+        gains[tag], constants[tag] = of_starter / spread, (constant - mean) / spread
+    state |= {"prior_words": words, "prior_gains": gains, "prior_constants": constants}
+
+
 def fit(
     views: Views, labels: Labels, *, label_smoothing: bool, kernel_landmarks: int, seed: int
 ) -> State:
@@ -185,9 +207,11 @@ def fit(
         "smoothing": np.array(strength),
         "slopes": slopes,
         "offsets": offsets,
-        f"{TRANSIENT}without_artist": unseen[0].astype(np.float32),
-        f"{TRANSIENT}without_track": unseen[-1].astype(np.float32),
     }
+    if labels.priors is not None and starter.can_score(views):
+        _add_priors(state, unseen, views, labels, labels.priors)
+    state[f"{TRANSIENT}without_artist"] = unseen[0].astype(np.float32)
+    state[f"{TRANSIENT}without_track"] = unseen[-1].astype(np.float32)
     if not known.all():
         state["known"] = known
     if presumed.any():
@@ -195,16 +219,20 @@ def fit(
     if labels.context:
         from smlentf.annotation import context  # Scoring by sound needs none of its imports.
 
-        state |= prefixed("context", context.fit(slopes * unseen + offsets, labels, seed))
+        # Blanks that stand in for a no would tell every untagged artist to lack a starter word.
+        alone = presumed & (state.get("prior_words", -1) >= 0)
+        state |= prefixed("context", context.fit(slopes * unseen + offsets, labels, seed, alone))
     return state
 
 
-def imitate(state: State, tag: int, log_odds: Array) -> None:
-    """Refit one tag in place, so that it gives the training tracks these log-odds."""
-    landmarks, mean, spread = state["landmarks"], log_odds.mean(), max(log_odds.std(), 1e-3)
+def imitate(state: State, tag: int, log_odds: Array, prior: Array) -> None:
+    """Refit one starter word in place, so that it gives the training tracks these log-odds."""
+    landmarks, mean = state["landmarks"], log_odds.mean()
+    spread = max(log_odds.std(), _LEAST_SPREAD)
     system = kernel(landmarks, landmarks) + _INTERCEPT + _IMITATION_RIDGE * np.eye(len(landmarks))
-    targets = (log_odds[state["landmark_rows"]] - mean) / spread
-    state["coefficients"][:, tag] = np.linalg.solve(system, targets)
+    corrections = (log_odds - prior)[state["landmark_rows"]] / spread
+    state["coefficients"][:, tag] = np.linalg.solve(system, corrections)
+    state["prior_gains"][tag], state["prior_constants"][tag] = 1 / spread, -mean / spread
     state["slopes"][tag], state["offsets"][tag] = spread, mean
 
 
@@ -218,7 +246,11 @@ def _with_probabilities(state: State, scores: Array) -> Scores:
 
 def predict(state: State, views: Views) -> Scores:
     """`score` is in standard deviations of the tag's held-out scores: how distinctive it is."""
-    return _with_probabilities(state, _to_landmarks(state, views) @ state["coefficients"])
+    scores = _to_landmarks(state, views) @ state["coefficients"]
+    if "prior_words" in state:
+        priors = starter.log_odds(views)[:, state["prior_words"]]
+        scores += state["prior_gains"] * priors + state["prior_constants"]
+    return _with_probabilities(state, scores)
 
 
 def left_out(state: State, with_artist: bool) -> Scores:

@@ -1,22 +1,23 @@
 """Define the starter vocabulary: words that the pretrained networks can give with no training.
 
-A word's strength is a sum and difference of the logarithms of some of the networks' own tags. Two
-numbers for each word, which benchmarks/starter.py fits, turn that into a probability.
+A word's strength is a sum and difference of the logarithms of some of the networks' own tags. A
+slope and an offset turn that into a probability, and the genres share theirs by a softmax. Those
+two numbers and a threshold for each word are fitted by benchmarks/starter.py.
 """
 
 import json
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit, softmax
 
 from smlentf.core.arrays import Array, Scores, Views
 from smlentf.core.names import name_key
 
 CALIBRATION = Path(__file__).with_name("starter.json")
-THRESHOLD = 0.7  # A word is written from this probability up.
 # These are the networks' tags, in the order of their outputs.
 _MSD = (
     "rock pop alternative indie electronic female_vocalists dance 00s alternative_rock jazz "
@@ -33,6 +34,7 @@ _MTT = (
 ).split()
 _OUTPUTS = [*(f"msd/{tag}" for tag in _MSD), *(f"mtt/{tag}" for tag in _MTT)]
 _FLOOR = 1e-5
+_AGAINST_CLASSICAL = 2.0  # The first network has no such tag, and calls that music jazz or folk.
 _USUAL_SPREAD = 2.0  # This is roughly the deviation of a word's log-odds between tracks.
 
 
@@ -58,6 +60,7 @@ WORDS = (
     Word("folk", "genre", "msd/folk"),
     Word("hip-hop", "genre", "msd/hip-hop", ("hip hop", "hiphop", "rap", "hip-hop/rap")),
     Word("jazz", "genre", "msd/jazz"),
+    Word("metal", "genre", "msd/metal msd/heavy_metal mtt/metal", ("heavy metal",)),
     Word("new age", "genre", "mtt/new_age msd/ambient"),
     Word("pop", "genre", "msd/pop mtt/pop"),
     Word("rock", "genre", "msd/rock mtt/rock", ("pop/rock",)),
@@ -101,6 +104,7 @@ WORDS = (
         "mtt/vocal mtt/vocals mtt/singing -msd/instrumental -mtt/no_vocals -mtt/no_voice",
         ("vocals",),
     ),
+    Word("choir", "instrument", "mtt/choir mtt/choral", ("choirs",)),
     Word("drums", "instrument", "mtt/drums", ("drum kit", "kit", "percussion")),
     Word("flute", "instrument", "mtt/flute", ("flutes",)),
     Word("guitar", "instrument", "mtt/guitar", ("guitars",)),
@@ -113,6 +117,26 @@ WORDS = (
     ),
     Word("synth", "instrument", "mtt/synth", ("synths", "synthesizer", "synthesiser")),
 )
+IS_GENRE = np.array([word.field == "genre" for word in WORDS])
+# The networks have no tag for these sounds, so the terms were picked one by one to tell generated
+# examples from music. Each formula has the strength above which a sound is not music.
+_OTHER_SOUNDS = {
+    "speech": (
+        "msd/00s msd/experimental msd/party mtt/harp -msd/90s -msd/catchy -mtt/no_vocals "
+        "-mtt/no_vocal -mtt/no_voice -mtt/quiet -mtt/sitar -mtt/solo",
+        2.0,
+    ),
+    "noise": (
+        "msd/00s msd/folk mtt/loud mtt/cello mtt/no_voice -msd/alternative_rock -mtt/flute "
+        "-msd/male_vocalists -msd/female_vocalist -mtt/no_vocals -mtt/no_vocal -mtt/country",
+        1.4,
+    ),
+    "tone": (
+        "msd/female_vocalists msd/experimental msd/party msd/catchy msd/happy mtt/quiet "
+        "-msd/beautiful -msd/80s -msd/guitar -msd/sexy -mtt/no_vocals -mtt/dance",
+        0.42,
+    ),
+}
 _COLUMNS = {name: at for at, word in enumerate(WORDS) for name in (word.name, *word.synonyms)}
 
 
@@ -127,13 +151,12 @@ def column_of(tag: str, field: str = "") -> int | None:
 
 
 @cache
-def _formulas() -> Array:
-    """Return the weight of each output of the networks in each word."""
-    weights = np.zeros((len(_OUTPUTS), len(WORDS)))
-    for column, word in enumerate(WORDS):
-        for term in (terms := word.formula.split()):
-            sign = -1 if term.startswith("-") else 1
-            weights[_OUTPUTS.index(term.removeprefix("-")), column] = sign / len(terms)
+def _weights(formula: str) -> Array:
+    """Return the weight of each output of the networks in a formula."""
+    weights = np.zeros(len(_OUTPUTS))
+    for term in (terms := formula.split()):
+        sign = -1 if term.startswith("-") else 1
+        weights[_OUTPUTS.index(term.removeprefix("-"))] = sign / len(terms)
     return weights
 
 
@@ -148,27 +171,64 @@ def can_score(views: Views) -> bool:
     return [view.shape[1:] for view in _outputs(views)] == [(len(_MSD),), (len(_MTT),)]
 
 
+def _applied(formulas: Iterable[str], outputs: Array) -> Array:
+    return np.log(outputs + _FLOOR) @ np.column_stack(list(map(_weights, formulas)))
+
+
 def strengths(views: Views) -> Array:
     """Return each word's strength in each track, before calibration."""
-    return np.log(np.hstack(_outputs(views)).astype(float) + _FLOOR) @ _formulas()
+    outputs = np.hstack(_outputs(views)).astype(float)
+    found = _applied((word.formula for word in WORDS), outputs)
+    not_classical = np.log(1 + _FLOOR - outputs[:, [_OUTPUTS.index("mtt/classical")]])
+    are_rivals = IS_GENRE & (np.arange(len(WORDS)) != _COLUMNS["classical"])
+    return found + _AGAINST_CLASSICAL * not_classical * are_rivals
+
+
+def strangeness(views: Views) -> Array:
+    """Return how far each track is past the limit of music, as speech, as noise and as a tone."""
+    formulas, limits = zip(*_OTHER_SOUNDS.values())
+    found = _applied(formulas, np.hstack(_outputs(views)).astype(float)) - np.array(limits)
+    # Staccato music has the pauses of speech, but no voice.
+    found[:, 0] = np.minimum(found[:, 0], strengths(views)[:, _COLUMNS["vocal"]])
+    return found
+
+
+class Calibration(NamedTuple):
+    """Holds three numbers for each word. One that is only for searching has no finite threshold."""
+
+    slopes: Array
+    offsets: Array
+    thresholds: Array
+
+    def probabilities(self, strengths: Array) -> Array:
+        """Return each word's probability. The genres compete, also with one that has no word."""
+        log_odds = self.slopes * strengths + self.offsets
+        found, genres = expit(log_odds), np.pad(log_odds[:, IS_GENRE], ((0, 0), (0, 1)))
+        found[:, IS_GENRE] = softmax(genres, axis=1)[:, :-1]
+        return found
 
 
 @cache
-def calibration() -> Array:
-    """Return each word's slope and offset, as (2, words)."""
+def calibration() -> Calibration:
+    """Return the calibration that is shipped."""
     stored = json.loads(CALIBRATION.read_bytes())
-    return np.array([stored[word.name] for word in WORDS]).T
+    numbers = np.array([stored[word.name] for word in WORDS], float).T
+    return Calibration(*np.nan_to_num(numbers, nan=np.inf))
+
+
+def log_odds(views: Views) -> Array:
+    """Return each word's log-odds in each track."""
+    return logit(calibration().probabilities(strengths(views)).clip(_FLOOR, 1 - _FLOOR))
 
 
 def scores(views: Views) -> Scores:
     """Return each word's score and probability in each track."""
-    slopes, offsets = calibration()
-    log_odds = slopes * strengths(views) + offsets
-    return Scores(log_odds / _USUAL_SPREAD, expit(log_odds))
+    found = log_odds(views)
+    return Scores(found / _USUAL_SPREAD, expit(found))
 
 
 def prior(tag: str, views: Views) -> Array | None:
     """Return the starter's log-odds that some tracks have a tag, if it knows the tag."""
     if (column := column_of(tag)) is None or not can_score(views):
         return None
-    return scores(views).score[:, column] * _USUAL_SPREAD
+    return log_odds(views)[:, column]

@@ -102,10 +102,10 @@ def percentile_of(row: int, scores: Array, taken: Collection[int]) -> float:
 
 
 class CurveEstimate(NamedTuple):
-    """Each has the 5th, 50th and 95th percentile."""
+    """Holds medians alone, since ranges from the curve miss the truth more often than they say."""
 
-    roc_auc: list[float]
-    share: list[float]  # Of the unasked tracks, that have the tag.
+    roc_auc: float
+    share: float  # Of the unasked tracks, that have the tag.
 
 
 def curve(asked_at: Array, truth: Array) -> tuple[Array, Array]:
@@ -151,6 +151,4 @@ def estimate(asked_at: Array, truth: Array, unasked: int) -> CurveEstimate:
     no = (1 - shares) * unasked / _BINS + np.bincount(bins, 1 - truth, _BINS)
     pairs = np.maximum(yes.sum(axis=1) * no.sum(axis=1), 1e-9)
     areas = (yes * (no.cumsum(axis=1) - no / 2)).sum(axis=1) / pairs
-    return CurveEstimate(
-        *(np.percentile(each, [5, 50, 95]).tolist() for each in (areas, shares.mean(axis=1)))
-    )
+    return CurveEstimate(float(np.median(areas)), float(np.median(shares.mean(axis=1))))

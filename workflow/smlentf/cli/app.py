@@ -19,6 +19,7 @@ from smlentf.cli.options import (
     ModelFile,
     Output,
     Sources,
+    Starter,
     flag,
 )
 from smlentf.core.errors import SmlentfError
@@ -95,8 +96,10 @@ def train(
     model: ModelFile,
     system: Annotated[
         str,
-        Option(metavar="NAME", help="The system to train, such as cortical, hybrid or smlentf."),
-    ] = "cortical",
+        Option(
+            metavar="NAME", help="The system to train, such as cortical, which needs no download."
+        ),
+    ] = "hybrid",
     suggestions: Annotated[
         Path | None,
         Option(metavar="FILE", help="Write the tags that seem missing or wrong, as CSV."),
@@ -180,15 +183,19 @@ def tag(
     ],
     model: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The model file. Without it, the starter words are used."),
+        Option(
+            metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."
+        ),
     ] = None,
+    starter: Starter = False,
     top: Annotated[
         str | None,
         Option(
             metavar="N|all|trusted",
             help="How many tags each track gets. By default, it is as many as your tracks have on "
-            "average, or five for the starter words. When tags are written, the default is "
-            "trusted, which keeps those that are sure enough.",
+            "average, or five with no --model. When tags are written, the default is trusted, "
+            "which keeps those that are sure enough. A number or all forces a choice, even for a "
+            "track that is none of these.",
         ),
     ] = None,
     min_probability: Annotated[
@@ -234,7 +241,8 @@ def tag(
         Field | None,
         Option(
             help="With --write, the field for tags that have none of their own, such as a "
-            "playlist's name. The default is grouping."
+            "taught word. The default is grouping. If you name one, voices and instruments are "
+            "written there too."
         ),
     ] = None,
     only: Annotated[
@@ -274,8 +282,9 @@ def tag(
 ) -> None:
     """Print tags, or put them into your files, playlists, a delivery sheet or your table."""
     from smlentf.cli import common
-    from smlentf.cli.tag import show, show_filling
+    from smlentf.cli.tag import show_all, show_filling
     from smlentf.model.choosing import TagOptions
+    from smlentf.model.own_tagger import own_tagger
     from smlentf.model.starter import model_or_starter
     from smlentf.model.tagger import Tagger, settings_for
     from smlentf.writing.table import catalogue_of, fill_table, is_one_table
@@ -305,11 +314,14 @@ def tag(
         raise SmlentfError(
             "--out cannot be combined with --playlists; run a separate command for each."
         )
+    learns = common.learns(model, starter) and not accept
     loaded = model_or_starter(model)
     settings = settings_for(loaded, common.given(config, None))
     options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
-    loaded.check_options(options)
+    loaded.check_options(options._replace(explain=explain and not learns))
     tagger = Tagger.open(loaded, settings, sources, common.cores(cores))
+    if learns:
+        (tagger := own_tagger(tagger)).model.check_options(options)
     failures = tagger.library.failures
     if timeline:
         from smlentf.cli.timeline import show as show_timelines
@@ -322,12 +334,12 @@ def tag(
         from smlentf.writing.files import accepting, file_changes
 
         where = FileOptions(
-            str(field or "grouping"), into and str(into), list(map(str, only or ())), tidy, refill
+            field and str(field), into and str(into), list(map(str, only or ())), tidy, refill
         )
         if accept:
             planned, name = accepting(tagger.library, where), "accepted guesses"
         else:
-            planned, name = file_changes(tagger, options, where), apply.name_of(model)
+            planned, name = file_changes(tagger, options, where), apply.name_of(tagger.model)
         changes = apply.write(planned, name, failures, keep_time, dry_run)
         show_writing(changes, output, dry_run, settings.tag_separator, accept)
     elif playlists:
@@ -345,7 +357,7 @@ def tag(
         (filling := fill_table(tagger, catalogue_of(tagger), out, options, force)).write()
         show_filling(tagger, filling, output, explain)
     else:
-        show(tagger.tag(tagger.library.tracks, options), output, explain)
+        show_all(tagger, options, output)
     raise typer.Exit(common.report_failures(failures))
 
 
@@ -394,8 +406,11 @@ def search(
     ] = None,
     model: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The model file. Without it, the starter words are used."),
+        Option(
+            metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."
+        ),
     ] = None,
+    starter: Starter = False,
     system: Annotated[
         str,
         Option(
@@ -406,7 +421,9 @@ def search(
     without: Annotated[
         list[str] | None,
         Option(
-            "--not", metavar="TAG", help="A tag that a track should not have. You may repeat it."
+            "--not",
+            metavar="TAG",
+            help="Leave out the tracks that have this tag. You may repeat it.",
         ),
     ] = None,
     like: Annotated[
@@ -442,7 +459,8 @@ def search(
         int | None, Option(min=1, metavar="N", help="List at most this many tracks by one artist.")
     ] = None,
     minutes: Annotated[
-        float | None, Option(min=0.1, metavar="M", help="List at most this many minutes of music.")
+        float | None,
+        Option(min=0.1, metavar="M", help="List at most this many minutes of tracks that match."),
     ] = None,
     passages: Annotated[
         bool, flag("--passages", help="Find passages inside tracks and mixes.")
@@ -475,10 +493,10 @@ def search(
         tags or [], without or [], like or [], min_probability, passages, where or [], new
     )
     given = parse_pairs(config or [])
-    loaded = load_model(model) if model else None
+    learns, loaded = common.learns(model, starter), load_model(model) if model else None
     asked = [name.strip() for name in columns.split(",") if name.strip()]
     how = common.cores(cores), playlist, force, system, ["match", "seconds", *asked]
-    found = search(sources, loaded, query, limits, given, *how)
+    found = search(sources, loaded, query, limits, given, *how, learns=learns)
     show(found, output, passages, asked)
     raise typer.Exit(common.report_failures(found.failures))
 
@@ -493,16 +511,15 @@ def review(
         Path | None,
         Option(
             metavar="FILE",
-            help="The model file, which need not exist yet. Without it, the starter words are "
-            "used.",
+            help="A model to keep what you teach in, which need not exist yet. Without it, the "
+            "page uses the same tagger as `tag` and `search`.",
         ),
     ] = None,
     system: Annotated[
         str,
         Option(
             metavar="NAME",
-            help="The system for a new model. The default is cortical, or hybrid if there is no "
-            "--model.",
+            help="The system for a new model. The default is hybrid.",
         ),
     ] = "",
     port: Annotated[

@@ -31,6 +31,13 @@ def count(top: str | None, *words: str) -> int | str | None:
     return int(top)
 
 
+def learns(model: Path | None, starter: bool) -> bool:
+    """Tell whether a command uses the library's own tagger."""
+    if model and starter:
+        raise SmlentfError("--starter means no model of yours; leave out --starter or --model.")
+    return not (model or starter)
+
+
 def report_failures(failures: list[Failure]) -> int:
     """Name each bad file, and return the exit status."""
     for failure in failures:

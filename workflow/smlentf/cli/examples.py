@@ -4,7 +4,7 @@ EXAMPLES = {
     "check": ["Music", "Music --aliases aliases.yaml"],
     "train": [
         "Music --model my.smlentf",
-        "Music calm.m3u --model my.smlentf --system hybrid",
+        "Music calm.m3u --model my.smlentf --system cortical",
         "rekordbox.xml --model crates.smlentf --config tag_columns=playlist",
     ],
     "evaluate": ["tracks.csv --model my.smlentf", "Music --starter"],

@@ -40,3 +40,6 @@ Force = Annotated[
     flag("--force", help="Replace a file that is edited, or not smlentf's. An input never is."),
 ]
 Output = Annotated[Format, Option("--format", help="How to print the results.")]
+Starter = Annotated[
+    bool, flag("--starter", help="Use the starter words alone, and learn nothing from your tags.")
+]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from smlentf.cli.printer import Line, Styled, Table, print_results, print_table
 from smlentf.core.tracks import Track
+from smlentf.model import doubts
 from smlentf.model.choosing import AllowedTags, Evidence, TagOptions
 from smlentf.model.tagger import Tagged, Tagger
 from smlentf.writing.crates import Crates
@@ -47,7 +48,8 @@ def _as_json(found: Tagged, explain: bool) -> dict[str, object]:
         | ({"clues": found.gains[rank - 1]} if found.gains else {})
         for rank, tag in enumerate(found.tags, 1)
     ]
-    return {"path": found.track.id, "tags": entries}
+    unsure = {"unsure": doubts.CAUSES[found.doubt]} if found.doubt else {}
+    return {"path": found.track.id, "tags": entries, **unsure}
 
 
 def _named(evidence: Evidence) -> str:
@@ -57,7 +59,9 @@ def _named(evidence: Evidence) -> str:
 
 def _paragraph(found: Tagged) -> list[Line]:
     lines: list[Line] = [[Styled(found.track.id, "bold")]]
-    if not found.tags:
+    if found.doubt:
+        lines.append([Styled(f"  unsure: it {doubts.CAUSES[found.doubt]}", "dim")])
+    elif not found.tags:
         lines.append([Styled("  no tag is likely enough", "dim")])
     for at, tag in enumerate(found.tags):
         strength = f"{tag.score:5.2f}" if tag.probability is None else f"{tag.probability:5.0%}"
@@ -74,11 +78,25 @@ def show(tagged: Iterable[Tagged], output: str, explain: bool) -> None:
     print_results(output, table=map(_paragraph, tagged), csv=_rows(tagged, explain), json=items)
 
 
+def show_all(tagger: Tagger, options: TagOptions, output: str) -> None:
+    """Print the tags of every track of a library, and count the tracks that are in doubt."""
+    in_doubt = []
+
+    def noted(found: Tagged) -> Tagged:
+        in_doubt.append(found.doubt)
+        return found
+
+    show(map(noted, tagger.tag(tagger.library.tracks, options)), output, options.explain)
+    doubts.report(in_doubt, options.is_forced)
+
+
 def _guessed(tagger: Tagger, everyone: Sequence[Planned], explain: bool) -> Iterator[Tagged]:
     """Yield each track with its planned guesses as its tags. Their reasons take another look."""
     if not explain:
         none = np.empty(0)
-        yield from (Tagged(p.track, [g.tag for g in p.guesses], none, none) for p in everyone)
+        for each in everyone:
+            tags = [guess.tag for guess in each.guesses]
+            yield Tagged(each.track, tags, none, none, doubt=each.doubt)
         return
     names = {each.track.id: [guess.tag.name for guess in each.guesses] for each in everyone}
 

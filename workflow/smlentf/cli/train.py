@@ -5,7 +5,7 @@ import logging
 from smlentf.cli.printer import Table, print_table
 from smlentf.core.errors import some
 from smlentf.core.tracks import RARE
-from smlentf.model.advice import ENOUGH_TO_START, LITTLE, hybrid_may_help, looser_options, use_of
+from smlentf.model.advice import ENOUGH_TO_START, LITTLE, looser_options, use_of
 from smlentf.model.header import Header, TagQuality
 from smlentf.model.train import Training, TrainingFiles
 from smlentf.model.trust import best_tags_first
@@ -23,8 +23,7 @@ def _when_filled(quality: TagQuality) -> list[str]:
 
 def _row(header: Header, at: int) -> list[str]:
     quality, known = header.quality[at], header.known_artist_quality
-    figures = [*_when_filled(quality), *(_when_filled(known[at]) if known else ())]
-    figures.append(_shown(quality.roc_auc, ".2f"))
+    figures = _when_filled(known[at] if known and quality.threshold is None else quality)
     if quality.tag in header.unmeasured:
         figures = [""] * len(figures)
     return [quality.tag, str(quality.tracks), use_of(header, at), *figures]
@@ -38,14 +37,12 @@ def _show_quality(header: Header) -> None:
     shown = [at for at in order if header.quality[at].tracks >= RARE]
     if shown:
         headings = ["Tag", "Tracks", "Use", "Right", "Found"]
-        headings += ["Known artist: right", "Found"] * bool(known) + ["ROC-AUC"]
         print_table(Table(headings, (_row(header, at) for at in shown), text_columns=(0, 2)))
         log.info(
             "\nA tag is filled in only where it should be right %.0f%% of the time "
             "(min_precision). Right says how often a written tag should be right. Found says "
-            "what share of the tracks that deserve the tag will get it. ROC-AUC says how well "
-            "the tag works in a search: 0.5 is chance, and 1 is perfect. These were measured on "
-            "artists that the model had not learned from.%s",
+            "what share of the tracks that deserve the tag will get it. These were measured on "
+            "artists that the model had not learned from.%s --quality FILE gives more figures.",
             100 * (header.min_precision or 0),
             " For known artists, they were measured on albums that it had not learned from."
             if known
@@ -72,11 +69,6 @@ def show(training: Training, files: TrainingFiles) -> None:
     _show_quality(header)
     sizes = len(header.vocabulary), len(header.tracks)
     log.info("Wrote %s: %s, %d tags from %d tracks.", files.model, header.system, *sizes)
-    if header.system == "cortical" and hybrid_may_help(header):
-        log.info(
-            "Many of your tags have few examples, so --system hybrid may learn them better. It "
-            "adds two pretrained networks, which are a download of 29 MB."
-        )
     if files.suggestions:
         log.info("Wrote %s: %d tags that seem missing or wrong.", files.suggestions, suggested)
     elif suggested:

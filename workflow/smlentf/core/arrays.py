@@ -50,6 +50,7 @@ class Labels:
     unknown: Array | None = None  # (tracks, tags), true where nobody has said yes or no
     context: TrainingContext | None = None
     presumed: Array | None = None  # (tracks, tags), true where a blank is an assumed negative
+    priors: Array | None = None  # (tags,), the place of each tag's starter word, or -1
 
     @property
     def known(self) -> Array:
@@ -78,9 +79,9 @@ class Labels:
                 context.artists[rows], context.albums[rows], context.fields[tags]
             )
         presumed = None if self.presumed is None else part(self.presumed)
-        return Labels(
-            part(self.matrix), part(self.weights), self.groups[rows], unknown, context, presumed
-        )
+        priors = None if self.priors is None else self.priors[tags]
+        matrix, weights = part(self.matrix), part(self.weights)
+        return Labels(matrix, weights, self.groups[rows], unknown, context, presumed, priors)
 
     def seen(self) -> tuple["Labels", Array]:
         """Drop tags that no track has, so test-only tags cannot leak. Also return the mask."""

@@ -322,8 +322,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     listen_seconds: Annotated[
         float | None,
         Setting(
-            "Only this many seconds of each track are decoded, in evenly spaced parts. 90 is a "
-            "good value. If it is null, the whole track is decoded.",
+            "Only this many seconds of each track are decoded, in evenly spaced parts. If it is "
+            "null, the whole track is. Unless you set it, experiments hear everything, and "
+            "taggers and models hear 60 seconds.",
             minimum=15,
         ),
     ] = None

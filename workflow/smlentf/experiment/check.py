@@ -15,7 +15,7 @@ from smlentf.datasets.prepare import prepared
 from smlentf.experiment.synonyms import Synonyms, find_synonyms
 from smlentf.io.audio.sound import open_audio
 from smlentf.io.files import stamp
-from smlentf.io.index import file_tags, recording_of
+from smlentf.io.index import file_index, file_tags, recording_of
 from smlentf.io.scan import Scan
 from smlentf.io.source_kinds import kind_of
 from smlentf.library.copies import find_copies
@@ -27,7 +27,7 @@ from smlentf.systems import registry
 from smlentf.systems.builtin.features import Cortical
 from smlentf.systems.parts import FeatureTable
 from smlentf.systems.selection import choose_systems, reading_notes
-from smlentf.systems.system import features_named, table_names
+from smlentf.systems.system import audio_features, features_named, table_names
 
 _WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
 _OPENING_SECONDS = 5
@@ -62,12 +62,17 @@ def _is_small(paths: Sequence[str]) -> bool:
 
 def _synonyms(library: Library, listens: bool, warnings: list[str]) -> list[Synonyms]:
     """Find synonyms. Unless it `listens`, a large library is heard only as far as it is stored."""
-    part = Cortical.configured(library.settings)
+    (part,) = audio_features("cortical", library.settings)  # So that `train` can use the work.
+    assert isinstance(part, Cortical)
+
+    def is_analysed(track: Track) -> bool:
+        seconds = file_index().look_up(track.path).seconds
+        return is_stored(part, recording_of(track.path), seconds=seconds)
 
     def listen(tracks: Sequence[Track]) -> tuple[list[Track], Views]:
         tracks = [track for track in tracks if track.path and stamp(track.path)]
         if not (listens or _is_small([track.path for track in tracks])):
-            stored = [track for track in tracks if is_stored(part, recording_of(track.path))]
+            stored = list(filter(is_analysed, tracks))
             if len(stored) < len(tracks):
                 warnings.append(
                     "With --aliases FILE, `check` also looks for synonyms whose tracks sound alike."

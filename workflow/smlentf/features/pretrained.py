@@ -17,7 +17,8 @@ from smlentf.io.npz import load_arrays
 
 _FFT, _HOP = 512, 256
 _PATCH = (FRAMES - 1) * _HOP + _FFT  # Samples, which last 3 s.
-_MOST_PATCHES = 8
+_PATCHES_AT_OWN_LEVEL = 8
+_SPARSE_SECONDS, _FEWEST_SPARSE = 7.5, 4  # Fewer patches than these change the tags.
 
 
 @cache
@@ -44,7 +45,7 @@ def _mel_filters() -> Array:
 
 
 def mel_patch(signal: Array) -> Array:
-    """Return the networks' input for 3 s of sound at its own level, as (frames, bands)."""
+    """Return the networks' input for 3 s of sound, as (frames, bands)."""
     window = np.hanning(_FFT + 1)[:-1].astype(np.float32)
     spectra = fft.rfft(sliding_window_view(signal, _FFT)[::_HOP] * window)
     return np.log10(1 + 10_000 * (np.square(np.abs(spectra)) @ _mel_filters()))
@@ -55,11 +56,26 @@ def _views(patch: Array, nets: Mapping[str, Network]) -> Views:
     return {"embedding": embedding, "msd_tags": msd_tags, "mtt_tags": mtt_tags}
 
 
-def segments(audio: Audio, weights: Path) -> Iterator[Segment]:
-    """Yield equal parts of the sound, each with the features of the patch in its middle."""
-    count = min(_MOST_PATCHES, max(1, round(audio.samples / _PATCH)))
+def _patch_count(audio: Audio, level: float | None, is_sparse: bool) -> int:
+    if level is None:
+        most = _PATCHES_AT_OWN_LEVEL
+    elif is_sparse:
+        most = max(_FEWEST_SPARSE, audio.piece_count(_SPARSE_SECONDS))
+    else:
+        most = audio.samples
+    return min(most, max(1, round(audio.samples / _PATCH)))
+
+
+def segments(
+    audio: Audio, weights: Path, level: float | None, is_sparse: bool
+) -> Iterator[Segment]:
+    """Yield equal parts of the sound, each with the features of the patch in its middle.
+
+    The sound is scaled to the deviation `level`, or keeps its own if that is None.
+    """
+    count, gain = _patch_count(audio, level, is_sparse), np.float32(level or audio.level)
     share, length = audio.samples // count, min(_PATCH, audio.samples)
     for offset in range(0, count * share, share):
         start = min(max(0, offset + (share - length) // 2), audio.samples - length)
-        signal = np.resize(audio.read(start, length), _PATCH) * np.float32(audio.level)
+        signal = np.resize(audio.read(start, length), _PATCH) * gain
         yield Segment(*audio.times(offset, share), _views(mel_patch(signal), networks(weights)))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Segment, Views
 from smlentf.core.errors import AudioError
@@ -41,7 +42,8 @@ def _pooled(part: FeatureSet, segments: Sequence[Segment]) -> Views:
 
 
 def _windows(part: FeatureSet, audio: "Audio") -> list[Segment]:
-    """Analyse each window as a clip of its own."""
+    """Analyse all of each window, as a clip of its own."""
+    part = replace(part, listen_seconds=None)
     return [
         Segment(*window.times(0, window.samples), _pooled(part, list(part.segments(window))))
         for window in audio.clips(WINDOW_SECONDS)

@@ -141,7 +141,9 @@ class Library:
             row: track.path
             for row, (track, own) in enumerate(zip(self._entries, self._records))
             if not (
-                own.audio and own.seconds and all(is_stored(p, own.audio) for p in _sets(parts))
+                own.audio
+                and own.seconds
+                and all(is_stored(p, own.audio, seconds=own.seconds) for p in _sets(parts))
             )
         }
 

@@ -20,6 +20,7 @@ _OTHER_FOLDERS = {
     "store/index": "index of audio files",
     "store/files": "index of earlier releases",
     "store/searches": "scores and features for searches",
+    "store/taggers": "taggers learned from libraries",
     "features": "features of earlier releases",
     "kernels": "compiled kernels",
     "weights": "pretrained networks",
@@ -89,7 +90,8 @@ def prune(kept_folders: Sequence[str] = ()) -> None:
     for partial in store_folder().rglob(PARTIALS):
         if time.time_ns() - (stamp(partial) or (0, 0))[1] > _ABANDONED:
             partial.unlink(missing_ok=True)
-    for place in store_folder("searches").glob("*.npz"):  # They are quick to make again.
+    derived = *store_folder("searches").glob("*.npz"), *store_folder("taggers").glob("*.smlentf")
+    for place in derived:  # They are quick to make again.
         place.unlink(missing_ok=True)
     for folder in store_folder("features").glob("*/*"):
         entry = registry.find("features", folder.parent.name)

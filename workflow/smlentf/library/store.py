@@ -5,11 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from smlentf.core.arrays import Segment, prefixed, section, stack, take
 from smlentf.core.errors import DamagedError
 from smlentf.io.files import digest, identity
-from smlentf.io.index import audio_hash, store_folder
+from smlentf.io.index import audio_hash, duration, store_folder
 from smlentf.io.npz import load_arrays, save_arrays
 from smlentf.library.analysis import SIGNAL_VERSION, WINDOW_SECONDS, Analysis, analyse
 from smlentf.systems.parts import FeatureSet
@@ -22,16 +23,26 @@ def version_name(part: type[FeatureSet] | FeatureSet) -> str:
 
 def cache_key(part: FeatureSet) -> str:
     """Return a key that is equal wherever a feature set gives the same values."""
-    return f"{version_name(part)}/{digest(part.values())}{plugin_digest(type(part))}"
+    return f"{version_name(part)}/{digest(part.stored_under())}{plugin_digest(type(part))}"
 
 
 def _place(part: FeatureSet, audio: str, in_windows: bool = False) -> Path:
+    part = replace(part, listen_seconds=None) if in_windows else part  # Windows cover everything.
     folder = cache_key(part) + (f"-{WINDOW_SECONDS}s" if in_windows else "")
     return store_folder("features") / part.name / folder / audio[:2] / f"{audio}.npz"
 
 
-def is_stored(part: FeatureSet, audio: str, in_windows: bool = False) -> bool:
-    return _place(part, audio, in_windows).exists()
+def _as_heard(part: FeatureSet, seconds: float) -> FeatureSet:
+    """Return a part without `listen_seconds` if a track is too short for that to matter."""
+    is_whole = seconds <= (part.listen_seconds or 0) and not part.needs_weights
+    return replace(part, listen_seconds=None) if is_whole else part
+
+
+def is_stored(
+    part: FeatureSet, audio: str, in_windows: bool = False, seconds: float | None = None
+) -> bool:
+    same = part, _as_heard(part, seconds or np.inf)
+    return any(_place(each, audio, in_windows).exists() for each in same)
 
 
 def _load(place: Path) -> Analysis | None:
@@ -64,10 +75,15 @@ def stored_analyses(
 ) -> list[Analysis]:
     """Return a file's features from each set, and analyse what is missing. Raise AudioError."""
     before, audio = identity(path), audio_hash(path)
-    found = {part.name: _load(_place(part, audio, in_windows)) for part in parts}
+    heard = {part.name: _as_heard(part, duration(path)) for part in parts}
+    found = {
+        part.name: _load(_place(heard[part.name], audio, in_windows))
+        or _load(_place(part, audio, in_windows))  # Imported features come with no length.
+        for part in parts
+    }
     missing = [part for part in parts if found[part.name] is None]
     for part, analysis in zip(missing, analyse(missing, path, None, in_windows) if missing else []):
         found[part.name] = analysis
         if identity(path) == before:  # A file that is still being written has other audio by now.
-            store(part, audio, analysis, in_windows)
+            store(heard[part.name], audio, analysis, in_windows)
     return [analysis for analysis in found.values() if analysis is not None]

@@ -83,9 +83,3 @@ def looser_options(header: Header) -> str:
         if each.reached > default.reached + 0.1
     ]
     return f"On held-out tracks by new artists, {'; '.join(phrases)}." if phrases else ""
-
-
-def hybrid_may_help(header: Header) -> bool:
-    """Tell whether a third of the tags are not filled in yet, and may be short of examples."""
-    weak = [q for q in header.quality if q.threshold is None and q.tracks < _MANY_EXAMPLES]
-    return 3 * len(weak) >= len(header.quality)

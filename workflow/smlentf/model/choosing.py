@@ -37,6 +37,11 @@ class TagOptions(NamedTuple):
     ranking: str = "likely"
     explain: bool = False
 
+    @property
+    def is_forced(self) -> bool:
+        """Tell whether even a track that is none of the model's words gets tags."""
+        return self.top not in (None, "trusted")
+
 
 class TimedTags(NamedTuple):
     """Holds the tags of a window or a passage, whose times are in seconds of the recording."""

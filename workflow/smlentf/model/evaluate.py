@@ -69,7 +69,7 @@ def _scored(tagger: Tagger, collection: Collection) -> tuple[list[Track], Array,
     model, trained_on = tagger.model, set(tagger.model.header.recordings)
     numbers = field_numbers(list(map(collection.field_of, model.vocabulary)))
     tracks, scores, trained = [], [], []
-    for batch, _, views, found in tagger.batches(collection.tracks):
+    for batch, _, views, found, *_ in tagger.batches(collection.tracks):
         tracks += batch
         if tagger.uses_context:
             context = context_of(batch, model.vocabulary, collection.tag_fields)

@@ -72,6 +72,6 @@ class Header(msgspec.Struct, frozen=True, omit_defaults=True):
     uses_context: bool = False
     by_passages: bool = False  # Whether a varied track is judged by its passages.
     known_artist_quality: list[TagQuality] = []  # `quality` is for new artists, by sound alone.
-    training: TrainingRecord | None = None  # Only version 3 has this.
+    training: TrainingRecord | None = None  # Versions 1 and 2 lack this.
     yields: list[Yield] = []  # The default first.
     unmeasured: list[str] = []  # The tags whose figures are too low, since blanks stood in for no.

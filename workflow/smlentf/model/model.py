@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 import numpy as np
 
+from smlentf.annotation import starter
 from smlentf.annotation.passages import of_the_whole, passages
 from smlentf.core.aliases import Aliases
 from smlentf.core.arrays import (
@@ -20,6 +21,7 @@ from smlentf.core.arrays import (
     Segment,
     State,
     Views,
+    count,
     prefixed,
     section,
     stack,
@@ -29,7 +31,7 @@ from smlentf.core.errors import AudioError, SmlentfError
 from smlentf.core.labelling import context_of
 from smlentf.core.placeholders import PLACEHOLDERS
 from smlentf.core.ranking import best_first
-from smlentf.core.tracks import Collection, Label, Source, Track
+from smlentf.core.tracks import Collection, Label, Source, Track, home_of
 from smlentf.io.tables.labels import field_named
 from smlentf.library.analysis import Analysis, TrackFeatures, analyse, joined_windows
 from smlentf.library.answers import with_answers_of
@@ -43,6 +45,7 @@ from smlentf.model.choosing import (
     with_certain,
     within,
 )
+from smlentf.model.doubts import NOT_MUSIC, OTHER_GENRE, doubts_about
 from smlentf.model.header import Header, TagQuality
 from smlentf.model.modelfile import write_model
 from smlentf.model.timeline import Timeline, sets_to_window, timeline_of
@@ -64,6 +67,7 @@ class Model:
     training_tags: Array  # (training tracks, tags)
     header: Header
     path: Path | None = None  # Where it was loaded from or saved to. Its answers lie beside that.
+    on_request: ClassVar[Sequence[str]] = ()  # The homes that go into files only if asked for.
 
     def __repr__(self) -> str:
         return f"<Model {self.system.name}: {len(self.vocabulary)} tags>"
@@ -113,6 +117,26 @@ class Model:
     def scores(self, views: Views) -> Scores:
         return fitting.predict(self.system.annotator, self.state, views)
 
+    def doubts(self, views: Views) -> Array:
+        """Return why each track is none of the model's words, if it is not."""
+        return doubts_about(views, section("limits", self.state))
+
+    def by_starter(self, views: Views) -> Array:
+        """Return each starter word's probability, or 1 if the model's features cannot tell it."""
+        if not starter.can_score(views):
+            return np.ones((count(views), len(starter.WORDS)), np.float32)
+        return starter.scores(views).ranked_by("likely").astype(np.float32)
+
+    @cached_property
+    def _owners_genres(self) -> Array:
+        homes = [home_of(tag, field)[0] for tag, field in zip(self.vocabulary, self.fields)]
+        return (np.array(homes) == "genre") & self.training_tags.any(axis=0)
+
+    def ruled_out(self, doubts: Array) -> Array:
+        """Return which tags some tracks cannot get because of the doubts about them."""
+        is_foreign = np.outer(doubts == OTHER_GENRE, self._owners_genres)
+        return is_foreign | (doubts == NOT_MUSIC)[:, None]
+
     def passages_of(self, features: TrackFeatures) -> list[Segment]:
         """Return the passages that a track is judged by, if there are several."""
         part, segments = self.system.features[0], features.segments
@@ -156,9 +180,10 @@ class Model:
 
     @cached_property
     def _names(self) -> tuple[Array, Array]:
-        """Return the training tracks' artists and albums."""
+        """Return the artists and albums that have tags. Others only stood in for a no."""
         own = section("annotator/context", self.state)
-        return own["artist/names"], own["album/names"]
+        artists, albums = (own[f"{of}/yes"].any(axis=1) for of in ("artist", "album"))
+        return own["artist/names"][artists], own["album/names"][albums]
 
     def thresholds(self, context: Context | None) -> Array:
         """Return each tag's threshold, perhaps for each track. An untrusted tag's is infinite."""
@@ -220,6 +245,7 @@ class Model:
         context: Context | None = None,
         allowed: AllowedTags | None = None,
         answers: Array | None = None,
+        doubts: Array | None = None,
     ) -> list[list[Tag]]:
         """Return each track's tags, the best first. `views` are needed only to explain them.
 
@@ -235,6 +261,8 @@ class Model:
         weights = self.evidence(views) if explain else {}
         likely = scores.ranked_by("likely")
         kept = answers >= 0
+        if doubts is not None and not options.is_forced:
+            kept &= ~self.ruled_out(doubts) | (answers > 0)
         if min_probability is not None:
             kept &= likely >= min_probability
         if top == "trusted":
@@ -306,6 +334,7 @@ class Model:
         `top` is a number, "all" or "trusted". By default, it is the usual number of tags of a
         training track. `artist`, `album` and `known_tags` are used as clues beside the sound, and
         the known tags are left out of the result. The answers beside the model's file count.
+        Speech and noise get no tags, unless `top` is a number or "all".
         """
         views, by_sound = self.predict([self._features(audio, sample_rate)])
         own = self.header.settings
@@ -316,7 +345,8 @@ class Model:
         context = context_of([track], self.vocabulary, {})
         options = TagOptions(top, min_probability, ranking, explain)
         scores, allowed = self.in_context(by_sound, context), AllowedTags(~context.positive, ())
-        return self.choose(scores, options, views, context, allowed, self._answers_on(audio))[0]
+        answers, doubts = self._answers_on(audio), self.doubts(views)
+        return self.choose(scores, options, views, context, allowed, answers, doubts)[0]
 
     def timed_tags(
         self, timeline: Timeline, options: TagOptions, merged: bool = False

@@ -18,7 +18,7 @@ from smlentf.core.limits import MAX_MODEL_BYTES
 from smlentf.io.files import atomic
 from smlentf.model.header import Header
 
-FORMAT, VERSION = "smlentf-model", 3
+FORMAT, VERSION = "smlentf-model", 4
 _HEADER = "model.json"
 _MAX_HEADER_BYTES = 64 * 2**20
 
@@ -35,11 +35,17 @@ def _check_size(path: Path, size: int) -> None:
         )
 
 
+def _version_of(header: Header) -> int:
+    """Return the earliest version that can hold a model, so that an old one is saved unchanged."""
+    if "network_level" in header.settings:
+        return 4
+    return 3 if header.training else 2 if header.min_precision else 1
+
+
 def write_model(path: Path, header: Header, arrays: State) -> None:
     """Write a model. The same model always gives the same bytes."""
     _check_size(path, sum(array.nbytes for array in arrays.values()))
-    version = VERSION if header.training else 2 if header.min_precision else 1  # Old ones stay so.
-    fields = {**msgspec.to_builtins(header), "format": FORMAT, "version": version}
+    fields = {**msgspec.to_builtins(header), "format": FORMAT, "version": _version_of(header)}
     text = json.dumps(fields, allow_nan=False, sort_keys=True)
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), text, zipfile.ZIP_DEFLATED)
@@ -79,6 +85,8 @@ def _read_header(path: Path, archive: zipfile.ZipFile) -> Header:
             f"{path}: is in model format version {fields['version']}, newer than this smlentf "
             f"reads ({VERSION}); upgrade smlentf."
         )
+    if fields["version"] < 4 and any(name.endswith("msd_tags") for name in fields["views"]):
+        fields["settings"]["network_level"] = None  # Those networks heard a track's own level.
     return msgspec.convert(fields, Header)
 
 

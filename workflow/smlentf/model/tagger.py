@@ -19,6 +19,7 @@ from smlentf.library.analysis import TrackFeatures
 from smlentf.library.answers import with_answers_of
 from smlentf.library.library import Library
 from smlentf.model.choosing import AllowedTags, Tag, TagOptions
+from smlentf.model.doubts import NO_DOUBT
 from smlentf.model.loading import system_of
 from smlentf.model.model import Model
 from smlentf.model.timeline import Timeline, sets_to_window, timeline_of
@@ -43,6 +44,8 @@ class Tagged(NamedTuple):
     likely: Array
     thresholds: Array  # From these up, each tag is trusted on this track.
     gains: Sequence[dict[str, float]] = ()  # If explained: what the context added to each tag.
+    doubt: int = NO_DOUBT
+    by_starter: Array | None = None  # The probability of every starter word.
 
 
 class Batch(NamedTuple):
@@ -52,12 +55,16 @@ class Batch(NamedTuple):
     features: list[TrackFeatures]
     views: Views
     by_sound: Scores
+    doubts: Array
+    by_starter: Array
 
 
 def settings_for(model: Model, given: Values) -> Settings:
     """Return the settings that a model is applied with: its own, and the answers beside it."""
     settings = resolve({**portable(model.header.settings), "ranking": "likely", **given})
     adjustable = [*ADJUSTABLE, *part_files(settings)]
+    if not model.header.tracks:  # The starter is yet to learn from a library.
+        adjustable.append("min_precision")
     if fixed := [name for name in given if name not in adjustable]:
         raise SmlentfError(
             f"{fixed[0]} cannot be changed for a trained model; only {', '.join(adjustable)} can."
@@ -120,7 +127,9 @@ class Tagger:
         usable = self.features(tracks)
         while batch := list(islice(usable, TRACKS_AT_ONCE)):
             features = [each for _, each in batch]
-            yield Batch([track for track, _ in batch], features, *self.model.predict(features))
+            views, by_sound = self.model.predict(features)
+            judged = by_sound, self.model.doubts(views), self.model.by_starter(views)
+            yield Batch([track for track, _ in batch], features, views, *judged)
 
     def timelines(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, Timeline]]:
         """Yield the usable tracks, each with its scores over time."""
@@ -132,10 +141,11 @@ class Tagger:
         self, batch: Batch, options: TagOptions, allowed: AllowedTags | None = None
     ) -> Iterator[Tagged]:
         """Yield each track of a batch with its tags, given its context and its answers."""
-        model, (tracks, _, views, by_sound) = self.model, batch
+        model, (tracks, _, views, by_sound, doubts, by_starter) = self.model, batch
         context = self.context(tracks) if self.uses_context else None
         scores = model.in_context(by_sound, context)
-        found = model.choose(scores, options, views, context, allowed, model.answer_signs(tracks))
+        answers = model.answer_signs(tracks)
+        found = model.choose(scores, options, views, context, allowed, answers, doubts)
         gains = model.gains(by_sound, context) if context and options.explain else {}
         column = {tag: at for at, tag in enumerate(model.vocabulary)}
         likely = scores.ranked_by("likely")
@@ -145,7 +155,8 @@ class Tagger:
             by_tag = [
                 {name: float(each[row, at]) for name, each in gains.items()} for at in columns
             ]
-            yield Tagged(track, tags, likely[row], thresholds[row], by_tag)
+            judged = by_tag, int(doubts[row]), by_starter[row]
+            yield Tagged(track, tags, likely[row], thresholds[row], *judged)
 
     def tag(
         self,

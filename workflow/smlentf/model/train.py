@@ -1,5 +1,6 @@
 """Fit a system to a whole collection, and measure it on held-out folds."""
 
+import dataclasses
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,13 +11,13 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from smlentf import __version__
-from smlentf.annotation.starter import THRESHOLD as STARTER_THRESHOLD
-from smlentf.core.arrays import Labels, Views, lasting, stack
+from smlentf.annotation import starter
+from smlentf.core.arrays import Labels, Views, lasting, prefixed, stack
 from smlentf.core.errors import Failure, SmlentfError, bad_tracks_error
 from smlentf.core.labelling import field_numbers
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
-from smlentf.core.tracks import TAUGHT, Collection
+from smlentf.core.tracks import TAUGHT, Collection, home_of
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.experiment.suggestions import Suggestion
@@ -26,12 +27,13 @@ from smlentf.io.tables.escaping import write_csv
 from smlentf.library.library import Library
 from smlentf.model import heldout
 from smlentf.model.advice import yields
+from smlentf.model.doubts import fit_limits
 from smlentf.model.header import Header, Provenance, TagQuality
 from smlentf.model.model import Model
 from smlentf.model.modelfile import is_model, tracks_learned
 from smlentf.model.retraining import record_of
 from smlentf.model.taught import begin_from_starter
-from smlentf.model.trust import best_tags_first, measure, of_taught, trust
+from smlentf.model.trust import best_tags_first, measure, of_starter_word, of_taught, trust
 from smlentf.systems.configure import input_files, portable
 from smlentf.systems.fitting import fit_basis, fit_system, predict
 from smlentf.systems.selection import choose_trainable, model_dimension, reading_notes
@@ -58,6 +60,7 @@ def _quality_rows(header: Header) -> Iterator[list[object]]:
 class Training(NamedTuple):
     model: Model
     suggestions: list[Suggestion]
+    notes: Sequence[str] = ()  # On how it was measured.
 
 
 class TrainingFiles(NamedTuple):
@@ -107,9 +110,10 @@ def _usual_tags(labels: Labels, settings: Settings) -> int:
 def fit_model(system: System, collection: Collection, views: Views, settings: Settings) -> Training:
     """Fit a system and measure it. `views` has a row for each track of the collection."""
     folds = make_folds(collection, settings)
-    for note in folds.notes:
-        log.warning("%s", note)
     data = Dataset.of(collection, folds.test_fold, folds.groups)
+    words = [starter.column_of(tag, collection.field_of(tag)) for tag in data.vocabulary]
+    priors = np.array([-1 if word is None else word for word in words])
+    data = dataclasses.replace(data, labels=dataclasses.replace(data.labels, priors=priors))
     uses_context = system.annotator.uses_context and system.settings.context is not False
     data = data if uses_context else data.by_sound()
     k = model_dimension(system, folds.fewest_training)
@@ -125,9 +129,11 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
     if found.known_artists:
         if_known = measure(found.known_artists, k, usual_tags, settings.min_precision, quality)
     for at, tag in enumerate(data.vocabulary):
+        has_prior = priors[at] >= 0 and "annotator/prior_words" in state
         is_taught = collection.field_of(tag).startswith(TAUGHT)
-        is_starter_word = is_taught and begin_from_starter(system, state, views, collection, at)
-        if questions := collection.questions.get(name_key(tag)):
+        if has_prior and is_taught:
+            begin_from_starter(state, views, collection, at)
+        if (questions := collection.questions.get(name_key(tag))) is not None:
             unasked = [
                 row
                 for row, track in enumerate(collection.tracks)
@@ -135,11 +141,16 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
             ]
             values = predict(system.annotator, state, views).ranked_by("likely")[unasked, at]
             quality[at] = of_taught(quality[at], questions, values, settings.min_precision)
-        if is_starter_word:
-            no_figures = {"threshold_precision": None, "threshold_recall": None}
-            quality[at] = replace(quality[at], threshold=STARTER_THRESHOLD, **no_figures)
-        if if_known and (questions or is_starter_word):
+        is_unmeasured = is_taught or tag in collection.stood_in
+        if has_prior:
+            quality[at] = of_starter_word(quality[at], priors[at], is_unmeasured)
+        if if_known and (questions is not None or (has_prior and is_unmeasured)):
             if_known[at] = quality[at]
+        elif if_known and if_known[at].threshold is None:
+            if_known[at] = replace(if_known[at], threshold=quality[at].threshold)
+    if starter.can_score(views):
+        homes = [home_of(tag, collection.field_of(tag))[0] for tag in data.vocabulary]
+        state |= prefixed("limits", fit_limits(views, data.labels, homes))
     is_variant = system.name != system.recipe
     recordings = [
         recording_of(t.path)[:16] if system.needs_audio else "" for t in collection.tracks
@@ -185,7 +196,8 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
         else yields(found.new_artists, k, quality, fields),
         unmeasured=unmeasured,
     )
-    return Training(Model(system, lasting(state), data.labels.matrix, header), found.suggestions)
+    model = Model(system, lasting(state), data.labels.matrix, header)
+    return Training(model, found.suggestions, folds.notes)
 
 
 def skip_or_raise(failures: Sequence[Failure], may_skip: bool) -> None:
@@ -220,5 +232,7 @@ def train(
     skip_or_raise(failures, settings.skip_bad_tracks)
     files.check_size(len(views))
     training = fit_model(system, collection.without(dict(library.failures)), stack(views), settings)
+    for note in training.notes:
+        log.warning("%s", note)
     files.write(training)
     return training

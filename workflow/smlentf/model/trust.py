@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from itertools import repeat
 
 import numpy as np
+from msgspec.structs import replace
 
+from smlentf.annotation.starter import calibration
 from smlentf.core.arrays import Array
 from smlentf.core.ranking import best_first, ratio
 from smlentf.core.tracks import RARE
@@ -13,6 +15,7 @@ from smlentf.experiment.scores import FoldScores
 from smlentf.model.header import TagQuality
 
 _GOOD_RECALL = 1 / 3
+_ENOUGH_TO_JUDGE = 20  # Tracks of a starter word, with which the owner's labels can bar it.
 _METRICS = ("roc_auc", "average_precision", "precision", "recall")
 
 
@@ -38,7 +41,9 @@ def threshold(
     # No tag is written that is more likely wrong than right, unless the user asks for that.
     allowed = values >= min(0.5, min_precision) if are_probabilities else truth
     ends_a_tie = np.append(values[1:] != values[:-1], True)
-    cuts = np.flatnonzero((precision >= min_precision) & ends_a_tie & allowed)
+    # A tag that nearly all the labelled tracks have is right by chance, and would go on anything.
+    tells_apart = 2 * (~truth).cumsum() < (~truth).sum() * ((~truth).sum() >= RARE)
+    cuts = np.flatnonzero((precision >= min_precision) & ends_a_tie & allowed & tells_apart)
     return float(values[cuts[-1]]) if len(cuts) and truth.sum() >= RARE else None
 
 
@@ -91,11 +96,20 @@ def of_taught(
         return TagQuality(quality.tag, quality.tracks, None, None, None, None)
     asked_at, truth = np.array(questions, float).T
     found = teaching.estimate(asked_at, truth, len(values))
-    figures = quality.tag, quality.tracks, round(found.roc_auc[1], 4), None, None, None
+    figures = quality.tag, quality.tracks, round(found.roc_auc, 4), None, None, None
     if not (share := teaching.trusted_share(asked_at, truth, min_precision)):
         return TagQuality(*figures)
-    recall = round(min(1, share * min_precision / found.share[1]), 4)
+    recall = round(min(1, share * min_precision / found.share), 4)
     return TagQuality(*figures, float(np.quantile(values, 1 - share)), min_precision, recall)
+
+
+def of_starter_word(quality: TagQuality, word: int, is_unmeasured: bool) -> TagQuality:
+    """Give a tag its starter word's threshold, as long as the owner's labels cannot set one."""
+    usual = float(calibration().thresholds[word])
+    is_too_early = quality.threshold is None and quality.tracks < _ENOUGH_TO_JUDGE
+    if np.isinf(usual) or not (is_unmeasured or is_too_early):
+        return quality
+    return replace(quality, threshold=usual, threshold_precision=None, threshold_recall=None)
 
 
 def trust(quality: TagQuality) -> str:

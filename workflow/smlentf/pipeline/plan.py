@@ -45,7 +45,7 @@ class Plan:
         }
         self._values = json.loads(json.dumps(settings.values()))
         used = list(self.systems.values())
-        if settings.model_system or (self.collection.has_audio and not self.audio_systems):
+        if settings.model_system or self.collection.has_audio:
             used.append(self.model_system())
         self.features = {
             self.features_name(part): (part, each) for each in used for part in each.features

@@ -30,6 +30,7 @@ class _Plan(NamedTuple):
     answers: list[Answer]  # Those that it was made with.
     changes: list[Change]
     filling: Filling | None
+    tagger: str  # Its name in the journal.
 
 
 class Applier:
@@ -48,7 +49,7 @@ class Applier:
         paths = (table.with_name(table.stem + ending) for ending in endings)
         return next(path for path in paths if not os.path.lexists(path))
 
-    def plan(self, field: str) -> Json:
+    def plan(self, field: str | None) -> Json:
         """Work out what `apply` would write, and return its number, its rows and the failures."""
         session, rows = self._session, list[Sequence[str]]()
         session.read_again()  # Another program may have changed some tags.
@@ -64,7 +65,7 @@ class Applier:
         if tagger.library.answers != self._answers_then:
             self.outcome = {}  # It would be taken for the outcome of this list.
         number = next(self._numbers)
-        self._plans[number] = _Plan(tagger.library.answers, changes, filling)
+        self._plans[number] = _Plan(tagger.library.answers, changes, filling, name_of(tagger.model))
         self._plans.pop(number - _KEPT_PLANS, None)
         table = filling.path.name if filling else ""
         return {"plan": number, "rows": rows, "failures": failures, "table": table}
@@ -83,7 +84,7 @@ class Applier:
         else:
             failures: list[Failure] = []
             changes = counted(plan.changes, len(plan.changes))
-            changed = len(list(write(changes, name_of(self._session.model_file), failures)))
+            changed = len(list(write(changes, plan.tagger, failures)))
             self.outcome = {"changed": changed, "failures": failures}
             self._session.read_again()
         return self.outcome

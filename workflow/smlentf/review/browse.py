@@ -38,7 +38,7 @@ def _by_answers(session: ReviewSession, tags: Sequence[str]) -> list[str]:
     found = [tag for tag in tags if name_key(tag) not in known]
     for tag in found:
         if not view.learner.can_ask(tag):
-            advice = did_you_mean(tag, (each.tag for each in summaries(session)))
+            advice = did_you_mean(tag, (each.tag for each in summaries(session)), cutoff=0.75)
             raise SmlentfError(f"There is no tag {tag!r}.{advice or ' You can teach it.'}")
     return found
 

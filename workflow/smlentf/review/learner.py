@@ -28,8 +28,7 @@ class TagProgress(NamedTuple):
     tag: str
     yes: int
     no: int
-    roc_auc: list[float]  # An estimate between its bounds. Empty until there are enough answers.
-    more: list[int]  # The same, of how many unasked tracks have the tag.
+    roc_auc: float | None  # A rough estimate, once there are enough answers.
 
 
 class ActiveLearner:
@@ -57,15 +56,15 @@ class ActiveLearner:
         """Count a tag's tracks, and estimate how well it ranks the rest."""
         (yes, no), asked = self._labelled(tag), self._asked(tag)
         if len(asked[0]) < teaching.FEWEST_TO_ESTIMATE:
-            return TagProgress(tag, len(yes), len(no), [], [])
+            return TagProgress(tag, len(yes), len(no), None)
         rest = len(self._snapshot.usable) - len(yes) - len(no)
-        found = teaching.estimate(*asked, rest)
-        more = [round(rest * each) for each in found.share]
-        return TagProgress(tag, len(yes), len(no), found.roc_auc, more)
+        return TagProgress(tag, len(yes), len(no), teaching.estimate(*asked, rest).roc_auc)
 
     def _prior(self, tag: str) -> Array | None:
         if (key := name_key(tag)) not in self._priors:
-            self._priors[key] = starter.prior(tag, self._snapshot.views)
+            prior = self._priors[key] = starter.prior(tag, views := self._snapshot.views)
+            if prior is not None:  # Or the first questions on hip-hop would be about audiobooks.
+                prior[(starter.strangeness(views) > 0).any(axis=1)] = prior.min()
         return self._priors[key]
 
     def can_ask(self, tag: str) -> bool:

@@ -47,7 +47,7 @@ class Asked(msgspec.Struct):
     per_artist: Annotated[int, msgspec.Meta(ge=1)] | None = None
     min_probability: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     replace: bool = False
-    field: Literal["genre", "mood", "grouping", "comment"] = "grouping"
+    field: Literal["genre", "mood", "grouping", "comment"] | None = None
     number: int = 0  # Of a plan or of a run.
 
     @property
@@ -272,7 +272,7 @@ class Routes:
         """Train the model if it is behind the answers, or in any case if it is to be replaced."""
 
         def run() -> Json:
-            note = self._session.update_model(is_asked=True, again=asked.replace)
+            note = self._session.update_model(again=asked.replace)
             return {"note": for_the_page(note)}
 
         return self._tasks.start("Training the model", run)

@@ -12,6 +12,7 @@ from smlentf.core.errors import Failure, SmlentfError, some
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT
+from smlentf.experiment.suggestions import Suggestion
 from smlentf.io.files import stamp
 from smlentf.io.guard import Output, guard
 from smlentf.io.source_kinds import kind_of
@@ -21,8 +22,9 @@ from smlentf.library.library import Library
 from smlentf.model.loading import load_model, system_of
 from smlentf.model.model import Model
 from smlentf.model.modelfile import is_model
+from smlentf.model.own_tagger import learn
 from smlentf.model.retraining import stored_settings, was_trained_on
-from smlentf.model.starter import own_model_file, starter_model, with_starter
+from smlentf.model.starter import answers_anchor, starter_model, with_starter
 from smlentf.model.tagger import ADJUSTABLE, Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
 from smlentf.model.train import TrainingFiles, train
@@ -64,23 +66,25 @@ class ReviewSession:
         system_name: str = "",
     ) -> None:
         self.sources, self._cores = [each.absolute() for each in sources], cores
-        self._system = system_name or ("cortical" if model_file else "hybrid")
+        self._system = system_name or "hybrid"
         self.starter = None if model_file else starter_model(self._system)
-        self.model_file = model_file = model_file or own_model_file()
+        self.model_file = model_file = model_file or answers_anchor()
         for source in sources:
             if not os.path.lexists(source):
                 raise SmlentfError(f"{source}: no such file or folder; correct the path.")
-        self._use(load_model(model_file) if stamp(model_file) else None)
-        if self.model is None:
+        self._use(load_model(model_file) if stamp(model_file) and not self.starter else None)
+        if self.applied is None:
             guard([Output(model_file, "a model", is_ours=is_model)], sources, force=False)
-        elif sets_to_window(self.model.system) and system_name not in ("", self.model.system.name):
+        elif (
+            self.model
+            and sets_to_window(self.model.system)
+            and system_name not in ("", self.model.system.name)
+        ):
             raise SmlentfError(
                 f"{model_file}: is a {self.model.system.name} model; leave out --system, or name "
                 "a new file with --model."
             )
-        # The page's own model may be another library's. `read_again` takes it up if it is not.
-        self._candidate = self.model if self.starter else None
-        self._use(None if self.starter else self.model)
+        self._learned = ""  # With no file for a model: a hash of the answers that it has read.
         self.answers_file = answers_file(resolve(given), model_file)
         self._given = {name: value for name, value in given.items() if name != "decisions"}
         # A file that holds no answers is refused at once.
@@ -102,7 +106,7 @@ class ReviewSession:
 
     def settings(self) -> Settings:
         """Return the settings for training: the model's own, and then those that were given."""
-        stored = stored_settings(self.model) if self.model else {}
+        stored = stored_settings(self.model) if self.model and not self.starter else {}
         needed = {"collection": self.sources, "skip_bad_tracks": True}
         return resolve({**stored, **self._values(), **needed})
 
@@ -137,6 +141,8 @@ class ReviewSession:
             self.is_listening = False
         if not self.is_open:
             raise SmlentfError("None of the source's tracks can be used; `smlentf check` says why.")
+        if self.starter:
+            self._learn_from_library(again=False)
 
     def _listen(self, waiting: dict[int, str]) -> None:
         sets = [part for part in self._parts if isinstance(part, FeatureSet)]
@@ -166,20 +172,11 @@ class ReviewSession:
         rows = SearchRows(self._library.read_again(self._left_out), self._parts)
         if len(rows.features["track"]):
             snapshot = Snapshot(rows)
-            if self._candidate and self._is_mostly_here(self._candidate, snapshot.library):
-                self._use(self._candidate)
-                self._candidate = None
             answers = Answers(snapshot.library, self.answers_file)
             if self.applied:
                 snapshot.scored(self._tagger_on(snapshot.library, self.applied))
             with self.lock:
                 self._view = View(snapshot, answers, ActiveLearner(snapshot, answers))
-
-    def _is_mostly_here(self, model: Model, library: Library) -> bool:
-        """Tell whether a model was trained mostly on a library's recordings, with our features."""
-        here, trained_on = {each[:16] for each in library.recordings}, model.header.recordings
-        is_usable = model.system.feature_names == [part.name for part in self._parts]
-        return is_usable and 2 * len(here.intersection(trained_on)) > len(trained_on)
 
     @property
     def unusable(self) -> list[Failure]:
@@ -204,6 +201,8 @@ class ReviewSession:
         """Tell whether there is a model of the user's own, and it has read every answer."""
         with self.lock:
             answers = answers_digest(self.view.snapshot.library.answers)
+        if self.starter:
+            return self.model is not None and answers == self._learned
         record = self.model.header.training if self.model else None
         return self.model is not None and (record.answers if record else "") == answers
 
@@ -219,13 +218,7 @@ class ReviewSession:
     def _why_not_to_train(self, library: Library) -> str:
         """Return why training on a library would fail or lose something, or nothing."""
         has_its_answers = all(map(self.was_answered, self.taught()))
-        # The page's own model serves whichever library was taught last.
-        is_named = self.model is not None and not self.starter
-        if (
-            self.model
-            and is_named
-            and not (has_its_answers and was_trained_on(self.model, library))
-        ):
+        if self.model and not (has_its_answers and was_trained_on(self.model, library)):
             return (
                 f"{self.model_file.name} was trained on other sources or answers, so it is left "
                 "as it is. Your answers are saved, and `smlentf train` can learn them."
@@ -233,7 +226,7 @@ class ReviewSession:
         if not library.collection.problems:
             return ""
         if self.model is None:
-            return "There are too few answers to learn from yet." if self.starter else NO_MODEL
+            return NO_MODEL
         own = set(map(name_key, self.model.vocabulary)).difference(self.taught())
         in_use = {name_key(tag) for track in library.tracks for tag in track.tags}
         if own & in_use or not all(map(self.was_answered, own)):
@@ -242,29 +235,47 @@ class ReviewSession:
         self._use(None)
         return "Too few answers are left for a model, so there is none now."
 
-    def _train(self, library: Library, replaces: bool) -> str:
-        """Train, keep the doubts about the owner's tags, and return any note on the result."""
-        settings = library.settings
-        system = system_of(self.model.header, settings) if self.model else self._system
-        # Answers may be taken back, and the page's own model serves whichever library is open.
-        is_all_taught = self.model is not None and len(self.taught()) == len(self.model.vocabulary)
-        may_shrink = is_all_taught or self.starter is not None
-        files = TrainingFiles(self.model_file if replaces else None, may_shrink=may_shrink)
-        model, suggestions = train(library, system, files)
-        snapshot = self._view.snapshot if self._view else None
+    def _keep_suggestions(self, suggestions: Sequence[Suggestion], paths: dict[str, str]) -> None:
+        """Keep the doubts about the owner's tags. `paths` has each training track's, by its id."""
         rows = {track.path: row for row, track in enumerate(self._library.tracks)}
-        row_of = {track.id: rows.get(track.path) for track in library.collection.tracks}
         self._suggestions = [
             ReviewItem(row, tag, kind, None if isnan(chance) else chance)
             for track, tag, kind, chance, *_ in suggestions
-            if (row := row_of[track]) is not None
+            if (row := rows.get(paths.get(track, track))) is not None
         ]
-        if replaces and snapshot:
-            snapshot.scored(
-                self._tagger_on(snapshot.library, with_starter(model) if self.starter else model)
-            )
-            self._use(model)
-            self._candidate = None
+
+    def _switch_to(self, model: Model | None) -> None:
+        """Use a new model, once it has scored the library."""
+        if self._view and model:
+            snapshot, applied = self._view.snapshot, with_starter(model) if self.starter else model
+            snapshot.scored(self._tagger_on(snapshot.library, applied))
+        self._use(model)
+
+    def _learn_from_library(self, again: bool) -> str:
+        """Take up the tagger that `tag` would use now, and return any note on that."""
+        library = Library.to_tag(self.sources, self.settings(), self._cores, self._parts)
+        training = learn(library, self._system, self._cores, again)
+        self._switch_to(training.model if training else None)
+        earlier, self._learned = self._learned, answers_digest(library.answers)
+        if again or (training and training.suggestions):
+            self._keep_suggestions(training.suggestions if training else (), {})
+        elif earlier != self._learned:
+            self._suggestions = None
+        if not training and any(track.counted for track in library.tracks):
+            return "There are too few tags and answers to learn from yet."
+        return ""
+
+    def _train(self, library: Library, replaces: bool) -> str:
+        """Train the model of the file, and return any note on the result."""
+        settings = library.settings
+        system = system_of(self.model.header, settings) if self.model else self._system
+        # Answers may be taken back.
+        may_shrink = self.model is not None and len(self.taught()) == len(self.model.vocabulary)
+        files = TrainingFiles(self.model_file if replaces else None, may_shrink=may_shrink)
+        model, suggestions, _ = train(library, system, files)
+        self._keep_suggestions(suggestions, {t.id: t.path for t in library.collection.tracks})
+        if replaces:
+            self._switch_to(model)
         taught = {each.tag for each in library.answers if each.answer == "yes"}
         kept = set(map(name_key, model.vocabulary))
         if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
@@ -274,19 +285,10 @@ class ReviewSession:
             )
         return ""
 
-    def update_model(
-        self, with_suggestions: bool = False, is_asked: bool = False, again: bool = False
-    ) -> str:
-        """Train the model again if it has not read every answer, and return any note on that.
-
-        The starter needs no model, so beside it one is made only for answers or if it `is_asked`.
-        """
-        with self.lock:
-            has_answers = any(
-                e.answer != "skip" for _, e in self.view.snapshot.library.answers_by_track
-            )
-        if self.starter and not (is_asked or has_answers or self._suggestions is not None):
-            return ""
+    def update_model(self, with_suggestions: bool = False, again: bool = False) -> str:
+        """Train the model again if it has not read every answer, and return any note on that."""
+        if self.starter:
+            return self._learn_from_library(with_suggestions and self._suggestions is None)
         for _ in range(_MOST_TRAININGS):
             is_stale, again = again or not self.is_up_to_date, False
             if not is_stale and not (with_suggestions and self._suggestions is None):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from smlentf.annotation.teaching import Pool
-from smlentf.core.arrays import Array, Scores, State, section
+from smlentf.core.arrays import Array, Scores, State, section, take
 from smlentf.core.tracks import Track
 from smlentf.library.albums import record_of
 from smlentf.library.library import Library
@@ -54,16 +54,19 @@ class _ScoredTagger(Tagger):
 
     def __init__(self, tagger: Tagger, scores: State) -> None:
         super().__init__(tagger.model, tagger.settings, tagger.library)
-        self._scores, tracks = scores["scores"], tagger.library.tracks
+        self._scores, tracks = scores, tagger.library.tracks
         self._row = {tracks[track].id: row for row, track in enumerate(scores["track"].tolist())}
 
     def batches(self, tracks: Sequence[Track]) -> Iterator[Batch]:
         usable = [track for track in tracks if track.id in self._row]
         for start in range(0, len(usable), TRACKS_AT_ONCE):
             batch = usable[start : start + TRACKS_AT_ONCE]
-            values = self._scores[[self._row[track.id] for track in batch]].astype(float)
+            rows = take(self._scores, np.array([self._row[track.id] for track in batch]))
+            values = rows["scores"].astype(float)
             probabilities = values if self.model.header.probabilities else None
-            yield Batch(batch, [], {}, Scores(values, probabilities))
+            yield Batch(
+                batch, [], {}, Scores(values, probabilities), rows["doubts"], rows["by_starter"]
+            )
 
 
 class Snapshot:

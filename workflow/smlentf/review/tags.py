@@ -30,8 +30,7 @@ def summaries(session: ReviewSession) -> list[TagSummary]:
         for tag in (session.applied.vocabulary if session.applied else ())
         if name_key(tag) not in taught or not session.was_answered(tag)
     ]
-    words = session.starter.vocabulary if session.starter else ()
-    spelt = [*words, *known, *(tag for tag, _ in reversed(given.most_common()))]
+    spelt = [*known, *(tag for tag, _ in reversed(given.most_common()))]
     names = sorted({name_key(tag): tag for tag in spelt}.items())
     return [TagSummary(tag, tracks[key], answers[key]) for key, tag in names]
 

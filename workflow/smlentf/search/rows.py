@@ -12,6 +12,8 @@ from smlentf.model.tagger import TRACKS_AT_ONCE, Tagger
 from smlentf.model.timeline import sets_to_window, timeline_of
 from smlentf.systems.parts import Features
 
+_LAYOUT = 2  # Raise it when the stored rows get other arrays.
+
 
 class SearchRows:
     """Holds arrays by name, with a row for each usable track or for each of its passages.
@@ -37,8 +39,12 @@ class SearchRows:
         while batch := list(islice(usable, TRACKS_AT_ONCE)):
             features = [each for _, each in batch]
             if self.model and with_scores:
-                scores = self.model.predict(features)[1].ranked_by("likely")
-                values = {"scores": scores.astype(np.float32)}
+                views, scores = self.model.predict(features)
+                values = {
+                    "scores": scores.ranked_by("likely").astype(np.float32),
+                    "doubts": self.model.doubts(views),
+                    "by_starter": self.model.by_starter(views),
+                }
             else:
                 values = prefixed("views", stack([each.views for each in features]))
             yield {"track": np.array([row_of[track.id] for track, _ in batch]), **values}
@@ -59,7 +65,9 @@ class SearchRows:
     def _rows(self, with_scores: bool) -> State:
         compute = partial(self._of_passages if self.of_passages else self._of_tracks, with_scores)
         model = self.model.cache_key if self.model and (with_scores or self.of_passages) else ""
-        return self.library.cached(self.parts, compute, with_scores, self.of_passages, model)
+        return self.library.cached(
+            self.parts, compute, with_scores, self.of_passages, model, _LAYOUT
+        )
 
     @cached_property
     def scores(self) -> State:

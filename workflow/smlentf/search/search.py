@@ -1,6 +1,7 @@
 """Rank tracks or passages for some tags, against others, or by similarity to some tracks."""
 
 import logging
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
@@ -12,14 +13,16 @@ import numpy as np
 
 from smlentf.annotation import starter
 from smlentf.core.arrays import Array, State, take
-from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
+from smlentf.core.errors import Failure, SmlentfError, some
 from smlentf.core.names import name_key
 from smlentf.core.tracks import RARE
 from smlentf.io.files import file_id
 from smlentf.io.guard import guard
 from smlentf.library.library import Library
+from smlentf.model.doubts import NOT_MUSIC
 from smlentf.model.model import Model
-from smlentf.model.starter import StarterModel, model_or_starter
+from smlentf.model.own_tagger import own_tagger
+from smlentf.model.starter import StarterModel, starter_model, with_starter
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.timeline import sets_to_window
 from smlentf.search.brief import hint
@@ -32,7 +35,9 @@ from smlentf.systems.system import audio_features
 
 log = logging.getLogger(__name__)
 _WEAK = 0.2  # A probability below which a track does not really match.
-_POOR_ROC_AUC = 0.7
+_MATCHES = 0.5  # From this probability up, a track is taken to have a tag.
+_SHORT = 0.75  # Of the minutes that were asked for.
+_CLOSE = 0.75  # Of two spellings.
 
 
 class Query(NamedTuple):
@@ -59,8 +64,10 @@ class Query(NamedTuple):
             raise SmlentfError(
                 "--min-probability needs a tag, and a model that gives probabilities."
             )
-        if model:
-            self.check_sides(lambda tag: model.vocabulary[tag_of(model, tag)])
+
+    def check_words(self, model: Model) -> None:
+        """Raise an error if a model lacks one of the tags, or one is on both sides."""
+        self.check_sides(lambda tag: model.vocabulary[tag_of(model, tag)])
 
     def check_sides(self, key: Callable[[str], str]) -> None:
         """Raise an error if one tag is both wanted and not wanted."""
@@ -68,52 +75,49 @@ class Query(NamedTuple):
             raise SmlentfError(f"No track can have {min(both)!r} and lack it too; leave one out.")
 
 
-def find_tag(vocabulary: Sequence[str], wanted: str) -> int:
+def _named(vocabulary: Sequence[str], wanted: str) -> int | None:
     """Find a tag by its name in any case, or without its category: `rock` for `genre: rock`."""
     key, keys = name_key(wanted), [name_key(tag) for tag in vocabulary]
     if key in keys:
         return keys.index(key)
-    short = [name.replace("---", ":").rpartition(":")[2].strip() for name in keys]
-    if short.count(key) == 1:
-        return short.index(key)
-    near = get_close_matches(key, short, n=3)
-    names = [tag for tag, name in zip(vocabulary, short) if name in near or key in name]
-    advice = (
-        f" Did you mean {some([repr(name) for name in names])}?"
-        if names
-        else did_you_mean(wanted, vocabulary, cutoff=0)
-    )
-    raise SmlentfError(f"The model has no tag {wanted!r}.{hint(wanted) or advice}")
+    short = list(map(_bare, keys))
+    return short.index(key) if short.count(key) == 1 else None
+
+
+def _bare(key: str) -> str:
+    return key.replace("---", ":").rpartition(":")[2].strip()
+
+
+def _advice(model: Model, wanted: str) -> str:
+    """Return the tags whose names are close to a word, or else where the word can come from."""
+    key, names = name_key(wanted), [_bare(name_key(tag)) for tag in model.vocabulary]
+    near = get_close_matches(key, names, n=3, cutoff=_CLOSE)
+    near += [name for name in names if key in re.split(r"\W+", name)]
+    if close := [repr(tag) for tag, name in zip(model.vocabulary, names) if name in near]:
+        return f" Did you mean {some(close)}?"
+    if starter.column_of(wanted) is not None:
+        return " It is a starter word, which this model cannot hear; leave out --model."
+    return f" The tags are {some(model.vocabulary, 40)}. `smlentf review` teaches a new one."
 
 
 def tag_of(model: Model, wanted: str) -> int:
     """Find one of a model's tags. A starter word also goes by its synonyms."""
-    if not isinstance(model, StarterModel):
-        return find_tag(model.vocabulary, wanted)
-    keys, column = list(map(name_key, model.vocabulary)), starter.column_of(wanted)
-    name = wanted if column is None or name_key(wanted) in keys else starter.WORDS[column].name
-    if name_key(name) not in keys:
-        advice = hint(wanted) or (
-            f" They are {', '.join(model.vocabulary)}.{did_you_mean(wanted, model.vocabulary)} "
-            "`smlentf review` teaches a word of your own."
-        )
-        raise SmlentfError(f"{wanted!r} is not a starter word.{advice}")
-    return keys.index(name_key(name))
+    if (found := _named(model.vocabulary, wanted)) is not None:
+        return found
+    words = list(map(starter.column_of, model.vocabulary, model.fields))
+    if (word := starter.column_of(wanted)) is not None and word in words:
+        same = (at for at, each in enumerate(words) if each == word)
+        return max(same, key=lambda at: model.header.quality[at].tracks)
+    raise SmlentfError(f"There is no tag {wanted!r}.{hint(wanted) or _advice(model, wanted)}")
 
 
 def _warn_of_trust(model: Model, tag: int) -> None:
-    quality = model.header.quality[tag]
-    if not quality.tracks:  # It is a starter word.
+    quality, has_prior = model.header.quality[tag], "limits/words" in model.state
+    if has_prior and starter.column_of(quality.tag, model.fields[tag]) is not None:
         return
-    if quality.roc_auc is None or quality.tracks < RARE:
+    if 0 < quality.tracks < RARE:
         log.warning(
             "The tag %r has only %d example(s), too few to trust it.", quality.tag, quality.tracks
-        )
-    elif quality.roc_auc < _POOR_ROC_AUC and quality.tag not in model.header.unmeasured:
-        log.warning(
-            "The tag %r ranks tracks poorly (ROC-AUC %.2f), so expect wrong ones.",
-            quality.tag,
-            quality.roc_auc,
         )
 
 
@@ -134,6 +138,7 @@ def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
     by_sound = rows["scores"][:, tag].astype(float)
     if "times" in rows:  # A track's tag does not say which of its passages is meant.
         return np.stack([by_sound, by_sound])
+    by_sound[rows["doubts"] == NOT_MUSIC] = min(0, by_sound.min())
     yes, no = (each[rows["track"]] for each in _certain(library, model, name))
     return np.stack(
         [np.select([yes, no], [max(1, by_sound.max()), min(0, by_sound.min())], by_sound), by_sound]
@@ -185,14 +190,16 @@ class Search:
         kept = take(rows, np.isin(rows["track"], others))
         return kept, np.flatnonzero(np.isin(others, kept["track"]))
 
-    def _by_tags(self, rows: State) -> Array:
-        """Return the chance that each row suits the tags, and that chance by sound alone.
+    def _by_tags(self, rows: State, least: float) -> tuple[Array, Array]:
+        """Return the chance that each row suits the tags, with that chance by sound alone.
 
-        A system with no probabilities adds its scores instead.
+        A system with no probabilities adds its scores instead. Also return which rows have at
+        `least` some chance of each wanted tag, and have none of the unwanted ones.
         """
         model, query = self._model if "scores" in rows else None, self._query
         are_chances = model is None or model.header.probabilities
         both = np.full((2, len(rows["track"])), float(are_chances))
+        matches = np.ones(len(rows["track"]), bool)
         for name, is_wanted in (
             *((t, True) for t in query.tags),
             *((t, False) for t in query.without),
@@ -203,9 +210,13 @@ class Search:
                 values = self._taught[name][rows["track"]]
             if are_chances:
                 both *= values if is_wanted else 1 - values
+                chance = np.atleast_2d(values)[0]
+                matches &= chance >= least if is_wanted else chance < _MATCHES
             else:
                 both += values if is_wanted else -values
-        return both
+                if model and not is_wanted and "times" not in rows:
+                    matches &= ~_certain(self._library, model, name)[0][rows["track"]]
+        return both, matches
 
     @cached_property
     def _said(self) -> tuple[Array, Array]:
@@ -240,13 +251,16 @@ class Search:
             return allowed & np.array([not track.counted for track in library.tracks], bool)
         return allowed
 
-    def _ranked(self, needs_features: bool) -> Iterator[tuple[int, Match, float]]:
+    def _ranked(self, limits: Limits) -> Iterator[tuple[int, Match, float]]:
         """Yield the matches, the best first, each with its row of features and its chance."""
         library, model, query = self._library, self._model, self._query
-        rows, places = self._candidates(needs_features or bool(query.like))
+        rows, places = self._candidates(limits.one_copy or bool(query.like))
         if not len(places):
             return
-        scores, by_sound = chances, _ = self._by_tags(rows)
+        # A playlist is played unseen, so it must not be padded with tracks that do not match.
+        least = _MATCHES if limits.minutes and query.min_probability is None else 0
+        (chances, by_sound), matches = self._by_tags(rows, least)
+        scores = chances
         if query.like:
             if (alike := self.similarity.to(query.like)) is None:
                 return
@@ -255,7 +269,7 @@ class Search:
             scores = scores + alike if adds else scores * alike
         files, records = set(map(file_id, query.like)), library.examine()
         order = np.lexsort((-by_sound, -scores))
-        is_sure = chances >= (query.min_probability or -np.inf)
+        is_sure = matches & (chances >= (query.min_probability or -np.inf))
         order = order[(self._allowed()[rows["track"]] & is_sure)[order]]
         self.candidates = len(order)
         for row in order.tolist():
@@ -272,12 +286,12 @@ class Search:
         chances: dict[int, float] = {}
 
         def ranked() -> Iterator[tuple[int, Match]]:
-            for row, match, chances[row] in self._ranked(limits.one_copy):
+            for row, match, chances[row] in self._ranked(limits):
                 yield row, match
 
         chosen = list(islice(limited(ranked(), limits, self.similarity), limits.top))
         has_chances = self._taught or (self._model and self._model.header.probabilities)
-        is_filtered = self._query.where or self._query.only_new
+        is_filtered = self._query.where or self._query.only_new or self._query.without
         if (has_chances or (is_filtered and not chosen)) and (
             chances or not self._library.failures
         ):
@@ -293,6 +307,23 @@ class Found(NamedTuple):
     failures: list[Failure]
 
 
+def _lacks_any(model: Model, words: Sequence[str]) -> bool:
+    return any(_named(model.vocabulary, word) is None for word in words)
+
+
+def _advise(found: Search, matches: Sequence[Match], query: Query, limits: Limits) -> None:
+    """Name the option that would give a list with more that is new, or a longer one."""
+    if len(matches) == limits.top and {found.origin(each) for each in matches} == {"yours"}:
+        log.info("You have tagged all of these yourself; --new lists the others.")
+    has_all = limits.minutes and len(matches) != limits.top and query.min_probability is None
+    minutes = sum(each.length for each in matches) / 60
+    if has_all and query.tags and minutes < _SHORT * (limits.minutes or 0):
+        log.info(
+            "Only %.0f minute(s) are likely to match; --min-probability %g adds less likely ones.",
+            *(minutes, _WEAK),
+        )
+
+
 def search(
     sources: Sequence[Path],
     model: Model | None,
@@ -304,35 +335,46 @@ def search(
     force: bool = False,
     system_name: str = "",
     columns: Sequence[str] = (),
+    learns: bool = True,
 ) -> Found:
     """Rank the tracks of some sources. A bad example matches nothing.
 
-    With no model, the starter gives the tags, and `system_name` says which features to compare.
+    With no model, the starter gives the tags, and `learns` from the library unless that is false.
+    `system_name` then says which features to use.
     """
     if model and system_name:
         raise SmlentfError("A model has its own system; leave out --system or --model.")
-    if model is None and (query.tags or query.without):
-        model = model_or_starter(None, system_name or "hybrid" * bool(query.like))
+    is_saved, words = model is not None, [*query.tags, *query.without]
+    if model is None and words:
+        model = starter_model(system_name or ("hybrid" if query.like else "pretrained"))
+    elif model and not isinstance(model, StarterModel) and _lacks_any(model, words):
+        model = with_starter(model)
     settings = settings_for(model, given) if model else resolve(given)
     query.check(model)
+    if model and (is_saved or not learns):
+        query.check_words(model)
     if model and query.passages:
         sets_to_window(model.system)
     inputs = [*sources, *query.like, *input_files(settings), model.path if model else None]
     guard(outputs := [playlist_output(playlist)], inputs, force)
     if model:
         tagger = Tagger.open(model, settings, sources, cores)
+        if learns and not is_saved:
+            tagger = own_tagger(tagger, system_name or "hybrid")
+            query.check_words(tagger.model)
         rows = SearchRows(tagger.library, tagger.parts, tagger, query.passages)
     else:
         parts = audio_features(system_name or "cortical", settings)
         rows = SearchRows(Library.to_tag(sources, settings, cores, parts), parts)
     guard(outputs, (track.path for track in rows.library.tracks), force)
-    found = Search(rows, query)
+    found = Search(rows, query, similarity=Similarity(rows, by_model=is_saved))
     chosen = found.best(
         limits._replace(one_copy=bool(playlist or limits.per_artist or limits.minutes))
     )
     if playlist and chosen:
         save(playlist, chosen, found.similarity, rows.library)
     matches, shown = [match for _, match in chosen], {}
+    _advise(found, matches, query, limits)
     for name in columns:
         values = [] if name.lower() == "match" else rows.library.fact(name)
         shown[name] = [

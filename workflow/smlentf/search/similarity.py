@@ -17,12 +17,10 @@ _SAMPLE, _AT_ONCE = 1000, 4096
 class Similarity:
     """Places the rows of a search's `features` in a space where near means alike."""
 
-    def __init__(self, rows: SearchRows) -> None:
+    def __init__(self, rows: SearchRows, by_model: bool = True) -> None:
         # The starter has no training tracks, and so no measure of its own.
-        self._rows, self._model = (
-            rows,
-            rows.model if rows.model and rows.model.header.tracks else None,
-        )
+        has_measure = by_model and rows.model and rows.model.header.tracks
+        self._rows, self._model = rows, rows.model if has_measure else None
 
     @cached_property
     def _space(self) -> State:

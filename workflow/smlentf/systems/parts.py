@@ -80,6 +80,10 @@ class FeatureSet(_Listening, frozen=True):
 
     excerpt_seconds: float | None
 
+    def stored_under(self) -> dict[str, Any]:
+        """Return the settings by which the store tells its features apart."""
+        return self.values()
+
     def prepare(self) -> None:
         """Fetch the weights if it `needs_weights`, once, before any worker starts."""
 

@@ -10,7 +10,7 @@ from smlentf.core.tracks import Collection
 from smlentf.systems import registry
 from smlentf.systems.configure import part_files, part_reads
 from smlentf.systems.parts import Control, FeatureSet, FeatureTable
-from smlentf.systems.system import System, table_names
+from smlentf.systems.system import System, for_tagging, table_names
 from smlentf.systems.variants import LAMBDA_SWEEP, Variant, system_named, variants_of
 
 Warn = Callable[[str], None]
@@ -128,7 +128,7 @@ def choose_trainable(name: str, collection: Collection, settings: Settings) -> S
         raise SmlentfError(f"The system {name} uses no audio, so it makes no model; use cortical.")
     if need := _lacks(chosen, collection):
         raise SmlentfError(f"The system {name} needs {need}.")
-    return chosen
+    return for_tagging(chosen)
 
 
 def choose_dimensions(chosen: System, training_tracks: int, warn: Warn) -> list[int]:

@@ -17,6 +17,7 @@ _NAME = re.compile(
     rf"(?:\+(?P<annotator>{registry.NAME}))?"
 )
 GRAPH_SETTINGS = ("beta", "l1_solver")
+_TAGGING_SECONDS = 60.0
 
 
 class System(NamedTuple):
@@ -125,12 +126,22 @@ def system(name: str, settings: Settings, features: Sequence[str] | None = None)
     return System(name, parts, embedding, annotator, name, settings)
 
 
+def for_tagging(chosen: System) -> System:
+    """Return a system that hears only parts of a long track, unless a setting says otherwise."""
+    settings = chosen.settings
+    if "listen_seconds" in settings.given or settings.excerpt_seconds or not chosen.needs_audio:
+        return chosen
+    settings = settings.changed({"listen_seconds": _TAGGING_SECONDS})
+    parts = tuple(features_named(name, settings) for name in chosen.feature_names)
+    return chosen._replace(features=parts, settings=settings)
+
+
 def audio_features(name: str, settings: Settings) -> tuple[Features, ...]:
     """Return the feature sets of a system that is to compare tracks without being trained."""
     built = system(name, settings)
     if not (built.needs_audio and built.annotator.reads_any_features):
         raise SmlentfError(f"The system {name} cannot compare tracks; use cortical or hybrid.")
-    return built.features
+    return for_tagging(built).features
 
 
 def packages(chosen: System) -> list[str]:

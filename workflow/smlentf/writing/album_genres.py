@@ -12,6 +12,7 @@ from smlentf.core.names import name_key
 from smlentf.io.tags.words import Held
 from smlentf.library.albums import album_of
 from smlentf.model.choosing import Tag
+from smlentf.model.doubts import NO_DOUBT, OTHER_GENRE
 from smlentf.model.tagger import Tagged
 from smlentf.writing.guessing import Guessing, Opinion, with_guesses
 from smlentf.writing.planned import BLANK, Planned, edited
@@ -99,24 +100,34 @@ class AlbumGenres:
         mean = 1 / (1 + np.exp(np.log(odds_against).mean(axis=0, keepdims=True)))
         return Scores(mean, mean)
 
+    def doubt_about(self, album: Album, scores: Mapping[str, Tagged]) -> int:
+        """Return the doubt about an album's genre: that about most of its tracks."""
+        doubts = [scores[each.track.id].doubt for each in album.members if each.track.id in scores]
+        is_foreign = 2 * doubts.count(OTHER_GENRE) > len(doubts)
+        return OTHER_GENRE if is_foreign and not album.owners_genres else NO_DOUBT
+
     def judge_whole(self, album: Album, scores: Mapping[str, Tagged]) -> Tag | None:
         """Give all the open tracks of an album the genre of its mean, or none. Return that."""
         guessing, tagger = self._guessing, self._tagger
         if not (takers := list(filter(self.is_open, album.members))):
             return None
-        mean = self._mean(np.array([each.likely for each in scores.values()], float))
+        heard = [scores[each.track.id] for each in album.members if each.track.id in scores]
+        mean = self._mean(np.array([each.likely for each in heard], float))
         wanted = np.any([guessing.wanted[each.track.id] for each in takers], axis=0)
         (tags,) = tagger.model.choose(
             mean,
             guessing.options._replace(ranking="likely"),
             context=tagger.context([takers[0].track]) if tagger.uses_context else None,
             allowed=guessing.allowed([wanted]),
+            doubts=np.array([self.doubt_about(album, scores)]),
         )
         genre = next((tag for tag in tags if self.is_genre[guessing.numbers[tag.name]]), None)
         if genre is None:
             return None
         number, likely = guessing.numbers[genre.name], mean.score[0]
-        opinion = Opinion([number], likely, likely >= scores[takers[0].track.id].thresholds)
+        by_starter = np.mean([each.by_starter for each in heard if each.by_starter is not None], 0)
+        is_trusted = likely >= scores[takers[0].track.id].thresholds
+        opinion = Opinion([number], likely, is_trusted, by_starter)
         takers = [each for each in takers if guessing.wanted[each.track.id][number]]
         fields = [self._without_the_owners(each.after.get(self.field, BLANK)) for each in takers]
         fields = [guessing.revised(held, number, opinion) for held in fields]

@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
-from pathlib import Path
 
 from smlentf.core.errors import AudioError, Failure
 from smlentf.io.tags.journal import Change, sole_writer
 from smlentf.io.tags.words import Held
+from smlentf.model.model import Model
+from smlentf.model.starter import StarterModel
 from smlentf.writing.rewrite import Rewriter
 
 
-def name_of(model: Path | None) -> str:
-    """Return what the journal calls a model. The starter has no file."""
-    return str(model.absolute()) if model else "starter"
+def name_of(model: Model) -> str:
+    """Return what the journal calls a model: its file, if it has one."""
+    if isinstance(model, StarterModel):
+        return "learned from the library" if model.own else "starter"
+    return str(model.path)
 
 
 def write(

@@ -17,6 +17,7 @@ from smlentf.library.library import Library
 from smlentf.library.readers import source_of
 from smlentf.model.choosing import TagOptions
 from smlentf.model.model import Model
+from smlentf.model.own_tagger import own_tagger
 from smlentf.model.starter import model_or_starter
 from smlentf.model.tagger import Tagger, settings_for
 from smlentf.model.train import TrainingFiles, train
@@ -112,12 +113,13 @@ class Database:
     def edits(
         self, names: Collection[str], model_file: Path | None, least: float | None, cores: int
     ) -> list[Edit]:
-        """Return the plan's edits to the tracks of some ids. With no model, the starter guesses."""
+        """Return the plan's edits to the tracks of some ids. With no model, the records teach."""
         model = model_or_starter(model_file)
         settings = settings_for(model, {})
         library = self._library(settings, cores).with_file_tags(())
         tracks = [track for track in library.tracks if track.id in names]
         tagger, fields = Tagger(model, settings, library), _Fields(library, self._records)
+        tagger = tagger if model_file else own_tagger(tagger)
         everyone = list(plan(tagger, TagOptions(None, least), fields, tracks))
         file_index().save()
         for failure in library.failures:

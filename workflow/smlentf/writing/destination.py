@@ -25,6 +25,7 @@ class Destination:
     keeps_names = False  # Whether `genre: rock` is written in full, and not as `rock`.
     tidies = False  # Whether the aliases also rename the owner's words.
     refills = False  # Whether a field that the owner has emptied is guessed again.
+    asks_for_all = True  # Whether it also takes the tags that a model writes only on request.
 
     def field_for(self, tag: str, home: str) -> str:
         """Return the field that a tag goes into, or nothing if it is not written."""
@@ -54,7 +55,7 @@ class Destination:
 class FileOptions(NamedTuple):
     """Says which fields a write may change, as the options of `--write` do."""
 
-    spare: str = "grouping"
+    spare: str | None = None  # For the tags that have no field of their own. None is the grouping.
     into: str | None = None
     only: Collection[str] = ()
     tidy: bool = False
@@ -67,10 +68,12 @@ class Files(Destination):
     def __init__(self, library: Library, options: FileOptions = FileOptions()) -> None:  # noqa: B008
         self._library, self._options, self.refills = library, options, options.refill
         self.tidies = options.tidy
-        self._tag_fields = {*USUAL_FIELDS, *library.file_fields, options.into or options.spare}
+        self._spare = options.spare or "grouping"
+        self.asks_for_all = bool(options.spare or options.into) or self._spare in options.only
+        self._tag_fields = {*USUAL_FIELDS, *library.file_fields, options.into or self._spare}
 
     def field_for(self, tag: str, home: str) -> str:
-        own = home if home in FIELDS else self._options.spare
+        own = home if home in FIELDS else self._spare
         field, only = self._options.into or own, self._options.only
         return field if not only or own in only or field in only else ""
 
@@ -103,7 +106,7 @@ class NewList(Files):
 
     def __init__(self, library: Library, among: Collection[str] = ()) -> None:
         super().__init__(library)
-        self._among = among
+        self._among, self.asks_for_all = among, True
 
     def field_for(self, tag: str, home: str) -> str:
         return home if not self._among or tag in self._among else ""

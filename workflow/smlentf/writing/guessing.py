@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from smlentf.annotation import starter
 from smlentf.core.arrays import Array
 from smlentf.core.names import name_key
 from smlentf.io.tags.words import Held
@@ -25,6 +26,7 @@ class Opinion(NamedTuple):
     chosen: Sequence[int]  # The tags that the options ask for, the best first.
     likely: Array
     is_trusted: Array
+    by_starter: Array | None  # The probability of every starter word.
 
 
 def with_guesses(held: Held, without: Sequence[str], new: Sequence[str]) -> Held:
@@ -45,7 +47,7 @@ class Guessing:
         self.numbers = {tag: number for number, tag in enumerate(self._names)}
         self._fields = np.array([place.field for place in words.places])
         # A number of tags that the user asks for is not cut down if there is only one field.
-        is_counted = isinstance(options.top, int) and len({*words.kinds[words.is_written]}) == 1
+        is_counted = isinstance(options.top, int) and len({*words.kinds}) == 1
         self._exclusive = [] if is_counted else words.of_one_value
         self._is_single = np.any([np.zeros(len(self._names), bool), *self._exclusive], axis=0)
         self._of_kind = defaultdict(list)
@@ -118,7 +120,10 @@ class Guessing:
 
         def gives_way(word: str) -> bool:
             at = numbers[word]
-            if at is None or at in chosen or opinion.is_trusted[at]:
+            if at is None:
+                column, chances = starter.column_of(word, home), opinion.by_starter
+                return column is not None and chances is not None and chances[column] < _UNLIKELY
+            if at in chosen or opinion.is_trusted[at]:
                 return False
             return self.tagger.model.header.probabilities and opinion.likely[at] < _UNLIKELY
 
@@ -138,7 +143,8 @@ class Guessing:
     def judge(self, planned: Planned, tagged: Tagged, most: int | None, settled: str) -> None:
         """Give a track the `most` best of its chosen tags. The field `settled` is its album's."""
         chosen = [self.numbers[tag.name] for tag in tagged.tags][:most]
-        opinion = Opinion(chosen, tagged.likely, tagged.likely >= tagged.thresholds)
+        is_trusted = tagged.likely >= tagged.thresholds
+        opinion = Opinion(chosen, tagged.likely, is_trusted, tagged.by_starter)
         fields, separator = dict(planned.after), self.tagger.settings.value_separator
         for (name, _), number in {self._kind(at): at for at in chosen}.items():
             fields[name] = self.revised(fields.get(name, BLANK), number, opinion)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from smlentf.core.tracks import Track
+from smlentf.model import doubts
 from smlentf.model.advice import LITTLE, looser_options
 from smlentf.model.choosing import AllowedTags, TagOptions
 from smlentf.model.tagger import Tagged, Tagger
@@ -50,16 +51,28 @@ def _scored(
         yield album._replace(members=usable), scores
 
 
+def _music_of(album: Album, scores: Mapping[str, Tagged]) -> Album:
+    """Return an album without its tracks of speech or noise, which do not share its genre."""
+    others = {name for name, tagged in scores.items() if tagged.doubt == doubts.NOT_MUSIC}
+    return album._replace(members=[each for each in album.members if each.track.id not in others])
+
+
 def _guess(
     album: Album, scores: Mapping[str, Tagged], guessing: Guessing, genres: AlbumGenres
 ) -> None:
     """Put the guesses into the fields of an album's tracks."""
-    genre, top = (
-        genres.judge_whole(album, scores) if album.is_judged_whole else None,
-        guessing.options.top,
-    )
+    for planned in album.members:
+        if planned.is_open and scores[planned.track.id].doubt == doubts.NOT_MUSIC:
+            planned.doubt = doubts.NOT_MUSIC
+        elif genres.is_open(planned) and album.has_one_genre:
+            planned.doubt = genres.doubt_about(album, scores)
+        elif genres.is_open(planned):
+            planned.doubt = scores[planned.track.id].doubt
+    music = album if guessing.options.is_forced else _music_of(album, scores)
+    top = guessing.options.top
+    genre = genres.judge_whole(music, scores) if album.is_judged_whole else None
     if album.owners_genres:
-        genres.give_the_owners(album)
+        genres.give_the_owners(music)
     for planned in album.members:
         tagged = scores.get(planned.track.id)
         if tagged and planned.is_open:
@@ -71,6 +84,9 @@ def _guess(
             )
         chosen = [*(tagged.tags if tagged else ()), *filter(None, [genre])]
         planned.guesses = guessing.listed(planned, tagged, chosen)
+        has_one = any(each.home == "genre" for each in planned.guesses)
+        if planned.doubt == doubts.OTHER_GENRE and has_one and not guessing.options.is_forced:
+            planned.doubt = doubts.NO_DOUBT  # A starter word suits it.
 
 
 def plan(
@@ -98,14 +114,18 @@ def plan(
     ]
     guessing.find_room([planned for members in groups for planned in members])
     ids, with_room, reached = {track.id for track in asked}, 0, 0
+    in_doubt = []
     for album, scores in _scored(list(map(genres.album, groups)), guessing, genres):
         _guess(album, scores, guessing, genres)
         for planned in album.members:
             if planned.track.id in ids:
                 with_room += planned.is_open
                 reached += planned.is_open and bool(planned.guesses)
+                in_doubt.append(planned.doubt)
                 yield planned
 
+    if tracks is None:
+        doubts.report(in_doubt, options.is_forced)
     looser = tracks is None and options.top == "trusted" and looser_options(tagger.model.header)
     if looser and reached < LITTLE * with_room:
         log.info("%d of %d tracks with blanks get a tag. %s", reached, with_room, looser)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from smlentf.core.tracks import Track
 from smlentf.io.tags.words import Held
 from smlentf.model.choosing import Tag
+from smlentf.model.doubts import NO_DOUBT
 
 Fields = dict[str, Held]
 BLANK = Held()
@@ -35,6 +36,7 @@ class Planned:
     renamed: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # By `--tidy`, by field.
     guesses: Sequence[PlannedGuess] = ()  # All that it will hold, the likeliest first.
     is_open: bool = False  # Whether it had room for any guess.
+    doubt: int = NO_DOUBT  # Why it is none of the tagger's words, if that matters to its blanks.
 
     @property
     def changed_fields(self) -> list[str]:

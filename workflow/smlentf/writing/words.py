@@ -1,16 +1,19 @@
 """Work out where each tag belongs, how it is spelt there, and which words stand for it."""
 
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from smlentf.annotation import starter
 from smlentf.core.aliases import Aliases
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.tracks import FIELDS, home_of
 from smlentf.io.tags.words import Held
+from smlentf.model.starter import StarterModel
 from smlentf.model.tagger import Tagger
 from smlentf.writing.destination import Destination
 
@@ -34,11 +37,19 @@ class Words:
         self._learned_in = self._library.usual_fields | dict(
             zip(map(name_key, model.vocabulary), model.fields)
         )
+        self._has_starter = isinstance(model, StarterModel)
+        self._on_request = () if destination.asks_for_all else model.on_request
         self.place = cache(self._place)
         self.places = list(map(self.place, model.vocabulary))
         self.homes = np.array([each.home for each in self.places])
         self.is_written = np.array(list(map(self._is_written, model.vocabulary)))
         self._numbers = {(at.field, name_key(at.word)): n for n, at in enumerate(self.places)}
+        self._synonyms: dict[str, str] = {}  # From a starter word to the key of the owner's word.
+        for tag, place in zip(model.vocabulary, self.places):
+            if (column := starter.column_of(tag, place.home)) is not None:
+                name = starter.WORDS[column].name
+                if (place.field, name) not in self._numbers:
+                    self._synonyms.setdefault(name, name_key(place.word))
         # Each taught tag has a field of its own in the model, and is no rival of another.
         kinds = [
             home if home in FIELDS else f"{home} {field}"
@@ -51,7 +62,19 @@ class Words:
         home, text = home_of(tag, self._learned_in.get(name_key(tag), ""))
         field = self.destination.field_for(tag, home)
         word = tag if self.destination.keeps_names else text
+        column = starter.column_of(tag, home)
+        if column is not None and word == starter.WORDS[column].name and self._has_starter:
+            word = self._owners_name(starter.WORDS[column], (home, field))
         return Place(home, field, self._spelt(word, (home, field)))
+
+    def _owners_name(self, word: starter.Word, fields: tuple[str, ...]) -> str:
+        """Return the owner's name for a starter word. A genre that they lack gets capitals."""
+        keys = [(field, name) for name in (word.name, *word.synonyms) for field in fields]
+        own = filter(None, map(self._library.spellings.get, keys))
+        # A guess under another name has it from music of the owner's that no source names now.
+        guessed = filter(None, map(self._library.guess_spellings.get, keys[len(fields) :]))
+        usual = word.name.title() if word.field == "genre" else word.name
+        return next(chain(own, guessed), usual)
 
     def _is_written(self, tag: str) -> bool:
         """Tell whether a tag has a field and outlasts `--tidy`. Raise if that would rename it."""
@@ -61,7 +84,8 @@ class Words:
                 f"The aliases rename {tag!r}, which this model would write again; train it with "
                 "those aliases before you use --tidy."
             )
-        return bool(new and self.place(tag).field)
+        home, field, _ = self.place(tag)
+        return bool(new and field) and home not in self._on_request
 
     def _spelt(self, word: str, fields: tuple[str, ...]) -> str:
         """Return the owner's spelling of a word, or else that of the guesses in the library.
@@ -76,7 +100,8 @@ class Words:
 
     def key(self, word: str) -> str:
         """Return what is equal for the words that stand for one tag."""
-        return name_key(self.aliases.name(word))
+        key = name_key(self.aliases.name(word))
+        return self._synonyms.get(key, key)
 
     def number(self, field: str, word: str) -> int | None:
         """Return the place in the model's vocabulary of a word in a field, if it has one."""
@@ -84,7 +109,8 @@ class Words:
 
     def respelt(self, field: str, word: str) -> str:
         """Return a guess in the library's spelling."""
-        number = self._numbers.get((field, name_key(word)))
+        key = name_key(word)
+        number = self._numbers.get((field, self._synonyms.get(key, key)))
         return self._spelt(word, (field,)) if number is None else self.places[number].word
 
     def _tags_in(self, field: str, held: Held) -> tuple[str, ...]:

@@ -40,10 +40,10 @@ async function showApply(state, status) {
   hideChanges();
   releaseFile();
   $("field-choice").hidden = status.isTable;
-  $("field").value = state.get("field") ?? "grouping";
+  $("field").value = state.get("field") ?? "";
   await showWrites();
   if (status.isListening) say($("apply-message"), "The list is made when all tracks have been analysed.");
-  const found = await api("plan", { field: $("field").value });
+  const found = await api("plan", { field: $("field").value || null });
   if (!isCurrent()) return;
   await showWrites(); // A write may have been running when the page was loaded.
   const { rows, failures, note, table, warnings } = found;

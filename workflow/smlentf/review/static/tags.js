@@ -46,7 +46,7 @@ async function showTag(state) {
   answers.sort((one, other) => order.indexOf(one.track) - order.indexOf(other.track));
   $("answers").replaceChildren(...answers.map(row));
   $("answer-count").textContent = total > answers.length ? `Your newest ${answers.length} of ${plural(total, "answer")}` : plural(total, "answer");
-  $("tag-progress").textContent = progress.roc_auc.length ? progressText(progress) : `You have given it to ${plural(progress.yes, "track")}.`;
+  $("tag-progress").textContent = progress.roc_auc !== null ? progressText(progress) : `You have given it to ${plural(progress.yes, "track")}.`;
   tagHolders = progress.yes;
   await knownTags();
 }

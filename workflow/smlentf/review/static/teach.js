@@ -1,14 +1,10 @@
 // Name a tag, pick examples, and answer questions.
 "use strict";
 
-function progressText({ yes, no, roc_auc: area, more }) {
+function progressText({ yes, no, roc_auc: area }) {
   const counts = `${yes} found, ${no} ruled out.`;
-  if (!area.length) return `${counts} After ten questions, there is an estimate of how good the tag is.`;
-  const [low, middle, high] = area.map((each) => each.toFixed(2));
-  return (
-    `${counts} How well it ranks tracks is about ${middle} (${low} to ${high}), where 0.5 is chance and 1 is perfect. ` +
-    `Perhaps ${more[0]} to ${more[2]} more tracks have it.`
-  );
+  if (area === null) return `${counts} After ten questions, there is an estimate of how good the tag is.`;
+  return `${counts} How well it ranks tracks is roughly ${area.toFixed(1)}, where 0.5 is chance and 1 is perfect.`;
 }
 
 async function begin(word) {

@@ -96,10 +96,26 @@ class Pretrained(FeatureSet, frozen=True):
     slow_to_start = needs_weights = True
 
     weights: Annotated[str | None, ELSEWHERE] = None
+    network_level: Annotated[
+        float | None,
+        Setting(
+            "The level at which the pretrained networks hear every track, as a deviation with full "
+            "scale at 1. If it is null, they hear at most eight patches, at the track's own level.",
+            exclusiveMinimum=0,
+            maximum=1,
+        ),
+    ] = 0.12
 
     def values(self) -> dict[str, Any]:
         """Omit `weights`, since the features are the same wherever the weights come from."""
         return {name: value for name, value in super().values().items() if name != "weights"}
+
+    def stored_under(self) -> dict[str, Any]:
+        """Omit an unset level, so that the features of stored models and tables are still found."""
+        values = self.values()
+        if self.network_level is None:
+            del values["network_level"]
+        return values
 
     def prepare(self) -> None:
         from smlentf.features.weights import weights_file
@@ -110,7 +126,8 @@ class Pretrained(FeatureSet, frozen=True):
         from smlentf.features import pretrained
         from smlentf.features.weights import weights_file
 
-        return pretrained.segments(audio, weights_file(self.weights))
+        is_sparse = self.listen_seconds is not None
+        return pretrained.segments(audio, weights_file(self.weights), self.network_level, is_sparse)
 
 
 class Mfcc(FeatureSet, frozen=True):
