@@ -82,6 +82,7 @@ results: install
 	$(BIN)/python benchmarks/untidy.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/listening.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/starter.py $(if $(DATA),"$(DATA)")
+	$(BIN)/python benchmarks/tagger.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/teaching.py $(if $(DATA),"$(DATA)")
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;

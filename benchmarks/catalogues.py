@@ -162,7 +162,7 @@ def filling(table: Path, columns: list[str], by_artist: bool, work: Path) -> lis
 
     def trained(on: Path) -> list[dict[str, Any]]:
         chosen = resolve(settings | {"collection": str(on)})
-        return train(Library.to_learn(chosen, 2), "cortical", TrainingFiles(model)).model.quality
+        return train(Library.to_learn(chosen, 2), "hybrid", TrainingFiles(model)).model.quality
 
     for fold in range(_FOLDS):
         rows = whole.copy()

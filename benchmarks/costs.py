@@ -60,7 +60,7 @@ def _tag(paths: list[str], model: Path, *options: Any, cores: int = 1) -> Cost:
 
 def _tag_with_starter(paths: list[str], scratch: Path) -> Cost:
     weights = f"weights={weights_file(None).parent}"
-    words = "-m", "smlentf", "tag", *paths, "--cores", 1, "--config", weights
+    words = "-m", "smlentf", "tag", *paths, "--starter", "--cores", 1, "--config", weights
     return python_cost(*words, env=_empty_store(scratch))
 
 

@@ -56,12 +56,12 @@ def _joined(clips: list[str], path: Path) -> tuple[Track, Array]:
     return Track(str(path), str(path)), np.cumsum(list(map(len, signals))) / _RATE
 
 
-def _tagger(model: Model, given: dict[str, float]) -> Tagger:
+def _tagger(model: Model, given: dict[str, float | None]) -> Tagger:
     settings = settings_for(model, given)
     return Tagger(model, settings, Library.to_tag([], settings, 1))
 
 
-def _heard(model: Model, tracks: list[Track], **settings: float) -> Array:
+def _heard(model: Model, tracks: list[Track], **settings: float | None) -> Array:
     batches = _tagger(model, settings).batches(tracks)
     return np.vstack([batch.by_sound.ranked_by("likely") for batch in batches])
 
@@ -71,7 +71,7 @@ def _folds(table: pd.DataFrame, work: Path) -> Iterator[tuple[Model, pd.DataFram
     fold_of = group_folds(pd.factorize(table.artist)[0], _FOLDS, 0)
     for fold in range(_FOLDS):
         table[fold_of != fold].to_csv(work / "tracks.csv", index=False)
-        model = train(work / "tracks.csv", folds=2)
+        model = train(work / "tracks.csv", system="cortical", folds=2, listen_seconds=None)
         clips = table[fold_of == fold].sample(frac=1, random_state=0)
         yield (
             model,
@@ -170,10 +170,14 @@ def hearing_less(folder: Path, work: Path) -> str:
     reading = {"collection": str(work / "whole.csv"), "tag_columns": fields, "min_tag_tracks": 1}
     tracks = load_collection(resolve(reading)).tracks
     truth = np.array([[tag in track.tags for tag in model.vocabulary] for track in tracks])
-    judged, everything, rows = truth.sum(axis=0) >= 2, _heard(model, tracks), []
+    judged, everything, rows = (
+        truth.sum(axis=0) >= 2,
+        _heard(model, tracks, listen_seconds=None),
+        [],
+    )
     for name, found in {
         "All of each piece": everything,
-        "90 s": _heard(model, tracks, listen_seconds=90),
+        "60 s, the default": _heard(model, tracks),
         "30 s": _heard(model, tracks, listen_seconds=30),
     }.items():
         first = [np.argsort(np.argsort(-each, axis=1), axis=1) < 5 for each in (everything, found)]

@@ -68,7 +68,9 @@ class Bench:
 
     @cached_property
     def model(self) -> Path:
-        train(self.table).save(path := self.scratch / "model")
+        train(self.table, system="cortical", listen_seconds=None).save(
+            path := self.scratch / "model"
+        )
         extract_features(self.paths[0])  # Compiles, if training found its features stored.
         return path
 

@@ -76,13 +76,8 @@ def measure(music: Music, repeats: int) -> dict[str, str]:
                     pool.scores_of(tested, fit)[:, None], labels.matrix[others][:, [tag]]
                 )[0]
                 found[name].append([true_tracks, area])
-            low, middle, high = estimate.roc_auc
-            rest = truth.sum() - _EXAMPLES - true_tracks
-            fewest, _, most = np.round(
-                np.multiply(estimate.share, len(truth) - _EXAMPLES - _ANSWERS)
-            )
-            found["estimate"].append([middle, low <= area <= high, fewest <= rest <= most])
-    (by_chance, area_by_chance), (ours, area), (estimated, covered, counted) = (
+            found["estimate"].append(estimate.roc_auc)
+    (by_chance, area_by_chance), (ours, area), estimated = (
         np.mean(found[name], axis=0) for name in ("random", "ours", "estimate")
     )
     return {
@@ -91,8 +86,6 @@ def measure(music: Music, repeats: int) -> dict[str, str]:
         "ROC-AUC after the page's questions": f"{area:.3f}",
         "ROC-AUC after random questions": f"{area_by_chance:.3f}",
         "The page's mean estimate of ROC-AUC": f"{estimated:.3f}",
-        "How often its 90% range holds the measured ROC-AUC": f"{covered:.0%}",
-        "How often its 90% range holds the number of tracks still to find": f"{counted:.0%}",
     }
 
 
