@@ -162,7 +162,8 @@ def filling(table: Path, columns: list[str], by_artist: bool, work: Path) -> lis
 
     def trained(on: Path) -> list[dict[str, Any]]:
         chosen = resolve(settings | {"collection": str(on)})
-        return train(Library.to_learn(chosen, 2), "hybrid", TrainingFiles(model)).model.quality
+        files = TrainingFiles(model, may_shrink=True)
+        return train(Library.to_learn(chosen, 2), "hybrid", files).model.quality
 
     for fold in range(_FOLDS):
         rows = whole.copy()

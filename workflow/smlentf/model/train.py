@@ -143,7 +143,8 @@ def fit_model(system: System, collection: Collection, views: Views, settings: Se
             quality[at] = of_taught(quality[at], questions, values, settings.min_precision)
         is_unmeasured = is_taught or tag in collection.stood_in
         if has_prior:
-            quality[at] = of_starter_word(quality[at], priors[at], is_unmeasured)
+            known = data.labels.known[:, at].sum()
+            quality[at] = of_starter_word(quality[at], priors[at], known, is_unmeasured)
         if if_known and (questions is not None or (has_prior and is_unmeasured)):
             if_known[at] = quality[at]
         elif if_known and if_known[at].threshold is None:

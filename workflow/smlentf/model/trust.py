@@ -15,7 +15,7 @@ from smlentf.experiment.scores import FoldScores
 from smlentf.model.header import TagQuality
 
 _GOOD_RECALL = 1 / 3
-_ENOUGH_TO_JUDGE = 20  # Tracks of a starter word, with which the owner's labels can bar it.
+_FEW_YES, _FEW_KNOWN = 20, 100  # With fewer tracks than both, labels cannot bar a starter word.
 _METRICS = ("roc_auc", "average_precision", "precision", "recall")
 
 
@@ -103,10 +103,13 @@ def of_taught(
     return TagQuality(*figures, float(np.quantile(values, 1 - share)), min_precision, recall)
 
 
-def of_starter_word(quality: TagQuality, word: int, is_unmeasured: bool) -> TagQuality:
-    """Give a tag its starter word's threshold, as long as the owner's labels cannot set one."""
+def of_starter_word(quality: TagQuality, word: int, known: int, is_unmeasured: bool) -> TagQuality:
+    """Give a tag its starter word's threshold, as long as the owner's labels cannot set one.
+
+    `known` is the number of tracks that are known to have it or to lack it.
+    """
     usual = float(calibration().thresholds[word])
-    is_too_early = quality.threshold is None and quality.tracks < _ENOUGH_TO_JUDGE
+    is_too_early = quality.threshold is None and quality.tracks < _FEW_YES and known < _FEW_KNOWN
     if np.isinf(usual) or not (is_unmeasured or is_too_early):
         return quality
     return replace(quality, threshold=usual, threshold_precision=None, threshold_recall=None)
