@@ -41,7 +41,7 @@ def _learnable(tracks: Sequence[Track]) -> set[str]:
     return {*commonest, *(key for track in tracks for key in track.answers)}
 
 
-def _taught_by(track: Track, library: Library, our_lists: Collection[str]) -> Track:
+def _taught_by(track: Track, our_lists: Collection[str]) -> Track:
     """Return a track with only what its owner has said, the same before a write as after it."""
 
     def is_ours(label: Label) -> bool:
@@ -79,7 +79,7 @@ def sample_to_learn(library: Library, cores: int) -> Library:
     lists = (path for path in library.sources if kind_of(path, "files") == "playlist")
     our_lists = {name_key(path.stem) for path in lists if path.is_file() and is_our_playlist(path)}
     by_path = {track.path: track for track in library.tracks if track.path}
-    tracks = [_taught_by(track, library, our_lists) for track in by_path.values()]
+    tracks = [_taught_by(track, our_lists) for track in by_path.values()]
     labelled = _sampled([track for track in tracks if track.labels])
     tracks = [*labelled, *(track for track in tracks if not track.labels)]
     keys = _learnable(tracks)

@@ -172,6 +172,6 @@ def with_starter(own: Model) -> Model:
     return StarterModel(own.system, own.state | _state(), tags, header, own.path, own, words)
 
 
-def model_or_starter(file: Path | None, system_name: str = "") -> Model:
+def model_or_starter(file: Path | None) -> Model:
     """Load a model, or return the starter if there is no file."""
-    return load_model(file) if file else starter_model(system_name or "pretrained")
+    return load_model(file) if file else starter_model()

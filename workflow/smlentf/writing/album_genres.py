@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.special import expit, logit
 
 from smlentf.core.arrays import Array, Scores
 from smlentf.core.names import name_key
@@ -96,8 +97,7 @@ class AlbumGenres:
         """Return the mean of some tracks' scores, or of the log-odds of their probabilities."""
         if not self._tagger.model.header.probabilities:
             return Scores(likely.mean(axis=0, keepdims=True), None)
-        odds_against = 1 / likely.clip(1e-6, 1 - 1e-6) - 1
-        mean = 1 / (1 + np.exp(np.log(odds_against).mean(axis=0, keepdims=True)))
+        mean = expit(logit(likely.clip(1e-6, 1 - 1e-6)).mean(axis=0, keepdims=True))
         return Scores(mean, mean)
 
     def doubt_about(self, album: Album, scores: Mapping[str, Tagged]) -> int:
