@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-newest test-oldest lint schema format benchmark scale results test-cluster test-windows test-arm test-wheels wheel docs
+.PHONY: demo install test test-newest test-oldest lint schema envs rulegraph format benchmark scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
 
 demo: install
 	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
@@ -57,6 +57,12 @@ lint: install
 schema: install
 	$(BIN)/python -c 'import sys, yaml; from smlentf.systems.configure import schema; yaml.safe_dump(schema(), sys.stdout, sort_keys=False, default_flow_style=None, width=200)' > workflow/schemas/config.schema.yaml
 
+envs: install
+	$(BIN)/python envs/generate.py > envs/smlentf.yaml
+
+rulegraph: install
+	$(BIN)/snakemake all model tags --rulegraph --config results=build/rulegraph untagged=tests/stored/v1 | dot -Tsvg > docs/rulegraph.svg
+
 docs: install
 	$(BIN)/python docs/generate.py
 	$(BIN)/mkdocs build --strict
@@ -84,6 +90,10 @@ results: install
 	$(BIN)/python benchmarks/starter.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/tagger.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/teaching.py $(if $(DATA),"$(DATA)")
+
+# Runs the demo with its jobs in envs/smlentf.yaml. Needs `conda` on the path.
+test-conda: install
+	$(BIN)/smlentf run demo --out build/conda --config demo_tracks=24 folds=2 dimensions=4 -- --software-deployment-method conda
 
 # Needs root, and Debian's slurm-wlm, munge and iproute2. Its Slurm sees only loopback;
 # without a second address there, the resolver takes IPv4 for absent.

@@ -1,16 +1,49 @@
-# This file lists every setting with its default. A collection's preset overrides it, your own
-# file (--configfile) overrides both, and --config KEY=VALUE overrides them all. Paths are relative
-# to the folder that you run from.
+# This file lists every setting with its default. A value that you change here wins over a preset's.
+# Your own file (--configfile) wins over both, and --config KEY=VALUE wins over them all. Paths are
+# relative to the folder that you run from.
 #
 # [paper] marks a value that the paper states. [ours] marks our choice, where the paper is silent
 # or we depart from it. Keeping each artist in one fold is our choice too. To use the paper's own
 # solvers, add --configfile paper.yaml.
 
-# ---- Collection (docs/input.md) ----
+# ---- The settings that change most often ----
 
 # The tagged music: a table, a folder, a playlist or a player's export. It may also be the name of a
 # preset: demo, cal500, magnatagatune or mtg-jamendo.
 collection: demo
+
+# The folder for the outputs. If it is null, that is results/ and the collection's name.
+results: null
+
+# The systems to compare. `all` stands for every system that needs no download. A name such as
+# smlentf+kernel gives a system another annotator.
+systems: [smlentf, mle, frequent, random, upper-bound]
+
+# [ours] The values to try for k, the number of dimensions of an embedding.
+dimensions: [10, 25, 50, 75, 100, 125, 150, 175]
+
+# [paper] The number of folds in the cross-validation. Each artist's tracks stay in one fold, except
+# in cal500. If the table has a column `fold` or `split`, that is used instead.
+folds: 10
+
+# [ours] How many times to cross-validate. The second time uses seed + 1, and so on.
+repeats: 1
+
+# [ours] The seed for the folds and for every random start.
+seed: 0
+
+# [paper] How many tags each track is given in a comparison. A trained model gives no more than your
+# tracks have on average, unless you set this yourself.
+tags_per_track: 10
+
+# Systems with some settings changed, such as {linear: {system: smlentf, hair_cell: false}}.
+variants: {}
+
+# A table of embeddings that you computed elsewhere, or several by name: {musicnn: a.csv, clap:
+# b.csv}.
+precomputed: null
+
+# ---- Collection (docs/input.md) ----
 
 # Further sources, such as playlists, whose tags are added to the collection.
 more_sources: []
@@ -18,9 +51,6 @@ more_sources: []
 # The collection's name in captions and in the report. If it is null, the table's folder and file
 # name are used.
 collection_name: null
-
-# The folder for the outputs. If it is null, that is results/ and the collection's name.
-results: null
 
 # The folder that holds your copy of a preset. If it is null, CAL500 is downloaded.
 data_dir: null
@@ -89,30 +119,10 @@ top_tags: null
 # If this is true, tracks that cannot be analysed are listed and left out, and do not stop the run.
 skip_bad_tracks: false
 
-# [paper] The number of folds in the cross-validation. Each artist's tracks stay in one fold, except
-# in cal500. If the table has a column `fold` or `split`, that is used instead.
-folds: 10
-
-# [ours] The seed for the folds and for every random start.
-seed: 0
-
-# [ours] How many times to cross-validate. The second time uses seed + 1, and so on.
-repeats: 1
-
 # ---- What to compare (docs/systems.md) ----
-
-# The systems to compare. `all` stands for every system that needs no download. A name such as
-# smlentf+kernel gives a system another annotator.
-systems: [smlentf, mle, frequent, random, upper-bound]
-
-# Systems with some settings changed, such as {linear: {system: smlentf, hair_cell: false}}.
-variants: {}
 
 # A table of another tagger's predictions, or several by name: {cnn: a.csv, vit: b.csv}.
 scores: null
-
-# [ours] The values to try for k, the number of dimensions of an embedding.
-dimensions: [10, 25, 50, 75, 100, 125, 150, 175]
 
 # Further values of lambda to try. Each adds a system, such as smlentf@5.
 lambda_sweep: []
@@ -129,8 +139,8 @@ model: null
 
 # ---- Features (docs/method.md) ----
 
-# How many tracks one job analyses. With `auto`, that is usually one. It rises to as many as 100 if
-# you use a cluster, or have more than about 200 tracks, or compute MFCCs.
+# How many tracks one job analyses. With `auto`, that is one. It rises to as many as 100 if you have
+# more than about 200 tracks, or use MFCCs or the networks.
 tracks_per_job: auto
 
 # [ours] Only this many seconds from the middle of each track are analysed. If it is null, the whole
@@ -161,15 +171,15 @@ hair_cell: true
 # [ours] The time constant with which each channel is smoothed, in milliseconds.
 integration_ms: 2
 
+# [ours] Whether each channel is low-passed before its frames are taken. If this is false, a tone
+# near a multiple of 1 kHz looks like a slow modulation.
+anti_alias: true
+
 # [paper] The rates of modulation that are measured, in Hz.
 rates: [2, 4, 8, 16, 32, 64, 128, 256]
 
 # [ours] The power to which the modulation energies are raised.
 exponent: 0.5
-
-# A table of embeddings that you computed elsewhere, or several by name: {musicnn: a.csv, clap:
-# b.csv}.
-precomputed: null
 
 # ---- Graph and embedding (docs/method.md) ----
 
@@ -241,10 +251,6 @@ boosting_rounds: 200
 
 # ---- Evaluation ----
 
-# [paper] How many tags each track is given in a comparison. A trained model gives no more than your
-# tracks have on average, unless you set this yourself.
-tags_per_track: 10
-
 # [ours] How a track's tags are ordered: `distinctive` gives rare tags a chance, and `likely` puts
 # the most probable first. `smlentf tag` uses `likely` by default.
 ranking: distinctive
@@ -257,8 +263,15 @@ context: null
 min_precision: 0.8
 
 # [ours] The convention of precision that figures and tables show: precision, precision_present or
-# precision_predicted.
+# precision_predicted. The F1 that goes with it picks the best k.
 figure_precision: precision
+
+# Further systems for Figure 1, which shows those with an embedding and the baseline `frequent`.
+# `all` adds every system.
+figure_systems: []
+
+# A Matplotlib style file for the figures. It may set their fonts, colours, width and resolution.
+figure_style: null
 
 # The columns of summary.csv that the printed tables show. An empty list means precision, recall,
 # F1, ROC-AUC and pooled average precision.

@@ -2,7 +2,6 @@
 #     smlentf run TRACKS --configfile paper.yaml
 # Where the paper is silent, the defaults that config.yaml marks as [ours] still apply.
 # The paper's solvers reach the same objectives as ours, but far more slowly (docs/performance.md).
-systems: [smlentf, mle, frequent, random, upper-bound]
 folds: 10
 filters_per_octave: 24
 rates: [2, 4, 8, 16, 32, 64, 128, 256]

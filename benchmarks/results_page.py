@@ -18,7 +18,7 @@ from pages import TOP, fill_in, grid
 from smlentf.core.tracks import RARE
 from smlentf.experiment.metrics import BOTH_RANKINGS, HEADINGS
 from smlentf.experiment.results import Results
-from smlentf.experiment.summary import HEADLINE, at_best_k, at_chosen_k, best_rows, between
+from smlentf.experiment.summary import at_chosen_k, between
 from smlentf.report import figures, tables
 from smlentf.report.style import save
 from smlentf.report.typeset import Table
@@ -54,6 +54,7 @@ _HEADINGS = HEADINGS | {"f1_distinctive": "F1, corrected", "f1_likely": "F1, unc
 _READINGS = ["precision", "precision_present", "precision_predicted", "recall"]
 _MAIN_VARIANTS = {"fused", "linear-probe", "mlp-probe"}
 _CONTROLS = ("Human", "Random", "Upper bound")
+HEADLINE = ["f1", "roc_auc", "average_precision_pooled"]
 _HEADLINES = {
     "frequent": "The commonest tags, for every track",
     "smlentf": "The paper's system, at its best size",
@@ -116,7 +117,7 @@ def _choice_of_k(runs: list[Results]) -> str:
     columns = {}
     for each in runs:
         fair = at_chosen_k(each.folds).set_index("system")
-        best = best_rows(each.summary).set_index("system").loc[fair.index]
+        best = each.best.set_index("system").loc[fair.index]
         for metric in ("f1", "roc_auc"):
             columns[f"{each.about.name} {HEADINGS[metric]}"] = {
                 name: f"{best[metric][name]:.3f}, {fair[metric][name]:.3f}" for name in fair.index
@@ -126,7 +127,7 @@ def _choice_of_k(runs: list[Results]) -> str:
 
 
 def _rankings(runs: list[Results]) -> str:
-    means = [at_best_k(each.folds, each.summary).groupby("system") for each in runs]
+    means = [each.at_best_k(each.folds).groupby("system") for each in runs]
     rows = [
         [
             runs[0].label(name),
@@ -152,7 +153,7 @@ def _side_effects(results: Results) -> str:
     table = pd.DataFrame(
         {
             "Rare tags' ROC-AUC": rare.groupby("system").roc_auc.mean(),
-            "Track precision": best_rows(results.summary).set_index("system").track_precision,
+            "Track precision": results.best.set_index("system").track_precision,
             "Brier score": results.folds.groupby("system").brier.mean(),
             "Brier score of the frequencies": results.folds.groupby("system").brier_prior.mean(),
         }
@@ -165,7 +166,7 @@ def _side_effects(results: Results) -> str:
 
 
 def _headlines(runs: list[Results], systems: dict[str, str]) -> str:
-    best = [best_rows(each.summary).set_index("system") for each in runs]
+    best = [each.best.set_index("system") for each in runs]
     metrics = HEADLINE
     rows = [
         [text, *(f"{table[metric][name]:.3f}" for table in best for metric in metrics)]

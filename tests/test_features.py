@@ -25,9 +25,10 @@ def modulations(samples, **settings):
     return extract_features(samples, 16_000, kind="modulations", **settings)["modulations"]
 
 
+@pytest.mark.parametrize("anti_alias", [False, True])
 @pytest.mark.parametrize("per_octave", [24, 36])
 @pytest.mark.parametrize("hair_cell", [False, True])
-def test_the_kernel_matches_scipys_filters(hair_cell, per_octave):
+def test_the_kernel_matches_scipys_filters(hair_cell, per_octave, anti_alias):
     samples = np.random.default_rng(0).normal(size=8000)
     sections = cochlea.design(cochlea.centre_frequencies(200, 3200, per_octave))
     waves = np.array([signal.sosfilt(each, samples) for each in sections])
@@ -35,8 +36,11 @@ def test_the_kernel_matches_scipys_filters(hair_cell, per_octave):
         waves = 1 / (1 + np.exp(-np.diff(waves, prepend=0) / 0.1)) - 0.5
         waves = signal.lfilter([1 - np.exp(-1 / 8)], [1, -np.exp(-1 / 8)], waves)
     inhibited = np.maximum(waves[:-1] - waves[1:], 0)
-    expected = signal.lfilter([1 - np.exp(-1 / 32)], [1, -np.exp(-1 / 32)], inhibited)[:, 15::16].T
-    found = spectrogram(samples, hair_cell=hair_cell, per_octave=per_octave)
+    expected = signal.lfilter([1 - np.exp(-1 / 32)], [1, -np.exp(-1 / 32)], inhibited)
+    for _ in range(3 if anti_alias else 0):
+        expected = signal.lfilter(np.ones(16) / 16, [1], expected)
+    expected = expected[:, 15::16].T
+    found = spectrogram(samples, hair_cell=hair_cell, per_octave=per_octave, anti_alias=anti_alias)
     assert np.linalg.norm(found - expected) < (0.04 if hair_cell else 1e-3) * np.linalg.norm(
         expected
     )
@@ -65,6 +69,34 @@ def test_amplitude_modulation_lands_in_its_rate(rate):
     matrix = modulations(tone(2000, 9, tremolo=rate))
     assert matrix.shape == (96, 8) and np.linalg.norm(matrix) == pytest.approx(1)
     assert RATES[matrix.sum(axis=0).argmax()] == rate
+
+
+@pytest.mark.parametrize("carrier", [1016, 2032, 1128, 2936])
+def test_a_carrier_near_a_multiple_of_the_frame_rate_is_no_modulation(carrier):
+    def shares(frequency, **settings):
+        energy = modulations(tone(frequency, 9, tremolo=4), exponent=1, **settings).sum(axis=0)
+        return energy / energy.sum()
+
+    nearest = round(carrier, -3)
+    folded = RATES.index(abs(carrier - nearest))
+    assert shares(carrier, anti_alias=False)[folded] > shares(nearest)[folded] + 0.03
+    assert shares(carrier)[folded] == pytest.approx(shares(nearest)[folded], abs=0.003)
+
+
+def test_the_filter_weakens_no_real_modulation():
+    time = np.arange(9 * 16_000) / 16_000
+    for rate in (4, 64, 256):
+        samples = np.sin(2 * np.pi * 3100 * time) * (1 + 0.8 * np.sin(2 * np.pi * rate * time))
+        found = [
+            sum(
+                e
+                for e, _ in energies(
+                    [spectrogram(samples, hair_cell=False, anti_alias=on)], [rate], on
+                )
+            ).sum()
+            for on in (False, True)
+        ]
+        assert found[1] == pytest.approx(found[0], rel=0.05)
 
 
 def test_rate_energy_is_that_of_a_convolution_with_the_wavelet():

@@ -14,6 +14,7 @@ from smlentf.library.store import version_name
 from smlentf.systems import registry
 from sounds import melody, write_audio
 
+STORED = {"network_level": None, "anti_alias": False}  # As stored models have them.
 FITTED = ("weights", "means", "variances")  # EM turns rounding into another local optimum.
 
 
@@ -23,7 +24,7 @@ def sample_values(folder, name):
     music = [melody(25, rate, seed) + noise(0, 0.003, 25 * rate) for seed in (0, 1)]
     signal = np.concatenate([np.zeros(rate), music[0], np.zeros(2 * rate), music[1]])
     file = write_audio(folder / "a.flac", signal, rate, "stereo")
-    views = extract_features(file, kind=name, network_level=None)  # As stored models have it.
+    views = extract_features(file, kind=name, **STORED)
     return {
         view: values.ravel()[np.linspace(0, values.size - 1, 11).astype(int)].tolist()
         for view, values in views.items()

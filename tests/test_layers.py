@@ -16,7 +16,7 @@ LAYERS = (
 ).split()
 IMPORTS = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): imported_modules(
-        ast.parse(path.read_bytes())
+        path.read_text("utf-8")
     )
     for path in PACKAGE.rglob("*.py")
     if path != PACKAGE / "__init__.py"
@@ -37,6 +37,21 @@ def test_a_module_imports_only_from_its_own_layer_and_those_below():
     ]
 
 
+def test_the_quick_search_for_imports_misses_none_that_the_parser_finds():
+    for module, found in IMPORTS.items():
+        tree = ast.parse(PACKAGE.joinpath(*module.split(".")).with_suffix(".py").read_bytes())
+        kept = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+        names = {
+            name
+            for node in ast.walk(ast.Module(kept, []))
+            if isinstance(node, ast.ImportFrom | ast.Import)
+            for alias in node.names
+            for origin in [getattr(node, "module", "")]
+            for name in (origin, f"{origin}.{alias.name}".lstrip("."))
+        }
+        assert found == {known for known in IMPORTS if f"smlentf.{known}" in names}, module
+
+
 def test_no_modules_import_each_other():
     assert len(list(graphlib.TopologicalSorter(IMPORTS).static_order())) == len(IMPORTS)
 
@@ -45,9 +60,12 @@ def test_every_form_of_import_is_found():
     code = """
 import smlentf.core.limits as limits
 from smlentf.io import (
-    files,  # smlentf.io.guard
+    files,  # smlentf.core.errors
 )
 text = "from smlentf.io.npz import load_arrays"
+if TYPE_CHECKING:
+    from smlentf.io.scan import Scan
+
 class Part:
     def fit(self):
         try:
@@ -55,7 +73,7 @@ class Part:
         finally:
             pass
 """
-    assert imported_modules(ast.parse(code)) == {"core.limits", "io.files", "graph.l1"}
+    assert imported_modules(code) == {"core.limits", "io.files", "graph.l1"}
 
 
 @pytest.mark.parametrize(
@@ -67,7 +85,15 @@ class Part:
     ],
 )
 def test_a_job_reaches_a_stage_only_through_the_part_that_it_runs(job, stages):
-    assert not set(map(layer, dependencies([f"pipeline.jobs.{job}"]))) & stages
+    assert (
+        not set(
+            map(
+                layer,
+                dependencies(imported_modules((TOP / f"workflow/scripts/{job}.py").read_text())),
+            )
+        )
+        & stages
+    )
 
 
 def test_the_developers_page_has_every_layer_in_order_and_every_job():

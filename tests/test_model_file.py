@@ -54,7 +54,7 @@ def test_a_version_1_feature_table_still_opens():
     stored = read_features(STORED / "modulations.parquet", ["clip.flac"])["modulations"]
     np.testing.assert_allclose(
         stored[0],
-        extract_features(STORED / "clip.flac", kind="modulations")["modulations"],
+        extract_features(STORED / "clip.flac", kind="modulations", anti_alias=False)["modulations"],
         atol=1e-4,
     )
     assert len(pd.read_parquet(STORED / "modulations.parquet").modulations[0]) == 768

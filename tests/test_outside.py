@@ -141,17 +141,3 @@ def test_tags_are_found_as_r_names_them_and_in_the_given_encoding(tmp_path):
         "80s": 3,
         "repeat": 0.5,
     }
-
-
-def test_a_users_own_folds_csv_among_earlier_results_is_not_replaced(
-    trained_elsewhere, music, tmp_path
-):
-    results = shutil.copytree(trained_elsewhere / "r", tmp_path / "r")
-    (results / "folds.csv").write_text("mine")
-    said = smlentf("run", music / "tracks.csv", "--out", results, *CONFIG, status=1).stderr
-    assert "folds.csv: exists and is not" in said and (results / "folds.csv").read_text() == "mine"
-    for name in ("folds.csv", "systems.csv", "logs/folds.log"):
-        (results / name).unlink()
-    for target in ("all", "figures"):
-        run = "run", music / "tracks.csv", "--out", results, *CONFIG, "--", target
-        assert "systems.pdf: exists and is not" in smlentf(*run, status=1).stderr

@@ -15,6 +15,7 @@ from smlentf.datasets.download import fetch
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import draw_folds
 from smlentf.graph.labels import build_graph
+from smlentf.systems.configure import read_file, resolve
 
 
 def archive(files, mode="w"):
@@ -241,3 +242,28 @@ def test_real_catalogues_are_read(real_data):
     )
     ragged = collection_of(real_data / "mtg-jamendo/autotagging_top50tags-train.tsv")
     assert (len(ragged.tracks), len(ragged.vocabulary)) == (32_136, 50)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "FLAC"])
+def test_cal500_is_found_in_any_format_and_behind_links(music, tmp_path, suffix):
+    songs = [f"band_{n}-song" for n in range(6)]
+    for name in ("copy", "labels", "sound"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "labels/songNames.txt").write_text("\n".join(songs))
+    (tmp_path / "labels/vocab.txt").write_text("calm\nloud")
+    for kind in ("hard", "soft"):
+        (tmp_path / f"labels/{kind}Annotations.txt").write_text("1,0\n0,1\n" * 3)
+    for song in songs:
+        for ending in ("mp3", suffix):
+            (tmp_path / f"sound/{song}.{ending}").symlink_to(music / "piece-000.wav")
+    for name in ("labels", "sound"):
+        (tmp_path / "copy" / name).symlink_to(tmp_path / name)
+    tracks = collection_of("cal500", data_dir=tmp_path / "copy").tracks
+    assert [track.path for track in tracks] == [
+        f"{tmp_path}/copy/sound/{s}.{suffix}" for s in songs
+    ]
+
+
+def test_paper_yaml_keeps_the_rivals_of_cal500():
+    settings = resolve({**read_file("paper.yaml"), "collection": "cal500"})
+    assert {"cba", "mixhier", "autotag", "human"} < set(settings.systems)

@@ -3,16 +3,19 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
+from PIL import Image
 
 from running import SMALL, command, read_rows, rows_of, smlentf, write_rows
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import FoldScores
-from smlentf.report import tables
+from smlentf.report import figures, tables
 from smlentf.report.mathematics import SystemLabel, pieces
 from smlentf.report.style import look
+from smlentf.report.verdict import verdict
 from smlentf.systems import registry
 from smlentf.systems.configure import resolve
 
@@ -174,8 +177,40 @@ def test_table_2_has_each_folds_own_choice_of_k_beside_the_best(results):
     assert "| SMLENTF | training |" in (results / "table2.md").read_text()
 
 
-def test_figure_1_has_the_systems_with_no_k_and_no_two_look_alike_in_grey(finished):
-    assert "cortical" in {row["system"] for row in read_rows(finished / "figure1.csv")}
+def test_figure_1_has_the_embeddings_one_baseline_and_the_systems_that_are_asked_for(finished):
+    usual = {"smlentf", "mle", "smlentf+kernel", "smlentf@5", "frequent"}
+    assert {row["system"] for row in read_rows(finished / "figure1.csv")} == usual
+    for added, more in ((["random"], {"random"}), (["all"], {"random", "cortical"})):
+        _, data = figures.figure1(Results.load(finished), "precision", added)
+        assert set(data.system) == usual | more
+
+
+def test_a_style_file_sets_the_figures_colours_width_and_resolution(finished, tmp_path):
+    (tmp_path / "journal.mplstyle").write_text(
+        "figure.figsize: 5, 2\nsavefig.dpi: 100\naxes.prop_cycle: cycler(color=['ff00ff', 'red'])"
+    )
+    shutil.copytree(finished / "metrics", tmp_path / "r/metrics")
+    config = "--config", "figure_style=journal.mplstyle"
+    smlentf("run", "demo", "--out", "r", *config, "--", "figures", cwd=tmp_path)
+    with Image.open(tmp_path / "r/figure1.png") as picture:
+        assert picture.width == 500
+        assert (255, 0, 255, 255) in {colour for _, colour in picture.getcolors(10**6)}
+
+
+def test_the_best_k_the_tables_the_figures_and_the_verdict_use_one_f1(results):
+    stored = Results.load(results)
+    # One k is the best by the usual F1, and the other by the one that is shown.
+    is_small = stored.folds.k == 4
+    folds = stored.folds.assign(f1=is_small * 0.2 + 0.1, f1_present=~is_small * 0.5 + 0.125)
+    settings = resolve({"figure_precision": "precision_present"})
+    shown = replace(stored, folds=folds, f1=settings.f1)
+    for table in tables.make(shown, settings)[:2]:
+        assert table.data.set_index("system").k["smlentf"] == 6
+    assert set(figures.systems(shown)[1].k) == {0, 6}
+    assert "F1 (present) 0.625" in verdict(shown)[0]
+
+
+def test_no_two_systems_look_alike_in_grey():
     names = [*registry.names("system"), *(f"variant {number}" for number in range(40))]
     looks = [look(name, name, names) for name in names]
     in_grey = {(each["marker"], each["linestyle"], "markerfacecolor" in each) for each in looks}

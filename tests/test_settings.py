@@ -1,10 +1,11 @@
 import re
+import sys
 
 import numpy as np
 import pytest
 import yaml
 
-from running import TOP
+from running import TOP, command
 from smlentf import SmlentfError
 from smlentf.core.settings import PRESETS
 from smlentf.pipeline.plan import Plan
@@ -79,8 +80,8 @@ def test_a_new_track_changes_few_batches(tracks, per_job):
     def batches(count):
         plan = Plan(resolve({"demo_tracks": count, "tracks_per_job": per_job}))
         return {
-            (name, *(track.id for track in plan.batched.tracks(name)))
-            for name in plan.batches("modulations", False)
+            (name, *(track.id for track in tracks))
+            for name, tracks in plan.batches["modulations"].items()
         }
 
     before, after = batches(tracks), batches(tracks + 1)
@@ -97,3 +98,17 @@ def test_paper_yaml_holds_what_config_yaml_marks_as_the_papers_and_the_papers_so
         "solver": "projected-gradient",
         "l1_solver": "cvxpy",
     }
+
+
+def test_config_yaml_opens_with_the_ten_settings_that_change_most():
+    first = (TOP / "config.yaml").read_text().split("# ---- ")[1]
+    assert len(names := re.findall(r"^(\w+): ", first, re.MULTILINE)) == 10
+    assert {"collection", "systems", "folds", "dimensions"} < set(names)
+
+
+def test_the_jobs_environment_has_the_pins_of_the_requirements():
+    written = (TOP / "envs/smlentf.yaml").read_text()
+    assert written == command(sys.executable, TOP / "envs/generate.py").stdout, "run `make envs`"
+    pins = yaml.safe_load(written)["dependencies"][-1]["pip"]
+    assert set(pins) < set((TOP / "envs/requirements.txt").read_text().split())
+    assert {"numpy", "llvmlite", "av"} < {pin.partition("==")[0] for pin in pins}

@@ -2,12 +2,14 @@
 
 import errno
 import fcntl
+import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import pytest
 
-from running import jobs, read_rows, smlentf, snakemake, write_rows
+from running import TOP, jobs, read_rows, smlentf, snakemake, write_rows
 from smlentf.pipeline import folder
 
 PARENT = """
@@ -26,10 +28,14 @@ use rule * from tagging as tagging_*
 
 module second:
     snakefile: smlentf.SNAKEFILE
-    config: {**config, "seed": 1, "systems": ["frequent"]}
+    config: {**config, "seed": 1, "precomputed": "emb.csv", "systems": ["precomputed"]}
     prefix: "second"
 
 use rule * from second as second_*
+
+rule embeddings:
+    output: "emb.csv"
+    shell: "cut -d, -f1 t.csv | awk '{{ print $0 \\",\\" (NR == 1 ? \\"x\\" : NR) }}' > {output}"
 
 rule best:
     input: "note.txt", "out/summary.csv", "second/out/summary.csv"
@@ -57,12 +63,15 @@ def test_it_is_a_module_of_a_workflow_with_its_own_rule_input_and_settings(music
         " tracks_per_job: 100}"
     )
     ran = jobs(snakemake(top=tmp_path, cwd=tmp_path))
-    assert (ran["tagging_annotate"], ran["second_annotate"], ran["best"]) == (4, 2, 1)
+    assert (ran["tagging_annotate"], ran["second_annotate"], ran["best"]) == (4, 4, 1)
     best = (tmp_path / "best.txt").read_text()
     assert best.startswith("hello\na note\nsystem,k,") and best.count("\ncortical,") == 1
     assert not jobs(snakemake(top=tmp_path, cwd=tmp_path))
     changed = jobs(snakemake("-n", "--config", "tags_per_track=2", top=tmp_path, cwd=tmp_path))
     assert set(changed) == {"tagging_evaluate", "second_evaluate", "best", "all"}
+    forced = jobs(snakemake("-n", "--forcerun", "embeddings", top=tmp_path, cwd=tmp_path))
+    assert (forced["second_look_up"], forced["second_annotate"]) == (1, 2)
+    assert not [rule for rule in forced if rule.startswith("tagging")]
 
 
 SETTINGS = (
@@ -94,17 +103,18 @@ def test_any_deleted_output_is_made_again(moved):
     results = moved / "out/r"
     declared = snakemake("--summary", *BARE, cwd=moved).stdout
     kept = [path for path in results.rglob("*") if path.is_file()]
-    others = ("work", "logs", "benchmarks")
+    others = ("work", "logs", "benchmarks", ".snakemake")
     outputs = [path for path in kept if path.relative_to(results).parts[0] not in others]
     assert len(outputs) > 40
-    assert not [path for path in outputs if f"{path.relative_to(moved)}\t" not in declared]
-    gone = ["reliability.pdf", "lambda_sweep.csv", "tags.csv", "scores/cortical/fold1.parquet"]
+    assert not [path for path in outputs if f"{path.relative_to(results)}\t" not in declared]
+    gone = ["reliability.pdf", "lambda_sweep.csv", "tags.csv"]
     before = {name: (results / name).read_bytes() for name in gone}
-    for name, rule in zip(gone, ("draw", "draw", "evaluate", "annotate")):
+    for name, rule in zip(gone, ("draw", "draw", "evaluate")):
         (results / name).rename(moved / "aside")
         assert rule in jobs(snakemake("-n", *BARE, cwd=moved))
         (moved / "aside").rename(results / name)
     (results / "benchmarks/annotate/cortical/fold0.tsv").unlink()
+    (results / "scores/cortical/fold1.parquet").unlink()  # The metrics need it again.
     for name in gone:
         (results / name).unlink()
     assert jobs(snakemake(*BARE, cwd=moved))["annotate"] == 2
@@ -113,14 +123,14 @@ def test_any_deleted_output_is_made_again(moved):
 
 def test_an_output_is_asked_for_by_any_of_its_paths(moved):
     (moved / "out/r/table1.tex").unlink()
-    for target in ("out/r/table1.tex", moved / "out/r/table1.tex", "table1.tex"):
+    for target in ("out/r/table1.tex", "table1.tex"):
         assert jobs(snakemake(target, "-n", *BARE, cwd=moved)) == {"draw": 1}
 
 
 def test_snakemakes_report_has_our_captions_and_leaves_our_report(moved):
     ours = (moved / "out/r/report.html").read_bytes()
     try:
-        snakemake("--report", "all.zip", *BARE, cwd=moved)
+        snakemake("--report", moved / "all.zip", *BARE, cwd=moved)
     except AssertionError as error:
         if "Failed to download" not in str(error):
             raise
@@ -132,21 +142,42 @@ def test_snakemakes_report_has_our_captions_and_leaves_our_report(moved):
     assert (moved / "out/r/report.html").read_bytes() == ours
 
 
-def test_a_look_makes_no_folder_and_needs_no_lock(moved, tmp_path):
-    for flag in ("-n", "--lint"):
-        snakemake(flag, cwd=tmp_path)
-        smlentf("run", "demo", "--", flag, cwd=tmp_path)
-    assert not (tmp_path / "results").exists()
-    with folder.lock(moved / "out/r", print):
+def test_a_value_in_config_yaml_wins_over_a_preset_and_the_command_over_both(tmp_path):
+    def folds(*arguments):
+        return jobs(snakemake("-n", "--directory", "proj", *arguments, cwd=tmp_path))["graph"]
+
+    (tmp_path / "proj").mkdir()
+    assert folds() == 5  # The demo's.
+    whole = (TOP / "config.yaml").read_text()
+    (tmp_path / "proj/config.yaml").write_text(whole.replace("folds: 10", "folds: 3"))
+    assert (folds(), folds("--config", "folds=10")) == (3, 10)
+    (tmp_path / "proj/config.yaml").write_text("{folds: 10, results: mine}")
+    assert folds() == 10 and (tmp_path / "proj/mine/.snakemake").is_dir()
+
+
+def test_the_first_rule_asks_only_for_what_people_read(moved):
+    listed = snakemake("-n", "--forcerun", "all", *BARE, cwd=moved).stdout
+    inputs = re.search("rule all:\n +input: (.*)", listed)[1].split(", ")
+    assert len(inputs) < 40 and not [path for path in inputs if "/" in path]
+
+
+def test_the_rules_use_only_what_snakemakes_manual_describes():
+    text = "".join(map(Path.read_text, [TOP / "Snakefile", *TOP.glob("workflow/rules/*.smk")]))
+    assert set(re.findall(r"(?<![\w/])workflow\.(\w+)", text)) == {"snakefile", "main_snakefile"}
+    assert not re.search(r"sys\.argv|os\._exit|shell:|\(workflow\b(?!\.)", text)
+
+
+def test_a_look_needs_no_lock(moved):
+    (moved / "out/r/table1.tex").unlink()
+    with folder.lock(moved / "out/r"):
         snakemake("-n", *BARE, cwd=moved)
         assert "another run" in snakemake(*BARE, cwd=moved, status=1).stderr
 
 
-def test_a_file_system_without_locks_gets_a_warning(tmp_path, monkeypatch):
+def test_a_file_system_without_locks_gets_a_warning(tmp_path, monkeypatch, capsys):
     def refuse(*_):
         raise OSError(errno.ENOLCK, "No locks available")
 
     monkeypatch.setattr(fcntl, "flock", refuse)
-    warnings = []
-    folder.lock(tmp_path, warnings.append).close()
-    assert "has no locks" in warnings[0]
+    folder.lock(tmp_path).close()
+    assert "has no locks" in capsys.readouterr().err

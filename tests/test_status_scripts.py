@@ -77,3 +77,20 @@ def test_slurm(status):
 def test_a_scheduler_that_does_not_answer_has_ended_no_job(status, scheduler, program):
     assert status(scheduler, program, error="cannot connect to server\n", code=1) == "running"
     assert status(scheduler, program, error=f"sh: {program}: not found\n", code=127) == "running"
+
+
+@pytest.mark.parametrize(
+    ("bsub", "code", "printed"),
+    [
+        ("echo 'Job <42> is submitted to queue <short2>.'", 0, "42\n"),
+        ("echo 'Queue 7 is closed. Job not submitted.'; exit 255", 255, ""),
+        ("echo 'You have 7 hours left.'", 1, ""),
+    ],
+)
+def test_lsfs_submission_gives_a_jobs_id_or_fails(tmp_path, bsub, code, printed):
+    (line,) = re.findall(r"submit-cmd: (.*bsub.*)", (PROFILE / "config.yaml").read_text())
+    (tmp_path / "bsub").write_text(f"#!/bin/sh\n{bsub}\n")
+    (tmp_path / "bsub").chmod(0o755)
+    filled, path = re.sub(r"\{[\w.]+\}", "1", line), f"{tmp_path}:{os.environ['PATH']}"
+    done = command("sh", "-c", f"{filled} bsub", cwd=tmp_path, env={"PATH": path}, status=code)
+    assert done.stdout == printed

@@ -179,9 +179,9 @@ def test_costs_add_up_the_jobs_that_a_system_needs(workbench):
 def test_figure_1_names_its_convention_and_has_level_lines(workbench):
     assert {"precision_present", "f1_present"} < set(pd.read_csv(workbench / "r/figure1.csv"))
     results = Results.load(workbench / "r")
-    panel = figures.figure1(results, "precision_present")[0].axes[0]
+    panel = figures.figure1(results, "precision_present", ["cortical"])[0].axes[0]
     assert "present in the test fold" in panel.get_title()
-    assert "Cortical" in [line.get_label() for line in panel.lines]
+    assert {line.get_label(): line.get_marker() for line in panel.lines}["Cortical"] == ""
     assert str(workbench) not in (workbench / "r/report.html").read_text()
 
 

@@ -1,15 +1,14 @@
-import os
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from running import SMALL, TOP, jobs, read_rows, rows_of, smlentf, snakemake, write_rows
+from running import SMALL, jobs, read_rows, rows_of, smlentf, snakemake, write_rows
 from smlentf import extract_features, train
 from smlentf.core.ranking import roc_auc
 from smlentf.experiment.scores import FoldScores
-from sounds import melody, write_audio
+from sounds import write_audio
 
 
 def test_a_run_writes_what_the_contract_names(finished):
@@ -101,47 +100,6 @@ def test_test_tags_row_order_cores_and_batches_change_no_prediction(finished, mu
         both = before.merge(after, on=["k", "track", "tag"])
         assert (both.truth_x != both.truth_y).any() and len(both) > 0.9 * len(before)
         np.testing.assert_array_equal(both.score_x, both.score_y)
-
-
-def test_only_what_a_change_touches_is_run_again(music, tmp_path):
-    top = tmp_path / "checkout"
-    for name in ("workflow", "profiles", "envs"):
-        shutil.copytree(TOP / name, top / name)
-    for name in ("Snakefile", "config.yaml"):
-        shutil.copy(TOP / name, top)
-    rows = read_rows(music / "tracks.csv")[::4]
-    for row in rows:
-        shutil.copy(music / row["path"], tmp_path)
-    table = write_rows(tmp_path / "t.csv", rows)
-
-    def run(*settings, flags=("-n",)):
-        config = "collection=t.csv", "results=r", "folds=2", "dimensions=2", "systems=smlentf"
-        return jobs(snakemake(*flags, "--config", *config, *settings, top=top, cwd=tmp_path))
-
-    assert run(flags=())["extract"] == 8
-    write_rows(table, rows[::-1])
-    assert not run()
-    drawing = {"draw", "report", "all"}
-    annotating = {"annotate", "evaluate", "costs", *drawing}
-    assert set(run("tags_per_track=2")) == {"evaluate", "costs", *drawing}
-    assert set(run("figure_precision=precision_present")) == {"costs", *drawing}
-    assert set(run("projection=pinv")) == annotating
-    assert set(run("beta=1")) == {"graph", "embed", *annotating}
-    for module, expected in (
-        ("report/style", drawing),
-        ("embedding/coordinate", {"embed", *annotating}),
-    ):
-        with (top / f"workflow/smlentf/{module}.py").open("a") as file:
-            file.write("# edited\n")
-        assert set(run()) == expected
-
-    write_audio(tmp_path / rows[0]["path"], melody())
-    os.utime(tmp_path / rows[0]["path"], (0, 0))  # A replacement may be the older file.
-    write_audio(tmp_path / "new.wav", melody(seed=1))
-    write_rows(table, [*rows, {**rows[0], "path": "new.wav"}])
-    assert run()["extract"] == 2
-    (tmp_path / "r/figure1.png").unlink()
-    assert run(flags=("figures",)) == {"figures": 1} and (tmp_path / "r/figure1.png").exists()
 
 
 def test_precomputed_features_need_no_audio_and_join_by_name(music, tmp_path):

@@ -22,7 +22,7 @@ cluster-generic-cancel-cmd: qdel
 #cluster-generic-cancel-cmd: qdel
 
 # LSF. -M only limits memory, and rusage reserves it.
-#cluster-generic-submit-cmd: mkdir -p logs && sh -c 'bsub -o logs/lsf-%J.log -n {threads} -M {resources.mem_mb}MB -R "rusage[mem={resources.mem_mb}MB]" -W {resources.runtime} < "$0" | grep -oE "[0-9]+" | head -n 1'
+#cluster-generic-submit-cmd: mkdir -p logs && sh -c 'said=$(bsub -o logs/lsf-%J.log -n {threads} -M {resources.mem_mb}MB -R "rusage[mem={resources.mem_mb}MB]" -W {resources.runtime} < "$0") && echo "$said" | grep -oE "^Job <[0-9]+>" | grep -oE "[0-9]+"'
 #cluster-generic-status-cmd: status-lsf.sh
 #cluster-generic-cancel-cmd: bkill
 

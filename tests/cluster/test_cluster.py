@@ -13,6 +13,7 @@ from running import TOP, read_rows, smlentf, write_rows
 
 NAMES = ["a b, c", 'it\'s "so"', "$HOME `x`", "{x}", "-dash", "音楽 é", "n" * 246]
 CONFIG = "--config", "folds=2", "dimensions=4", "systems=smlentf", "tags_per_track=4"
+CONFIG += ("tracks_per_job=100",)
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,6 @@
 rule annotate:
     """Score one fold's test tracks with one system, at every k."""
     input:
-        when_stale("annotate"),
         unpack(lambda w: features_of(plan.systems[w.system])),
         dataset=dataset_of,
         embeddings=lambda w: embeddings_of(w.system, w.fold),
@@ -17,17 +16,19 @@ rule annotate:
         mem_mb=by_input(800 + min(TRACKS // 4, 2000), 5),
         runtime=scaled(15, 4),
     params:
-        **job("annotate"),
-    shell:
-        "{params.command} --log {log:q} --dataset {input.dataset:q}"
-        " --features {input.features:q} --embeddings {input.embeddings:q} --scores {output:q}"
+        settings=lambda w: setup.annotation_settings(plan.systems[w.system]),
+        dimensions=lambda w: plan.dimensions(w.system),
+        code=lambda w: code("annotate", plan.systems[w.system].annotator),
+    script:
+        "../scripts/annotate.py"
 
 
 rule import_scores:
     """Check a table of outside predictions, and store it as a system's scores."""
     input:
-        when_stale("import_scores"),
-        DATASETS,
+        SOURCES_AT_ANY_AGE,
+        lambda w: users_file(f"scores-{w.outside}", settings.outside_scores[w.outside]),
+        datasets=DATASETS,
     output:
         scores_of(["{outside}"], plan.folds),
     log:
@@ -39,6 +40,8 @@ rule import_scores:
         mem_mb=scaled(700, 60 * settings.repeats),
         runtime=scaled(10, 0.5 * settings.repeats),
     params:
-        **job("import_scores"),
-    shell:
-        "{params.command} --log {log:q} --datasets {input:q} --scores {output:q}"
+        table=lambda w: inputs.stamps(settings.outside_scores[w.outside]),
+        tracks=lambda w: inputs.tracks,
+        code=lambda w: code("import_scores"),
+    script:
+        "../scripts/import_scores.py"

@@ -1,7 +1,7 @@
 rule render_demo:
     """Render the synthetic collection."""
     input:
-        when_stale("render_demo"),
+        RECORD,
     output:
         at("demo/tracks.csv"),
     log:
@@ -13,16 +13,18 @@ rule render_demo:
         mem_mb=scaled(400),
         runtime=scaled(5, 2),
     params:
-        **job("render_demo"),
-    shell:
-        "{params.command} --log {log:q} --table {output:q}"
+        settings=settings.pick("seed", "demo_tracks"),
+        code=lambda w: code("render_demo"),
+    script:
+        "../scripts/render_demo.py"
 
 
 rule dataset:
     """Fix the tracks, tags and folds. It waits for the features only if bad tracks are skipped."""
     input:
-        when_stale("dataset"),
-        demo=DEMO,
+        RECORD,
+        # An edit that changes no tag, artist or fold, such as that of a title, trains nothing.
+        lambda w: SOURCES_AT_ANY_AGE if inputs.has_labels(rules.dataset.output.labels) else SOURCES,
         bad=expand(
             at("work/screen/{features}.json"),
             features=plan.feature_tables if settings.skip_bad_tracks else [],
@@ -30,6 +32,7 @@ rule dataset:
     output:
         dataset=at("work/dataset.parquet"),
         about=at("work/dataset.json"),
+        labels=at("work/labels.txt"),
         left_out=at("left_out.csv"),
     log:
         at("logs/dataset.log"),
@@ -39,16 +42,17 @@ rule dataset:
         mem_mb=scaled(600, 30),
         runtime=scaled(10, 1),
     params:
-        **job("dataset"),
-    shell:
-        "{params.command} --log {log:q} --bad {input.bad:q} --dataset {output.dataset:q}"
-        " --about {output.about:q} --left_out {output.left_out:q}"
+        settings=chosen(settings, *SOURCE_SETTINGS, "folds"),
+        labels=lambda w: inputs.labels,
+        audio=lambda w: inputs.audio(plan.collection.tracks),  # Copies share a fold.
+        code=lambda w: code("dataset"),
+    script:
+        "../scripts/dataset.py"
 
 
 rule repeat:
-    """The same tracks, in the folds of the next seed."""
+    """Put the same tracks into the folds of the next seed."""
     input:
-        when_stale("repeat"),
         at("work/dataset.parquet"),
     output:
         at("work/repeats/{repeat}.parquet"),
@@ -61,15 +65,16 @@ rule repeat:
         mem_mb=scaled(600, 30),
         runtime=scaled(10),
     params:
-        **job("repeat"),
-    shell:
-        "{params.command} --log {log:q} --dataset {input:q} --repeated {output:q}"
+        settings=settings.pick("seed"),
+        keep_folds=plan.collection.has_folds,
+        code=lambda w: code("repeat"),
+    script:
+        "../scripts/repeat.py"
 
 
 rule folds:
     """List every track's fold, for taggers that are trained elsewhere."""
     input:
-        when_stale("folds"),
         DATASETS,
     output:
         at("folds.csv"),
@@ -82,6 +87,6 @@ rule folds:
         mem_mb=scaled(600, 30),
         runtime=scaled(5),
     params:
-        **job("folds"),
-    shell:
-        "{params.command} --log {log:q} --datasets {input:q} --table {output:q}"
+        code=lambda w: code("folds"),
+    script:
+        "../scripts/folds.py"

@@ -1,62 +1,68 @@
 # Checks before any work, and what the rules share.
-import os
 import re
 
-from smlentf.core.errors import SmlentfError, describe
+from smlentf.core.errors import short_errors, warn
 from smlentf.features.weights import UNPACKED
-from smlentf.pipeline import display, folder, handover, host
-from smlentf.pipeline.run import Run
+from smlentf.library.sources import SOURCE_SETTINGS
+from smlentf.pipeline import folder, setup
+from smlentf.pipeline.fingerprint import code
+from smlentf.pipeline.inputs import Inputs
+from smlentf.pipeline.plan import Plan
+from smlentf.pipeline.setup import chosen, values_of
+
+STARTED_IN = Path.cwd()
+with short_errors():
+    settings = setup.settings_of_module(config) if IS_MODULE else setup.settings_of(GIVEN, config)
+    PREFIX = setup.prefix_in_module(settings, config) if IS_MODULE else ""
+    plan = Plan(settings)
+    warn(plan.review(tables_exist=not IS_MODULE))
+    AS_TYPED = setup.as_typed(settings.results_folder, config)
+
+if not IS_MODULE:
+
+    # Snakemake's record of the jobs then lies in the results folder, and moves with it.
+    workdir: settings.results_folder
 
 
-def or_stop(function):
-    """Snakemake would wrap an error of ours in a traceback, even a SystemExit."""
-
-    def guarded(argument):
-        try:
-            return function(argument)
-        except (SmlentfError, OSError) as error:
-            print(f"Error: {describe(error)}", file=sys.stderr, flush=True)
-            os._exit(1)
-
-    return guarded
-
-
-this = or_stop(lambda values: Run(workflow, values))(config)
-plan, settings = this.plan, this.plan.settings
-
-if not this.is_module:
-
-    envvars:
-        handover.VARIABLE,
-
-
-if this.must_change_folder:
-
-    workdir: str(this.folder)
+with short_errors():
+    if not IS_MODULE:
+        folder.enter(settings)  # Even with --directory, which turns `workdir` off.
+    inputs = Inputs(plan, PREFIX, config if IS_MODULE else None)
+config = setup.for_scripts(plan, PREFIX)
 
 
 def at(path):
-    """In the results folder."""
-    return this.prefix + path
+    """Return the path of a file in the results folder."""
+    return PREFIX + path
+
+
+def in_forms(names, *suffixes):
+    return [at(f"{name}.{suffix}") for name in names for suffix in suffixes]
+
+
+def scores_of(systems, folds):
+    return [at(f"scores/{name}/fold{fold}.parquet") for name in systems for fold in folds]
 
 
 ENVIRONMENT = str(BASE / "envs/smlentf.yaml")
 TRACKS = len(plan.collection.tracks)
-PICTURES = [at(f"{name}.png") for name in plan.figures]
-TABLES = [at(f"{name}.csv") for name in plan.tables]
-OTHER_FORMS = [
-    *(at(f"{name}.{suffix}") for name in plan.figures for suffix in ("pdf", "csv")),
-    *(at(f"{name}.{suffix}") for name in plan.tables for suffix in ("md", "tex")),
-]
-METRICS = expand(
-    at("metrics/{name}"),
-    name=["folds.parquet", "tags.parquet", "reliability.parquet", "about.json"],
-)
-DEMO = [at("demo/tracks.csv")] if plan.is_demo else []
+RECORD = local(inputs.record)
 WEIGHTS = at(f"work/weights/{UNPACKED}")
+DEMO = [at("demo/tracks.csv")] if plan.is_demo else []
 DATASETS = [
     at(f"work/repeats/{repeat}.parquet" if repeat else "work/dataset.parquet")
     for repeat in range(settings.repeats)
+]
+METRICS = [
+    *in_forms(["metrics/folds", "metrics/tags", "metrics/reliability"], "parquet"),
+    at("metrics/about.json"),
+]
+EVALUATED = in_forms(["summary", "comparisons", "tags", "suggestions"], "csv")
+COSTS = in_forms(["costs"], "csv", "md", "tex")
+DRAWN = [
+    *in_forms(plan.figures, "png", "pdf", "csv"),
+    *in_forms(plan.tables, "csv", "md", "tex"),
+    at("verdict.txt"),
 ]
 # Two rules write under scores/, and each must match only its own systems' names.
 OUTSIDE = "|".join(map(re.escape, settings.outside_scores)) or "(?!)"
@@ -65,8 +71,8 @@ OUTSIDE = "|".join(map(re.escape, settings.outside_scores)) or "(?!)"
 wildcard_constraints:
     fold=r"\d+",
     repeat=r"\d+",
-    k=r"\d+(-k\d+)*",
-    batch=r"\d+-[0-9a-f]+",
+    k=r"\d+|all",
+    batch="[^/]+-[0-9a-f]+",
     features="[^/]+",
     graph="[^/]+",
     system=f"(?!(?:{OUTSIDE})/)[^/]+",
@@ -74,80 +80,29 @@ wildcard_constraints:
     embedding="[^/]+",
 
 
-def job(rule):
-    """A rule's params: the command of its job, and what that depends on (pipeline/specs.py).
-
-    Snakemake does not follow a param that takes `output`, so paths in the command may change.
-    """
-    return {
-        "command": lambda wildcards, output: this.command(rule, wildcards),
-        "digest": lambda wildcards: this.spec(rule, wildcards).digest,
-    }
+def users_file(role, path):
+    """Return the input that stands for a file of the user's. A module's prefix skips it."""
+    return [local(name) for name in inputs.names(role, path)]
 
 
-def when_stale(rule):
-    """An input function that names no file, and has the job run if it is out of date."""
-
-    def check(wildcards):
-        this.begin()
-        this.spec(rule, wildcards)
-        outputs = [str(path).format(**wildcards) for path in getattr(rules, rule).output]
-        this.force_if_stale(rule, wildcards, outputs)
-        return []
-
-    return or_stop(check)
+def source_files():
+    return [name for source in inputs.sources.items() for name in users_file(*source)]
 
 
-def scaled(base, per_thousand_tracks=0):
-    """A resource that grows with the collection, and doubles on each retry."""
-    return lambda wildcards, attempt: round(
-        (base + per_thousand_tracks * TRACKS / 1000) * 2 ** (attempt - 1)
-    )
-
-
-def by_input(base, per_megabyte):
-    """The same, for a resource that grows with the job's input files."""
-    return lambda wildcards, input, attempt: round(
-        (base + per_megabyte * input.size_mb) * 2 ** (attempt - 1)
-    )
-
-
-def by_audio(base, per_megabyte):
-    """The same, by the size of a batch's audio."""
-    return lambda w, attempt: round(
-        (base + per_megabyte * plan.audio_megabytes(w.features, w.batch)) * 2 ** (attempt - 1)
-    )
-
-
-def by_untagged_audio(base, per_megabyte):
-    return lambda w, attempt: round(
-        (base + per_megabyte * this.untagged.batches[w.batch][1]) * 2 ** (attempt - 1)
-    )
-
-
-def by_batch(base, per_track):
-    """The same, by the number of a batch's tracks."""
-    return lambda wildcards, attempt: round(
-        (base + per_track * len(plan.batched.tracks(wildcards.batch))) * 2 ** (attempt - 1)
-    )
-
-
-def batches(features):
-    return plan.batches(features, host.uses_cluster(workflow))
+SOURCES = DEMO + source_files()
+# For the jobs that follow only part of the table, by a hash in their params.
+SOURCES_AT_ANY_AGE = DEMO + ancient(source_files())
+STYLE = users_file("figure_style", settings.figure_style)
 
 
 def weights_for(parts):
     return [WEIGHTS] if any(getattr(part, "needs_weights", False) for part in parts) else []
 
 
-def features_file(part):
-    return at(f"features/{plan.features_name(part)}.parquet")
-
-
 def features_of(system):
     names = [plan.features_name(part) for part in system.features]
     return {
-        "features": [features_file(part) for part in system.features],
+        "features": [at(f"features/{name}.parquet") for name in names],
         "passed": [at(f"work/screen/{name}.passed") for name in names],
     }
 
@@ -156,69 +111,39 @@ def dataset_of(wildcards):
     return DATASETS[int(wildcards.fold) // plan.folds_per_repeat]
 
 
-def graph_of(wildcards):
-    system = plan.embeddings[wildcards.embedding]
-    path = at(f"work/graphs/{plan.graph_name(system)}/fold{wildcards.fold}.npz")
-    return [path] if system.uses_graph else []
+def embeddings_of(system, fold):
+    return [at(f"work/embeddings/{job}.npz") for job in plan.embedding_jobs(system, fold)]
 
 
-def embedding_jobs(name, fold):
-    return this.embedding_jobs.of(name, int(fold), host.uses_cluster(workflow))
+def reported(paths):
+    """Mark the pictures and tables among some outputs for `snakemake --report`."""
+    categories = {".png": "Figures", ".csv": "Tables", ".txt": "Findings", ".html": "Findings"}
+    for path in paths:
+        name, suffix = Path(path).stem, Path(path).suffix
+        is_sweep = Path(path).parent.name == "sweeps" or name == "lambda_sweep"
+        caption = BASE / f"workflow/report/{'sweep' if is_sweep else name}.rst"
+        is_figure_data = suffix == ".csv" and path.removesuffix("csv") + "png" in paths
+        if suffix in categories and caption.exists() and not is_figure_data:
+            path = report(path, str(caption), categories[suffix], labels={"name": name})
+        yield path
 
 
-def embeddings_of(name, fold):
-    return [at(f"work/embeddings/{job}.npz") for job in embedding_jobs(name, fold)]
-
-
-def scores_of(systems, folds):
-    return [at(f"scores/{name}/fold{fold}.parquet") for name in systems for fold in folds]
-
-
-def benchmarks(wildcards):
-    jobs = [f"extract/{name}/{batch}" for name in plan.feature_tables for batch in batches(name)]
-    for name, system in plan.systems.items():
-        graphs = [f"graph/{plan.graph_name(system)}"] if system.uses_graph else []
-        for fold in plan.folds:
-            jobs += [f"{folder}/fold{fold}" for folder in (*graphs, f"annotate/{name}")]
-            jobs += [f"embed/{job}" for job in embedding_jobs(name, fold)]
-    return [at(f"benchmarks/{job}.tsv") for job in dict.fromkeys(jobs)]
-
-
-def unless_stored(wildcards):
-    folder.check_drawings(this.folder, force=folder.FORCE in os.environ)
-    this.hold_folder()
-    stored = this.folder / "metrics"
-    return [] if all((stored / Path(path).name).exists() for path in METRICS) else METRICS
-
-
-def announce(has_verdict):
-    """For pipeline/display.py, which says at the end where to look."""
-    if display.VARIABLE in os.environ and host.will_run_jobs(workflow):
-        facts = {"results_folder": this.folder, "has_verdict": has_verdict}
-        logger.info(f"Results folder: {this.folder}", extra=facts)
-
-
-def announce_verdict(wildcards):
-    announce(has_verdict=True)
-    return []
-
-
-def reported(path, category):
-    """Marked for `snakemake --report`, with the caption of its name."""
-    name = Path(path).stem
-    caption = "sweep" if Path(path).parent.name == "sweeps" or name == "lambda_sweep" else name
-    return report(
-        path, caption=f"../report/{caption}.rst", category=category, labels={"name": name}
+def scaled(base, per_thousand_tracks=0):
+    """Return a resource that grows with the collection, and doubles on each retry."""
+    return lambda wildcards, attempt: round(
+        (base + per_thousand_tracks * TRACKS / 1000) * 2 ** (attempt - 1)
     )
 
 
-onstart:
-    host.lift_job_rate_limit(workflow)
-    announce(has_verdict=False)
-    if host.uses_cluster(workflow):  # A copy of the generic profile may count on it.
-        Path("logs").mkdir(exist_ok=True)
+def by_input(base, per_megabyte):
+    """Return a resource that grows with the job's input files, and doubles on each retry."""
+    return lambda wildcards, input, attempt: round(
+        (base + per_megabyte * input.size_mb) * 2 ** (attempt - 1)
+    )
 
 
-onerror:
-    if (message := folder.job_errors(this.folder)) and display.VARIABLE not in os.environ:
-        print(f"\nError: {message}\n", file=sys.stderr)
+def by_size(base, per_unit, size):
+    """Return a resource that grows with `size(wildcards)`, and doubles on each retry."""
+    return lambda wildcards, attempt: round(
+        (base + per_unit * size(wildcards)) * 2 ** (attempt - 1)
+    )

@@ -1,10 +1,12 @@
 rule embed:
-    """Train one embedding on one fold at one k or several."""
+    """Train an embedding on one fold at one k, or at all of them if they share their work."""
     input:
-        when_stale("embed"),
         unpack(lambda w: features_of(plan.embeddings[w.embedding])),
         dataset=dataset_of,
-        graph=graph_of,
+        graph=lambda w: [
+            at(f"work/graphs/{job}.npz")
+            for job in plan.graph_jobs(plan.embeddings[w.embedding], w.fold)
+        ],
     output:
         at("work/embeddings/{embedding}/fold{fold}-k{k}.npz"),
     log:
@@ -15,9 +17,12 @@ rule embed:
         ENVIRONMENT
     resources:
         mem_mb=scaled(700, 50),
-        runtime=scaled(10, 3),
+        runtime=lambda w, attempt: scaled(10, 12 if w.k == "all" else 3)(w, attempt),
     params:
-        **job("embed"),
-    shell:
-        "{params.command} --log {log:q} --dataset {input.dataset:q}"
-        " --features {input.features:q} --graph {input.graph:q} --embedding {output:q}"
+        part=lambda w: plan.embeddings[w.embedding].embedding.name,
+        settings=lambda w: values_of(plan.embeddings[w.embedding].embedding),
+        feature_sets=lambda w: plan.embeddings[w.embedding].feature_names,
+        dimensions=lambda w: plan.every_k[w.embedding] if w.k == "all" else [int(w.k)],
+        code=lambda w: code("embed", plan.embeddings[w.embedding].embedding),
+    script:
+        "../scripts/embed.py"

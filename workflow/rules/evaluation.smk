@@ -1,15 +1,11 @@
 rule evaluate:
-    """Metrics by fold and by tag, their summary, paired differences and suggestions."""
+    """Compute the metrics by fold and by tag, their summary, paired differences and suggestions."""
     input:
-        when_stale("evaluate"),
         about=at("work/dataset.json"),
-        scores=lambda w: scores_of(plan.compared, plan.folds),
+        scores=scores_of(plan.compared, plan.folds),
     output:
-        METRICS,
-        reported(at("summary.csv"), "Tables"),
-        reported(at("comparisons.csv"), "Tables"),
-        at("tags.csv"),
-        at("suggestions.csv"),
+        list(reported(EVALUATED)),
+        metrics=METRICS,
     log:
         at("logs/evaluate.log"),
     conda:
@@ -18,21 +14,21 @@ rule evaluate:
         mem_mb=scaled(700, 60 * settings.repeats),
         runtime=scaled(10, 0.5 * settings.repeats),
     params:
-        **job("evaluate"),
-    shell:
-        "{params.command} --log {log:q} --about {input.about:q} --scores {input.scores:q}"
+        settings=settings.pick("ranking", "tags_per_track", "repeats", "figure_precision"),
+        judging=plan.judging,
+        facts=plan.facts,
+        code=lambda w: code("evaluate", *(system.annotator for system in plan.systems.values())),
+    script:
+        "../scripts/evaluate.py"
 
 
 rule costs:
-    """Each system's time and memory, from the jobs' benchmarks."""
+    """Add up each system's time and memory, from the jobs' benchmarks."""
     input:
-        when_stale("costs"),
         metrics=METRICS,
-        benchmarks=benchmarks,
+        benchmarks=lambda w: [at(f"benchmarks/{job}.tsv") for job in plan.timed_jobs()],
     output:
-        reported(at("costs.csv"), "Tables"),
-        at("costs.md"),
-        at("costs.tex"),
+        list(reported(COSTS)),
     log:
         at("logs/costs.log"),
     localrule: True
@@ -42,6 +38,8 @@ rule costs:
         mem_mb=scaled(600),
         runtime=scaled(5),
     params:
-        **job("costs"),
-    shell:
-        "{params.command} --log {log:q} --benchmarks {input.benchmarks:q}"
+        settings=settings.pick("collection_name"),
+        stages=lambda w: {name: plan.stages(name) for name in plan.systems},
+        code=lambda w: code("costs"),
+    script:
+        "../scripts/costs.py"

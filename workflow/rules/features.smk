@@ -1,7 +1,7 @@
 rule weights:
     """Fetch the pretrained networks here, since a cluster's nodes may have no network."""
     input:
-        when_stale("weights"),
+        RECORD,
     output:
         WEIGHTS,
     log:
@@ -13,17 +13,17 @@ rule weights:
         mem_mb=scaled(400),
         runtime=scaled(10),
     params:
-        **job("weights"),
-    shell:
-        "{params.command} --log {log:q} --weights {output:q}"
+        code=lambda w: code("weights"),
+    script:
+        "../scripts/weights.py"
 
 
 rule extract:
-    """One feature set, for one track or one batch."""
+    """Compute one feature set for one track, or for one batch."""
     input:
-        when_stale("extract"),
+        RECORD,
         DEMO,
-        weights=lambda w: weights_for([plan.features[w.features][0]]),
+        weights=lambda w: weights_for([plan.features[w.features]]),
     output:
         at("work/shards/{features}/{batch}.npz"),
     log:
@@ -33,19 +33,48 @@ rule extract:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=by_batch(800, 0.08),
-        runtime=by_audio(10, 0.05),
+        mem_mb=by_size(800, 0.08, lambda w: len(plan.batches[w.features][w.batch])),
+        runtime=by_size(10, 0.05, lambda w: inputs.megabytes(plan.batches[w.features][w.batch])),
     params:
-        **job("extract"),
-    shell:
-        "{params.command} --log {log:q} --weights {input.weights:q} --shard {output:q}"
+        part=lambda w: plan.features[w.features].name,
+        settings=lambda w: values_of(plan.features[w.features]),
+        paths=lambda w: inputs.paths(plan.batches[w.features][w.batch]),
+        audio=lambda w: inputs.audio(plan.batches[w.features][w.batch]),
+        code=lambda w: code("extract", plan.features[w.features]),
+    script:
+        "../scripts/extract.py"
+
+
+rule look_up:
+    """Read every track's features from a table that was computed elsewhere."""
+    input:
+        RECORD,
+        SOURCES_AT_ANY_AGE,
+        lambda w: users_file(f"features-{w.features}", plan.features[w.features].file()),
+    output:
+        at("work/shards/{features}/table.npz"),
+    log:
+        at("logs/extract/{features}/table.log"),
+    benchmark:
+        at("benchmarks/extract/{features}/table.tsv")
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=by_input(800, 10),
+        runtime=by_input(10, 0.01),
+    params:
+        part=lambda w: plan.features[w.features].name,
+        tracks=lambda w: inputs.tracks,
+        table=lambda w: inputs.stamps(plan.features[w.features].file()),
+        code=lambda w: code("look_up", plan.features[w.features]),
+    script:
+        "../scripts/look_up.py"
 
 
 rule gather:
-    """One table for a feature set, so that no fold depends on every track."""
+    """Join a feature set's batches into one table, so that no fold depends on every track."""
     input:
-        when_stale("gather"),
-        lambda w: [at(f"work/shards/{w.features}/{batch}.npz") for batch in batches(w.features)],
+        lambda w: [at(f"work/shards/{w.features}/{name}.npz") for name in plan.batches[w.features]],
     output:
         features=at("features/{features}.parquet"),
         bad=at("work/screen/{features}.json"),
@@ -57,19 +86,17 @@ rule gather:
         mem_mb=by_input(500, 5),
         runtime=scaled(5, 0.5),
     params:
-        **job("gather"),
-    shell:
-        "{params.command} --log {log:q} --shards {input:q}"
-        " --features {output.features:q} --bad {output.bad:q}"
+        code=lambda w: code("gather"),
+    script:
+        "../scripts/gather.py"
 
 
 rule screen:
     """Stop here, naming every bad track, unless they are to be skipped."""
     input:
-        when_stale("screen"),
         at("work/screen/{features}.json"),
     output:
-        at("work/screen/{features}.passed"),
+        touch(at("work/screen/{features}.passed")),
     log:
         at("logs/screen/{features}.log"),
     localrule: True
@@ -79,6 +106,6 @@ rule screen:
         mem_mb=scaled(300),
         runtime=scaled(5),
     params:
-        **job("screen"),
-    shell:
-        "{params.command} --log {log:q} --bad {input:q} --passed {output:q}"
+        settings=settings.pick("skip_bad_tracks"),
+    script:
+        "../scripts/screen.py"

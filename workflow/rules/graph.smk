@@ -1,8 +1,7 @@
 rule graph:
-    """The label graphs of one fold's training tracks."""
+    """Build the label graphs of one fold's training tracks."""
     input:
-        when_stale("graph"),
-        dataset_of,
+        dataset=dataset_of,
     output:
         at("work/graphs/{graph}/fold{fold}.npz"),
     log:
@@ -15,6 +14,7 @@ rule graph:
         mem_mb=scaled(700, 30),
         runtime=scaled(10, 2),
     params:
-        **job("graph"),
-    shell:
-        "{params.command} --log {log:q} --dataset {input:q} --graph {output:q}"
+        settings=lambda w: plan.graphs[w.graph],
+        code=lambda w: code("graph"),
+    script:
+        "../scripts/graph.py"

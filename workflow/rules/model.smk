@@ -1,7 +1,7 @@
 rule model:
-    """The model that `smlentf train` writes, from the features that the run has."""
+    """Train the model that `smlentf train` would write, from the features that the run has."""
     input:
-        when_stale("model"),
+        SOURCES,
         unpack(lambda w: features_of(plan.model_system())),
     output:
         at("model.smlentf"),
@@ -13,6 +13,9 @@ rule model:
         mem_mb=by_input(800 + min(TRACKS // 4, 2000), 5),
         runtime=scaled(20, 6),
     params:
-        **job("model"),
-    shell:
-        "{params.command} --log {log:q} --features {input.features:q} --model {output:q}"
+        system=lambda w: plan.model_system().name,
+        settings=lambda w: setup.model_settings(plan.model_system()),
+        content=lambda w: inputs.content,
+        code=lambda w: code("model", *plan.model_system().parts),
+    script:
+        "../scripts/model.py"

@@ -1,13 +1,13 @@
+PRESENTATION = "collection_name", "figure_precision", "figure_systems", "table_columns"
+
+
 rule draw:
-    """Figures, tables and the verdict, from the metrics."""
+    """Make the figures, the tables and the verdict from the metrics."""
     input:
-        when_stale("draw"),
         METRICS,
+        STYLE,
     output:
-        [reported(path, "Figures") for path in PICTURES],
-        [reported(path, "Tables") for path in TABLES],
-        reported(at("verdict.txt"), "Findings"),
-        OTHER_FORMS,
+        list(reported(DRAWN)),
     log:
         at("logs/draw.log"),
     localrule: True
@@ -17,39 +17,44 @@ rule draw:
         mem_mb=scaled(600),
         runtime=scaled(5),
     params:
-        **job("draw"),
-    shell:
-        "{params.command} --log {log:q}"
+        settings=settings.pick(*PRESENTATION),
+        style=lambda w: inputs.stamps(settings.figure_style),
+        code=lambda w: code("draw"),
+    script:
+        "../scripts/draw.py"
 
 
-rule figures:
-    """Draw again from the stored metrics, whatever has changed since they were computed."""
+# It makes the same files as `draw`, so Snakemake knows which of the two has made them last.
+use rule draw as figures with:
     input:
-        or_stop(unless_stored),
+        lambda w: [] if inputs.take_as_stored(rules.evaluate.output.metrics) else METRICS,
+        STYLE,
+    output:
+        in_forms(["figure1", "systems", "rare_tags"], "png", "pdf", "csv"),
+        in_forms(["table1", "table2"], "csv", "md", "tex"),
+        at("verdict.txt"),
     log:
         at("logs/figures.log"),
-    localrule: True
-    conda:
-        ENVIRONMENT
-    resources:
-        mem_mb=scaled(600),
-        runtime=scaled(5),
     params:
-        **job("figures"),
-    shell:
-        "{params.command} --log {log:q}"
+        settings=settings.pick(*PRESENTATION),
+        files=lambda w: inputs.stamps(settings.figure_style, *rules.evaluate.output.metrics),
+        code=lambda w: code("draw"),
+
+
+ruleorder: draw > figures
 
 
 rule report:
-    """report.html."""
+    """Write report.html."""
     input:
-        when_stale("report"),
+        SOURCES,
+        STYLE,
         metrics=METRICS,
         costs=at("costs.csv"),
         scores=scores_of(plan.taggers or ["frequent"], [0]),
-        embeddings=lambda w: embeddings_of(plan.factorized, 0) if plan.factorized else [],
+        embeddings=embeddings_of(plan.factorized, 0) if plan.factorized else [],
     output:
-        reported(at("report.html"), "Findings"),
+        list(reported([at("report.html")])),
     log:
         at("logs/report.log"),
     localrule: True
@@ -59,7 +64,11 @@ rule report:
         mem_mb=scaled(800, 20),
         runtime=scaled(10),
     params:
-        **job("report"),
-    shell:
-        "{params.command} --log {log:q} --costs {input.costs:q} --scores {input.scores:q}"
-        " --embeddings {input.embeddings:q} --report {output:q}"
+        settings=lambda w: chosen(settings, *settings.values().keys() - {"tracks_per_job"}),
+        content=lambda w: inputs.content,
+        style=lambda w: inputs.stamps(settings.figure_style),
+        factorized=plan.factorized,
+        dimensions=plan.dimensions(plan.factorized) if plan.factorized else [],
+        code=lambda w: code("report"),
+    script:
+        "../scripts/report.py"

@@ -1,11 +1,15 @@
+from smlentf.pipeline.untagged import Untagged
+
+untagged = Untagged(settings, inputs.lists_folder)
+
+
 rule tag:
     """Apply the model to one batch of the untagged tracks."""
     input:
-        when_stale("tag"),
-        model=[] if settings.model else at("model.smlentf"),
-        weights=or_stop(
-            lambda w: weights_for(this.untagged.features or plan.model_system().features)
-        ),
+        RECORD,
+        listing=local(f"{inputs.lists_folder}/{{batch}}.json"),
+        model=users_file("model", settings.model) if settings.model else at("model.smlentf"),
+        weights=lambda w: weights_for(untagged.parts or plan.model_system().parts),
     output:
         at("work/tagged/{batch}.parquet"),
     log:
@@ -16,31 +20,33 @@ rule tag:
         ENVIRONMENT
     resources:
         mem_mb=scaled(1500),
-        runtime=by_untagged_audio(10, 0.05),
+        runtime=by_size(10, 0.05, lambda w: untagged.megabytes(w.batch)),
     params:
-        **job("tag"),
-    shell:
-        "{params.command} --log {log:q} --weights {input.weights:q} --tagged {output:q}"
+        settings=lambda w: untagged.settings,
+        files=lambda w: untagged.other_files,
+        code=lambda w: code("tag", *untagged.parts),
+    script:
+        "../scripts/tag.py"
 
 
 rule tagged:
-    """tagged.parquet. Its job finds the batches in their index, since they may be thousands."""
+    """Join the tagged batches. It is local, so that no cluster job searches the whole library."""
     input:
-        when_stale("tagged"),
-        lambda w: [at(f"work/tagged/{batch}.parquet") for batch in this.untagged.batches],
+        lambda w: [at(f"work/tagged/{batch}.parquet") for batch in untagged.batches],
     output:
         at("tagged.parquet"),
     log:
         at("logs/tagged.log"),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
         mem_mb=scaled(1000),
         runtime=by_input(10, 0.01),
     params:
-        **job("tagged"),
-    shell:
-        "{params.command} --log {log:q} --tagged {output:q}"
+        code=lambda w: code("tagged"),
+    script:
+        "../scripts/tagged.py"
 
 
 rule tags:

@@ -110,7 +110,7 @@ properties:
     description: The model file that the target `tags` uses. If it is null, a model is trained.
     type: [string, 'null']
   tracks_per_job:
-    description: How many tracks one job analyses. With `auto`, that is usually one. It rises to as many as 100 if you use a cluster, or have more than about 200 tracks, or compute MFCCs.
+    description: How many tracks one job analyses. With `auto`, that is one. It rises to as many as 100 if you have more than about 200 tracks, or use MFCCs or the networks.
     type: [integer, string]
     minimum: 1
     pattern: ^(auto)$
@@ -142,9 +142,16 @@ properties:
     type: [boolean, 'null']
   min_precision: {description: A model fills in a tag only where it expects to be right this often., type: number, exclusiveMinimum: 0, exclusiveMaximum: 1}
   figure_precision:
-    description: 'The convention of precision that figures and tables show: precision, precision_present or precision_predicted.'
+    description: 'The convention of precision that figures and tables show: precision, precision_present or precision_predicted. The F1 that goes with it picks the best k.'
     type: string
     enum: [precision, precision_present, precision_predicted]
+  figure_systems:
+    description: Further systems for Figure 1, which shows those with an embedding and the baseline `frequent`. `all` adds every system.
+    type: array
+    items: {type: string}
+  figure_style:
+    description: A Matplotlib style file for the figures. It may set their fonts, colours, width and resolution.
+    type: [string, 'null']
   table_columns:
     description: The columns of summary.csv that the printed tables show. An empty list means precision, recall, F1, ROC-AUC and pooled average precision.
     type: array
@@ -156,6 +163,7 @@ properties:
   filters_per_octave: {description: The number of the cochlea's filters in each octave., type: integer, minimum: 2, maximum: 48}
   hair_cell: {description: 'Whether to model the hair cells. If this is false, the cochlea is linear.', type: boolean}
   integration_ms: {description: 'The time constant with which each channel is smoothed, in milliseconds.', type: number, minimum: 1, maximum: 64}
+  anti_alias: {description: 'Whether each channel is low-passed before its frames are taken. If this is false, a tone near a multiple of 1 kHz looks like a slow modulation.', type: boolean}
   rates:
     description: The rates of modulation that are measured, in Hz.
     type: array

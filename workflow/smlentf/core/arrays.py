@@ -194,3 +194,14 @@ def weighted_mean(segments: Sequence[Segment]) -> Views:
         name: np.average([each.views[name] for each in segments], axis=0, weights=weights)
         for name in segments[0].views
     }
+
+
+def joined_views(feature_sets: Sequence[str], views: Sequence[Views]) -> Views:
+    """Merge the views of several feature sets as SET.VIEW. A single set's keep their names."""
+    if len(feature_sets) == 1:
+        return views[0]
+    return {
+        f"{feature_set}.{name}": view
+        for feature_set, own in zip(feature_sets, views)
+        for name, view in own.items()
+    }

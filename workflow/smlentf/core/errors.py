@@ -1,6 +1,8 @@
 """Define the errors that users are meant to read."""
 
-from collections.abc import Iterable, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -61,6 +63,20 @@ def describe(error: BaseException) -> str:
         remedy = "Check the path, its permissions and the free space, then run the command again."
         return f"{where}{error.strerror or error}. {remedy}"
     return str(error)
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(f"Warning: {message}", file=sys.stderr)
+
+
+@contextmanager
+def short_errors() -> Iterator[None]:
+    """End the program with the message of an error that the input caused, and no traceback."""
+    try:
+        yield
+    except (SmlentfError, OSError) as error:
+        sys.exit(f"Error: {describe(error)}")
 
 
 def bad_tracks_error(failures: Sequence[Failure]) -> SmlentfError:

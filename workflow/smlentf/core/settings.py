@@ -305,9 +305,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     tracks_per_job: Annotated[
         int | Literal["auto"],
         Setting(
-            "How many tracks one job analyses. With `auto`, that is usually one. It rises to as "
-            "many as 100 if you use a cluster, or have more than about 200 tracks, or compute "
-            "MFCCs.",
+            "How many tracks one job analyses. With `auto`, that is one. It rises to as many as "
+            "100 if you have more than about 200 tracks, or use MFCCs or the networks.",
             minimum=1,
         ),
     ] = "auto"
@@ -380,9 +379,24 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Convention,
         Setting(
             "The convention of precision that figures and tables show: precision, "
-            "precision_present or precision_predicted."
+            "precision_present or precision_predicted. The F1 that goes with it picks the best k."
         ),
     ] = "precision"
+    figure_systems: Annotated[
+        tuple[str, ...],
+        Setting(
+            "Further systems for Figure 1, which shows those with an embedding and the baseline "
+            "`frequent`. `all` adds every system."
+        ),
+    ] = ()
+    figure_style: Annotated[
+        str | None,
+        Setting(
+            "A Matplotlib style file for the figures. It may set their fonts, colours, width and "
+            "resolution.",
+            path=True,
+        ),
+    ] = None
     table_columns: Annotated[
         tuple[Metric, ...],
         Setting(
@@ -428,6 +442,21 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     def outside_scores(self) -> dict[str, str]:
         """Return the file of each table of outside predictions, by its name as a system."""
         return {"outside": self.scores} if isinstance(self.scores, str) else self.scores or {}
+
+    @property
+    def f1(self) -> str:
+        """Return the name of the F1 that goes with `figure_precision`."""
+        return self.figure_precision.replace("precision", "f1")
+
+    @property
+    def music_folder(self) -> Path:
+        """Return the folder where the collection's relative paths start."""
+        return Path(self.data_dir or Path(self.collection).parent)
+
+    @property
+    def model_file(self) -> Path:
+        """Return the model of the target `tags`: the user's own, or the one that the run trains."""
+        return Path(self.model or self.results_folder / "model.smlentf")
 
     @property
     def results_folder(self) -> Path:

@@ -8,6 +8,7 @@ from smlentf.core.tracks import Collection, Label, Source, Track
 from smlentf.datasets.public import keep_heard
 from smlentf.io.cache import cache_folder
 from smlentf.io.files import digest
+from smlentf.io.scan import scan_sources
 
 ARCHIVES = {"labels": "CAL500_noAudioFeatures.tar.gz", "audio": "CAL500_32kps.tar"}
 LICENCE = (
@@ -39,7 +40,8 @@ def _matrix(path: Path, rows: int, columns: int) -> list[list[float]]:
 
 def read(settings: Settings) -> Source:
     root = Path(settings.data_dir or download_folder(settings))
-    names = sorted(root.rglob("songNames.txt"))
+    # A pattern follows a link to a folder only where it names that folder's level.
+    names = sorted({*root.rglob("songNames.txt"), *root.glob("*/songNames.txt")})
     downloaded = all((root / part).is_dir() for part in ARCHIVES)
     if not names or not (settings.data_dir or downloaded):
         raise SmlentfError(
@@ -54,11 +56,10 @@ def read(settings: Settings) -> Source:
         _matrix(folder / f"{kind}Annotations.txt", len(songs), len(vocabulary))
         for kind in ("hard", "soft")
     )
-    audio = {
-        path.stem.casefold(): str(path)
-        for path in sorted(root.rglob("*"))
-        if path.suffix.lower() == ".mp3"
-    }
+    # Where a song is there in several formats, a lossless one wins.
+    found = [Path(track.path) for track in scan_sources([root]).tracks]
+    found.sort(key=lambda path: path.suffix.lower() in (".flac", ".wav"))
+    audio = {path.stem.casefold(): str(path) for path in found}
     entries = []
     for song, truths, grades in zip(songs, hard, soft):
         labels = tuple(

@@ -7,6 +7,8 @@ from typing import Self
 import msgspec
 
 from smlentf.core.errors import DamagedError
+from smlentf.core.settings import Settings
+from smlentf.core.tracks import Collection
 from smlentf.io.files import write_text
 
 
@@ -18,6 +20,18 @@ class AboutCollection(msgspec.Struct, frozen=True):
     folds: int
     notes: list[str]
     left_out: list[tuple[str, str]]  # A track, and the cause.
+
+    @classmethod
+    def of(cls, collection: Collection, settings: Settings, folds: int, notes: list[str]) -> Self:
+        return cls(
+            name="/".join(Path(collection.source).parts[-2:]) + settings.preset_part,
+            tracks=len(collection.tracks),
+            tags=len(collection.vocabulary),
+            artists=len(collection.artists()),
+            folds=folds,
+            notes=collection.notes + notes,
+            left_out=sorted((track.id, cause) for track, cause in collection.left_out),
+        )
 
     def save(self, path: Path) -> None:
         write_text(path, json.dumps(msgspec.to_builtins(self), indent=1))
@@ -44,6 +58,7 @@ class About(AboutCollection, frozen=True):
     # The key stays as it is, so that the stored metrics of earlier runs can be drawn again.
     audio_systems: list[str] = msgspec.field(name="hearing")  # All but the controls.
     repeats: int = 1
+    f1: str = "f1"  # The convention of the F1 under both rankings.
     labels: dict[str, str] = {}  # Of the systems.
     bases: dict[str, str] = {}  # For each variant, the system that it changes.
     sweeps: list[Sweep] = []

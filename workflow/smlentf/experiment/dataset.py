@@ -62,7 +62,7 @@ class Dataset:
         """Return the rows of a split's validation part, which only choose settings."""
         return np.flatnonzero(self.test_fold == UNUSED)
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         assert self.labels.context is not None
         artists, albums, fields = self.labels.context
         columns = {
@@ -79,7 +79,7 @@ class Dataset:
         write_columns(path, columns, note=(self.vocabulary, self.listeners, fields.tolist()))
 
     @classmethod
-    def load(cls, path: Path) -> "Dataset":
+    def load(cls, path: str | Path) -> "Dataset":
         columns, (vocabulary, listeners, fields) = read_columns(path), read_note(path)
         names = (columns[name].astype(str) for name in ("artist", "album"))
         context = TrainingContext._make([*names, np.array(fields)])

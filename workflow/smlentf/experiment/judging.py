@@ -30,6 +30,7 @@ class Judging(NamedTuple):
     ranking: str
     tags_per_track: int
     rankings: Callable[[Scores, Array], tuple[Array, Array]]  # As `Annotator.both_rankings`.
+    f1: str = "f1"  # The convention under both rankings.
 
 
 def _draws(fold: FoldScores, k: int) -> list[Scores]:
@@ -39,7 +40,7 @@ def _draws(fold: FoldScores, k: int) -> list[Scores]:
 def _f1_by_ranking(fold: FoldScores, k: int, how: Judging) -> dict[str, float]:
     def f1(scores: Array) -> float:
         found = word_metrics(scores, fold.truth, fold.frequency, how.tags_per_track, fold.known)
-        return found["f1"]
+        return found[how.f1]
 
     each = [list(map(f1, how.rankings(draw, fold.frequency))) for draw in _draws(fold, k)]
     return dict(zip(BOTH_RANKINGS, np.mean(each, axis=0)))

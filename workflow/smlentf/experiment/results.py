@@ -1,16 +1,17 @@
 """A run's stored metrics: all that its figures and tables are drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 import pandas as pd
 
+from smlentf.core.settings import Settings
 from smlentf.experiment.about import About
 from smlentf.experiment.metrics import BOTH_RANKINGS, METRICS, POOLED_AP
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import at_best_k, best_rows, compare, summarise
+from smlentf.experiment.summary import best_rows, compare, summarise
 from smlentf.io.files import atomic
 from smlentf.io.parquet import checked
 from smlentf.io.tables.escaping import write_csv
@@ -30,6 +31,7 @@ class Results:
     tags: pd.DataFrame
     reliability: pd.DataFrame
     about: About
+    f1: str = "f1"  # The convention that is shown, and that picks the best k.
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -37,19 +39,30 @@ class Results:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        return compare(self.folds)
+        return compare(self.folds, self.f1)
+
+    @cached_property
+    def best(self) -> pd.DataFrame:
+        """Return the summary's row of each system at its best k."""
+        return best_rows(self.summary, self.f1)
+
+    @property
+    def headline(self) -> list[str]:
+        """Return the metrics that comparisons of variants show."""
+        return [self.f1, "roc_auc", POOLED_AP]
+
+    def at_best_k(self, table: pd.DataFrame) -> pd.DataFrame:
+        return self.best[["system", "k"]].merge(table)
 
     @cached_property
     def best_tags(self) -> pd.DataFrame:
-        return at_best_k(self.tags, self.summary)
+        return self.at_best_k(self.tags)
 
     @cached_property
     def leaders(self) -> pd.DataFrame:
         """The systems that listen, at their best k, from the highest ROC-AUC down."""
-        best = best_rows(self.summary)
-        return best[best.system.isin(self.about.audio_systems)].sort_values(
-            "roc_auc", ascending=False
-        )
+        listening = self.best[self.best.system.isin(self.about.audio_systems)]
+        return listening.sort_values("roc_auc", ascending=False)
 
     @cached_property
     def with_several_k(self) -> list[str]:
@@ -80,7 +93,12 @@ class Results:
         if name:
             name = f"{name} (synthetic)" if about.preset == "demo" else name
             about = msgspec.structs.replace(about, name=name)
-        return cls(folds, tags, reliability, about)
+        return cls(folds, tags, reliability, about, about.f1)
+
+    @classmethod
+    def shown(cls, settings: Settings) -> "Results":
+        """Return a run's results, under the name and with the F1 that the settings ask for."""
+        return replace(cls.load(settings.results_folder, settings.collection_name), f1=settings.f1)
 
 
 def write_table(path: str | Path, table: pd.DataFrame) -> None:

@@ -39,7 +39,7 @@ class FoldScores:
             columns["probability"] = probabilities
         return columns | {f"draw_{at}": [draw] for at, draw in enumerate(self.further_draws, 2)}
 
-    def save(self, path: Path) -> None:
+    def save(self, path: str | Path) -> None:
         """One row for each k, track and tag."""
         ks, tracks, tags = len(self.by_k), len(self.tracks), len(self.vocabulary)
         numbers = self._numbers()
@@ -71,7 +71,7 @@ class FoldScores:
         write_columns(path, columns, note)
 
     @classmethod
-    def load(cls, path: Path) -> "FoldScores":
+    def load(cls, path: str | Path) -> "FoldScores":
         note = read_note(path)
         shape = len(note["k"]), len(note["tracks"]), len(note["vocabulary"])
         columns = {

@@ -12,7 +12,6 @@ from smlentf.experiment.scores import NO_K
 
 EXAMPLE_BANDS = {"1-4": 5, "5-9": 10, "10-19": 20, "20-49": 50, "50-199": 200, "200+": np.inf}
 COMPARED = ["f1", "roc_auc", "average_precision", POOLED_AP, *BOTH_RANKINGS]
-HEADLINE = ["f1", "roc_auc", POOLED_AP]
 
 
 def standard_errors(folds: pd.DataFrame, by: list[str], metrics: list[str]) -> pd.DataFrame:
@@ -30,9 +29,9 @@ def summarise(folds: pd.DataFrame) -> pd.DataFrame:
     return table[[name + suffix for name in METRICS for suffix in ("", "_se")]].reset_index()
 
 
-def best_rows(summary: pd.DataFrame) -> pd.DataFrame:
-    """Each system at the k of its best F1. That choice uses the test folds, as the paper's did."""
-    return summary.loc[summary.f1.fillna(0).groupby(summary.system, sort=False).idxmax()]
+def best_rows(summary: pd.DataFrame, f1: str) -> pd.DataFrame:
+    """Return each system at its best k by one F1. Like the paper's, that choice uses the test."""
+    return summary.loc[summary[f1].fillna(0).groupby(summary.system, sort=False).idxmax()]
 
 
 def at_chosen_k(folds: pd.DataFrame) -> pd.DataFrame:
@@ -43,10 +42,6 @@ def at_chosen_k(folds: pd.DataFrame) -> pd.DataFrame:
     chosen = folds[folds.chosen].assign(**{POOLED_AP: np.nan})
     commonest = chosen.groupby("system").k.transform(lambda ks: ks.mode().iloc[0])
     return summarise(chosen.assign(k=commonest))
-
-
-def at_best_k(table: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    return best_rows(summary)[["system", "k"]].merge(table)
 
 
 def paired_interval(differences: pd.Series, folds: int) -> tuple[float, float, float]:
@@ -64,11 +59,13 @@ def paired_interval(differences: pd.Series, folds: int) -> tuple[float, float, f
     return mean, mean - margin, mean + margin
 
 
-def _differences(folds: pd.DataFrame) -> Iterator[tuple[str, str, str, pd.DataFrame]]:
+def _differences(
+    folds: pd.DataFrame, f1: str, metrics: list[str]
+) -> Iterator[tuple[str, str, str, pd.DataFrame]]:
     """Repeats that test the very same tracks count as one, by their mean."""
-    best = best_rows(summarise(folds)).set_index("system").k
+    best = best_rows(summarise(folds), f1).set_index("system").k
     by_system = {
-        str(name): rows.groupby(["k", "test_set"])[COMPARED].mean()
+        str(name): rows.groupby(["k", "test_set"])[metrics].mean()
         for name, rows in folds.groupby("system", sort=False)
     }
     for one, other in combinations((name for name in by_system if name != "human"), 2):
@@ -82,13 +79,14 @@ def _differences(folds: pd.DataFrame) -> Iterator[tuple[str, str, str, pd.DataFr
             yield one, other, str(shared), rows
 
 
-def compare(folds: pd.DataFrame) -> pd.DataFrame:
+def compare(folds: pd.DataFrame, f1: str = "f1") -> pd.DataFrame:
     """Every pair of systems on the same folds. `human` has another truth, and is left out."""
     per_repeat = folds.groupby("repeat").fold.nunique().max()
+    metrics = list(dict.fromkeys([*COMPARED, f1]))
     rows = [
         (one, other, k, metric, *paired_interval(difference[metric], per_repeat))
-        for one, other, k, difference in _differences(folds)
-        for metric in COMPARED
+        for one, other, k, difference in _differences(folds, f1, metrics)
+        for metric in metrics
     ]
     return pd.DataFrame(
         rows, columns=["system", "against", "k", "metric", "difference", "low", "high"]

@@ -32,8 +32,9 @@ _ZEROS = ((1.092, 36.0), (1.401, 3.55))
 
 # Filters run side by side, in a tile. Each lane has its own stretch of the channels, so that
 # a filter's neighbour is in the same lane of the next tile. These are a tile's rows: the gain and
-# the poles of the first section, the zeros and poles of two more, and the states.
-_SECOND, _THIRD, _STATES, _ROWS = 3, 7, 11, 22
+# the poles of the first section, the zeros and poles of two more, the states, and what the
+# anti-aliasing filter carries into the next two frames.
+_SECOND, _THIRD, _STATES, _CARRIED, _ROWS = 3, 7, 11, 22, 24
 _RUN = 8  # Frames for which a tile's states stay in registers.
 _UNROLLED = 4  # The compiler unrolls a loop this short, which saves copying the states each step.
 # Each stage works on what the one before it gave a step earlier, so that none waits for another.
@@ -52,6 +53,7 @@ class Cochlea(TypedDict):
     per_octave: float
     hair_cell: bool
     integration_ms: float
+    anti_alias: bool
 
 
 def centre_frequencies(low: float, high: float, per_octave: float) -> Array:
@@ -119,6 +121,26 @@ def _three(tiles: Array, start: int, row: int) -> tuple[Lanes, ...]:
 
 
 @helper
+def _low_passed(sums: tuple[Lanes, ...], tiles: Array, at: int) -> Lanes:
+    """Return a frame of the levels after three moving averages, each one frame long.
+
+    That filter has zeros at every multiple of the frame rate. Its weights are quadratic within a
+    frame, so the frame's first, second and third running sums give its share in three outputs.
+    """
+    once, twice, thrice = sums
+    in_next = spread(HOP * (HOP + 1) / 2) * once + spread(HOP) * twice - spread(2) * thrice
+    output = thrice + load(tiles, at)
+    store(tiles, at, in_next + load(tiles, at + LANES))
+    store(tiles, at + LANES, spread(HOP**2) * once - thrice - in_next)
+    return output * spread(1 / HOP**3)
+
+
+def anti_alias_gain(frequencies: Array) -> Array:
+    """Return the gain of `_low_passed` at some frequencies, in Hz."""
+    return (np.sinc(frequencies / FRAME_RATE) / np.sinc(frequencies / SAMPLE_RATE)) ** 3
+
+
+@helper
 def _advance(
     x: Array,
     tiles: Array,
@@ -128,6 +150,7 @@ def _advance(
     count: int,
     pool: int,
     hair_cell: bool,
+    anti_alias: bool,
     membrane: float,
     leak: float,
 ) -> None:
@@ -142,6 +165,7 @@ def _advance(
     for frame in range(count):
         total = zero
         for _ in range(pool):
+            once = twice = thrice = zero
             for _ in range(HOP // _UNROLLED):
                 for _ in range(_UNROLLED):
                     wave = c
@@ -151,6 +175,10 @@ def _advance(
                         bent = _sigmoid(c)
                     inhibited = larger(load(waves, step * LANES) - wave, zero)
                     level = plus_product(inhibited, decay, level)
+                    if anti_alias:
+                        once += level
+                        twice += once
+                        thrice += twice
                     store(waves, step * LANES, wave)
                     c, before = _section(b, (c, before), tiles, t + _THIRD * LANES), c
                     b = _section(a, b, tiles, t + _SECOND * LANES), b[0], b[1]
@@ -158,14 +186,17 @@ def _advance(
                     fed = plus_product(fed, load(tiles, t + 2 * LANES), a[1])
                     a = plus_product(fed, load(tiles, t + LANES), a[0]), a[0], a[1]
                     step += 1
-            total += level
+            if anti_alias:
+                total += _low_passed((once, twice, thrice), tiles, t + _CARRIED * LANES)
+            else:
+                total += level
         store(sums, (frame * len(tiles) + tile) * LANES, total * scale)
     for row, state in enumerate((*a, *b, c, before, level, bent, potential)):
         store(tiles, s + row * LANES, state)
 
 
-@kernel("void(f4[::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], i8, b1, f4, f4)")
-def _filter(
+@helper
+def _run(
     slope: Array,
     tiles: Array,
     waves: Array,
@@ -173,6 +204,7 @@ def _filter(
     frames: Array,
     pool: int,
     hair_cell: bool,
+    anti_alias: bool,
     membrane: float,
     leak: float,
 ) -> None:
@@ -186,14 +218,50 @@ def _filter(
         for tile in range(len(tiles)):
             # With a constant, each call compiles to a loop of its own that has no branch.
             if hair_cell:
-                _advance(x, tiles, tile, waves, sums, count, pool, True, membrane, leak)
+                _advance(x, tiles, tile, waves, sums, count, pool, True, anti_alias, membrane, leak)
             else:
-                _advance(x, tiles, tile, waves, sums, count, pool, False, membrane, leak)
+                _advance(
+                    x, tiles, tile, waves, sums, count, pool, False, anti_alias, membrane, leak
+                )
         for frame in range(count):
             for tile in range(per_lane):
                 for lane in range(LANES):
                     channel = np.uint64(lane * per_lane + tile)
                     frames[np.uint64(first + frame), channel] = sums[frame, tile + 1, lane]
+
+
+# These are two kernels, so that a feature set waits only for its own to be compiled.
+_SIGNATURE = "void(f4[::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], i8, b1, f4, f4)"
+
+
+@kernel(_SIGNATURE)
+def _filter(
+    slope: Array,
+    tiles: Array,
+    waves: Array,
+    sums: Array,
+    frames: Array,
+    pool: int,
+    hair_cell: bool,
+    membrane: float,
+    leak: float,
+) -> None:
+    _run(slope, tiles, waves, sums, frames, pool, hair_cell, False, membrane, leak)
+
+
+@kernel(_SIGNATURE)
+def _filter_and_low_pass(
+    slope: Array,
+    tiles: Array,
+    waves: Array,
+    sums: Array,
+    frames: Array,
+    pool: int,
+    hair_cell: bool,
+    membrane: float,
+    leak: float,
+) -> None:
+    _run(slope, tiles, waves, sums, frames, pool, hair_cell, True, membrane, leak)
 
 
 def _smoothing(milliseconds: float) -> float:
@@ -208,6 +276,7 @@ def spectrogram(
     per_octave: float,
     hair_cell: bool,
     integration_ms: float,
+    anti_alias: bool = False,
     pool: int = 1,
 ) -> Iterator[Array]:
     """The auditory spectrogram of a signal that comes in blocks, as (frames, channels) blocks.
@@ -219,6 +288,7 @@ def spectrogram(
     tiles, run = aligned(*at_rest.shape), -(-_RUN // pool)
     waves, sums = aligned(run * pool * HOP, LANES), aligned(run, len(tiles), LANES)
     tiles[:] = at_rest
+    advance = _filter_and_low_pass if anti_alias else _filter
     smoothing = _smoothing(_MEMBRANE_MS), _smoothing(integration_ms)
     # The hair cell's time difference commutes with the filters, so it is taken once, here.
     order = 2 if hair_cell else 1
@@ -233,6 +303,6 @@ def spectrogram(
         slope += np.tile(_DITHER, samples // len(_DITHER) + 2)[position : position + samples]
         held, position = held[samples:], (position + samples) % len(_DITHER)
         frames = np.empty((count, (len(tiles) - 1) * LANES), np.float32)
-        _filter(slope, tiles, waves, sums, frames, pool, hair_cell, *smoothing)
+        advance(slope, tiles, waves, sums, frames, pool, hair_cell, *smoothing)
         yield frames[dropped:, :channels]
         dropped = max(0, dropped - count)

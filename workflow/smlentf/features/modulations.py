@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from smlentf.core.arrays import Array, Segment, Views
-from smlentf.features.cochlea import FRAME_RATE, HOP, Cochlea, spectrogram
+from smlentf.features.cochlea import FRAME_RATE, HOP, Cochlea, anti_alias_gain, spectrogram
 from smlentf.io.audio.sound import Audio
 
 _WAVELET_WIDTH = 0.64
@@ -39,13 +39,18 @@ def _cut(blocks: Iterable[Array], frames: int) -> Iterator[Array]:
         yield segment[:, :filled]
 
 
-def energies(blocks: Iterable[Array], rates: Sequence[float]) -> Iterator[tuple[Array, int]]:
+def energies(
+    blocks: Iterable[Array], rates: Sequence[float], anti_alias: bool = False
+) -> Iterator[tuple[Array, int]]:
     """For each of Welch's segments of a spectrogram, its summed wavelet energy and its frames.
 
-    The energy is (channels, rates).
+    The energy is (channels, rates). The droop of an anti-aliasing filter is made up for.
     """
     frames = 2**15 if min(rates) < 1 else 2**13
-    weights = np.repeat(rate_weights(frames, rates, FRAME_RATE), 2, axis=0)
+    weights = rate_weights(frames, rates, FRAME_RATE)
+    if anti_alias:
+        weights /= anti_alias_gain(np.fft.rfftfreq(frames, 1 / FRAME_RATE))[:, None] ** 2
+    weights = np.repeat(weights, 2, axis=0)
     for segment in _cut(blocks, frames):
         segment -= segment.mean(axis=1, keepdims=True)
         parts = np.fft.rfft(segment, frames, norm="ortho").view(np.float32)
@@ -53,8 +58,8 @@ def energies(blocks: Iterable[Array], rates: Sequence[float]) -> Iterator[tuple[
 
 
 def segments(audio: Audio, cochlea: Cochlea, rates: Sequence[float]) -> Iterator[Segment]:
-    offset = 0
-    for energy, frames in energies(spectrogram(audio.blocks(), **cochlea), rates):
+    offset, blocks = 0, spectrogram(audio.blocks(), **cochlea)
+    for energy, frames in energies(blocks, rates, cochlea["anti_alias"]):
         yield Segment(*audio.times(offset, frames * HOP), {"energy": energy}, frames)
         offset += frames * HOP
 

@@ -33,7 +33,8 @@ def whitener(atoms: Array) -> Array:
     return directions[kept].T / values[kept]
 
 
-def _solve_cvxpy(atoms: Array, target: Array) -> Array:
+def _solve_cvxpy(atoms: Array, targets: Array, banned: Array) -> Iterator[tuple[Array, Array]]:
+    """Solve linear programmes with HiGHS. They differ only in parameters, so one is built."""
     try:
         import cvxpy
     except ModuleNotFoundError:  # It is not installed for us on a Python that it has no builds for.
@@ -41,12 +42,18 @@ def _solve_cvxpy(atoms: Array, target: Array) -> Array:
             "l1_solver=cvxpy needs cvxpy: `pip install cvxpy`, or use l1_solver=auto."
         ) from None
 
-    x = cvxpy.Variable(len(atoms))
-    problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.norm1(x)), [atoms.T @ x == target])
-    problem.solve(solver=cvxpy.CLARABEL)
-    if x.value is None:
-        raise ArithmeticError(f"cvxpy ended with the status {problem.status}")
-    return np.where(np.abs(x.value) > 1e-9, x.value, 0)
+    everyone = np.arange(len(atoms))
+    positive, negative = (cvxpy.Variable(len(atoms), nonneg=True) for _ in range(2))
+    target, is_banned = cvxpy.Parameter(atoms.shape[1]), cvxpy.Parameter(len(atoms))
+    code, size = positive - negative, positive + negative
+    constraints = [sparse.csc_array(atoms.T) @ code == target, is_banned @ size == 0]
+    problem = cvxpy.Problem(cvxpy.Minimize(cvxpy.sum(size)), constraints)
+    for values, own in zip(targets, banned):
+        target.value, is_banned.value = values, (everyone == own).astype(float)
+        problem.solve(solver=cvxpy.HIGHS, presolve="off", warm_start=False)
+        if problem.status != cvxpy.OPTIMAL:
+            raise ArithmeticError(f"cvxpy ended with the status {problem.status}")
+        yield everyone, np.where(np.abs(code.value) > 1e-9, code.value, 0)
 
 
 def _largest(values: Array, count: int) -> Array:
@@ -89,8 +96,7 @@ def _solve(
     """For each target, some atoms' indices and their coefficients; never the banned atom."""
     everyone = np.arange(len(atoms))
     if solver == "cvxpy":
-        for target, own in zip(targets, banned):
-            yield everyone[everyone != own], _solve_cvxpy(atoms[everyone != own], target)
+        yield from _solve_cvxpy(atoms, targets, banned)
     elif len(atoms) <= _DIRECT_ATOMS:
         pursuit = Pursuit(atoms)
         for target, own in zip(targets, banned):
@@ -168,6 +174,8 @@ def leave_one_out_codes(
     aims[outside] = targets[outside] @ white
     if solver == "auto" and _suits_interior_points(atoms) and _has_long_codes(whitened, aims, rows):
         solved = _solve_sparse(atoms, white, targets, rows)
+    elif solver == "cvxpy":  # Whitening would fill the zeros that make the programmes quick.
+        solved = _solve_cvxpy(atoms, targets, rows)
     else:
         solved = _solve(whitened, aims, rows, solver)
     return _gather(solved, aims, len(atoms)), int(outside.sum())

@@ -5,11 +5,12 @@ Zip's own checksums leave the names and the shapes unchecked.
 
 import hashlib
 import io
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from smlentf.core.arrays import State
+from smlentf.core.arrays import State, prefixed, section
 from smlentf.core.errors import DamagedError
 from smlentf.io.files import atomic
 
@@ -35,3 +36,16 @@ def load_arrays(path: str | Path) -> State:
         raise DamagedError(path)
     with np.load(io.BytesIO(content), allow_pickle=False) as archive:
         return dict(archive)
+
+
+def save_by_k(path: str | Path, states: Mapping[int, State]) -> None:
+    """Save an embedding at some values of k, with each array as K/NAME."""
+    arrays: State = {}
+    for k, state in states.items():
+        arrays |= prefixed(str(k), state)
+    save_arrays(path, arrays)
+
+
+def load_by_k(paths: Sequence[str | Path], dimensions: Sequence[int]) -> dict[int, State]:
+    arrays = {name: array for path in paths for name, array in load_arrays(path).items()}
+    return {k: section(str(k), arrays) for k in dimensions}

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from smlentf.core.arrays import Array, Segment, Views
+from smlentf.core.arrays import Array, Segment, Views, joined_views
 from smlentf.core.errors import AudioError
 from smlentf.systems.parts import FeatureSet
-from smlentf.systems.system import joined_views
 
 if TYPE_CHECKING:
     from smlentf.io.audio.sound import Audio
@@ -52,7 +51,9 @@ def _windows(part: FeatureSet, audio: "Audio") -> list[Segment]:
 
 def joined_windows(parts: Sequence[FeatureSet], analyses: Sequence[Analysis]) -> list[Segment]:
     return [
-        same[0]._replace(views=joined_views(parts, [each.views for each in same]))
+        same[0]._replace(
+            views=joined_views([part.name for part in parts], [each.views for each in same])
+        )
         for same in zip(*(analysis.segments for analysis in analyses))
     ]
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from smlentf.core.arrays import joined_views
 from smlentf.core.errors import AudioError, Failure
 from smlentf.core.parallel import for_each
 from smlentf.core.tracks import Track
@@ -12,7 +13,6 @@ from smlentf.io.index import FileRecord, audio_hash, duration, file_index
 from smlentf.library.analysis import Analysis, TrackFeatures
 from smlentf.library.store import is_stored, stored_analyses
 from smlentf.systems.parts import Features, FeatureSet, FeatureTable
-from smlentf.systems.system import joined_views
 
 log = logging.getLogger(__name__)
 
@@ -69,4 +69,6 @@ def track_features(
             good = {name: each for name, each in views.items() if not isinstance(each, Failure)}
             good |= {part.name: each.views for part, each in zip(sets, found)}
             segments = found[0].segments if found and len(parts) == 1 else ()
-            yield TrackFeatures(joined_views(parts, [good[p.name] for p in parts]), segments)
+            yield TrackFeatures(
+                joined_views([part.name for part in parts], [good[p.name] for p in parts]), segments
+            )

@@ -22,6 +22,7 @@ from smlentf.core.arrays import (
     State,
     Views,
     count,
+    joined_views,
     prefixed,
     section,
     stack,
@@ -52,7 +53,7 @@ from smlentf.model.timeline import Timeline, sets_to_window, timeline_of
 from smlentf.systems import fitting
 from smlentf.systems.configure import from_values, portable
 from smlentf.systems.parts import FeatureSet
-from smlentf.systems.system import System, joined_views
+from smlentf.systems.system import System
 
 log = logging.getLogger(__name__)
 _EVIDENCE = 3
@@ -289,7 +290,7 @@ class Model:
         parts = [part for part in self.system.features if isinstance(part, FeatureSet)]
         if len(parts) == len(self.system.features):
             found = named_analyses(parts, audio, sample_rate)
-            views = joined_views(parts, [each.views for each in found])
+            views = joined_views([part.name for part in parts], [each.views for each in found])
             return TrackFeatures(views, found[0].segments if len(parts) == 1 else ())
         if len(self.header.views) > 1:
             raise SmlentfError("This model also reads a table of embeddings; use `smlentf tag`.")

@@ -37,7 +37,7 @@ def _check_size(path: Path, size: int) -> None:
 
 def _version_of(header: Header) -> int:
     """Return the earliest version that can hold a model, so that an old one is saved unchanged."""
-    if "network_level" in header.settings:
+    if "network_level" in header.settings or header.settings.get("anti_alias"):
         return 4
     return 3 if header.training else 2 if header.min_precision else 1
 
@@ -87,6 +87,8 @@ def _read_header(path: Path, archive: zipfile.ZipFile) -> Header:
         )
     if fields["version"] < 4 and any(name.endswith("msd_tags") for name in fields["views"]):
         fields["settings"]["network_level"] = None  # Those networks heard a track's own level.
+    if any(name.endswith("modulations") for name in fields["views"]):
+        fields["settings"].setdefault("anti_alias", False)  # Only newer models name it.
     return msgspec.convert(fields, Header)
 
 

@@ -1,52 +1,64 @@
-"""Which tracks share a feature job.
+"""Decide which tracks share a job.
 
 Tracks share a batch if the hashes of their ids start alike. A batch is halved when it grows too
-large, so a new track changes its own batch and no other. A batch is named BITS-PREFIX.
+large, so a new track changes its own batch and no other. A batch is named BITS-PREFIX, and a job
+for one track has that track's name.
 """
 
 import hashlib
 import os
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
 
 from smlentf.core.tracks import Track
 
-WHOLE = "0-0"
 BATCH_SIZE = 100
 _BITS = 64
 # A job a track goes by quarters of the collection, for the same reason. That is about 200.
-_PART_BITS, _LARGEST_PART = 2, 50
+_QUARTER_BITS, _LARGEST_QUARTER = 2, 50
+_LONGEST_NAME = 40
+
+Batches = dict[str, list[Track]]
+_Numbered = list[tuple[int, Track]]
 
 
-def _number(track: Track) -> int:
-    return int.from_bytes(hashlib.sha256(os.fsencode(track.id)).digest()[: _BITS // 8])
+def safe_name(path: str) -> str:
+    """Return a file's name without its suffix, and without anything that a shell would read."""
+    words = re.findall(r"\w+", unicodedata.normalize("NFC", Path(path).stem))
+    return "-".join(words)[:_LONGEST_NAME] or "track"
 
 
-class Batches:
-    def __init__(self, tracks: Sequence[Track]) -> None:
-        numbered = sorted((_number(track), row) for row, track in enumerate(tracks))
-        self._numbers = [number for number, _ in numbered]
-        self._tracks = [tracks[row] for _, row in numbered]
+def _numbered(tracks: Sequence[Track]) -> _Numbered:
+    hashes = (hashlib.sha256(os.fsencode(track.id)).digest()[: _BITS // 8] for track in tracks)
+    return sorted(zip(map(int.from_bytes, hashes), tracks), key=lambda pair: pair[0])
 
-    def _rows(self, bits: int, prefix: int) -> range:
-        ends = (start << (_BITS - bits) for start in (prefix, prefix + 1))
-        return range(*(bisect_left(self._numbers, end) for end in ends))
 
-    def tracks(self, batch: str) -> list[Track]:
-        bits, prefix = batch.split("-")
-        return [self._tracks[row] for row in self._rows(int(bits), int(prefix, 16))]
+def _starting(tracks: _Numbered, bits: int, prefix: int) -> _Numbered:
+    return [(number, track) for number, track in tracks if number >> (_BITS - bits) == prefix]
 
-    def of_size(self, most: int, bits: int = 0, prefix: int = 0) -> Iterator[str]:
-        rows = self._rows(bits, prefix)
-        if most == 1:
-            yield from (f"{_BITS}-{self._numbers[row]:x}" for row in rows)
-        elif len(rows) > most:
-            for half in (0, 1):
-                yield from self.of_size(most, bits + 1, 2 * prefix + half)
-        elif rows:
-            yield f"{bits}-{prefix:x}"
 
-    def single_while_few(self) -> Iterator[str]:
-        for prefix in range(2**_PART_BITS):
-            few = len(self._rows(_PART_BITS, prefix)) <= _LARGEST_PART
-            yield from self.of_size(1 if few else BATCH_SIZE, _PART_BITS, prefix)
+def _split(tracks: _Numbered, most: int, bits: int = 0, prefix: int = 0) -> Batches:
+    if most == 1:
+        return {f"{safe_name(track.id)}-{number >> 16:012x}": [track] for number, track in tracks}
+    if len(tracks) <= most:
+        return {f"{bits}-{prefix:x}": [track for _, track in tracks]} if tracks else {}
+    batches: Batches = {}
+    for half in (2 * prefix, 2 * prefix + 1):
+        batches |= _split(_starting(tracks, bits + 1, half), most, bits + 1, half)
+    return batches
+
+
+def of_size(tracks: Sequence[Track], most: int) -> Batches:
+    return _split(_numbered(tracks), most)
+
+
+def single_while_few(tracks: Sequence[Track]) -> Batches:
+    numbered = _numbered(tracks)
+    batches: Batches = {}
+    for prefix in range(2**_QUARTER_BITS):
+        quarter = _starting(numbered, _QUARTER_BITS, prefix)
+        most = 1 if len(quarter) <= _LARGEST_QUARTER else BATCH_SIZE
+        batches |= _split(quarter, most, _QUARTER_BITS, prefix)
+    return batches

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from smlentf.core.errors import printable
-from smlentf.pipeline.folder import job_errors
 
 VARIABLE = "SMLENTF_PROGRESS"
 """Set while this display has the terminal, so that jobs keep their own progress to their logs."""
+WANTS_VERDICT = "SMLENTF_VERDICT"
+"""Set if the target is `all`, which Snakemake does not say when there is nothing to do."""
 
 _STAGES = {
     "render_demo": "Synthetic audio",
     "weights": "Pretrained networks",
-    **dict.fromkeys(("extract", "gather", "screen"), "Features"),
+    **dict.fromkeys(("extract", "look_up", "gather", "screen"), "Features"),
     **dict.fromkeys(("dataset", "repeat", "folds"), "Folds"),
     "import_scores": "Outside predictions",
     "graph": "Label graphs",
@@ -29,6 +30,7 @@ _STAGES = {
     "model": "Model",
     **dict.fromkeys(("tag", "tagged"), "Tagging"),
 }
+_SAID_OF_EVERY_RUN = ("Assuming unrestricted", "Config file ", "Using workflow specific")
 _SECONDS_BETWEEN_LINES = 60  # In a file or a pipe.
 
 
@@ -44,7 +46,7 @@ class Display:
         self._failed: dict[int, str] = {}  # A job, and its log. A retry may take it out again.
         self._errors: list[str] = []
         self._folder: Path | None = None
-        self._has_verdict = False
+        self._has_verdict = WANTS_VERDICT in os.environ
 
     def _print(self, text: str, end: str = "\n") -> None:
         clear = "\r\x1b[K" if self._on_terminal else ""
@@ -82,10 +84,9 @@ class Display:
         event = str(fields.get("event"))
         if event == "workflow_started":
             self._is_running = True
-        elif "results_folder" in fields:
-            self._folder = fields["results_folder"]
-            self._has_verdict |= fields["has_verdict"]
         elif event == "run_info":
+            self._folder = Path.cwd()
+            self._has_verdict |= "all" in fields["stats"]
             jobs = {rule: fields["stats"].get(rule, 0) for rule in _STAGES}
             self._planned = Counter(_STAGES[rule] for rule in Counter(jobs).elements())
         elif event == "job_info":
@@ -95,21 +96,28 @@ class Display:
             self._finish(fields["job_id"])
         elif event == "job_error":
             self._failed[fields["jobid"]] = "".join(map(str, fields["log"][:1]))
-        elif text.startswith("Assuming unrestricted"):  # Snakemake says this of every local run.
+        elif text.startswith(_SAID_OF_EVERY_RUN):
             pass
         elif not self._is_running or record.levelno == logging.WARNING:
             self._print(text)
         elif text.startswith("Nothing to be done"):
+            self._folder = Path.cwd()
             self._print("Nothing to be done: every result is up to date.")
+        elif "SmlentfError: " in text:  # Snakemake wraps the errors of an input function.
+            message = text.partition("SmlentfError: ")[2].partition("\nWildcards:")[0]
+            self._errors.append(f"Error: {message}")
         elif record.levelno > logging.WARNING:
             self._errors.append(text)
 
     def _failure(self) -> str:
-        if self._folder and (message := job_errors(self._folder)):
-            return f"Error: {message}"
-        log = Path(next(iter(self._failed.values()))).absolute()
+        """Return what the failed jobs' logs end with. Many may share a cause, so a few do."""
+        logs = [Path(self._folder or "", log) for log in self._failed.values()]
+        texts = (log.read_text("utf-8") for log in logs if log.is_file())
+        messages = dict.fromkeys(text.partition("\nError: ")[2].strip() for text in texts)
+        if said := [message for message in messages if message][:5]:
+            return "Error: " + "\n".join(said)
         return (
-            f"Error: {len(self._failed)} job(s) were stopped or failed; see {log}, "
+            f"Error: {len(self._failed)} job(s) were stopped or failed; see {logs[0]}, "
             "or run again with --verbose."
         )
 

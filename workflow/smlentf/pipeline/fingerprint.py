@@ -1,19 +1,25 @@
-"""A hash of the code behind a job. Snakemake does not notice when an imported module changes."""
+"""Hash the code behind a job. Snakemake does not notice when an imported module changes."""
 
 import ast
 import inspect
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from smlentf.io.files import digest, file_digest, stamp
-from smlentf.systems.configure import part_reads, portable
-from smlentf.systems.parts import FeatureSet, Part
+from smlentf.systems.configure import ROOT, part_reads
+from smlentf.systems.parts import FeatureSet, FeatureTable, Part
 from smlentf.systems.plugin_source import plugin_digest
 
 _PACKAGE = Path(__file__).parents[1]
 # These name every stage. A job depends only on the classes of the parts that it runs.
 _BUILT_IN = "systems.builtin"
+# Parsing the package would take a fifth of a run that has nothing to do.
+_IMPORT = re.compile(
+    r"^ *(?:import smlentf([\w.]*)|from smlentf([\w.]*) import (\([^)]*|.*))", re.M
+)
+_ONLY_FOR_TYPES = re.compile(r"^if TYPE_CHECKING:\n(?: .*\n|\n)*", re.M)
 
 
 def _file(module: str) -> Path:
@@ -21,27 +27,29 @@ def _file(module: str) -> Path:
 
 
 @cache
-def _tree(path: Path) -> ast.Module:
-    return ast.parse(path.read_bytes())
+def _classes(path: str) -> dict[str, str]:
+    """Return the source of each class in a file."""
+    nodes = ast.parse(Path(path).read_bytes()).body
+    return {node.name: ast.unparse(node) for node in nodes if isinstance(node, ast.ClassDef)}
 
 
-def imported_modules(tree: ast.AST) -> set[str]:
-    """The package's own modules that some code imports anywhere, named without `smlentf.`."""
+def imported_modules(source: str) -> set[str]:
+    """Return the package's modules that some code imports as it runs, without `smlentf.`."""
     names = set()
-    waiting = [tree]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {node.module or "", *(f"{node.module}.{alias.name}" for alias in node.names)}
-        elif isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-            waiting += node.orelse
-        else:
-            children = ast.iter_child_nodes(node)
-            waiting += [child for child in children if not isinstance(child, ast.expr)]
-    own = (name.removeprefix("smlentf.") for name in names if name.startswith("smlentf."))
-    return {name for name in own if _file(name).is_file()}
+    for plain, origin, items in _IMPORT.findall(_ONLY_FOR_TYPES.sub("", source)):
+        names |= {plain, origin, *(f"{origin}.{item}" for item in re.findall(r"\w+", items))}
+    return {name.lstrip(".") for name in names} & _modules()
+
+
+@cache
+def _modules() -> set[str]:
+    paths = (path.relative_to(_PACKAGE).with_suffix("") for path in _PACKAGE.rglob("*.py"))
+    return {".".join(path.parts) for path in paths}
+
+
+@cache
+def _imported_by(path: Path) -> set[str]:
+    return imported_modules(path.read_text("utf-8"))
 
 
 def dependencies(modules: Iterable[str]) -> set[str]:
@@ -51,7 +59,7 @@ def dependencies(modules: Iterable[str]) -> set[str]:
         module = waiting.pop()
         if not module.startswith(_BUILT_IN):
             found.add(module)
-            waiting |= imported_modules(_tree(_file(module))) - found
+            waiting |= _imported_by(_file(module)) - found
     return found
 
 
@@ -64,28 +72,32 @@ def code_digest(*modules: str) -> str:
 def _class_digest(part: type[Part]) -> str:
     """Hash the built-in classes that a part is or derives from, and the stages that they import."""
     classes = [
-        node
+        _classes(inspect.getfile(base)).get(base.__name__, "")
         for base in reversed(part.__mro__)
         if base.__module__.startswith(f"smlentf.{_BUILT_IN}")
-        for node in _tree(Path(inspect.getfile(base))).body
-        if isinstance(node, ast.ClassDef) and node.name == base.__name__
     ]
-    modules = sorted(module for node in classes for module in imported_modules(node))
-    return digest([ast.unparse(node) for node in classes], code_digest(*modules))
+    return digest(classes, code_digest(*sorted(imported_modules("\n".join(classes)))))
 
 
-def part_digest(part: Part) -> str:
-    """Hash a part's code, settings and files.
+@cache
+def _script_digest(name: str) -> str:
+    files = [ROOT / f"workflow/scripts/{script}.py" for script in (name, "job")]
+    modules = sorted(module for file in files for module in _imported_by(file))
+    if name == "report":
+        files += sorted(_PACKAGE.glob("report/templates/*"))
+    return digest(list(map(file_digest, files)), code_digest(*modules))
+
+
+def code(script: str, *parts: Part) -> str:
+    """Hash the code of a script and of the parts that it runs, for a rule's params.
 
     A built-in feature set goes by its version and not by its code, as it does in the store.
-    A file goes by its size and time and not by its path, so that a project can be moved.
     """
-    kind, files = type(part), list(map(stamp, part_reads(part)))
-    code = "" if isinstance(part, FeatureSet) else _class_digest(kind)
-    return digest(
-        part.name, part.version, portable(part.values()), files, code + plugin_digest(kind)
-    )
-
-
-def templates_digest() -> str:
-    return digest([file_digest(path) for path in sorted(_PACKAGE.glob("report/templates/*"))])
+    hashes = {_script_digest(script)}
+    for part in parts:
+        kind = type(part)
+        own = "" if isinstance(part, FeatureSet) else _class_digest(kind)
+        # A table of features is an input, but any other file that a plug-in reads is not.
+        files = [] if isinstance(part, FeatureTable) else list(map(stamp, part_reads(part)))
+        hashes.add(digest(part.name, part.version, own, plugin_digest(kind), files))
+    return f"code {digest(sorted(hashes))}"

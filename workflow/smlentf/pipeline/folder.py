@@ -1,15 +1,14 @@
-"""The results folder: one run at a time, and one collection."""
+"""Keep a results folder to one run at a time, and to one collection."""
 
 import os
 import re
-import shutil
 import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from smlentf.core.errors import SmlentfError
+from smlentf.core.errors import SmlentfError, warn
 from smlentf.core.settings import PRESETS, Settings
 from smlentf.io.files import PARTIALS, write_text
 from smlentf.io.guard import Output, guard
@@ -31,26 +30,22 @@ _RESULTS = (
     *("report.html", "verdict.txt", "model.smlentf", "tagged.parquet", "metrics/about.json"),
     "scores/*/fold*.parquet",
 )
-_NEWER_HEADERS = {"folds": "track,repeat,fold\n", "systems": "system,k,roc_auc,"}
 _MARK = "work/collection.txt"
 SNAKEMAKE_REPORT = "snakemake-report.html"
-FORCE = "SMLENTF_FORCE"
-"""The variable by which the launcher passes --force on."""
+_held = ExitStack()  # Holds the lock until the process ends, however it ends.
 
 
-def lock(folder: Path, warn: Callable[[str], None]) -> ExitStack:
-    """Hold the folder until the result is closed or the process ends, however it ends."""
+def lock(folder: Path) -> ExitStack:
+    """Hold the folder until the result is closed. Snakemake's own lock would outlive a kill."""
     (folder / "work").mkdir(parents=True, exist_ok=True)
     held = ExitStack()
     try:
         if not held.enter_context(locked(folder / "work/lock", wait=False)):
-            warn(f"{folder}: this file system has no locks, so start no second run in this folder.")
+            warn([f"{folder}: this file system has no locks, so start no second run in it."])
     except BlockingIOError:
         raise SmlentfError(
             f"{folder}: another run is using this folder; wait for it, or choose another."
         ) from None
-    shutil.rmtree(folder / "work/errors", ignore_errors=True)
-    (folder / "work/errors").mkdir()
     return held
 
 
@@ -93,30 +88,17 @@ def is_result(path: str) -> bool:
     return any(fnmatchcase(path, pattern) for pattern in patterns)
 
 
-def _starts_with(path: Path, text: str) -> bool:
+def _start_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(len(text.encode())) == text.encode()
+        return file.read(1000)
 
 
 def _holds_results(folder: Path) -> bool:
+    signs = _MARK, "work/dataset.parquet", "work/shards", "logs/render_demo.log"
     summary = folder / "summary.csv"
-    return any((folder / name).exists() for name in (_MARK, "work/dataset.parquet")) or (
-        summary.is_file() and _starts_with(summary, "system,k,precision,precision_se,")
+    return any((folder / name).exists() for name in signs) or (
+        summary.is_file() and _start_of(summary).startswith(b"system,k,precision,precision_se,")
     )
-
-
-def _is_newer_result(path: Path) -> bool:
-    """Tell whether a file is ours, though earlier releases left its name free for the user."""
-    if (table := path.with_suffix(".csv")).exists():
-        return _starts_with(table, _NEWER_HEADERS[path.stem])
-    return (path.parent / "logs/folds.log").exists()  # Only this release and later ones write it.
-
-
-def check_drawings(folder: Path, force: bool) -> None:
-    """Refuse to draw over a file of the user's, among results that are otherwise ours."""
-    paths = (folder / f"systems.{suffix}" for suffix in ("csv", "pdf", "png"))
-    existing = filter(Path.exists, paths)
-    guard([Output(path, "a result", "rename it", _is_newer_result) for path in existing], (), force)
 
 
 def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
@@ -125,8 +107,6 @@ def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = F
     ours = _holds_results(folder)
 
     def is_ours(path: Path) -> bool:
-        if path.parent == folder and path.stem in _NEWER_HEADERS:
-            return ours and _is_newer_result(path)
         return ours or (path.name == "model.smlentf" and zipfile.is_zipfile(path))
 
     outputs = [
@@ -142,6 +122,41 @@ def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = F
         )
 
 
+def enter(settings: Settings) -> None:
+    """Make the results folder the working folder, and note where its collection is now."""
+    if cache := os.environ.get("SMLENTF_CACHE"):
+        os.environ["SMLENTF_CACHE"] = str(Path(cache).absolute())
+    folder = settings.results_folder
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+    mark = folder / _MARK
+    has_moved = mark.exists() and os.fsdecode(mark.read_bytes()) != _mark(settings)
+    if has_moved and not _other_owner(settings):
+        write_text(mark, _mark(settings))
+    report = folder / "report.html"  # `snakemake --report` takes that name too.
+    if report.is_file() and b"<title>Snakemake Report</title>" in _start_of(report):
+        report.replace(folder / SNAKEMAKE_REPORT)
+
+
+def check_if_new(settings: Settings, folder: Path) -> None:
+    """Refuse to make a module's results folder of one that has the user's own files."""
+    if not _holds_results(folder):
+        check(settings.changed({"results": str(folder.absolute())}))
+
+
+def claim(settings: Settings, force: bool, only_draws: bool) -> None:
+    """Take the folder for this run. Drawing again needs no collection, so it may name any."""
+    folder = settings.results_folder
+    if not only_draws:
+        check(settings, force=force)
+    _held.enter_context(lock(folder))
+    if not only_draws:
+        write_text(folder / _MARK, _mark(settings))
+    (folder / "logs").mkdir(exist_ok=True)  # A copy of the generic profile may count on it.
+    for abandoned in folder.rglob(PARTIALS):
+        abandoned.unlink(missing_ok=True)
+
+
 def _is_cut(path: Path) -> bool:
     if path.suffix == ".npz":
         return not zipfile.is_zipfile(path)
@@ -150,41 +165,11 @@ def _is_cut(path: Path) -> bool:
         return file.read() != b"PAR1"
 
 
-def _clear_damage(settings: Settings) -> None:
-    """So that Snakemake makes those files again. Other damage is found by the job that reads it."""
-    folder = settings.results_folder
-    made = (
-        *(f"work/{kind}/*/*.npz" for kind in ("shards", "graphs", "embeddings")),
-        *(
-            "work/weights/*.npz",
-            "work/dataset.parquet",
-            "work/repeats/*.parquet",
-            "work/tagged/*.parquet",
-        ),
-        *(pattern for pattern in _result_patterns(settings) if pattern.endswith(".parquet")),
-    )
-    for pattern in made:
-        for path in filter(_is_cut, folder.glob(pattern)):
-            path.unlink()
-    report = folder / "report.html"  # `snakemake --report` takes that name too.
-    if report.is_file():
-        with report.open("rb") as file:
-            if b"<title>Snakemake Report</title>" in file.read(1000):
-                report.replace(folder / SNAKEMAKE_REPORT)
-
-
-def begin(settings: Settings) -> None:
-    """After `check`, and with the lock held."""
-    folder = settings.results_folder
+def clear_damage(settings: Settings) -> None:
+    """Remove the files that a power cut has left short, so that Snakemake makes them again."""
+    folder, tables = settings.results_folder, _result_patterns(settings)
     if (folder / _MARK).exists():
-        _clear_damage(settings)
-    write_text(folder / _MARK, _mark(settings))
-    (folder / "logs").mkdir(exist_ok=True)
-    for abandoned in folder.rglob(PARTIALS):
-        abandoned.unlink(missing_ok=True)
-
-
-def job_errors(folder: Path) -> str:
-    """What the failed jobs said. Many may fail for one cause, so a few are enough."""
-    messages = (path.read_text("utf-8") for path in sorted(folder.glob("work/errors/*")))
-    return "\n".join(list(dict.fromkeys(messages))[:5])
+        made = "work/*/**/*.npz", "work/dataset.parquet", "work/*/*.parquet", *tables
+        for pattern in (each for each in made if each.endswith((".npz", ".parquet"))):
+            for path in filter(_is_cut, folder.glob(pattern)):
+                path.unlink()

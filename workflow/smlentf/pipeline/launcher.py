@@ -1,5 +1,6 @@
 """smlentf run: hand over to Snakemake, on the workflow inside the package."""
 
+import json
 import os
 import re
 import shutil
@@ -11,11 +12,11 @@ from platformdirs import user_cache_path
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.parallel import all_cores
+from smlentf.core.settings import Settings
 from smlentf.datasets.prepare import download_if_needed
 from smlentf.io.cache import cache_folder, is_writable
-from smlentf.pipeline import folder, handover
-from smlentf.pipeline.handover import Handover
-from smlentf.pipeline.plan import Plan
+from smlentf.io.files import digest, write_text
+from smlentf.pipeline import display, folder
 from smlentf.systems.configure import ROOT, SNAKEFILE, parse_pairs, read_file, resolve
 
 # Snakemake's options that run no job, and those that ask for its own log.
@@ -41,11 +42,14 @@ def _take(arguments: list[str], *flags: str) -> tuple[list[str], list[str]]:
     return values, rest
 
 
+def _names_result(argument: str) -> bool:
+    parts = Path(argument).parts
+    return any(folder.is_result("/".join(parts[at:])) for at in range(len(parts)))
+
+
 def _is_source(argument: str) -> bool:
-    """Rather than a target or an option of Snakemake's."""
-    path = Path(argument)
-    is_result = any(folder.is_result("/".join(path.parts[at:])) for at in range(len(path.parts)))
-    return argument not in _TARGETS and not is_result and os.path.lexists(argument)
+    """Tell a source from a target or an option of Snakemake's."""
+    return argument not in _TARGETS and not _names_result(argument) and os.path.lexists(argument)
 
 
 def _profile(name: str) -> str:
@@ -88,6 +92,15 @@ def _command(results: Path, cores: int | None, extra: list[str]) -> list[str]:
     return [*snakemake, *limit, *extra, "--rerun-incomplete", "--nolock"]
 
 
+def _config_file(settings: Settings, force: bool) -> str:
+    """Write the settings for Snakemake, since a cluster's shell would read --config again."""
+    text = json.dumps(
+        {"smlentf_run": settings.pick(*settings.given, "results"), "smlentf_force": force}
+    )
+    write_text(path := f".snakemake/smlentf/settings-{digest(text)}.json", text)
+    return path
+
+
 def run(
     tracks: str,
     out: Path | None,
@@ -99,6 +112,8 @@ def run(
     extra: list[str],
 ) -> None:
     """`extra` goes to Snakemake, but for the settings in it."""
+    if any(argument.partition("=")[0] in ("--directory", "-d") for argument in extra):
+        raise SmlentfError("--directory is for `snakemake` itself; use --out or --configfile.")
     more_files, extra = _take(extra, "--configfile", "--configfiles")
     more_pairs, extra = _take(extra, "--config", "-C")
     files = [str(configfile), *more_files] if configfile else more_files
@@ -119,22 +134,23 @@ def run(
     if "figures" not in extra:
         folder.check(settings, files, force)
     download_if_needed(settings)
-    Plan(settings)  # A bad table is reported before any folder is made.
+    if not settings.results_folder.exists():  # A bad table is reported before any folder is made.
+        from smlentf.pipeline.plan import Plan
+
+        Plan(settings).review()
     results, looks_only = settings.results_folder, any(map(_LOOKS_ONLY.fullmatch, extra))
     command = _command(results, cores, extra)
     if not (verbose or looks_only or any(argument in _OWN_LOG for argument in extra)):
         command += ["--logger", "smlentf"]
-    if looks_only and not results.exists():
-        results = cache_folder("no-results")
-    results.mkdir(parents=True, exist_ok=True)
+    if "all" in extra or not any(word in _TARGETS or _names_result(word) for word in extra):
+        os.environ[display.WANTS_VERDICT] = "1"
+    folder.clear_damage(settings)
+    folder.enter(settings)  # Snakemake leaves its log where it starts.
     if shutil.disk_usage(results).free < 2**20:  # Snakemake would end in a traceback.
         raise SmlentfError(f"{results}: the disk is full; free some space and run again.")
-    handover.publish(Handover(settings, prefix=""))
-    if force:
-        os.environ[folder.FORCE] = "1"
+    command += ["--configfile", _config_file(settings, force)]
     if not is_writable(user_cache_path("snakemake")):  # Snakemake has no other place for it.
         os.environ["XDG_CACHE_HOME"] = str(cache_folder("xdg"))
-    os.chdir(results)  # Snakemake leaves logs where it starts.
     sys.stderr.flush()
     # Becoming Snakemake leaves no parent to be killed apart from it.
     os.execv(sys.executable, command)

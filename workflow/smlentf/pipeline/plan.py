@@ -1,17 +1,22 @@
-"""What a run will do, worked out from the settings and the table before any job starts."""
+"""Work out what a run will do, from the settings and the table before any job starts."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import Any
 
-from smlentf.core.errors import SmlentfError, some
+import msgspec
+
+from smlentf.core.errors import SmlentfError, did_you_mean, some
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.about import Sweep
+from smlentf.experiment.folds import planned_folds
 from smlentf.io.files import digest, stamp
 from smlentf.library.library import load_collection
-from smlentf.pipeline.batches import BATCH_SIZE, WHOLE, Batches
+from smlentf.pipeline.batches import BATCH_SIZE, Batches, of_size, single_while_few
 from smlentf.systems.parts import Features, FeatureSet
 from smlentf.systems.selection import (
     choose_dimensions,
@@ -19,11 +24,8 @@ from smlentf.systems.selection import (
     choose_trainable,
     files_read,
 )
-from smlentf.systems.system import GRAPH_SETTINGS, System
-from smlentf.systems.variants import LAMBDA_SWEEP, variants_of
-
-if TYPE_CHECKING:
-    from smlentf.experiment.folds import Folds
+from smlentf.systems.system import GRAPH_SETTINGS, System, table_names
+from smlentf.systems.variants import LAMBDA_SWEEP, label_of, variants_of
 
 
 class Plan:
@@ -43,15 +45,18 @@ class Plan:
         self.systems = {
             each.name: each for each in choose_systems(self.collection, settings, self.notes.append)
         }
+        self._folds = planned_folds(self.collection, settings)
         self._values = json.loads(json.dumps(settings.values()))
         used = list(self.systems.values())
         if settings.model_system or self.collection.has_audio:
             used.append(self.model_system())
-        self.features = {
-            self.features_name(part): (part, each) for each in used for part in each.features
-        }
+        self.features = {self.features_name(part): part for each in used for part in each.features}
         self.embeddings = {self.embedding_name(each): each for each in used if each.embedding}
-        self.graphs = {self.graph_name(each): each for each in used if each.uses_graph}
+        self.graphs = {
+            self.graph_name(each): each.settings.pick(*GRAPH_SETTINGS)
+            for each in used
+            if each.uses_graph
+        }
 
     def _shared_name(self, name: str, values: Mapping[str, Any], *others: str) -> str:
         changes = {
@@ -75,40 +80,42 @@ class Plan:
         others = [] if features == ["modulations"] else features
         return self._shared_name(system.embedding.name, values, *others)
 
-    def review(self) -> list[str]:
-        """Check all that a job need not check again, and return the warnings."""
-        for each in self.systems.values():
-            for file in files_read(each):
-                if not stamp(file):
-                    raise SmlentfError(
-                        f"{file}: no such file, and {each.name} reads it; correct the setting."
-                    )
-        for file in self.settings.outside_scores.values():
+    def _check_files(self) -> None:
+        settings = self.settings
+        named = {file: "scores" for file in settings.outside_scores.values()}
+        named |= {file: name for name, each in self.systems.items() for file in files_read(each)}
+        if settings.figure_style:
+            named[settings.figure_style] = "figure_style"
+        for file, reader in named.items():
             if not stamp(file):
-                raise SmlentfError(f"{file}: no such file; correct the setting `scores`.")
+                raise SmlentfError(f"{file}: no such file for {reader}; correct the setting.")
+
+    def _audio_notes(self) -> list[str]:
+        tracks = self.collection.tracks
+        missing = [track.path or track.id for track in tracks if not stamp(track.path)]
+        if len(missing) == len(tracks):
+            raise SmlentfError(
+                f"{self.collection.source}: none of its files exists, such as {missing[0]}; "
+                "paths are relative to the table's folder, and the setting path_prefixes "
+                "translates paths from another machine."
+            )
+        return [f"{len(missing)} file(s) are missing: {some(missing, 3)}."] if missing else []
+
+    def review(self, tables_exist: bool = True) -> list[str]:
+        """Check all that a job need not check again, and return the warnings."""
+        if tables_exist:
+            self._check_files()
         if not self.is_demo and any(each.needs_audio for each in self.systems.values()):
-            missing = [
-                track.path or track.id for track in self.collection.tracks if not stamp(track.path)
-            ]
-            if len(missing) == len(self.collection.tracks):
-                raise SmlentfError(
-                    f"{self.collection.source}: none of its files exists, such as {missing[0]}; "
-                    "paths are relative to the table's folder, and the setting path_prefixes "
-                    "translates paths from another machine."
-                )
-            if missing:
-                self.notes.append(f"{len(missing)} file(s) are missing: {some(missing, 3)}.")
+            self.notes += self._audio_notes()
+        for name in self.settings.figure_systems:
+            if name not in (*self.compared, "all"):
+                advice = did_you_mean(name, self.compared)
+                self.notes.append(f"figure_systems names {name!r}, which is not run.{advice}")
         for name in self.systems:
             self.dimensions(name, self.notes.append)
         if self.settings.repeats > 1 and self.collection.has_folds:
             self.notes.append("The table gives the folds, so repeats change only random starts.")
         return list(dict.fromkeys(self.notes + self._folds.notes))
-
-    @cached_property
-    def _folds(self) -> "Folds":
-        from smlentf.experiment.folds import planned_folds  # Most cluster jobs never need it.
-
-        return planned_folds(self.collection, self.settings)
 
     @property
     def folds_per_repeat(self) -> int:
@@ -203,21 +210,81 @@ class Plan:
     def tables(self) -> list[str]:
         return ["table1", "table2", *(["variants"] if self.bases else [])]
 
-    @cached_property
-    def batched(self) -> Batches:
-        return Batches(self.collection.tracks)
+    @property
+    def judging(self) -> dict[str, tuple[str, int, str]]:
+        """Return each system's ranking, its number of tags for a track, and its annotator."""
+        as_given = self.settings.ranking, self.settings.tags_per_track, ""
+        return dict.fromkeys(self.settings.outside_scores, as_given) | {
+            name: (each.settings.ranking, each.settings.tags_per_track, each.annotator.name)
+            for name, each in self.systems.items()
+        }
 
-    def batches(self, features: str, on_cluster: bool) -> list[str]:
-        (part, _), size = self.features[features], self.settings.tracks_per_job
+    @property
+    def facts(self) -> dict[str, Any]:
+        """Return what the stored metrics record of the plan, for `About`."""
+        labels = {name: label_of(name, self.variants) for name in self.systems}
+        own_names = *self.settings.outside_scores, *table_names(self.settings)
+        return {
+            "preset": self.settings.preset,
+            "folds_per_repeat": self.folds_per_repeat,
+            "hearing": self.taggers,
+            "labels": labels | {name: name for name in own_names if name in self.compared},
+            "bases": self.bases,
+            "outside": list(self.settings.outside_scores),
+            "sweeps": msgspec.to_builtins(self.sweeps),
+        }
+
+    def _batches_of(self, part: Features) -> Batches:
+        tracks, size = self.collection.tracks, self.settings.tracks_per_job
         if not isinstance(part, FeatureSet):
-            return [WHOLE]  # A table is read once.
-        if size == "auto" and not on_cluster and not part.slow_to_start:
-            return list(self.batched.single_while_few())
-        return list(self.batched.of_size(BATCH_SIZE if size == "auto" else size))
+            return {"table": tracks}
+        if size == "auto" and not part.slow_to_start:
+            return single_while_few(tracks)
+        return of_size(tracks, BATCH_SIZE if size == "auto" else size)
 
-    def audio_megabytes(self, features: str, batch: str) -> float:
-        """What one feature job may have to decode."""
-        if not isinstance(self.features[features][0], FeatureSet):
-            return 0
-        stamps = (stamp(track.path) for track in self.batched.tracks(batch))
-        return sum(each[0] for each in stamps if each) / 2**20
+    @cached_property
+    def batches(self) -> dict[str, Batches]:
+        """Return the tracks of each job of each feature table."""
+        return {name: self._batches_of(part) for name, part in self.features.items()}
+
+    @cached_property
+    def every_k(self) -> dict[str, list[int]]:
+        """Return the values of k that any system needs of each embedding."""
+        needed = defaultdict(set)
+        for name, system in self.systems.items():
+            if system.embedding:
+                needed[self.embedding_name(system)].update(self.dimensions(name))
+        return {name: sorted(ks) for name, ks in needed.items()}
+
+    def graph_jobs(self, system: System, fold: int | str) -> list[str]:
+        return [f"{self.graph_name(system)}/fold{fold}"] if system.uses_graph else []
+
+    def embedding_jobs(self, name: str, fold: int | str) -> list[str]:
+        """Return the jobs that fit a system's embedding on a fold, as EMBEDDING/foldN-kK."""
+        system = self.systems[name]
+        if not system.embedding:
+            return []
+        ks = ["all"] if system.embedding.shares_work else map(str, self.dimensions(name))
+        embedding = self.embedding_name(system)
+        return [f"{embedding}/fold{fold}-k{k}" for k in ks]
+
+    def stages(self, name: str) -> dict[str, list[str]]:
+        """Return patterns that match the jobs of each stage of a system."""
+        system = self.systems[name]
+        return {
+            "features": [f"extract/{self.features_name(part)}/*" for part in system.features],
+            "graph": [f"graph/{job}" for job in self.graph_jobs(system, "*")],
+            "embedding": [f"embed/{job}" for job in self.embedding_jobs(name, "*")],
+            "annotation": [f"annotate/{name}/fold*"],
+        }
+
+    def timed_jobs(self) -> list[str]:
+        """Return every job that those patterns stand for."""
+        jobs = [
+            f"extract/{name}/{job}" for name in self.feature_tables for job in self.batches[name]
+        ]
+        for name in self.systems:
+            patterns = chain.from_iterable(self.stages(name).values())
+            for pattern in (each for each in patterns if "/fold*" in each):
+                jobs += [pattern.replace("*", str(fold)) for fold in self.folds]
+        return list(dict.fromkeys(jobs))

@@ -1,10 +1,11 @@
-"""The batches of the target `tags`.
+"""List the batches of the target `tags`.
 
-Only the main process reads the source. It leaves a list for each batch, so that a cluster's jobs
-need not each go through a million files.
+Each batch's list is a file and an input of its job, so that a cluster's jobs need not each go
+through a million files.
 """
 
 import json
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,97 +13,78 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from smlentf.core.errors import SmlentfError
+from smlentf.core.errors import SmlentfError, warn
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Source
 from smlentf.io.files import digest, identity, stamp, write_text
-from smlentf.pipeline.batches import BATCH_SIZE, Batches
-from smlentf.systems.configure import part_files
-from smlentf.systems.parts import Features
+from smlentf.library.answers import load_answers, lost_answers, with_answers_of
+from smlentf.library.sources import sources_to_tag
+from smlentf.model.loading import load_model
+from smlentf.model.tagged_table import adjustments
+from smlentf.model.tagger import settings_for
+from smlentf.pipeline.batches import BATCH_SIZE, of_size
+from smlentf.systems.configure import part_files, portable
+from smlentf.systems.parts import Part
 
 _LARGE, _LARGE_BATCH = 100_000, 1000  # Tracks.
-_INDEX = "batches"
 
 
 class Untagged:
-    def __init__(self, settings: Settings, reads_source: bool) -> None:
-        self._settings, self._reads_source = settings, reads_source
-        self._listings: dict[str, str] = {}
-        self.notes: list[str] = []
-
-    def _place(self, name: str) -> Path:
-        return self._settings.results_folder / f"work/untagged/{name}.json"
-
-    @property
-    def model_file(self) -> Path:
-        """Return the model that tags the music: the user's own, or the one that the run trains."""
-        return Path(self._settings.model or self._settings.results_folder / "model.smlentf")
-
-    @property
-    def given(self) -> dict[str, Any]:
-        """Return those of the user's settings that a trained model takes."""
-        from smlentf.model.tagger import ADJUSTABLE
-
-        settings = self._settings
-        names = {*ADJUSTABLE, *part_files(settings)} - {"weights"}  # A rule supplies those.
-        return settings.pick(*sorted(names.intersection(settings.given)))
+    def __init__(self, settings: Settings, folder: str) -> None:
+        self._settings, self._folder = settings, Path(folder)
+        self.settings = portable(adjustments(settings))
 
     @cached_property
-    def features(self) -> tuple[Features, ...]:
-        """Return the feature sets of the user's own model, or nothing if the run trains one."""
-        from smlentf.model.loading import load_model
+    def parts(self) -> list[Part]:
+        """Return the parts of the user's own model, or nothing if the run trains one."""
+        return load_model(self._settings.model).system.parts if self._settings.model else []
 
-        return load_model(self.model_file).system.features if self._settings.model else ()
+    @cached_property
+    def other_files(self) -> str:
+        """Return a hash that changes with the user's model, answers or tables of embeddings."""
+        settings = with_answers_of(self._settings.model_file, self._settings)
+        tables = [file for files in part_files(settings).values() for file in files]
+        stamps = [stamp(path) for path in (settings.model, settings.decisions, *tables) if path]
+        return f"model and answers {digest(stamps, [a.audio for a in load_answers(settings)])}"
 
-    def _list(self) -> dict[str, tuple[str, float]]:
-        """Read the source as `smlentf tag` would, and make the list of each batch."""
-        from smlentf.library.answers import load_answers, lost_answers
-        from smlentf.library.sources import sources_to_tag
-        from smlentf.model.loading import load_model
-        from smlentf.model.tagger import settings_for
-
-        if not (path := (settings := self._settings).untagged):
+    def _read(self) -> Source:
+        """Read the source as `smlentf tag` would."""
+        settings = self._settings
+        if not (path := settings.untagged):
             raise SmlentfError("The target `tags` needs the music to tag: set untagged=SOURCE.")
         if not stamp(path):
             raise SmlentfError(f"{path}: no such file or folder; correct the setting untagged.")
         if settings.model:  # A bad one is then reported once, and not by every job.
-            settings = settings_for(load_model(settings.model), self.given)
+            settings = settings_for(load_model(settings.model), adjustments(settings))
         (about, tracks, _), scan = sources_to_tag([Path(path)], settings)
         failures = [f"{failure}." for failure in scan.failures]
         if not tracks:
             raise SmlentfError("\n".join(failures))
-        self.notes += about.notes + failures + lost_answers(load_answers(settings), [], [])
-        about = Collection(about.source, fields=about.fields, read=about.read)
-        batches, stamps = Batches(tracks), {t.path: identity(t.path) for t in tracks}
-        if (size := self._settings.tracks_per_job) == "auto":
-            size = _LARGE_BATCH if len(tracks) > _LARGE else BATCH_SIZE
-        found = {}
-        for batch in batches.of_size(size):
-            own = [replace(track, row=0, facts=()) for track in batches.tracks(batch)]
-            listed = msgspec.to_builtins(Source(about, own), order="deterministic")
-            self._listings[batch], seen = json.dumps(listed), [stamps[t.path] for t in own]
-            megabytes = sum(each[0] for each in seen if each) / 2**20
-            found[batch] = digest(self._listings[batch], seen), megabytes
-        return found
+        warn(about.notes + failures + lost_answers(load_answers(settings), [], []))
+        return Source(Collection(about.source, fields=about.fields, read=about.read), tracks)
 
     @cached_property
-    def batches(self) -> dict[str, tuple[str, float]]:
-        """Return each batch with a hash of its list and its files, and its audio's megabytes."""
-        if self._reads_source:
-            return self._list()
-        return dict(json.loads(self._place(_INDEX).read_bytes()))
+    def batches(self) -> list[str]:
+        """Return the batches' names, and write each list that has changed."""
+        about, tracks, _ = self._read()
+        size = self._settings.tracks_per_job
+        if size == "auto":
+            size = _LARGE_BATCH if len(tracks) > _LARGE else BATCH_SIZE
+        batches = of_size(tracks, size)
+        for name, batch in batches.items():
+            source = Source(about, [replace(track, row=0, facts=()) for track in batch])
+            listing = {
+                "source": msgspec.to_builtins(source, order="deterministic"),
+                "files": [identity(track.path) for track in batch],
+            }
+            if self._listing(name) != json.loads(text := json.dumps(listing)):
+                write_text(self._folder / f"{name}.json", text)
+        return list(batches)
 
-    def leave_lists(self) -> None:
-        """Write the lists for the jobs, and remove the files of batches that are gone."""
-        texts = {_INDEX: json.dumps(self.batches)} | self._listings
-        for name, text in texts.items():
-            place = self._place(name)
-            if not place.exists() or place.read_bytes() != text.encode():
-                write_text(place, text)
-        work = self._settings.results_folder / "work"
-        for place in (*work.glob("untagged/*.json"), *work.glob("tagged/*.parquet")):
-            if place.stem not in texts:
-                place.unlink()
+    def _listing(self, batch: str) -> dict[str, Any]:
+        with suppress(FileNotFoundError, ValueError):
+            return dict(json.loads((self._folder / f"{batch}.json").read_bytes()))
+        return {}
 
-    def arguments(self, batch: str = _INDEX) -> dict[str, Any]:
-        return {"listing": str(self._place(batch))}
+    def megabytes(self, batch: str) -> float:
+        return sum(file[0] for file in self._listing(batch)["files"] if file) / 2**20

@@ -1,5 +1,6 @@
 """The figures that are drawn from the metrics. Each comes with its data."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import stdtrit
 
+from smlentf.core.settings import Settings
 from smlentf.experiment.about import Sweep
 from smlentf.experiment.metrics import POOLED_AP
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import HEADLINE, at_best_k, best_rows, by_examples, standard_errors
-from smlentf.report.style import legend_below, look, panels, typeset_label, typeset_legend
+from smlentf.experiment.summary import by_examples, standard_errors
+from smlentf.report.style import as_level, legend_below, look, panels, typeset_label, typeset_legend
 
 Drawn = tuple[Figure, pd.DataFrame]
 _TITLES = {
@@ -61,32 +63,37 @@ def _looks(table: pd.DataFrame, results: Results) -> dict[str, dict[str, Any]]:
     return {name: look(name, results.label(name), every) for name in shown}
 
 
-def _level(
-    axes: Any, span: list[int], place: float, row: pd.Series, metric: str, style: dict[str, Any]
-) -> None:
-    """Draw a system with no k as a level line, with its marker and error at a place along it."""
-    x, mean = np.interp(place, (0, 1), span), row[metric]
-    dashed = style | {"linestyle": "--", "linewidth": 0.8}
-    axes.plot([span[0], x, span[1]], [mean] * 3, markevery=[1], **dashed)
-    error = np.nan_to_num(row[f"{metric}_se"])
-    axes.errorbar(x, mean, error, color=style["color"], linewidth=0.8, zorder=1)
+def _level(axes: Any, span: list[int], row: pd.Series, metric: str, style: dict[str, Any]) -> None:
+    """Draw a system with no k as a level line. It has no marker, which would look like a k."""
+    mean, error = row[metric], np.nan_to_num(row[f"{metric}_se"])
+    axes.plot(span, [mean, mean], **style)
+    axes.fill_between(span, mean - error, mean + error, color=style["color"], alpha=0.08, lw=0)
 
 
-def figure1(results: Results, precision: str = "precision") -> Drawn:
-    """Draw quality against k. The upper bound is left out, since it would flatten the others."""
-    summary, metrics = results.summary, (precision, "recall", precision.replace("precision", "f1"))
-    curves = summary.k != NO_K
-    rows = summary[summary.system != "upper-bound"] if curves.any() else summary
-    ks, looks = sorted(set(summary.k[curves])), _looks(rows, results)
+def _in_figure1(results: Results, added: Sequence[str]) -> pd.DataFrame:
+    """Return the rows of the systems with an embedding, of the baseline, and of those added."""
+    summary = results.summary
+    if (summary.k == NO_K).all():
+        return summary
+    is_added = summary.system.isin(added)
+    if "all" in added:
+        is_added |= summary.system != "upper-bound"  # That would flatten the others.
+    usual = summary[(summary.k != NO_K) | (summary.system == "frequent")]
+    return summary[summary.system.isin(_looks(usual, results)) | is_added]
+
+
+def figure1(results: Results, precision: str, added: Sequence[str] = ()) -> Drawn:
+    """Draw quality against k."""
+    rows, metrics = _in_figure1(results, added), (precision, "recall", results.f1)
+    ks, shown = sorted(set(rows.k) - {NO_K}), list(rows.system.unique())
     span = [ks[0] - 1, ks[0] + 1] if len(ks) == 1 else [ks[0], ks[-1]] if ks else [0, 1]
-    levels = [system for system in looks if system in set(rows.system[rows.k == NO_K])]
+    levels = list(rows.system[rows.k == NO_K])
     figure, axes = panels(3, 3.4 if len(levels) > 3 else 2.75)
     for panel, metric in zip(axes, metrics):
-        for system, style in looks.items():
-            own = rows[rows.system == system]
+        for system in shown:
+            own, style = rows[rows.system == system], look(system, results.label(system), shown)
             if system in levels:
-                place = (levels.index(system) + 0.6) / (len(levels) + 0.4)
-                _level(panel, span, place, own.iloc[0], metric, style)
+                _level(panel, span, own.iloc[0], metric, as_level(style, levels.index(system)))
             else:
                 _band(panel, own.k, own, metric, style)
         panel.set_title(_TITLES[metric])
@@ -99,7 +106,7 @@ def figure1(results: Results, precision: str = "precision") -> Drawn:
 
 def systems(results: Results) -> Drawn:
     """Draw each system at its best k, with 95% intervals, from the highest ROC-AUC down."""
-    metrics, rows = ("roc_auc", POOLED_AP), best_rows(results.summary)
+    metrics, rows = ("roc_auc", POOLED_AP), results.best
     rows = rows[rows.system != "upper-bound"].sort_values("roc_auc", ascending=False, kind="stable")
     table, factor = rows[["system", "k"]].copy(), stdtrit(results.about.folds - 1, 0.975)
     for metric in metrics:
@@ -141,9 +148,9 @@ def rare_tags(results: Results) -> Drawn:
 
 
 def _reliability_table(results: Results) -> pd.DataFrame:
-    folds = at_best_k(results.folds, results.summary)
+    folds = results.at_best_k(results.folds)
     briers = folds.groupby("system")[["brier", "brier_prior"]].mean()
-    return at_best_k(results.reliability, results.summary).join(briers, on="system")
+    return results.at_best_k(results.reliability).join(briers, on="system")
 
 
 def reliability(results: Results) -> Drawn:
@@ -193,12 +200,13 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
     """
     first, *others = settings = swept.settings
     points = pd.DataFrame(list(swept.points.values()), list(swept.points), settings)
-    folds = points.join(results.folds.set_index("system")[["repeat", "fold", *_SWEPT, POOLED_AP]])
+    later = [metric for metric in (POOLED_AP, results.f1) if metric not in _SWEPT]
+    folds = points.join(results.folds.set_index("system")[["repeat", "fold", *_SWEPT, *later]])
     folds = folds.groupby([*settings, "repeat", "fold"], sort=False).mean().reset_index()
     means = folds.groupby(settings, sort=False).mean()
-    columns = (  # Programs may read the file by position, so the newer metric comes last.
+    columns = (  # Programs may read the file by position, so the newer metrics come last.
         means[metrics].join(standard_errors(folds, settings, metrics))
-        for metrics in (_SWEPT, [POOLED_AP])
+        for metrics in (_SWEPT, later)
     )
     table = pd.concat(columns, axis=1).reset_index()
     ticks = _in_order(points[first])
@@ -210,7 +218,7 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
     ]
     lines = table.groupby(pd.Series(names, table.index), sort=False)
     figure, axes = panels(3)
-    for panel, metric in zip(axes, HEADLINE):
+    for panel, metric in zip(axes, results.headline):
         for name, own in lines:
             style = look(name, name, list(lines.groups))
             _band(panel, own[first].map(ticks.index), own, metric, style)
@@ -220,10 +228,10 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
     return _finish(figure, results), table
 
 
-def draw(results: Results, precision: str) -> dict[str, Drawn]:
+def draw(results: Results, settings: Settings) -> dict[str, Drawn]:
     """Every figure that these results have, by the name of its files."""
     drawn = {
-        "figure1": figure1(results, precision),
+        "figure1": figure1(results, settings.figure_precision, settings.figure_systems),
         "systems": systems(results),
         "rare_tags": rare_tags(results),
     }

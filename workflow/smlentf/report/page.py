@@ -80,7 +80,7 @@ def render(
         "number": lambda value: "" if value != value else f"{value:.2f}",
     }
     systems = list(results.leaders.system[:_MOST_COLUMNS]) or ["frequent"]
-    drawn = figures.draw(results, settings.figure_precision)
+    drawn = figures.draw(results, settings)
     by_system = results.best_tags.set_index(["system", "tag"])
     return environment.get_template("report.html").render(
         about=results.about,

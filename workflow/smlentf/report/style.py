@@ -11,6 +11,7 @@ from matplotlib.legend import Legend
 from smlentf.io.files import atomic
 from smlentf.report.mathematics import SystemLabel, wrapped
 
+WIDTH = 7.0  # Inches: two columns of a paper.
 mpl.rcParams.update(
     {
         "font.family": "STIXGeneral",
@@ -28,9 +29,10 @@ mpl.rcParams.update(
         "mathtext.fontset": "stix",
         "pdf.fonttype": 42,
         "svg.hashsalt": "smlentf",
+        "figure.figsize": (WIDTH, 2.6),  # Each figure sets its own height.
+        "savefig.dpi": 220,
     }
 )
-WIDTH = 7.0  # Inches: two columns of a paper.
 LISTED = "system"  # Marks a line for the legend, which would skip a label that starts with "_".
 # Colour (Okabe and Ito's, then Tol's, which the colour-blind can tell apart) and marker.
 _SYSTEMS = {
@@ -54,21 +56,41 @@ _SYSTEMS = {
 _SPARE = ("#661100", "#AA4499", "#117733", "#6699CC", "#888888", "#AA7700")
 _SPARE_MARKERS = "os^vD<>pP*X"  # They are drawn hollow, so no two systems look alike in grey.
 _SPARE_DASHES = ("-", "-.", ":", "--")
+_LEVEL_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (10, 2), (3, 3), (6, 2, 1, 2, 1, 2))
 
 
-def look(system: str, label: str, among: list[str]) -> dict[str, Any]:
-    """Return the keyword arguments for a system's line. Each has a marker or a dash of its own."""
-    style = {"label": label, "gid": LISTED, "linestyle": "-"}
+def use(file: str | None) -> None:
+    """Apply a user's Matplotlib style over ours."""
+    if file:
+        mpl.rcParams.update(mpl.rc_params_from_file(file, use_default_template=False))
+
+
+def _usual_look(system: str, among: list[str]) -> dict[str, Any]:
     if system in _SYSTEMS:
-        return style | dict(zip(("color", "marker"), _SYSTEMS[system]))
+        return dict(zip(("color", "marker"), _SYSTEMS[system]))
     number = [name for name in among if name not in _SYSTEMS].index(system)
     turn, place = divmod(number, len(_SPARE_MARKERS))
-    return style | {
+    return {
         "color": _SPARE[number % len(_SPARE)],
         "marker": _SPARE_MARKERS[place],
         "markerfacecolor": "white",
         "linestyle": _SPARE_DASHES[turn % len(_SPARE_DASHES)],
     }
+
+
+def look(system: str, label: str, among: list[str]) -> dict[str, Any]:
+    """Return the keyword arguments for a system's line. Each has a marker or a dash of its own."""
+    style = {"label": label, "gid": LISTED, "linestyle": "-"} | _usual_look(system, among)
+    cycle = mpl.rcParams["axes.prop_cycle"]
+    if cycle != mpl.rcParamsDefault["axes.prop_cycle"]:  # The user's style has its own colours.
+        style |= list(cycle)[among.index(system) % len(cycle)]
+    return style
+
+
+def as_level(style: dict[str, Any], number: int) -> dict[str, Any]:
+    """Return the look of one of a figure's level lines, which dashes tell apart."""
+    dashes = _LEVEL_DASHES[number % len(_LEVEL_DASHES)]
+    return style | {"marker": "", "linestyle": (0, dashes), "linewidth": 0.9}
 
 
 def typeset_label(label: str, letters: int) -> str:
@@ -82,7 +104,7 @@ def typeset_legend(legend: Legend, letters: int = 100) -> None:
 
 
 def panels(columns: int, height: float = 2.6) -> tuple[Figure, list[Any]]:
-    figure = Figure((WIDTH, height), layout="constrained")
+    figure = Figure((mpl.rcParams["figure.figsize"][0], height), layout="constrained")
     return figure, list(figure.subplots(1, columns, squeeze=False)[0])
 
 
@@ -99,7 +121,7 @@ def legend_below(figure: Figure) -> None:
 def save(figure: Figure, path: Path) -> None:
     with atomic(path) as partial:
         undated = {"CreationDate": None} if path.suffix == ".pdf" else {}
-        figure.savefig(partial, format=path.suffix[1:], dpi=220, metadata=undated)
+        figure.savefig(partial, format=path.suffix[1:], metadata=undated)
 
 
 def svg(figure: Figure) -> bytes:

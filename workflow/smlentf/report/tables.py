@@ -10,7 +10,7 @@ from smlentf.core.settings import Settings
 from smlentf.experiment.metrics import ADDED_METRICS, HEADINGS, POOLED_AP
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import NO_K
-from smlentf.experiment.summary import HEADLINE, at_chosen_k, best_rows, between
+from smlentf.experiment.summary import at_chosen_k, between
 from smlentf.report.mathematics import SystemLabel
 from smlentf.report.typeset import Table
 
@@ -64,7 +64,7 @@ class _Line(NamedTuple):
 def shown_metrics(settings: Settings) -> list[str]:
     """Return the metrics that the printed tables have. The CSV files have them all."""
     precision = settings.figure_precision
-    usual = precision, "recall", precision.replace("precision", "f1"), "roc_auc", POOLED_AP
+    usual = precision, "recall", settings.f1, "roc_auc", POOLED_AP
     return list(dict.fromkeys(settings.table_columns or usual))
 
 
@@ -174,7 +174,7 @@ def _quality(
 
 
 def table1(results: Results, metrics: Sequence[str]) -> Table:
-    rows, published = best_rows(results.summary), _PUBLISHED.drop(columns="published_f1")
+    rows, published = results.best, _PUBLISHED.drop(columns="published_f1")
     lines = [_Line([_label(results, row.system)], row) for _, row in rows.iterrows()]
     if results.about.preset == "cal500":
         lines += [
@@ -191,7 +191,7 @@ def table1(results: Results, metrics: Sequence[str]) -> Table:
 
 def table2(results: Results, metrics: Sequence[str]) -> Table:
     """Show each embedding at its best k, and at the k that was chosen without the test tracks."""
-    rows, chosen = best_rows(results.summary), at_chosen_k(results.folds)
+    rows, chosen = results.best, at_chosen_k(results.folds)
     rows = rows[(rows.k != NO_K) | rows.system.isin(["deaf", "frequent"])]
     published, lines = _PUBLISHED[_PUBLISHED.published_k != NO_K], []
     for _, row in rows.iterrows():
@@ -241,7 +241,7 @@ def variants(results: Results) -> Table | None:
     cells = [
         [
             *(_label(results, name) for name in pair),
-            *(with_interval(rows.loc[metric]) for metric in HEADLINE),
+            *(with_interval(rows.loc[metric]) for metric in results.headline),
         ]
         for pair, rows in pairs.items()
         if not rows.empty
@@ -256,7 +256,7 @@ def variants(results: Results) -> Table | None:
         caption += " Even with no real difference, one interval in twenty excludes zero by chance."
     if alone := [results.label(one) for (one, _), rows in pairs.items() if rows.empty]:
         caption += f" The base of {', '.join(alone)} is not in `systems`, so it has no row."
-    headings = ["Variant", "Against", *(HEADINGS[metric] for metric in HEADLINE)]
+    headings = ["Variant", "Against", *(HEADINGS[metric] for metric in results.headline)]
     return Table("variants", data, headings, cells, caption, results.about.name, text_columns=2)
 
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from smlentf.experiment.metrics import BOTH_RANKINGS
+from smlentf.experiment.metrics import BOTH_RANKINGS, HEADINGS
 from smlentf.experiment.results import Results
 from smlentf.experiment.summary import between
 
@@ -46,6 +46,8 @@ def _under_both_rankings(results: Results, one: str, other: str) -> str | None:
     rows = between(results.comparisons, one, other)
     if rows.empty or rows.difference[list(BOTH_RANKINGS)].isna().any():
         return None
+    if results.f1 != results.about.f1:  # The stored metrics have these under another convention.
+        return None
 
     def finding(row: pd.Series) -> str:
         if row.low != row.low:
@@ -55,8 +57,8 @@ def _under_both_rankings(results: Results, one: str, other: str) -> str | None:
 
     corrected, plain = (finding(rows.loc[metric]) for metric in BOTH_RANKINGS)
     return (
-        f"Against {results.label(other)} in F1, {results.label(one)} {corrected} when both correct "
-        f"for the tags' frequency, and {plain} when neither does."
+        f"Against {results.label(other)} in {HEADINGS[results.f1]}, {results.label(one)} "
+        f"{corrected} when both correct for the tags' frequency, and {plain} when neither does."
     )
 
 
@@ -87,10 +89,11 @@ def verdict(results: Results) -> list[str]:
         )
         return list(filter(None, [*lines, _deaf(results)]))
     best, baseline = leaders.iloc[0], results.summary.set_index("system").loc["frequent"]
+    f1, f1_name = results.f1, HEADINGS[results.f1]
     lines.append(
-        f"{results.label(best.system)} ranks tracks best, with ROC-AUC {best.roc_auc:.3f} and F1 "
-        f"{best.f1:.3f}; {best.track_precision:.0%} of the tags it gives are right. "
-        f"Giving every track the commonest tags has F1 {baseline.f1:.3f}, with "
+        f"{results.label(best.system)} ranks tracks best, with ROC-AUC {best.roc_auc:.3f} and "
+        f"{f1_name} {best[f1]:.3f}; {best.track_precision:.0%} of the tags it gives are right. "
+        f"Giving every track the commonest tags has {f1_name} {baseline[f1]:.3f}, with "
         f"{baseline.track_precision:.0%} right."
     )
     pairs = [(best.system, second) for second in leaders.system[1:2]]

@@ -1,4 +1,4 @@
-"""Resolve the settings in force: first config.yaml's, then a preset's, then the user's."""
+"""Resolve the settings in force: first the defaults, then a preset's, then the user's."""
 
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -116,26 +116,38 @@ def read_file(path: str | Path) -> Values:
     return values
 
 
-@cache
-def _edited_defaults() -> Values:
-    """Return the settings that a user has changed in config.yaml."""
-    defaults, written = _defaults(), read_file(ROOT / "config.yaml")
+def edited(written: Values) -> Values:
+    """Return the settings that someone chose in a config.yaml.
+
+    In a copy of the whole file, those are the changed ones. In a short file, they all are.
+    """
+    defaults = _defaults()
+    if len(written) < len(defaults) / 2:
+        return written
     return {name: value for name, value in written.items() if (name, value) not in defaults.items()}
 
 
-def resolve(given: Values) -> Settings:
+@cache
+def _edited_defaults() -> Values:
+    return edited(read_file(ROOT / "config.yaml"))
+
+
+def resolve(given: Values, in_config_yaml: Values | None = None) -> Settings:
     """Return the settings in force. Variants are added to `systems`, unless that is given."""
-    if isinstance(sources := given.get("collection"), list | tuple) and sources:
-        given = {**given, "collection": sources[0]}
+    chosen = {**_edited_defaults(), **(in_config_yaml or {}), **given}
+    if isinstance(sources := chosen.get("collection"), list | tuple) and sources:
+        chosen["collection"] = sources[0]
         if sources[1:]:
-            given["more_sources"] = sources[1:]
-    settings = from_values({**_edited_defaults(), **given})
+            chosen["more_sources"] = sources[1:]
+    settings = from_values(chosen)
     for preset, mark in () if settings.preset else _MARKS.items():
         if Path(settings.collection, mark).exists():  # A preset's folder may stand for its name.
-            return resolve({**given, "collection": preset, "data_dir": settings.collection})
+            chosen |= {"collection": preset, "data_dir": settings.collection}
+            settings = from_values(chosen)
+            break
     if settings.preset:
         preset_values = read_file(ROOT / f"workflow/presets/{settings.preset}.yaml")
-        settings = from_values({**_edited_defaults(), **preset_values, **given})
+        settings = from_values({**preset_values, **chosen})
     systems = settings.systems if "systems" in given else (*settings.systems, *settings.variants)
     return msgspec.structs.replace(settings, results=str(settings.results_folder), systems=systems)
 
@@ -168,6 +180,7 @@ def input_files(settings: Settings) -> list[str]:
         settings.decisions,
         settings.untagged,
         settings.model,
+        settings.figure_style,
         *settings.outside_scores.values(),
     )
     return [*filter(None, named), *chain.from_iterable(part_files(settings).values())]

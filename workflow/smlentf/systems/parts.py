@@ -126,6 +126,7 @@ class Embedding(Part, frozen=True):
 
     kind = "embedding"
     uses_graph: ClassVar[bool] = False
+    shares_work: ClassVar[bool] = False  # Between values of k. Then one job fits them all.
 
     def tuned(self, tensor: Array, labels: Labels, k: int) -> Self:
         """Return the part to call `fit` on, with any settings chosen on the training tracks."""

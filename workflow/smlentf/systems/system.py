@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from smlentf.core.arrays import Views
 from smlentf.core.declarations import declarations
 from smlentf.core.errors import SmlentfError, did_you_mean
 from smlentf.core.settings import Settings
@@ -58,15 +57,6 @@ class System(NamedTuple):
         return values
 
 
-def joined_views(parts: Sequence[Features], views: Sequence[Views]) -> Views:
-    """Merge the views of several feature sets as SET.VIEW. A single set's keep their names."""
-    if len(parts) == 1:
-        return views[0]
-    return {
-        f"{part.name}.{name}": view for part, own in zip(parts, views) for name, view in own.items()
-    }
-
-
 def table_names(settings: Settings) -> list[str]:
     """Return the names of the embedding tables. Each also names a feature set and a system."""
     named = table_files(settings.of_parts["precomputed"])
@@ -86,6 +76,11 @@ def features_named(name: str, settings: Settings) -> Features:
     tables = table_names(settings)
     owner = named_table(name) if name in tables else _find("features", name, tables)
     return owner.configured(settings)
+
+
+def embedding_named(name: str, settings: Settings) -> Embedding:
+    embedding: Embedding = _find("embedding", name).configured(settings)
+    return embedding
 
 
 def _recipe(name: str, settings: Settings) -> tuple[Recipe, float | None]:
@@ -119,9 +114,7 @@ def system(name: str, settings: Settings, features: Sequence[str] | None = None)
     features = recipe.features if features is None else tuple(features)
     if features != recipe.features and not annotator.reads_any_features:
         raise SmlentfError(f"The system {name} cannot read other features; vary cortical instead.")
-    embedding = None
-    if recipe.embedding:
-        embedding = _find("embedding", recipe.embedding).configured(settings)
+    embedding = embedding_named(recipe.embedding, settings) if recipe.embedding else None
     parts = tuple(features_named(each, settings) for each in features)
     return System(name, parts, embedding, annotator, name, settings)
 

@@ -54,6 +54,7 @@ class Smlentf(Ntf, frozen=True):
 
 class Pca(Embedding, frozen=True):
     name, label = "pca", "PCA"
+    shares_work = True
 
     def fit(self, tensor: Array, graph: "LabelGraph | None", k: int) -> State:
         from smlentf.embedding import linear
@@ -63,7 +64,7 @@ class Pca(Embedding, frozen=True):
 
 class Mle(Embedding, frozen=True):
     name, label = "mle", "MLE"
-    uses_graph = True
+    uses_graph = shares_work = True
 
     seed: int
     beta: float

@@ -40,6 +40,13 @@ class Modulations(FeatureSet, frozen=True):
             maximum=64,
         ),
     ] = 2.0
+    anti_alias: Annotated[
+        bool,
+        Setting(
+            "Whether each channel is low-passed before its frames are taken. If this is false, a "
+            "tone near a multiple of 1 kHz looks like a slow modulation."
+        ),
+    ] = True
     rates: Annotated[
         tuple[float, ...],
         Setting(
@@ -65,7 +72,15 @@ class Modulations(FeatureSet, frozen=True):
             "per_octave": self.filters_per_octave,
             "hair_cell": self.hair_cell,
             "integration_ms": self.integration_ms,
+            "anti_alias": self.anti_alias,
         }
+
+    def stored_under(self) -> dict[str, Any]:
+        """Omit an absent filter, so that the features of stored models and tables are found."""
+        values = self.values()
+        if not self.anti_alias:
+            del values["anti_alias"]
+        return values
 
     def segments(self, audio: "Audio") -> Iterable[Segment]:
         from smlentf.features import modulations

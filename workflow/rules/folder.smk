@@ -1,0 +1,29 @@
+# Keeps the results folder to one run at a time and to one collection, and names its files.
+
+
+onstart:
+    with short_errors():
+        folder.claim(settings, GIVEN.get("smlentf_force", False), only_draws=inputs.is_stored)
+
+
+if IS_MODULE:  # A module has no `onstart`.
+    with short_errors():
+        folder.check_if_new(settings, Path(rules.evaluate.output[0]).parent)
+
+elif STARTED_IN != Path.cwd():
+    # The rules' paths start in the results folder. These targets start where the command did.
+    for name in [
+        *rules.all.input,
+        *METRICS,
+        *scores_of(plan.compared, plan.folds),
+        *(f"features/{name}.parquet" for name in plan.features),
+        "model.smlentf",
+        "tagged.parquet",
+    ]:
+
+        rule:
+            name:
+                f"{AS_TYPED}/{name}"
+            input:
+                name,
+            localrule: True

@@ -1,0 +1,22 @@
+"""Store one embedding of one fold's training tracks, at some values of k."""
+
+from job import in_repeat, part_settings, snakemake
+from smlentf.experiment.dataset import Dataset
+from smlentf.graph.labels import LabelGraph
+from smlentf.io.feature_tables import read_views
+from smlentf.io.npz import load_arrays, save_by_k
+from smlentf.systems.fitting import fit_embeddings
+from smlentf.systems.system import embedding_named
+
+files, params = snakemake.input, snakemake.params
+fold, settings = in_repeat(part_settings("embedding"))
+data = Dataset.load(files.dataset)
+train, _ = data.split(fold)
+states = fit_embeddings(
+    embedding_named(params.part, settings),
+    read_views(params.feature_sets, files.features, data.tracks[train]),
+    data.labels.take(train),
+    LabelGraph.from_state(load_arrays(files.graph[0])) if files.graph else None,
+    params.dimensions,
+)
+save_by_k(snakemake.output[0], states)

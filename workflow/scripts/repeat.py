@@ -1,0 +1,13 @@
+"""Store the dataset again, with the folds of another seed."""
+
+from dataclasses import replace
+
+from job import settings, snakemake
+from smlentf.core.group_folds import group_folds
+from smlentf.experiment.dataset import Dataset
+
+data = Dataset.load(snakemake.input[0])
+if not snakemake.params.keep_folds:
+    seed = (settings.seed + int(snakemake.wildcards.repeat)) % 2**32
+    data = replace(data, test_fold=group_folds(data.labels.groups, data.folds, seed))
+data.save(snakemake.output[0])
