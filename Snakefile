@@ -35,6 +35,8 @@ rule all:
         EVALUATED,
         DRAWN,
         COSTS,
+        # These many files come before the rest anyway, unless one has been deleted since.
+        lambda w: [path for path in SCORES_AND_FEATURES if not Path(path).exists()],
 
 
 include: "workflow/rules/collection.smk"

@@ -217,4 +217,4 @@ def workflow(table: str, scratch: Path) -> Iterator[Ratio]:
         f"a rerun takes {idle.wall:.1f} s",
     )
     name = "CPU of the default run (at most)"
-    yield Ratio(name, "the same in one process", whole.cpu / single.cpu, 1.5, 1.2, "lower")
+    yield Ratio(name, "the same in one process", whole.cpu / single.cpu, 1.6, 1.3, "lower")

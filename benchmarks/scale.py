@@ -15,6 +15,7 @@ import numpy as np
 import seeded
 import smlentf
 from smlentf.core.ranking import roc_auc
+from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import draw_folds
@@ -24,7 +25,16 @@ from smlentf.io.tables.escaping import write_csv
 from smlentf.library.library import load_collection
 from smlentf.systems.configure import resolve
 
-_ENTRY = Path(smlentf.__file__).parent / "pipeline/jobs/__main__.py"
+_SCRIPTS = common.TOP / "workflow/scripts"
+_AS_SNAKEMAKE = """
+import json, sys, types
+from snakemake.iocontainers import Namedlist
+given = json.load(sys.stdin)
+lists = {name: Namedlist(fromdict=values) for name, values in given.items() if name != "config"}
+snakemake = types.SimpleNamespace(config=given["config"], log=["logs/job.log"], **lists)
+sys.path.append(sys.argv[1])
+__import__(sys.argv[2])
+"""
 _K = 150
 _TRAIN = """
 from smlentf.library.library import load_collection
@@ -38,11 +48,12 @@ fit_model(system("cortical", settings), collection, views, settings).model.save(
 """
 
 
-def _job(folder: Path, module: str, files: str, **arguments: Any) -> common.Cost:
-    order = {"arguments": arguments, "record": "record", "digest": "", "errors": None}
-    words = f"{module} --log log {files}".split()
-    given = msgspec.json.encode(order).decode()
-    return common.python_cost("-P", _ENTRY, *words, input=given, cwd=folder)
+def _job(folder: Path, script: str, settings: Settings, **parts: dict[str, Any]) -> common.Cost:
+    """Time a script of the workflow, given what Snakemake would give it."""
+    config = {"settings": settings, "paths": {}, "prefix": "", "folds_per_repeat": 10}
+    (folder / "logs").mkdir(exist_ok=True)
+    given = msgspec.json.encode({"config": config, **parts}).decode()
+    return common.python_cost("-c", _AS_SNAKEMAKE, _SCRIPTS, script, input=given, cwd=folder)
 
 
 def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator[tuple[Any, ...]]:
@@ -55,27 +66,34 @@ def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator
     tag_sets = len(np.unique(data.labels.matrix[train], axis=0))
     sizes = len(data.tracks), len(train), len(test), tag_sets
 
-    def job(stage: str, module: str, files: str, **arguments: Any) -> tuple[Any, ...]:
-        cost = _job(folder, module, f"--dataset data {files}", fold=0, **arguments)
-        area = None
-        if module == "annotate":
-            scores = FoldScores.load(folder / "scores")
+    def job(
+        stage: str, script: str, settings: Settings, output: str, **parts: Any
+    ) -> tuple[Any, ...]:
+        parts["input"]["dataset"], parts["wildcards"]["fold"] = "data", "0"
+        cost, area = _job(folder, script, settings, output={"file": output}, **parts), None
+        if script == "annotate":
+            scores = FoldScores.load(folder / output)
             area = float(np.nanmean(roc_auc(next(iter(scores.by_k.values())).score, scores.truth)))
         return stage, *sizes, round(cost.cpu, 1), round(cost.megabytes), area
 
-    settings = resolve({})
-    yield job("graph", "graph", "--graph graph", **settings.pick("beta", "l1_solver"))
-    paper = {"settings": settings, "recipe": "smlentf", "feature_sets": ["modulations"]}
-    files = "--features modulations --graph graph --embedding basis"
-    yield job("smlentf", "embed", files, dimensions=[_K], **paper)
-    files = "--features modulations --embeddings basis --scores scores"
-    yield job("annotation", "annotate", files, dimensions=[_K], **paper)
-    files = "--features cortical --embeddings --scores scores"
-    ours = {"recipe": "cortical", "feature_sets": ["cortical"], "dimensions": []}
-    yield job("cortical", "annotate", files, settings=settings, **ours)
+    def annotation(
+        stage: str, system: str, features: str, ks: list[int], **given: Any
+    ) -> tuple[Any, ...]:
+        files = {"features": [features], "embeddings": ["basis"] if ks else []}
+        parts = {"input": files, "wildcards": {"system": system}, "params": {"dimensions": ks}}
+        return job(stage, "annotate", resolve(given), "scores", **parts)
+
+    yield job("graph", "graph", resolve({}), "graph", input={}, wildcards={"graph": ""}, params={})
+    files = {"features": ["modulations"], "graph": ["graph"]}
+    params = {"part": "smlentf", "feature_sets": ["modulations"], "dimensions": [_K]}
+    parts = {"input": files, "wildcards": {"embedding": ""}, "params": params}
+    yield job("smlentf", "embed", resolve({}), "basis", **parts)
+    yield annotation("annotation", "smlentf", "modulations", [_K])
+    yield annotation("cortical", "cortical", "cortical", [])
     if exact_too:
-        settings = resolve({"kernel_landmarks": 20_000})
-        yield job("cortical, exact kernel", "annotate", files, settings=settings, **ours)
+        yield annotation(
+            "cortical, exact kernel", "cortical", "cortical", [], kernel_landmarks=20_000
+        )
 
 
 def _training(size: int, folder: Path) -> tuple[Any, ...]:

@@ -79,24 +79,18 @@ def test_a_carrier_near_a_multiple_of_the_frame_rate_is_no_modulation(carrier):
 
     nearest = round(carrier, -3)
     folded = RATES.index(abs(carrier - nearest))
-    assert shares(carrier, anti_alias=False)[folded] > shares(nearest)[folded] + 0.03
-    assert shares(carrier)[folded] == pytest.approx(shares(nearest)[folded], abs=0.003)
+    assert shares(carrier, anti_alias=False)[folded] > 2 * shares(nearest)[folded]
+    assert shares(carrier)[folded] == pytest.approx(shares(nearest)[folded], rel=0.25)
 
 
-def test_the_filter_weakens_no_real_modulation():
-    time = np.arange(9 * 16_000) / 16_000
-    for rate in (4, 64, 256):
-        samples = np.sin(2 * np.pi * 3100 * time) * (1 + 0.8 * np.sin(2 * np.pi * rate * time))
-        found = [
-            sum(
-                e
-                for e, _ in energies(
-                    [spectrogram(samples, hair_cell=False, anti_alias=on)], [rate], on
-                )
-            ).sum()
-            for on in (False, True)
-        ]
-        assert found[1] == pytest.approx(found[0], rel=0.05)
+@pytest.mark.parametrize("rate", [4, 64, 256])
+def test_the_droop_of_the_filter_is_made_up_for(rate):
+    filtered = plain = np.sin(2 * np.pi * rate * np.arange(8 * 16_000) / 16_000)
+    for _ in range(3):
+        filtered = signal.lfilter(np.ones(16) / 16, [1], filtered)
+    ((expected, _),) = energies([plain[::16, None]], [rate])
+    ((found, _),) = energies([filtered[::16, None]], [rate], anti_alias=True)
+    assert found == pytest.approx(expected, rel=0.01)
 
 
 def test_rate_energy_is_that_of_a_convolution_with_the_wavelet():

@@ -107,14 +107,13 @@ def test_any_deleted_output_is_made_again(moved):
     outputs = [path for path in kept if path.relative_to(results).parts[0] not in others]
     assert len(outputs) > 40
     assert not [path for path in outputs if f"{path.relative_to(results)}\t" not in declared]
-    gone = ["reliability.pdf", "lambda_sweep.csv", "tags.csv"]
+    gone = ["reliability.pdf", "lambda_sweep.csv", "tags.csv", "scores/cortical/fold1.parquet"]
     before = {name: (results / name).read_bytes() for name in gone}
-    for name, rule in zip(gone, ("draw", "draw", "evaluate")):
+    for name, rule in zip(gone, ("draw", "draw", "evaluate", "annotate")):
         (results / name).rename(moved / "aside")
         assert rule in jobs(snakemake("-n", *BARE, cwd=moved))
         (moved / "aside").rename(results / name)
     (results / "benchmarks/annotate/cortical/fold0.tsv").unlink()
-    (results / "scores/cortical/fold1.parquet").unlink()  # The metrics need it again.
     for name in gone:
         (results / name).unlink()
     assert jobs(snakemake(*BARE, cwd=moved))["annotate"] == 2

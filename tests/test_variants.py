@@ -150,7 +150,7 @@ def test_one_table_has_each_variant_against_its_base(workbench):
     assert row.difference == pytest.approx(area["fused"] - area["cortical"], abs=1e-5)
     assert row.against == "cortical" and row.low < row.difference < row.high
     by_tag = pd.read_csv(workbench / "r/tags.csv").set_index(["tag", "system"]).roc_auc
-    assert by_tag["minor", "fused"] > by_tag["minor", "cortical"] and len(table) == 4 * 6
+    assert by_tag["minor", "fused"] > by_tag["minor", "cortical"] and len(table) == 4 * 7
     assert "Our bench" in (workbench / "r/variants.tex").read_text()
     assert "2 repeats of 2 folds" in (workbench / "r/table1.md").read_text()
     swept = read_rows(workbench / "r/sweeps/way.csv")

@@ -64,6 +64,10 @@ DRAWN = [
     *in_forms(plan.tables, "csv", "md", "tex"),
     at("verdict.txt"),
 ]
+SCORES_AND_FEATURES = [
+    *scores_of(plan.compared, plan.folds),
+    *(at(f"features/{name}.parquet") for name in plan.feature_tables),
+]
 # Two rules write under scores/, and each must match only its own systems' names.
 OUTSIDE = "|".join(map(re.escape, settings.outside_scores)) or "(?!)"
 

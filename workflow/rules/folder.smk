@@ -12,14 +12,8 @@ if IS_MODULE:  # A module has no `onstart`.
 
 elif STARTED_IN != Path.cwd():
     # The rules' paths start in the results folder. These targets start where the command did.
-    for name in [
-        *rules.all.input,
-        *METRICS,
-        *scores_of(plan.compared, plan.folds),
-        *(f"features/{name}.parquet" for name in plan.features),
-        "model.smlentf",
-        "tagged.parquet",
-    ]:
+    NAMES = ["report.html", "folds.csv", "left_out.csv", "model.smlentf", "tagged.parquet"]
+    for name in [*NAMES, *EVALUATED, *DRAWN, *COSTS, *METRICS, *SCORES_AND_FEATURES]:
 
         rule:
             name:

@@ -46,6 +46,8 @@ def write_model(path: Path, header: Header, arrays: State) -> None:
     """Write a model. The same model always gives the same bytes."""
     _check_size(path, sum(array.nbytes for array in arrays.values()))
     fields = {**msgspec.to_builtins(header), "format": FORMAT, "version": _version_of(header)}
+    if fields["settings"].get("anti_alias") is False:  # That is what its absence means.
+        del fields["settings"]["anti_alias"]
     text = json.dumps(fields, allow_nan=False, sort_keys=True)
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_HEADER), text, zipfile.ZIP_DEFLATED)

@@ -103,9 +103,8 @@ class Display:
         elif text.startswith("Nothing to be done"):
             self._folder = Path.cwd()
             self._print("Nothing to be done: every result is up to date.")
-        elif "SmlentfError: " in text:  # Snakemake wraps the errors of an input function.
-            message = text.partition("SmlentfError: ")[2].partition("\nWildcards:")[0]
-            self._errors.append(f"Error: {message}")
+        elif "SystemExit: " in text:  # Snakemake wraps the short errors of an input function.
+            self._errors.append(text.partition("SystemExit: ")[2].partition("\nWildcards:")[0])
         elif record.levelno > logging.WARNING:
             self._errors.append(text)
 

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from smlentf.core.errors import SmlentfError, warn
+from smlentf.core.errors import SmlentfError, short_errors, warn
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Source
 from smlentf.io.files import digest, identity, stamp, write_text
@@ -35,11 +35,13 @@ class Untagged:
         self.settings = portable(adjustments(settings))
 
     @cached_property
+    @short_errors()
     def parts(self) -> list[Part]:
         """Return the parts of the user's own model, or nothing if the run trains one."""
         return load_model(self._settings.model).system.parts if self._settings.model else []
 
     @cached_property
+    @short_errors()
     def other_files(self) -> str:
         """Return a hash that changes with the user's model, answers or tables of embeddings."""
         settings = with_answers_of(self._settings.model_file, self._settings)
@@ -64,6 +66,7 @@ class Untagged:
         return Source(Collection(about.source, fields=about.fields, read=about.read), tracks)
 
     @cached_property
+    @short_errors()
     def batches(self) -> list[str]:
         """Return the batches' names, and write each list that has changed."""
         about, tracks, _ = self._read()
