@@ -33,7 +33,7 @@ def main(table: str, out: str) -> None:
         train, _ = data.split(fold)
         labels = data.labels.take(train)
         graph = graph_of(labels, settings.beta, settings.l1_solver)
-        for system in plan.embeddings.values():
+        for system in (each for each in plan.systems.values() if each.embedding):
             ks = plan.dimensions(system.name)
             states = fit_embeddings(system.embedding, take(views, train), labels, graph, ks)
             scores = score_fold(system, views, data, fold, states)

@@ -7,6 +7,7 @@ import shutil
 import sys
 from itertools import pairwise, takewhile
 from pathlib import Path
+from typing import NoReturn
 
 from platformdirs import user_cache_path
 
@@ -88,8 +89,7 @@ def _command(results: Path, cores: int | None, extra: list[str]) -> list[str]:
     # This machine's cores must not cap a cluster's jobs.
     elsewhere = any(argument.startswith(("--profile", "--executor")) for argument in extra)
     limit = [] if elsewhere and not cores else ["--cores", str(cores or all_cores())]
-    snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", SNAKEFILE]
-    return [*snakemake, *limit, *extra, "--rerun-incomplete", "--nolock"]
+    return ["--snakefile", SNAKEFILE, *limit, *extra, "--rerun-incomplete", "--nolock"]
 
 
 def _config_file(settings: Settings, force: bool) -> str:
@@ -99,6 +99,23 @@ def _config_file(settings: Settings, force: bool) -> str:
     )
     write_text(path := f".snakemake/smlentf/settings-{digest(text)}.json", text)
     return path
+
+
+def _snakemake(arguments: list[str]) -> NoReturn:
+    """Run Snakemake in this process, which leaves no parent to be killed apart from it."""
+    from snakemake.cli import args_to_api, parse_args
+    from snakemake.exceptions import print_exception
+
+    try:
+        parser, options = parse_args(arguments)
+        if options.executor in (None, "local"):
+            # Only a cluster needs this limit, and no option turns it off. With it, Snakemake
+            # starts one more endless timer for each job that ends, which takes a sixth of a core.
+            options.max_jobs_per_timespan = None
+        sys.exit(0 if args_to_api(options, parser) else 1)
+    except Exception as error:
+        print_exception(error)
+        sys.exit(1)
 
 
 def run(
@@ -151,6 +168,4 @@ def run(
     command += ["--configfile", _config_file(settings, force)]
     if not is_writable(user_cache_path("snakemake")):  # Snakemake has no other place for it.
         os.environ["XDG_CACHE_HOME"] = str(cache_folder("xdg"))
-    sys.stderr.flush()
-    # Becoming Snakemake leaves no parent to be killed apart from it.
-    os.execv(sys.executable, command)
+    _snakemake(command)
