@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-newest test-oldest lint schema envs rulegraph format benchmark scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
+.PHONY: demo install test test-quick test-newest test-oldest lint schema envs rulegraph format benchmark scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
 
 demo: install
 	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
@@ -19,6 +19,9 @@ install: .venv/installed
 
 test: lint
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+test-quick: install
+	$(BIN)/pytest --quick --numprocesses auto --maxprocesses 4 -q -rfE
 
 # As users install it: the wheel, with nothing pinned, on conda-forge's newest Python.
 test-newest: wheel

@@ -88,8 +88,9 @@ tag_threshold: 0.5
 # Rules that rename or drop tags, such as {hip hop: hip-hop, '*rock': rock, misc: null}.
 tag_aliases: {}
 
-# The artists, albums and tags that are read as blank. An empty list turns this off.
-placeholders: [various artists, various, va, v/a, verschiedene interpreten, artistes divers, varios artistas, artisti vari, no artist, artist, album, genre, no genre, unknown, unknown artist, unknown album, "unknown album (*", unknown genre, unbekannt, unbekannter interpret, unbekanntes album, inconnu, artiste inconnu, album inconnu, desconocido, artista desconocido, other, none, n/a, undefined, "(255)", "(0)", "-", "?"]
+# The artists, albums and tags that are read as blank. One such as `genre: music` holds in that
+# field alone. An empty list turns this off.
+placeholders: [various artists, various, va, v/a, verschiedene interpreten, artistes divers, varios artistas, artisti vari, no artist, artist, album, genre, no genre, unknown, unknown artist, unknown album, "unknown album (*", unknown genre, unbekannt, unbekannter interpret, unbekanntes album, inconnu, artiste inconnu, album inconnu, desconocido, artista desconocido, other, none, n/a, undefined, "(255)", "(0)", "-", "?", "genre: music", "genre: entertainment", "genre: gaming", "genre: education", people & blogs, film & animation, howto & style, science & technology, news & politics, travel & events, autos & vehicles, pets & animals, nonprofits & activism]
 
 # Which of an export's playlists become tags, such as [Crates/*, '!*old*']. An empty list means all
 # of them.
@@ -186,8 +187,8 @@ exponent: 0.5
 # [paper] The weight of the l1 graph W2 in the matrix M.
 beta: 0.5
 
-# [ours] The solver for the l1 problems. `auto` chooses between our interior-point and active-set
-# methods, `active-set` uses only the second, and `cvxpy` is the slow reference.
+# [ours] The solver for the l1 problems. `auto` is our `active-set` method, and `cvxpy` is the slow
+# reference.
 l1_solver: auto
 
 # [paper] The weight of the label term in SMLENTF's objective.

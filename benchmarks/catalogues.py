@@ -20,20 +20,20 @@ from threadpoolctl import threadpool_limits
 from pages import fill_in, grid
 from smlentf.core.arrays import Array, Context, Labels, Scores, State, Views, stack, take
 from smlentf.core.errors import Failure
-from smlentf.core.group_folds import group_folds
-from smlentf.core.ranking import average_precision, roc_auc, where_known
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.library.features import track_features
 from smlentf.library.library import Library, load_collection
-from smlentf.model.choosing import TagOptions
-from smlentf.model.loading import load_model
-from smlentf.model.tagger import Tagger, settings_for
-from smlentf.model.train import TrainingFiles, train
+from smlentf.method.holdout import group_folds
+from smlentf.method.ranking import average_precision, roc_auc, where_known
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_system, in_context, predict
 from smlentf.systems.system import system
-from smlentf.writing.table import catalogue_of, fill_table
+from smlentf.tagging.model.choosing import TagOptions
+from smlentf.tagging.model.loading import load_model
+from smlentf.tagging.model.tagger import Tagger, settings_for
+from smlentf.tagging.model.train import TrainingFiles, train
+from smlentf.tagging.writing.table import catalogue_of, fill_table
 
 _FOLDS, _SEEDS, _WITH_MOODS = 5, range(3), 60
 _CORTICAL = system("cortical", resolve({}))
@@ -163,7 +163,7 @@ def filling(table: Path, columns: list[str], by_artist: bool, work: Path) -> lis
     def trained(on: Path) -> list[dict[str, Any]]:
         chosen = resolve(settings | {"collection": str(on)})
         files = TrainingFiles(model, may_shrink=True)
-        return train(Library.to_learn(chosen, 2), "hybrid", files).model.quality
+        return train(Library.open(chosen, cores=2).training, "hybrid", files).model.quality
 
     for fold in range(_FOLDS):
         rows = whole.copy()

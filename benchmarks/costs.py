@@ -16,16 +16,16 @@ import peers
 import seeded
 from common import Cost, Ratio, agree, cost, python_cost, seconds
 from smlentf import extract_features
+from smlentf.audio.sound import open_audio
+from smlentf.core.cache import cache_folder
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
-from smlentf.features.pretrained import mel_patch, networks
-from smlentf.features.weights import weights_file
-from smlentf.io.audio.sound import open_audio
-from smlentf.io.cache import cache_folder
-from smlentf.model.train import fit_model
+from smlentf.method.features.pretrained import mel_patch, networks
+from smlentf.method.features.weights import weights_file
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_system
 from smlentf.systems.system import system
+from smlentf.tagging.model.train import fit_model
 
 _REPEATS = 3
 _LIBRARY = 150  # Tracks.

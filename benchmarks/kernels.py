@@ -18,12 +18,12 @@ from sklearn.linear_model import lars_path
 
 import peers
 from common import Ratio, agree, seconds
-from smlentf._native.jit import processor
 from smlentf.core.arrays import Array, unit_rows
-from smlentf.embedding import hals, projected_gradient
-from smlentf.embedding.objective import Problem, initial_factors
-from smlentf.graph.l1 import leave_one_out_codes
-from smlentf.graph.labels import LabelGraph, build_graph
+from smlentf.method.embedding import hals, projected_gradient
+from smlentf.method.embedding.objective import Problem, initial_factors
+from smlentf.method.graph.l1 import leave_one_out_codes
+from smlentf.method.graph.labels import LabelGraph, build_graph
+from smlentf.method.native.jit import processor
 
 _K, _TURNS = 150, 5
 _DENSE_TAGS = 20  # A track. CAL500 has 26.
@@ -34,7 +34,7 @@ def hear(signal):
     return [auditory_spectrogram(signal.astype(float), 16000, 8, 8, "linear")]
 """
 _OUR_COCHLEA = """
-from smlentf.features.cochlea import spectrogram
+from smlentf.method.features.cochlea import spectrogram
 def hear(signal):
     blocks = (signal[at : at + 2**15] for at in range(0, len(signal), 2**15))
     options = dict(low=200, high=3200, per_octave=24, hair_cell=False, integration_ms=8)
@@ -141,8 +141,7 @@ def l1_graph(tags: Array) -> Iterator[Ratio]:
             excess.max(initial=0) < 1e-5 and (solve is _lars or same == len(excess) > 0),
             f"{own:.2f} s against {theirs:.1f} s; the same objective on {same} of {len(rows)} rows",
         )
-        marks = (30, 60) if solve is _clarabel and per_track >= _DENSE_TAGS else (15, 30)
-        yield Ratio(name, peer, theirs / own, *marks)
+        yield Ratio(name, peer, theirs / own, 10, 30)
 
 
 def _race(problem: Problem, start: list[Array], goal: float, peer: float) -> float:

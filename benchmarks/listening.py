@@ -21,18 +21,18 @@ from threadpoolctl import threadpool_limits
 
 from pages import fill_in, grid
 from smlentf import Model, train
-from smlentf.annotation.similarity import fit_space, kernel, place
+from smlentf.audio.sound import open_audio
 from smlentf.core.arrays import Array, stack
 from smlentf.core.errors import Failure
-from smlentf.core.group_folds import group_folds
-from smlentf.core.ranking import average_precision, roc_auc
 from smlentf.core.tracks import Track
-from smlentf.io.audio.sound import open_audio
 from smlentf.library.features import track_features
 from smlentf.library.library import Library, load_collection
-from smlentf.model.tagger import Tagger, settings_for
+from smlentf.method.annotation.similarity import fit_space, kernel, place
+from smlentf.method.holdout import group_folds
+from smlentf.method.ranking import average_precision, roc_auc
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import system
+from smlentf.tagging.model.tagger import Tagger, settings_for
 
 _RATE, _FOLDS, _CLIPS_IN_A_MIX, _FIRST = 16_000, 4, 10, (5, 7)
 
@@ -58,7 +58,7 @@ def _joined(clips: list[str], path: Path) -> tuple[Track, Array]:
 
 def _tagger(model: Model, given: dict[str, float | None]) -> Tagger:
     settings = settings_for(model, given)
-    return Tagger(model, settings, Library.to_tag([], settings, 1))
+    return Tagger(model, settings, Library.open(settings, []))
 
 
 def _heard(model: Model, tracks: list[Track], **settings: float | None) -> Array:

@@ -15,10 +15,10 @@ from smlentf.experiment.crossvalidation import score_fold
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds
 from smlentf.experiment.metrics import evaluate_fold
-from smlentf.graph.labels import graph_of
 from smlentf.library.analysis import analyse
+from smlentf.method.features.modulations import Modulations
+from smlentf.method.graph.labels import graph_of
 from smlentf.pipeline.plan import Plan
-from smlentf.systems.builtin.features import Modulations
 from smlentf.systems.configure import resolve
 from smlentf.systems.fitting import fit_embeddings
 

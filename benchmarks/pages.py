@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from smlentf.io.files import write_text
+from smlentf.core.files import write_text
 
 TOP = Path(__file__).parents[1]
 _MARKED = re.compile(r"<!-- table: (.*?) -->\n.*?<!-- end -->", re.DOTALL)

@@ -17,11 +17,11 @@ import pandas as pd
 from pages import TOP, fill_in, grid
 from smlentf.core.tracks import RARE
 from smlentf.experiment.metrics import BOTH_RANKINGS, HEADINGS
+from smlentf.experiment.report import figures, tables
+from smlentf.experiment.report.style import save
+from smlentf.experiment.report.typeset import Table
 from smlentf.experiment.results import Results
 from smlentf.experiment.summary import at_chosen_k, between
-from smlentf.report import figures, tables
-from smlentf.report.style import save
-from smlentf.report.typeset import Table
 from smlentf.systems.configure import resolve
 
 _COLLECTIONS = {

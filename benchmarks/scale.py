@@ -14,15 +14,15 @@ import numpy as np
 
 import seeded
 import smlentf
-from smlentf.core.ranking import roc_auc
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import draw_folds
 from smlentf.experiment.scores import FoldScores
-from smlentf.io.feature_tables import write_features
-from smlentf.io.tables.escaping import write_csv
 from smlentf.library.library import load_collection
+from smlentf.library.parquet import write_features
+from smlentf.library.tables.escaping import write_csv
+from smlentf.method.ranking import roc_auc
 from smlentf.systems.configure import resolve
 
 _SCRIPTS = common.TOP / "workflow/scripts"
@@ -38,10 +38,10 @@ __import__(sys.argv[2])
 _K = 150
 _TRAIN = """
 from smlentf.library.library import load_collection
-from smlentf.io.feature_tables import read_features
+from smlentf.library.parquet import read_features
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import system
-from smlentf.model.train import fit_model
+from smlentf.tagging.model.train import fit_model
 collection = load_collection(settings := resolve({"collection": "large.csv"}))
 views = read_features("large.parquet", [track.id for track in collection.tracks])
 fit_model(system("cortical", settings), collection, views, settings).model.save("large")

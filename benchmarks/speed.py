@@ -17,12 +17,12 @@ import kernels
 import seeded
 from common import Ratio
 from smlentf import extract_features, train
+from smlentf.audio.sound import open_audio
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError
-from smlentf.datasets.synthesis import write_demo
-from smlentf.io.audio.sound import open_audio
-from smlentf.io.tables.escaping import write_csv
+from smlentf.library.collections.synthesis import write_demo
 from smlentf.library.library import load_collection
+from smlentf.library.tables.escaping import write_csv
 from smlentf.systems.configure import resolve
 
 _TRACKS, _CLIPS = 450, 30

@@ -22,18 +22,18 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from pages import fill_in, grid
-from smlentf.annotation import starter
-from smlentf.annotation.starter import IS_GENRE, WORDS, Calibration
 from smlentf.core.arrays import Array, stack
-from smlentf.core.ranking import roc_auc
+from smlentf.core.files import write_text
 from smlentf.core.tracks import Track
-from smlentf.io.files import write_text
 from smlentf.library.features import track_features
 from smlentf.library.library import Library
-from smlentf.model.doubts import NOT_MUSIC
-from smlentf.model.evaluate import truth_of
-from smlentf.model.starter import starter_model
+from smlentf.method.annotation import starter
+from smlentf.method.annotation.starter import IS_GENRE, WORDS, Calibration
+from smlentf.method.ranking import roc_auc
 from smlentf.systems.configure import resolve
+from smlentf.tagging.model.doubts import NOT_MUSIC
+from smlentf.tagging.model.evaluate import truth_of
+from smlentf.tagging.model.starter import starter_model
 
 _TABLES = {
     "4Q": "4q/tracks.csv",
@@ -63,7 +63,7 @@ class Labelled(NamedTuple):
     def read(cls, table: Path) -> "Labelled":
         # Incompetech's genres, such as Silent Film Score, say what a piece is for.
         columns = {"tag_columns": "feel,instruments"} if "catalogue" in table.name else {}
-        library = Library.to_learn(resolve({"collection": table, **columns}), 2)
+        library = Library.open(resolve({"collection": table, **columns}), cores=2).training
         about, tracks = library.collection, library.collection.tracks
         found = library.features(starter_model().system.features, tracks)
         strengths = starter.strengths(stack([each.views for _, each in found]))

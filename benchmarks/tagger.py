@@ -20,15 +20,15 @@ import pandas as pd
 
 import smlentf
 from pages import fill_in, grid
-from smlentf.annotation import starter
-from smlentf.annotation.starter import WORDS
 from smlentf.core.arrays import stack
-from smlentf.core.ranking import roc_auc
 from smlentf.library.library import Library
-from smlentf.model.starter import with_starter
-from smlentf.model.train import fit_model
+from smlentf.method.annotation import starter
+from smlentf.method.annotation.starter import WORDS
+from smlentf.method.ranking import roc_auc
 from smlentf.systems.configure import resolve
 from smlentf.systems.selection import choose_trainable
+from smlentf.tagging.model.starter import with_starter
+from smlentf.tagging.model.train import fit_model
 from starter import fitted_without, read_all
 
 _TRIALS, _TAGGED, _FEWEST = 10, 40, 20
@@ -58,7 +58,8 @@ def _words(paths: Sequence[Path], model: smlentf.Model | None = None) -> list[se
 
 def few_tracks(table: Path) -> list[float]:
     """Return the ROC-AUC on other artists of the starter, of hybrid alone, and of the tagger."""
-    library = Library.to_learn(settings := resolve({"collection": table}), 2)
+    settings = resolve({"collection": table})
+    library = Library.open(settings, cores=2).training
     whole, rng, areas = library.collection, np.random.default_rng(0), []
     system = choose_trainable("hybrid", whole, settings)
     views = [each.views for _, each in library.features(system.features, whole.tracks)]

@@ -15,11 +15,11 @@ from threadpoolctl import threadpool_limits
 
 from catalogues import Music
 from pages import fill_in, grid
-from smlentf.annotation import starter, teaching
-from smlentf.annotation.similarity import fit_space, place
 from smlentf.core.arrays import Array, take
-from smlentf.core.group_folds import group_folds
-from smlentf.core.ranking import roc_auc
+from smlentf.method.annotation import starter, teaching
+from smlentf.method.annotation.similarity import fit_space, place
+from smlentf.method.holdout import group_folds
+from smlentf.method.ranking import roc_auc
 
 _EXAMPLES, _ANSWERS, _FOLDS = 3, 40, 4
 _FEWEST_IN_POOL, _FEWEST_TESTED = 10, 3

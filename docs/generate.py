@@ -9,8 +9,7 @@ import typer
 
 import smlentf
 from smlentf.cli.app import app
-from smlentf.cli.examples import example_lines
-from smlentf.cli.options import Field, Format
+from smlentf.cli.options import Field, Format, example_lines
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- `make docs` writes this page from the code. -->"

@@ -6,7 +6,6 @@ dependencies:
   - python=3.11
   - pip
   - pip:
-      - attrs==26.1.0
       - audioread==3.1.0
       - av==18.1.1
       - certifi==2026.10.19.post1
@@ -18,6 +17,7 @@ dependencies:
       - cvxpy==1.9.4
       - cycler==0.12.1
       - decorator==5.3.2
+      - defusedxml==0.7.1
       - et_xmlfile==2.0.0
       - filelock==4.7.0
       - fonttools==4.69.1
@@ -25,8 +25,6 @@ dependencies:
       - idna==3.22
       - Jinja2==3.1.6
       - joblib==1.6.0
-      - jsonschema==4.26.0
-      - jsonschema-specifications==2025.9.1
       - kiwisolver==1.5.1
       - lazy-loader==0.6
       - librosa==0.11.0
@@ -56,10 +54,8 @@ dependencies:
       - python-dateutil==4.0.0
       - PyYAML==6.0.5
       - qdldl==0.1.9.post1
-      - referencing==0.37.0
       - requests==2.34.2
       - rich==15.0.0
-      - rpds-py==2026.9.1
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - scs==3.4.0

@@ -1,5 +1,7 @@
+import multiprocessing
 import os
 import shutil
+import subprocess
 import wave
 from pathlib import Path
 
@@ -29,6 +31,29 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="skip the tests that start a process")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def without_processes(request):
+    """With --quick, skip a test at the moment when it would start a program."""
+
+    def skip(*_, **__):
+        pytest.skip("starts a process")
+
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.getoption("quick"):
+            patch.setattr(subprocess.Popen, "_execute_child", skip)
+            patch.setattr(multiprocessing.process.BaseProcess, "start", skip)
+        yield
+
+
+def pytest_runtest_setup(item):
+    if item.config.getoption("quick") and "browser" in item.fixturenames:
+        pytest.skip("starts a browser")
+
+
 @pytest.fixture(autouse=True)
 def own_journal(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
@@ -43,7 +68,8 @@ def once(tmp_path_factory):
     def build(name, make):
         with FileLock(base / f"{name}.lock"):
             if not (base / f"{name}.done").exists():
-                (base / name).mkdir(exist_ok=True)
+                shutil.rmtree(base / name, ignore_errors=True)  # A skip may have left half of it.
+                (base / name).mkdir()
                 make(base / name)
                 (base / f"{name}.done").touch()
         return base / name
@@ -54,7 +80,7 @@ def once(tmp_path_factory):
 @pytest.fixture(scope="session")
 def music(once):
     """32 synthetic pieces by 8 bands, and their tracks.csv. Not to be changed."""
-    from smlentf.datasets.synthesis import write_demo
+    from smlentf.library.collections.synthesis import write_demo
 
     return once("music", lambda folder: write_demo(folder, seed=0, count=32))
 

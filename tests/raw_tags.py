@@ -9,13 +9,13 @@ from pathlib import Path
 from mutagen.ogg import OggPage
 
 from smlentf.core.settings import Settings
-from smlentf.io.tags.file import open_tags
-from smlentf.io.tags.journal import Change
-from smlentf.io.tags.words import Held, split_guesses
-from smlentf.writing.apply import write
-from smlentf.writing.files import editor_of
-from smlentf.writing.planned import edited
-from smlentf.writing.undo import Undoing
+from smlentf.tagfile.file import open_tags
+from smlentf.tagfile.journal import Change
+from smlentf.tagfile.words import Held, split_guesses
+from smlentf.tagging.writing.files import editor_of
+from smlentf.tagging.writing.planned import edited
+from smlentf.tagging.writing.rewrite import write
+from smlentf.tagging.writing.undo import Undoing
 from sounds import melody, write_audio
 
 CODECS = {"wv": "wavpack", "wma": "wmav2", "oga": "flac", "tta": "tta"}

@@ -1,6 +1,7 @@
 """Run the product as a user does."""
 
 import csv
+import os
 import re
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from smlentf.library.library import load_collection
 from smlentf.systems.configure import resolve
 
 TOP = Path(__file__).parents[1]
+PLUGIN = TOP / "tests/plugin"
 SMALL = ("folds=2", "dimensions=6", "tags_per_track=4", "max_sweeps=40", "tracks_per_job=32")
 
 
@@ -92,3 +94,11 @@ def page_of(*arguments, cwd):
             yield PageClient(server.stdout.readline()).call
         finally:
             server.terminate()
+
+
+def with_plug_in(folder, code):
+    (folder / "mine.py").write_text(code)
+    (info := folder / "mine-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[smlentf.plugins]\nx = mine:PARTS\n")
+    return {**os.environ, "PYTHONPATH": str(folder), "PYTHONDONTWRITEBYTECODE": "1"}

@@ -1,5 +1,4 @@
 import wave
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +12,8 @@ def test_every_public_name_exists_and_is_documented():
     page = (TOP / "docs/api.md").read_text()
     assert all(f"`{name}" in page for name in smlentf.__all__)
     assert Path(smlentf.SNAKEFILE).is_file()
-    others = {"SNAKEFILE", "Listed", "Stretch"}
-    assert all(getattr(smlentf, name).__name__ == name for name in {*smlentf.__all__} - others)
-    assert (smlentf.Listed, smlentf.Stretch) == (smlentf.TrackInfo, smlentf.TimedTags)
-    import_module("smlentf.search.search")
-    assert callable(smlentf.search)
+    classes_and_functions = {*smlentf.__all__} - {"SNAKEFILE"}
+    assert all(getattr(smlentf, name).__name__ == name for name in classes_and_functions)
 
 
 def test_an_array_is_tagged_like_its_file(music, model_file):

@@ -1,19 +1,17 @@
-"""Imports point from the doors to the stages to `io` and `core`, and never back."""
+"""Imports point down the list of folders, and never back."""
 
 import ast
 import graphlib
 import re
+import sys
 
 import pytest
 
-from running import TOP
+from running import TOP, command
 from smlentf.pipeline.fingerprint import dependencies, imported_modules
 
 PACKAGE = TOP / "workflow/smlentf"
-LAYERS = (
-    "core io _native datasets features graph embedding annotation systems library experiment "
-    "model search writing report pipeline estimators api review cli __main__"
-).split()
+LAYERS = "core audio tagfile method systems library experiment tagging pipeline api review cli __main__".split()
 IMPORTS = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): imported_modules(
         path.read_text("utf-8")
@@ -59,41 +57,40 @@ def test_no_modules_import_each_other():
 def test_every_form_of_import_is_found():
     code = """
 import smlentf.core.limits as limits
-from smlentf.io import (
-    files,  # smlentf.core.errors
+from smlentf.core import (
+    files,  # A comment.
 )
-text = "from smlentf.io.npz import load_arrays"
+text = "from smlentf.core.npz import load_arrays"
 if TYPE_CHECKING:
-    from smlentf.io.scan import Scan
+    from smlentf.library.scan import Scan
 
 class Part:
     def fit(self):
         try:
-            from smlentf.graph.l1 import sparse_codes
+            from smlentf.method.graph.l1 import sparse_codes
         finally:
             pass
 """
-    assert imported_modules(code) == {"core.limits", "io.files", "graph.l1"}
+    assert imported_modules(code) == {"core.limits", "core.files", "method.graph.l1"}
+
+
+@pytest.mark.parametrize("job", ["extract", "embed", "annotate"])
+def test_a_job_reaches_a_stage_only_through_the_part_that_it_runs(job):
+    reached = dependencies(imported_modules((TOP / f"workflow/scripts/{job}.py").read_text()))
+    stages = ("method.features.", "method.embedding.", "method.annotation.", "experiment.report.")
+    assert {name for name in reached if name.startswith(stages)} == {"method.features.precomputed"}
 
 
 @pytest.mark.parametrize(
-    ("job", "stages"),
+    ("code", "unwanted"),
     [
-        ("extract", {"features", "graph", "embedding", "annotation", "report"}),
-        ("embed", {"features", "embedding", "annotation", "report"}),
-        ("annotate", {"features", "embedding", "annotation", "report"}),
+        ("import smlentf.cli.main", {"numpy", "msgspec"}),
+        ("import smlentf.systems.configure", {"numba", "av", "sklearn", "pandas", "scipy.special"}),
     ],
 )
-def test_a_job_reaches_a_stage_only_through_the_part_that_it_runs(job, stages):
-    assert (
-        not set(
-            map(
-                layer,
-                dependencies(imported_modules((TOP / f"workflow/scripts/{job}.py").read_text())),
-            )
-        )
-        & stages
-    )
+def test_the_help_and_the_settings_import_no_slow_library(code, unwanted):
+    loaded = command(sys.executable, "-c", f"{code}, sys; print(*sys.modules)").stdout
+    assert not unwanted.intersection(loaded.split())
 
 
 def test_the_developers_page_has_every_layer_in_order_and_every_job():

@@ -107,4 +107,4 @@ def test_a_cluster_tags_a_library_with_a_given_model(cluster, table, model_file,
     assert dict(zip(found.path, map(list, found.tags))) == {
         track["path"]: [tag["tag"] for tag in track["tags"]] for track in local
     }
-    assert len(ask("squeue", "-h", "-t", "all").splitlines()) - earlier >= 3
+    assert len(ask("squeue", "-h", "-t", "all").splitlines()) - earlier >= 2

@@ -11,7 +11,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from running import SMALL, TOP, command, read_rows
-from smlentf.datasets.synthesis import write_demo
+from smlentf.library.collections.synthesis import write_demo
 from sounds import CODECS, melody, write_audio
 
 

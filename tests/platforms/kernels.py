@@ -15,15 +15,13 @@ import smlentf
 
 TESTS = Path(__file__).parents[1]
 CHOSEN = [
-    "test_feature_kernels.py",
-    "test_features.py::test_the_kernel_matches_scipys_filters",
-    "test_annotators.py::test_boosting_matches_plain_adaboost",
-    "test_l1.py::test_codes_reach_cvxpys_objective",
-    "test_interior_point.py::test_each_lane_solves_its_own_normal_equations",
-    "test_interior_point.py::test_nearly_every_code_is_proven_whichever_share_its_lanes",
-    "test_embedding.py::test_the_compiled_mode_update_is_one_column_at_a_time",
-    "test_embedding.py::test_the_compiled_update_of_a_lone_track_is_one_component_at_a_time",
-    "test_embedding.py::test_the_compiled_track_update_ends_at_the_exact_minimum",
+    "method/test_feature_kernels.py",
+    "method/test_modulations.py::test_the_kernel_matches_scipys_filters",
+    "method/test_annotators.py::test_boosting_matches_plain_adaboost",
+    "method/test_l1.py::test_codes_reach_cvxpys_objective",
+    "method/test_embedding.py::test_the_compiled_mode_update_is_one_column_at_a_time",
+    "method/test_embedding.py::test_the_compiled_update_of_a_lone_track_is_one_component_at_a_time",
+    "method/test_embedding.py::test_the_compiled_track_update_ends_at_the_exact_minimum",
 ]
 _KERNEL = re.compile(r"^@(?:kernel|in_both_precisions)\(.*?^def _*(\w+)", re.MULTILINE | re.DOTALL)
 

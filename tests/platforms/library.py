@@ -17,8 +17,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from running import read_rows
 from smlentf.core.platforms import extended
-from smlentf.datasets.synthesis import write_demo
-from smlentf.features.weights import weights_file
+from smlentf.library.collections.synthesis import write_demo
+from smlentf.method.features.weights import weights_file
 from sounds import write_audio
 
 LONG = "A very long name of a box set, with every conductor and soloist in it"

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from smlentf import load_model
-from smlentf.datasets.synthesis import write_demo
+from smlentf.library.collections.synthesis import write_demo
 
 model = load_model(Path(__file__).parents[1] / "stored/v2/cortical.smlentf")
 with TemporaryDirectory() as scratch:

@@ -16,10 +16,10 @@ from beets.library import Item, Library
 from beets.plugins import BeetsPlugin
 
 from smlentf.core.errors import SmlentfError, describe, printable
-from smlentf.io.tags.content import JOINER, Content, Mark, marks_text, read_marks
+from smlentf.tagfile.content import JOINER, Content, Mark, marks_text, read_marks
 
 if TYPE_CHECKING:  # These are slow to import, and most of beets' commands need none of them.
-    from smlentf.writing.database import Database, Edit
+    from smlentf.tagging.writing.database import Database, Edit
 
 _FIELDS = {"genre": "genres", "mood": "mood"}  # These are smlentf's names, and then beets'.
 _MARKS, _MARKS_IN_FILES = "smlentf_guessed", "SMLENTF_GUESSED"
@@ -137,7 +137,7 @@ def _name(item: Item) -> str:
 
 def _database(items: Sequence[Item]) -> "Database":
     from smlentf.core.tracks import Track
-    from smlentf.writing.database import Database, Record
+    from smlentf.tagging.writing.database import Database, Record
 
     records = []
     for item in items:
@@ -246,7 +246,7 @@ class SmlentfPlugin(BeetsPlugin):
                     item.store()
 
     def _train(self, items: Sequence[Item], options: Values) -> None:
-        from smlentf.model.advice import FILLED, use_of
+        from smlentf.tagging.model.trust import FILLED, use_of
 
         file, system = self.config["model"].as_path(), self.config["system"].as_str()
         cores = os.cpu_count() or 1

@@ -1,10 +1,12 @@
 # Checks before any work, and what the rules share.
+import os
 import re
 
 from smlentf.core.errors import short_errors, warn
-from smlentf.features.weights import UNPACKED
+from smlentf.method.features.weights import UNPACKED
 from smlentf.library.sources import SOURCE_SETTINGS
-from smlentf.pipeline import folder, setup
+from smlentf.pipeline import folder
+from smlentf.pipeline import setup
 from smlentf.pipeline.fingerprint import code
 from smlentf.pipeline.inputs import Inputs
 from smlentf.pipeline.plan import Plan

@@ -3,12 +3,12 @@
 
 onstart:
     with short_errors():
-        folder.claim(settings, GIVEN.get("smlentf_force", False), only_draws=inputs.is_stored)
+        folder.claim(settings, GIVEN.get("smlentf_force", False))
 
 
 if IS_MODULE:  # A module has no `onstart`.
     with short_errors():
-        folder.check_if_new(settings, Path(rules.evaluate.output[0]).parent)
+        config["owner"] = folder.check_module(settings, Path(rules.evaluate.output[0]).parent)
 
 elif STARTED_IN != Path.cwd():
     # The rules' paths start in the results folder. These targets start where the command did.

@@ -27,7 +27,7 @@ rule draw:
 # It makes the same files as `draw`, so Snakemake knows which of the two has made them last.
 use rule draw as figures with:
     input:
-        lambda w: [] if inputs.take_as_stored(rules.evaluate.output.metrics) else METRICS,
+        lambda w: [] if all(map(os.path.exists, rules.evaluate.output.metrics)) else METRICS,
         STYLE,
     output:
         in_forms(["figure1", "systems", "rare_tags"], "png", "pdf", "csv"),

@@ -1,10 +1,10 @@
 """Store one system's scores for one test fold, at every k."""
 
 from job import in_repeat, settings, snakemake
+from smlentf.core.npz import load_by_k
 from smlentf.experiment.crossvalidation import score_fold
 from smlentf.experiment.dataset import Dataset
-from smlentf.io.feature_tables import read_views
-from smlentf.io.npz import load_by_k
+from smlentf.library.parquet import read_views
 from smlentf.systems.system import system
 from smlentf.systems.variants import system_named, variants_of
 

@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from job import settings, snakemake
+from smlentf.experiment.report.tables import costs, costs_by_stage
 from smlentf.experiment.results import Results
-from smlentf.report.costs import costs_by_stage
-from smlentf.report.tables import costs
 
 spent = costs_by_stage(snakemake.params.stages, [Path(path) for path in snakemake.input.benchmarks])
 results = Results.load(settings.results_folder, settings.collection_name)

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from job import log, settings, snakemake
+from smlentf.core.files import write_text
 from smlentf.experiment.about import AboutCollection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds, planned_folds
-from smlentf.io.feature_tables import read_bad_tracks
-from smlentf.io.files import write_text
-from smlentf.io.index import save_index
-from smlentf.io.tables.escaping import write_csv
+from smlentf.library.index import save_index
 from smlentf.library.library import load_collection
+from smlentf.library.parquet import read_bad_tracks
+from smlentf.library.tables.escaping import write_csv
 
 causes = {track: cause for path in snakemake.input.bad for track, _, cause in read_bad_tracks(path)}
 whole = load_collection(settings)
@@ -28,4 +28,6 @@ about = AboutCollection.of(collection, settings, folds.count, notes)
 about.save(Path(snakemake.output.about))
 write_csv(snakemake.output.left_out, [("track", "cause"), *about.left_out])
 write_text(snakemake.output.labels, snakemake.params.labels)
+if "owner" in snakemake.config:  # A module has no `onstart` to write this.
+    write_text(settings.results_folder / "work/collection.txt", snakemake.config["owner"])
 save_index()

@@ -1,10 +1,10 @@
 """Store one embedding of one fold's training tracks, at some values of k."""
 
 from job import in_repeat, part_settings, snakemake
+from smlentf.core.npz import load_arrays, save_by_k
 from smlentf.experiment.dataset import Dataset
-from smlentf.graph.labels import LabelGraph
-from smlentf.io.feature_tables import read_views
-from smlentf.io.npz import load_arrays, save_by_k
+from smlentf.library.parquet import read_views
+from smlentf.method.graph.labels import LabelGraph
 from smlentf.systems.fitting import fit_embeddings
 from smlentf.systems.system import embedding_named
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from job import part_settings, snakemake
 from smlentf.core.tracks import Track
-from smlentf.library.shards import write_shard
+from smlentf.library.features import write_shard
 from smlentf.systems.system import features_named
 
 settings = part_settings("features")

@@ -2,7 +2,7 @@
 
 from job import snakemake
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED, Dataset
-from smlentf.io.tables.escaping import write_csv
+from smlentf.library.tables.escaping import write_csv
 
 PARTS = {TRAIN_ONLY: "train", UNUSED: "validation", 0: "test"}
 

@@ -1,6 +1,6 @@
 """Join the batches of one feature set into one table, and one list of bad tracks."""
 
 from job import snakemake
-from smlentf.io.feature_tables import join_shards
+from smlentf.library.parquet import join_shards
 
 join_shards(snakemake.input, snakemake.output.features, snakemake.output.bad)

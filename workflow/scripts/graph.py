@@ -1,9 +1,9 @@
 """Store the label graphs of one fold's training tracks."""
 
 from job import in_repeat, part_settings, snakemake
+from smlentf.core.npz import save_arrays
 from smlentf.experiment.dataset import Dataset
-from smlentf.graph.labels import graph_of
-from smlentf.io.npz import save_arrays
+from smlentf.method.graph.labels import graph_of
 
 fold, settings = in_repeat(part_settings("graph"))
 data = Dataset.load(snakemake.input.dataset)

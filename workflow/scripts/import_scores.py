@@ -2,7 +2,7 @@
 
 from job import settings, snakemake
 from smlentf.experiment.dataset import Dataset
-from smlentf.experiment.imported import imported_scores
+from smlentf.experiment.outside import imported_scores
 
 datasets = [Dataset.load(path) for path in snakemake.input.datasets]
 folds_per_repeat = snakemake.config["folds_per_repeat"]

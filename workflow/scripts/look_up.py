@@ -1,8 +1,8 @@
 """Store every track's row of a table of embeddings. A track without one is recorded as bad."""
 
 from job import part_settings, settings, snakemake
+from smlentf.library.features import write_shard
 from smlentf.library.library import load_collection
-from smlentf.library.shards import write_shard
 from smlentf.systems.system import features_named
 
 collection = load_collection(settings)

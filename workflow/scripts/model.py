@@ -1,12 +1,11 @@
 """Write the model that `smlentf train` would, from the run's feature tables."""
 
 from job import settings, snakemake
-from smlentf.io.feature_tables import read_views
-from smlentf.io.index import save_index
-from smlentf.io.parquet import read_columns
+from smlentf.library.index import save_index
 from smlentf.library.library import load_collection
-from smlentf.model.train import fit_model
+from smlentf.library.parquet import read_columns, read_views
 from smlentf.systems.selection import choose_trainable
+from smlentf.tagging.model.train import fit_model
 
 collection, tables = load_collection(settings), snakemake.input.features
 chosen = choose_trainable(snakemake.params.system, collection, settings)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from job import settings, snakemake
-from smlentf.core.group_folds import group_folds
 from smlentf.experiment.dataset import Dataset
+from smlentf.method.holdout import group_folds
 
 data = Dataset.load(snakemake.input[0])
 if not snakemake.params.keep_folds:

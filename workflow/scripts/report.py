@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from job import settings, snakemake
-from smlentf.io.files import write_text
-from smlentf.io.npz import load_by_k
-from smlentf.report.contents import report
+from smlentf.core.files import write_text
+from smlentf.core.npz import load_by_k
+from smlentf.experiment.report.page import report
 
 files, params = snakemake.input, snakemake.params
 embeddings = load_by_k(files.embeddings, params.dimensions)

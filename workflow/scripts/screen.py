@@ -5,7 +5,7 @@ This is apart from gathering, since Snakemake would print that job's thousands o
 
 from job import settings, snakemake
 from smlentf.core.errors import Failure, bad_tracks_error
-from smlentf.io.feature_tables import read_bad_tracks
+from smlentf.library.parquet import read_bad_tracks
 
 bad = read_bad_tracks(snakemake.input[0])
 if bad and not settings.skip_bad_tracks:

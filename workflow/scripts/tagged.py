@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from job import log, snakemake
-from smlentf.io.tagged import concatenate, read_rows
+from smlentf.library.tagged import concatenate, read_rows
 
 tagged, batches = Path(snakemake.output[0]), [Path(path) for path in snakemake.input]
 concatenate(tagged, batches)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from smlentf.core.arrays import Array, Views
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import category_of
-from smlentf.model.model import Model, named_analyses
+from smlentf.method.parts import FeatureSet
 from smlentf.systems import registry
 from smlentf.systems.configure import resolve
-from smlentf.systems.parts import FeatureSet
+from smlentf.tagging.model.model import Model, named_analyses
 
 if TYPE_CHECKING:
-    from smlentf.search.playlists import Match
+    from smlentf.tagging.search.playlists import Match
 
 log = logging.getLogger(__name__)
 Paths = str | Path | Sequence[str | Path]
@@ -72,19 +72,21 @@ def train(
     **settings: Any,
 ) -> Model:
     """Return a `Model` that is trained on a source or a list of them, as by `smlentf train`."""
-    from smlentf.datasets.prepare import prepared  # Extracting needs few of these imports.
+    from smlentf.library.collections.download import (
+        prepared,  # Extracting needs few of these imports.
+    )
     from smlentf.library.library import Library
-    from smlentf.model import train
+    from smlentf.tagging.model import train
 
-    library = Library.to_learn(prepared(resolve({**settings, "collection": tracks})), cores)
-    return train.train(library, system, train.TrainingFiles()).model
+    library = Library.open(prepared(resolve({**settings, "collection": tracks})), cores=cores)
+    return train.train(library.training, system, train.TrainingFiles()).model
 
 
 def read_tracks(sources: Paths, **settings: Any) -> list[TrackInfo]:
     """Return a `TrackInfo` for every track of some sources, tagged or not, in order of id."""
     from smlentf.library.library import Library
 
-    found = Library.to_learn(resolve({**settings, "collection": _paths(sources)})).collection
+    found = Library.open(resolve({**settings, "collection": _paths(sources)})).training.collection
     for problem in found.problems:
         log.warning("%s", problem)
     tracks = [*found.tracks, *(each for each, _ in found.left_out)]
@@ -105,12 +107,12 @@ def guess(
     They are those for the files or, if the only source is a table, for its filled copy. With no
     model, they come from the library's own tagger. A file that cannot be used gets a warning.
     """
-    from smlentf.model.choosing import TagOptions
-    from smlentf.model.own_tagger import own_tagger
-    from smlentf.model.starter import starter_model
-    from smlentf.model.tagger import Tagger, settings_for
-    from smlentf.writing.plan import plan
-    from smlentf.writing.table import destination_of
+    from smlentf.tagging.model.choosing import TagOptions
+    from smlentf.tagging.model.own_tagger import own_tagger
+    from smlentf.tagging.model.starter import starter_model
+    from smlentf.tagging.model.tagger import Tagger, settings_for
+    from smlentf.tagging.writing.plan import plan
+    from smlentf.tagging.writing.table import destination_of
 
     first = model or starter_model()
     tagger = Tagger.open(first, settings_for(first, settings), _paths(sources), cores)
@@ -152,8 +154,8 @@ def search(
     `without` is the option `--not`, and the other keywords are the options of the same names.
     A file that cannot be used gets a warning.
     """
-    from smlentf.search import search
-    from smlentf.search.playlists import Limits
+    from smlentf.tagging.search import search
+    from smlentf.tagging.search.playlists import Limits
 
     lists = ([each] if isinstance(each, str) else each for each in (tags, without, where))
     wanted, unwanted, filters = lists

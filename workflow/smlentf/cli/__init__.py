@@ -1,1 +1,1 @@
-"""The command line. Numerical libraries are imported inside the commands that need them."""
+"""Turn arguments into calls of the package, and its results into text."""

@@ -1,15 +1,20 @@
-"""Print what `smlentf cache` found."""
+"""Define `smlentf cache`, and print what it finds."""
+
+from __future__ import annotations
 
 import logging
 import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.filesize import decimal
 
+from smlentf.cli.options import flag
 from smlentf.cli.printer import Styled, Table, print_lines, print_table
 from smlentf.core.errors import some
-from smlentf.io.cache import cache_folder
-from smlentf.library.prune import Usage
+
+if TYPE_CHECKING:
+    from smlentf.library.prune import Usage
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +31,9 @@ def folders_to_keep(missing: list[str]) -> list[str]:
 
 
 def show(rows: list[Usage], before_pruning: list[Usage] | None) -> None:
+    from smlentf.core.cache import cache_folder
+    from smlentf.library.prune import Usage
+
     total = Usage("total", sum(row.files for row in rows), sum(row.size for row in rows))
     print_lines(Styled(str(cache_folder()), "bold"))
     cells = ([row.what, f"{row.files:,}", decimal(row.size)] for row in (*rows, total))
@@ -33,3 +41,22 @@ def show(rows: list[Usage], before_pruning: list[Usage] | None) -> None:
     if before_pruning is not None:
         freed = sum(row.size for row in before_pruning) - total.size
         print_lines(f"Pruning freed {decimal(max(freed, 0))}.")
+
+
+def cache(
+    prune: Annotated[
+        bool,
+        flag("--prune", help="Remove the analyses of files that are gone, and outdated ones."),
+    ] = False,
+    force: Annotated[
+        bool, flag("--force", help="With --prune, do not ask about whole folders that are missing.")
+    ] = False,
+) -> None:
+    """Show the size of the cache, which keeps the analyses of your music."""
+    from smlentf.library import prune as stored
+
+    before = None
+    if prune:
+        before = stored.usage()
+        stored.prune([] if force else folders_to_keep(stored.missing_folders()))
+    show(stored.usage(), before)

@@ -1,13 +1,28 @@
-"""Print what `smlentf check` found."""
+"""Define `smlentf check`, and print what it finds."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+from typer import Option
+
+from smlentf.cli.options import (
+    Config,
+    ConfigFile,
+    Cores,
+    Force,
+    Sources,
+    flag,
+)
 from smlentf.cli.printer import Styled, Table, print_lines, print_table
-from smlentf.core.tracks import Collection
-from smlentf.experiment.alias_file import alias_lines
-from smlentf.experiment.check import Findings
-from smlentf.experiment.synonyms import Synonyms
-from smlentf.io.scan import Scan
+
+if TYPE_CHECKING:
+    from smlentf.core.tracks import Collection
+    from smlentf.experiment.check import Findings
+    from smlentf.experiment.synonyms import Synonyms
 
 
 def _section(title: str, lines: list[str], style: str) -> None:
@@ -18,6 +33,8 @@ def _section(title: str, lines: list[str], style: str) -> None:
 def _print_tags(
     collection: Collection, synonyms: Sequence[Synonyms], given: Mapping[str, str]
 ) -> None:
+    from smlentf.experiment.synonyms import alias_lines
+
     counts = collection.tag_counts()
     by_count = sorted(collection.vocabulary, key=lambda tag: -counts[tag])
 
@@ -61,10 +78,9 @@ def _print_fields(collection: Collection) -> None:
     print_lines("")
 
 
-def show(
-    scan: Scan | None, collection: Collection | None, found: Findings, aliases: Mapping[str, str]
-) -> None:
-    """`aliases` are those in force."""
+def show(found: Findings, aliases: Mapping[str, str]) -> None:
+    """Print the findings. `aliases` are those in force."""
+    scan, collection = found.scan, found.collection
     if scan:
         print_lines(Styled(f"{len(scan.tracks)} audio files", "bold"))
         if scan.summary:
@@ -78,3 +94,42 @@ def show(
     _section("Problems", found.problems, "bold red")
     count = len(found.problems)
     print_lines("", f"{count} problem(s) to mend." if count else "No problems found.")
+
+
+def check(
+    sources: Sources,
+    thorough: Annotated[
+        bool,
+        flag("--thorough", help="Decode every file to its end, however large the collection."),
+    ] = False,
+    aliases: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Write the likely synonyms as a settings file for you to edit."
+        ),
+    ] = None,
+    config: Config = None,
+    configfile: ConfigFile = None,
+    cores: Cores = None,
+    force: Force = False,
+) -> None:
+    """Show the tags that your sources hold, and find every problem before a long run."""
+    from smlentf.cli import common
+    from smlentf.core import guard
+    from smlentf.experiment.check import check_library
+    from smlentf.experiment.synonyms import write_aliases
+    from smlentf.library.collections.download import prepared
+    from smlentf.library.library import Library
+    from smlentf.systems.configure import input_files
+
+    settings, paths = common.settings(sources, config, configfile), list(map(Path, sources))
+    proposal = guard.Output(aliases, "a file of aliases")
+    guard.guard([proposal], [configfile, *input_files(settings)], force)
+    library = Library.open(prepared(settings), paths, common.cores(cores))
+    found = check_library(library, thorough, listens=aliases is not None)
+    show(found, settings.tag_aliases)
+    if aliases:
+        write_aliases(aliases, found.synonyms, settings)
+        proposal.remember()
+        print(f"Wrote {aliases}. Look it over, and then train with --configfile {aliases}.")
+    raise typer.Exit(int(bool(found.problems)))

@@ -7,8 +7,7 @@ import sys
 
 from smlentf.cli.app import app
 from smlentf.core.errors import SmlentfError, describe, printable
-from smlentf.core.gc_tuning import collect_seldom
-from smlentf.core.platforms import expanded, hold_to_one_thread, plain
+from smlentf.core.platforms import collect_seldom, expanded, hold_to_one_thread, plain
 
 
 def spread_config(arguments: list[str]) -> list[str]:
@@ -46,12 +45,12 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Plain())
     logging.getLogger("smlentf").addHandler(handler)
-    for name in ("core.progress", "cli", "datasets", "library", "model", "search", "writing"):
+    for name in ("core.progress", "cli", "library", "tagging"):
         logging.getLogger(f"smlentf.{name}").setLevel(logging.INFO)
     try:
         app(spread_config(expanded(sys.argv[1:])), prog_name="smlentf")
     except (SmlentfError, OSError, MemoryError) as error:
         sys.exit(f"Error: {_safe(describe(error))}")
     finally:
-        if index := sys.modules.get("smlentf.io.index"):
+        if index := sys.modules.get("smlentf.library.index"):
             index.save_index()

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from smlentf.core.errors import printable
-from smlentf.io.tables.escaping import escaped
+from smlentf.library.tables.escaping import escaped
 
 # A line break may stand in a quoted cell. The others would move a terminal's cursor, or worse.
 _CONTROL_CODES = {

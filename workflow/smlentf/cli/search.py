@@ -1,17 +1,26 @@
-"""Print what `smlentf search` found."""
+"""Define `smlentf search`, and print what it finds."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+from typer import Argument, Option
+
+from smlentf.cli.options import Cores, Force, Format, Output, Starter, flag
 from smlentf.cli.printer import Table, print_results
-from smlentf.core.facts import number
-from smlentf.core.format_time import format_time
-from smlentf.search.search import Found
+
+if TYPE_CHECKING:
+    from smlentf.tagging.search.search import Found
 
 _COLUMNS = ("rank", "path", "score", "start", "end")
 
 
 def _table(found: Found, passages: bool, asked: Sequence[str]) -> Iterator[Table]:
+    from smlentf.core.facts import format_time, number
+
     if not (matches := found.matches):
         return
     columns = {
@@ -50,3 +59,107 @@ def show(found: Found, output: str, passages: bool, asked: Sequence[str]) -> Non
     columns = [*usual, *further]
     items = (dict(zip(columns, row)) for row in rows)
     print_results(output, table=_table(found, passages, asked), csv=[columns, *rows], json=items)
+
+
+def search(
+    sources: Annotated[
+        list[Path], Option("--in", metavar="SOURCE", help="The music to search. You may repeat it.")
+    ],
+    tags: Annotated[
+        list[str] | None, Argument(metavar="TAG...", help="The tags that a track should have.")
+    ] = None,
+    model: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."
+        ),
+    ] = None,
+    starter: Starter = False,
+    system: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="The system that measures --like when there is no model. hybrid does it best.",
+        ),
+    ] = "",
+    without: Annotated[
+        list[str] | None,
+        Option(
+            "--not",
+            metavar="TAG",
+            help="Leave out the tracks that have this tag. You may repeat it.",
+        ),
+    ] = None,
+    like: Annotated[
+        list[Path] | None,
+        Option(metavar="AUDIO", help="Prefer tracks that sound like this one. You may repeat it."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=VALUE",
+            help="Keep only tracks with this value, such as bpm=90..110 or key=Am. You may "
+            "repeat it.",
+        ),
+    ] = None,
+    new: Annotated[
+        bool, flag("--new", help="Leave out what you have already tagged or answered.")
+    ] = False,
+    columns: Annotated[
+        str, Option(metavar="A,B", help="Also show these columns, such as bpm,key.")
+    ] = "",
+    min_probability: Annotated[
+        float | None,
+        Option(min=0, max=1, metavar="P", help="Keep only matches at least this likely."),
+    ] = None,
+    top: Annotated[
+        str | None,
+        Option(
+            metavar="N|all",
+            help="How many tracks to list. The default is 20, or all that fit in --minutes.",
+        ),
+    ] = None,
+    per_artist: Annotated[
+        int | None, Option(min=1, metavar="N", help="List at most this many tracks by one artist.")
+    ] = None,
+    minutes: Annotated[
+        float | None,
+        Option(min=0.1, metavar="M", help="List at most this many minutes of tracks that match."),
+    ] = None,
+    passages: Annotated[
+        bool, flag("--passages", help="Find passages inside tracks and mixes.")
+    ] = False,
+    playlist: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Also save the list as an M3U playlist, or as Rekordbox's XML."
+        ),
+    ] = None,
+    output: Output = Format.table,
+    config: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE ...", help="Change settings, as in precomputed=FILE."),
+    ] = None,
+    cores: Cores = None,
+    force: Force = False,
+) -> None:
+    """Rank tracks for some tags, or by likeness to a track."""
+    from smlentf.cli import common
+    from smlentf.systems.configure import parse_pairs
+    from smlentf.tagging.model.loading import load_model
+    from smlentf.tagging.search.playlists import Limits
+    from smlentf.tagging.search.search import Query
+    from smlentf.tagging.search.search import search as search_library
+
+    count = common.count(top or ("all" if minutes else "20"))
+    limits = Limits(count if isinstance(count, int) else None, per_artist, minutes)
+    query = Query(
+        tags or [], without or [], like or [], min_probability, passages, where or [], new
+    )
+    given = parse_pairs(config or [])
+    learns, loaded = common.learns(model, starter), load_model(model) if model else None
+    asked = [name.strip() for name in columns.split(",") if name.strip()]
+    how = common.cores(cores), playlist, force, system, ["match", "seconds", *asked]
+    found = search_library(sources, loaded, query, limits, given, *how, learns=learns)
+    show(found, output, passages, asked)
+    raise typer.Exit(common.report_failures(found.failures))

@@ -1,21 +1,28 @@
-"""Print what `smlentf tag` found."""
+"""Define `smlentf tag`, and print what it finds."""
+
+from __future__ import annotations
 
 import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
+import typer
 from msgspec.structs import replace
+from typer import Argument, Option
 
+from smlentf.cli.options import Cores, Field, Force, Format, Output, Starter, flag
 from smlentf.cli.printer import Line, Styled, Table, print_results, print_table
-from smlentf.core.tracks import Track
-from smlentf.model import doubts
-from smlentf.model.choosing import AllowedTags, Evidence, TagOptions
-from smlentf.model.tagger import Tagged, Tagger
-from smlentf.writing.crates import Crates
-from smlentf.writing.planned import Planned
-from smlentf.writing.table import Filling
+from smlentf.core.errors import SmlentfError
+
+if TYPE_CHECKING:
+    from smlentf.tagging.model.choosing import Evidence, TagOptions
+    from smlentf.tagging.model.tagger import Tagged, Tagger
+    from smlentf.tagging.writing.crates import Crates
+    from smlentf.tagging.writing.planned import Planned
+    from smlentf.tagging.writing.table import Filling
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +49,8 @@ def _rows(tagged: Iterable[Tagged], explain: bool) -> Iterator[list[object]]:
 
 
 def _as_json(found: Tagged, explain: bool) -> dict[str, object]:
+    from smlentf.tagging.model import doubts
+
     entries = [
         {"rank": rank, "tag": tag.name, "score": tag.score, "probability": tag.probability}
         | ({"because": [each._asdict() for each in tag.because]} if explain else {})
@@ -58,6 +67,8 @@ def _named(evidence: Evidence) -> str:
 
 
 def _paragraph(found: Tagged) -> list[Line]:
+    from smlentf.tagging.model import doubts
+
     lines: list[Line] = [[Styled(found.track.id, "bold")]]
     if found.doubt:
         lines.append([Styled(f"  unsure: it {doubts.CAUSES[found.doubt]}", "dim")])
@@ -80,6 +91,8 @@ def show(tagged: Iterable[Tagged], output: str, explain: bool) -> None:
 
 def show_all(tagger: Tagger, options: TagOptions, output: str) -> None:
     """Print the tags of every track of a library, and count the tracks that are in doubt."""
+    from smlentf.tagging.model import doubts
+
     in_doubt = []
 
     def noted(found: Tagged) -> Tagged:
@@ -92,6 +105,10 @@ def show_all(tagger: Tagger, options: TagOptions, output: str) -> None:
 
 def _guessed(tagger: Tagger, everyone: Sequence[Planned], explain: bool) -> Iterator[Tagged]:
     """Yield each track with its planned guesses as its tags. Their reasons take another look."""
+    from smlentf.core.tracks import Track
+    from smlentf.tagging.model.choosing import AllowedTags, TagOptions
+    from smlentf.tagging.model.tagger import Tagged
+
     if not explain:
         none = np.empty(0)
         for each in everyone:
@@ -158,3 +175,189 @@ def show_sheet(
         "and put an x into the column `checked` of each row that you agree with.",
         *(path, len(everyone), sum(len(each.guesses) for each in everyone)),
     )
+
+
+def tag(
+    sources: Annotated[
+        list[Path],
+        Argument(
+            metavar="SOURCE...",
+            help="Audio files, folders, playlists or exports. If you give one table, a copy of "
+            "it is filled in.",
+        ),
+    ],
+    model: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."
+        ),
+    ] = None,
+    starter: Starter = False,
+    top: Annotated[
+        str | None,
+        Option(
+            metavar="N|all|trusted",
+            help="How many tags each track gets. By default, it is as many as your tracks have on "
+            "average, or five with no --model. When tags are written, the default is trusted, "
+            "which keeps those that are sure enough. A number or all forces a choice, even for a "
+            "track that is none of these.",
+        ),
+    ] = None,
+    min_probability: Annotated[
+        float | None, Option(min=0, max=1, metavar="P", help="Keep only tags at least this likely.")
+    ] = None,
+    output: Output = Format.table,
+    explain: Annotated[
+        bool,
+        flag("--explain", help="Show which training tracks, artist and album led to each tag."),
+    ] = False,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Write the tags to this .xlsx or .csv file. If the source is a table, this "
+            "names its filled copy, which is otherwise NAME.tagged.csv.",
+        ),
+    ] = None,
+    playlists: Annotated[
+        Path | None,
+        Option(
+            metavar="FOLDER|FILE.xml",
+            help="Write a playlist for each tag, as M3U files or as Rekordbox's XML.",
+        ),
+    ] = None,
+    timeline: Annotated[
+        bool, flag("--timeline", help="Show how the tags change over time, in steps of about 15 s.")
+    ] = False,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="With --timeline, draw it as PNG, PDF or SVG.")
+    ] = None,
+    write: Annotated[
+        bool,
+        flag(
+            "--write",
+            help="Write the tags into the files' blank fields. `smlentf undo` takes that back.",
+        ),
+    ] = False,
+    dry_run: Annotated[
+        bool, flag("--dry-run", help="With --write, show each change without making it.")
+    ] = False,
+    field: Annotated[
+        Field | None,
+        Option(
+            help="With --write, the field for tags that have none of their own, such as a "
+            "taught word. The default is grouping. If you name one, voices and instruments are "
+            "written there too."
+        ),
+    ] = None,
+    only: Annotated[
+        list[Field] | None,
+        Option(help="With --write, write only this field's tags. You may repeat it."),
+    ] = None,
+    into: Annotated[
+        Field | None,
+        Option(
+            help="With --write, put all tags into this field. In a comment, they follow your text."
+        ),
+    ] = None,
+    tidy: Annotated[
+        bool,
+        flag(
+            "--tidy",
+            help="With --write, also respell your own tags as the model's aliases say, and "
+            "replace values such as Unknown.",
+        ),
+    ] = False,
+    refill: Annotated[
+        bool, flag("--refill", help="With --write, also fill the fields whose guesses were erased.")
+    ] = False,
+    accept: Annotated[
+        bool,
+        flag("--accept", help="With --write, make the guesses in these files yours, and add none."),
+    ] = False,
+    keep_time: Annotated[
+        bool, flag("--keep-time", help="With --write, keep each file's modification time.")
+    ] = False,
+    config: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=VALUE ...", help="Change settings, as in ranking=distinctive."),
+    ] = None,
+    cores: Cores = None,
+    force: Force = False,
+) -> None:
+    """Print tags, or put them into your files, playlists, a delivery sheet or your table."""
+    from smlentf.cli import common
+    from smlentf.tagging.model.choosing import TagOptions
+    from smlentf.tagging.model.own_tagger import own_tagger
+    from smlentf.tagging.model.starter import model_or_starter
+    from smlentf.tagging.model.tagger import Tagger, settings_for
+    from smlentf.tagging.writing.table import catalogue_of, fill_table, is_one_table
+
+    if (dry_run or field or only or into or tidy or refill or accept or keep_time) and not write:
+        raise SmlentfError(
+            "--dry-run, --field, --only, --into, --tidy, --refill, --accept and --keep-time work "
+            "only with --write; add it."
+        )
+    if accept and (tidy or refill):
+        raise SmlentfError("--accept changes no word, so run --tidy or --refill on their own.")
+    if field and into:
+        raise SmlentfError("--into already says where every tag goes; leave out --field.")
+    if plot and not timeline:
+        raise SmlentfError("--plot works only with --timeline; add it.")
+    if timeline and (write or out or playlists or explain):
+        raise SmlentfError(
+            "--timeline cannot be combined with --write, --out, --playlists or --explain."
+        )
+    if write and (out or playlists or explain):
+        raise SmlentfError(
+            "--out, --playlists and --explain cannot be combined with --write; run a separate "
+            "command for them."
+        )
+    is_table = is_one_table(sources)
+    if out and playlists:
+        raise SmlentfError(
+            "--out cannot be combined with --playlists; run a separate command for each."
+        )
+    learns = common.learns(model, starter) and not accept
+    loaded = model_or_starter(model)
+    settings = settings_for(loaded, common.given(config, None))
+    options = TagOptions(common.count(top, "trusted"), min_probability, settings.ranking, explain)
+    loaded.check_options(options._replace(explain=explain and not learns))
+    tagger = Tagger.open(loaded, settings, sources, common.cores(cores))
+    if learns:
+        (tagger := own_tagger(tagger)).model.check_options(options)
+    failures = tagger.library.failures
+    if timeline:
+        from smlentf.cli.timeline import show as show_timelines
+
+        show_timelines(tagger, options, output, plot, force)
+    elif write:
+        from smlentf.cli.write import show_writing
+        from smlentf.tagging.writing import rewrite
+        from smlentf.tagging.writing.destination import FileOptions
+        from smlentf.tagging.writing.files import accepting, file_changes
+
+        where = FileOptions(
+            field and str(field), into and str(into), list(map(str, only or ())), tidy, refill
+        )
+        if accept:
+            planned, name = accepting(tagger.library, where), "accepted guesses"
+        else:
+            planned, name = file_changes(tagger, options, where), rewrite.name_of(tagger.model)
+        changes = rewrite.write(planned, name, failures, keep_time, dry_run)
+        show_writing(changes, output, dry_run, settings.tag_separator, accept)
+    elif playlists:
+        from smlentf.tagging.writing.crates import write_crates
+
+        crates = write_crates(tagger, options, playlists, force)
+        show_crates(tagger, crates, playlists, output, explain)
+    elif out and not is_table:
+        from smlentf.tagging.writing.sheet import write_sheet
+
+        show_sheet(tagger, write_sheet(tagger, options, out, force), out, output, explain)
+    elif is_table:
+        (filling := fill_table(tagger, catalogue_of(tagger), out, options, force)).write()
+        show_filling(tagger, filling, output, explain)
+    else:
+        show_all(tagger, options, output)
+    raise typer.Exit(common.report_failures(failures))

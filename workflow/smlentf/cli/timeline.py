@@ -6,13 +6,13 @@ from pathlib import Path
 
 from smlentf.cli.printer import Line, Styled, print_results
 from smlentf.core.errors import SmlentfError
-from smlentf.core.format_time import format_time
+from smlentf.core.facts import format_time
+from smlentf.core.guard import Output, guard
 from smlentf.core.tracks import Track
-from smlentf.io.guard import Output, guard
-from smlentf.model.choosing import Tag, TagOptions
-from smlentf.model.model import Model
-from smlentf.model.tagger import Tagger
-from smlentf.model.timeline import Timeline
+from smlentf.tagging.model.choosing import Tag, TagOptions
+from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.tagger import Tagger
+from smlentf.tagging.model.timeline import Timeline
 
 log = logging.getLogger(__name__)
 Timelines = Iterator[tuple[Track, Timeline]]
@@ -52,7 +52,7 @@ def _print(found: Timelines, model: Model, options: TagOptions, output: str) -> 
 
 
 def _checked_plot(plot: Path, tagger: Tagger, tracks: Sequence[Track], force: bool) -> Output:
-    from smlentf.report.timeline import MOST_TRACKS, SUFFIXES
+    from smlentf.tagging.model.timeline_plot import MOST_TRACKS, SUFFIXES
 
     if plot.suffix.lower() not in SUFFIXES:
         raise SmlentfError(f"{plot}: end the picture's name in {', '.join(SUFFIXES)}.")
@@ -70,7 +70,7 @@ def show(tagger: Tagger, options: TagOptions, output: str, plot: Path | None, fo
     if not plot:
         _print(tagger.timelines(tracks), tagger.model, options, output)
         return
-    from smlentf.report.timeline import draw
+    from smlentf.tagging.model.timeline_plot import draw
 
     picture = _checked_plot(plot, tagger, tracks, force)
     found = list(tagger.timelines(tracks))

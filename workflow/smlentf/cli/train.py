@@ -1,14 +1,27 @@
-"""Print what `smlentf train` found."""
+"""Define `smlentf train`, and print what it finds."""
+
+from __future__ import annotations
 
 import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+from typer import Option
+
+from smlentf.cli.options import (
+    Config,
+    ConfigFile,
+    Cores,
+    Force,
+    ModelFile,
+    Sources,
+)
 from smlentf.cli.printer import Table, print_table
 from smlentf.core.errors import some
-from smlentf.core.tracks import RARE
-from smlentf.model.advice import ENOUGH_TO_START, LITTLE, looser_options, use_of
-from smlentf.model.header import Header, TagQuality
-from smlentf.model.train import Training, TrainingFiles
-from smlentf.model.trust import best_tags_first
+
+if TYPE_CHECKING:
+    from smlentf.tagging.model.header import Header, TagQuality
+    from smlentf.tagging.model.train import Training, TrainingFiles
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +35,8 @@ def _when_filled(quality: TagQuality) -> list[str]:
 
 
 def _row(header: Header, at: int) -> list[str]:
+    from smlentf.tagging.model.trust import use_of
+
     quality, known = header.quality[at], header.known_artist_quality
     figures = _when_filled(known[at] if known and quality.threshold is None else quality)
     if quality.tag in header.unmeasured:
@@ -30,6 +45,9 @@ def _row(header: Header, at: int) -> list[str]:
 
 
 def _show_quality(header: Header) -> None:
+    from smlentf.core.tracks import RARE
+    from smlentf.tagging.model.trust import ENOUGH_TO_START, LITTLE, best_tags_first, looser_options
+
     order, known = (
         best_tags_first(header.quality, header.known_artist_quality),
         header.known_artist_quality,
@@ -73,3 +91,40 @@ def show(training: Training, files: TrainingFiles) -> None:
         log.info("Wrote %s: %d tags that seem missing or wrong.", files.suggestions, suggested)
     elif suggested:
         log.info("%d of your tags seem missing or wrong; --suggestions FILE lists them.", suggested)
+
+
+def train(
+    sources: Sources,
+    model: ModelFile,
+    system: Annotated[
+        str,
+        Option(
+            metavar="NAME", help="The system to train, such as cortical, which needs no download."
+        ),
+    ] = "hybrid",
+    suggestions: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Write the tags that seem missing or wrong, as CSV."),
+    ] = None,
+    quality: Annotated[
+        Path | None, Option(metavar="FILE", help="Write how good each tag is, as CSV.")
+    ] = None,
+    config: Config = None,
+    configfile: ConfigFile = None,
+    cores: Cores = None,
+    force: Force = False,
+) -> None:
+    """Learn your tags, and say which of them to trust."""
+    from smlentf.cli import common
+    from smlentf.library.answers import with_answers_of
+    from smlentf.library.collections.download import prepared
+    from smlentf.library.library import Library
+    from smlentf.tagging.model.train import TrainingFiles
+    from smlentf.tagging.model.train import train as train_model
+
+    files = TrainingFiles(model, quality, suggestions)
+    settings = common.settings(sources, config, configfile)
+    settings = settings if settings.preset else with_answers_of(model, settings)
+    library = Library.open(prepared(settings), cores=common.cores(cores)).training
+    protected = [configfile] if configfile else []
+    show(train_model(library, system, files, protected_paths=protected, force=force), files)

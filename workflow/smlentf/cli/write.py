@@ -8,9 +8,9 @@ from itertools import chain
 
 from smlentf.cli.printer import Line, Styled, Table, print_results, print_table
 from smlentf.core import platforms
-from smlentf.io.tags.journal import Change, journals
-from smlentf.writing.apply import count_tags
-from smlentf.writing.undo import Undoing
+from smlentf.tagfile.journal import Change, journals
+from smlentf.tagging.writing.rewrite import count_tags
+from smlentf.tagging.writing.undo import Undoing
 
 log = logging.getLogger(__name__)
 _COLUMNS = ("path", "field", "before", "after")

@@ -1,12 +1,16 @@
-"""Define the few array types that every stage shares."""
+"""Define the few array types that every stage shares, and fill them from tracks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smlentf.core.names import name_key
+from smlentf.core.tracks import Track
+
+SAMPLE_RATE = 16_000  # In Hz. Every feature set hears the sound at this rate.
 Array = NDArray[Any]
 Views = dict[str, Array]
 """Holds features by name. In a collection, each view has one row per track."""
@@ -14,6 +18,7 @@ State = dict[str, Array]
 """Holds all that a fitted stage has learned, as plain arrays, so a model file needs no pickle."""
 TRANSIENT = "transient:"
 """Starts the name of a state's array that only training needs."""
+_LONGEST_NAME = 100  # An array of text gives every item the room of the longest.
 
 
 class Context(NamedTuple):
@@ -205,3 +210,40 @@ def joined_views(feature_sets: Sequence[str], views: Sequence[Views]) -> Views:
         for feature_set, own in zip(feature_sets, views)
         for name, view in own.items()
     }
+
+
+def _names(keys: list[str]) -> Array:
+    return np.array([key[:_LONGEST_NAME] for key in keys], str)
+
+
+def context_of(
+    tracks: Sequence[Track], vocabulary: Sequence[str], fields: Mapping[str, str]
+) -> Context:
+    """Return the tracks' context. `fields` has the field of each tag that they can say no to."""
+    column = {name_key(tag): at for at, tag in enumerate(vocabulary)}
+    positive, known = np.zeros((2, len(tracks), len(vocabulary)), bool)
+    patterns: dict[tuple[frozenset[str], ...], Array] = {}
+    for row, track in enumerate(tracks):
+        if (pattern := (track.blank, track.unknown, frozenset(track.answers))) not in patterns:
+            patterns[pattern] = np.array(
+                [key in fields and not track.is_unknown(key, fields[key]) for key in column], bool
+            )
+        known[row] = patterns[pattern]
+        known[row, [column[key] for key in track.answers if key in column]] = True
+        positive[row, [column[key] for key in map(name_key, track.tags) if key in column]] = True
+    artists = [name_key(track.artist) for track in tracks]
+    # Many artists have an album of the same name.
+    albums = [
+        track.album and f"{name_key(track.album)}\n{by}" for track, by in zip(tracks, artists)
+    ]
+    return Context(_names(artists), _names(albums), positive, known | positive)
+
+
+def field_numbers(names: Sequence[str]) -> Array:
+    return np.unique(names, return_inverse=True)[1]
+
+
+def album_groups(albums: Array) -> Array:
+    """Return numbers that are equal for the tracks of one album. A track with none is alone."""
+    numbers = np.unique(albums, return_inverse=True)[1]
+    return np.where(albums == "", len(albums) + np.arange(len(albums)), numbers)

@@ -1,13 +1,14 @@
-"""Derive the schema of the settings from their annotations, and check values against it."""
+"""Find the settings that a class declares, and check a user's values against their types."""
 
 import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, reduce
 from numbers import Real
+from operator import or_
 from pathlib import Path
-from types import NoneType, UnionType
+from types import GenericAlias, NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 import msgspec
@@ -15,8 +16,6 @@ import msgspec
 from smlentf.core.errors import SmlentfError, did_you_mean
 from smlentf.core.settings import ELSEWHERE, Setting
 
-Schema = dict[str, Any]
-_KINDS = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -26,8 +25,13 @@ class Declaration(NamedTuple):
     setting: Setting
 
     @property
-    def schema(self) -> Schema:
-        return _schema(self.type, self.setting.limits)
+    def limited(self) -> Any:
+        """Return the type with its limits, as msgspec checks it."""
+        return _limited(self.type, self.setting.limits)
+
+    @property
+    def is_list(self) -> bool:
+        return get_origin(self.type) in (tuple, list)
 
 
 @cache
@@ -47,28 +51,26 @@ def declarations(owner: type[msgspec.Struct]) -> dict[str, Declaration]:
     return found
 
 
-def _schema(kind: Any, limits: Mapping[str, float | str]) -> Schema:
-    """Return a type's JSON Schema. A list's or mapping's limits bind its items, except counts."""
+def _members(kind: Any) -> tuple[Any, ...]:
+    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+
+
+def _limited(kind: Any, limits: Mapping[str, Any]) -> Any:
+    """Put limits on a type. Those of a list or a mapping bind its items, except a list's length."""
     origin, arguments = get_origin(kind), get_args(kind)
-    if origin in (tuple, list):
-        counts = {name: limit for name, limit in limits.items() if name.endswith("Items")}
-        rest = {name: limit for name, limit in limits.items() if name not in counts}
-        return {"type": "array", **counts, "items": _schema(arguments[0], rest)}
-    if kind is Any:
-        return {}
-    if origin is dict:
-        return {"type": "object", "additionalProperties": _schema(arguments[1], limits)}
-    if origin is Literal:
-        return {"type": "string", "enum": list(arguments)}
     if origin in (Union, UnionType):
-        members = [_schema(member, limits) for member in arguments]
-        merged = {key: value for member in members for key, value in member.items()}
-        if words := merged.pop("enum", None):  # It would also be asked of the other members.
-            merged["pattern"] = f"^({'|'.join(map(re.escape, words))})$"
-        return merged | {"type": [member["type"] for member in members]}
-    if kind not in _KINDS:
-        raise TypeError(f"a setting cannot have the type {kind}")
-    return {"type": _KINDS[kind], **limits}
+        return reduce(or_, (_limited(member, limits) for member in arguments))
+    if origin in (tuple, list):
+        lengths = {name: limit for name, limit in limits.items() if name.endswith("length")}
+        item = _limited(arguments[0], {name: limits[name] for name in limits.keys() - lengths})
+        return Annotated[GenericAlias(list, item), msgspec.Meta(**lengths)]
+    if origin is dict:
+        return GenericAlias(dict, (str, _limited(arguments[1], limits)))
+    if kind in (int, float, str):
+        return Annotated[kind, msgspec.Meta(**limits)]
+    if kind in (bool, NoneType, Any) or origin is Literal:
+        return kind
+    raise TypeError(f"a setting cannot have the type {kind}")
 
 
 def _from_braces(value: Any) -> Any:
@@ -105,53 +107,52 @@ def _is_lone_path(value: Any) -> bool:
     return not re.match(r"\s*\{|[\w-]+=", value) or Path(value).exists()
 
 
-def _coerced(value: Any, schema: Schema) -> Any:
-    """Convert to the schema's type: command lines give text, and a lone value for a list."""
-    kinds = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+def _coerced(value: Any, kind: Any) -> Any:
+    """Read a value as people type it: as text on a command line, or as a lone item for a list."""
+    kinds = {get_origin(member) or member: get_args(member) for member in _members(kind)}
     if type(value).__module__ == "numpy":
         value = value.tolist()
-    if isinstance(value, str) and "null" in kinds and value.lower() in ("", "null", "none"):
+    if isinstance(value, str) and NoneType in kinds and value.lower() in ("", "null", "none"):
         return None
-    if "object" in kinds and not ("string" in kinds and _is_lone_path(value)):
+    if dict in kinds and not (str in kinds and _is_lone_path(value)):
         value = _from_braces(value)
-        if schema["additionalProperties"]["type"] == "string":
+        if kinds[dict][1] is str:
             return _text_mapping(value)
         return {} if value is None else _text_keys(value)
-    if "array" in kinds:
+    if items := kinds.get(tuple) or kinds.get(list):
         if isinstance(value, str):
             value = [item.strip(" '\"") for item in value.strip("[] ").split(",") if item.strip()]
         elif not isinstance(value, list | tuple | range):
             value = [] if value is None else [value]
-        return [_coerced(item, schema["items"]) for item in value]
-    if value is False and "no" in schema.get("enum", ()):  # As YAML reads the word.
+        return [_coerced(item, items[0]) for item in value]
+    if value is False and "no" in kinds.get(Literal, ()):  # As YAML reads the word.
         return "no"
     if isinstance(value, bool) or not isinstance(value, str | Real | Path):
         return value
-    if "boolean" in kinds:
+    if bool in kinds:
         return _WORDS.get(str(value).lower(), value)
-    if "integer" in kinds or "number" in kinds:
+    if int in kinds or float in kinds:
         with suppress(ValueError, OverflowError):
             if math.isfinite(number := float(str(value))):
-                return int(number) if "integer" in kinds and number.is_integer() else number
+                return int(number) if int in kinds and number.is_integer() else number
     return str(value)
 
 
 def checked(values: Mapping[str, Any], declared: Mapping[str, Declaration]) -> dict[str, Any]:
     """Return the values in their proper types, or raise one error that names all the bad ones."""
-    from jsonschema import Draft202012Validator
-
     good, problems = {}, []
     for name, value in values.items():
         if name not in declared:
             advice = did_you_mean(str(name), declared) or " config.yaml lists them all."
             problems.append(f"Unknown setting {name!r}.{advice}")
             continue
-        schema = declared[name].schema
-        good[name] = _coerced(value, schema)
-        problems += [
-            f"Bad setting {name}: {error.message}. {declared[name].setting.meaning}".rstrip()
-            for error in Draft202012Validator(schema).iter_errors(good[name])
-        ]
+        declaration = declared[name]
+        good[name] = _coerced(value, declaration.type)
+        try:
+            msgspec.convert(good[name], declaration.limited)
+        except msgspec.ValidationError as error:
+            cause = str(error).partition(" - at `$")[0].replace("`", "")
+            problems.append(f"Bad setting {name}={value}: {cause}. {declaration.setting.meaning}")
     if problems:
         raise SmlentfError("\n".join(problems))
     return good

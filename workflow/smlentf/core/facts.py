@@ -75,3 +75,10 @@ def is_readable(name: str, text: str) -> bool:
     if name == "key":
         return musical_key(text) is not None
     return name not in NUMERIC or number(name, text) is not None
+
+
+def format_time(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes}:{rest:02}" if minutes < 60 else f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+    )

@@ -1,4 +1,4 @@
-"""Bring the names that users write into one form."""
+"""Bring the names that users write into one form, and list those that say nothing."""
 
 import re
 import unicodedata
@@ -6,6 +6,20 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 _CATEGORY = re.compile(r"(genre|mood)(?::|---)\s*(\S.*)", re.IGNORECASE)
+ZEROED_GENRE = "(0)"  # An ID3v1 genre that was never set is read under this name.
+PLACEHOLDERS = (
+    *("various artists", "various", "va", "v/a", "verschiedene interpreten", "artistes divers"),
+    *("varios artistas", "artisti vari", "no artist", "artist", "album", "genre", "no genre"),
+    *("unknown", "unknown artist", "unknown album", "unknown album (*", "unknown genre"),
+    *("unbekannt", "unbekannter interpret", "unbekanntes album", "inconnu", "artiste inconnu"),
+    *("album inconnu", "desconocido", "artista desconocido", "other", "none", "n/a", "undefined"),
+    *("(255)", ZEROED_GENRE, "-", "?"),
+    # Programs that download videos write their category as the genre.
+    *("genre: music", "genre: entertainment", "genre: gaming", "genre: education"),
+    *("people & blogs", "film & animation", "howto & style", "science & technology"),
+    *("news & politics", "travel & events", "autos & vehicles", "pets & animals"),
+    "nonprofits & activism",
+)
 
 
 @lru_cache(2**14)

@@ -14,8 +14,12 @@ from rich.console import Console
 from rich.progress import track
 
 from smlentf.core.errors import SmlentfError
-from smlentf.core.gc_tuning import collect_seldom
-from smlentf.core.platforms import MOST_WORKERS, children_on_one_thread, interrupts_held
+from smlentf.core.platforms import (
+    MOST_WORKERS,
+    children_on_one_thread,
+    collect_seldom,
+    interrupts_held,
+)
 from smlentf.core.progress import counted, progress
 
 Result = TypeVar("Result")

@@ -1,6 +1,8 @@
 """Keep in one place all that differs between Linux, macOS and Windows."""
 
+import atexit
 import ctypes
+import gc
 import glob
 import os
 import re
@@ -273,3 +275,12 @@ def check_workflow_can_run() -> None:
             "The workflow needs a Unix shell, so on Windows use WSL: run `wsl --install`, and "
             "install smlentf there. Every other command works here."
         )
+
+
+def collect_seldom() -> None:
+    """Collect garbage rarely: the libraries' objects live to the end, so scans find nothing.
+
+    Scanning while they load, and again at exit, would cost as much as analysing two tracks.
+    """
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from smlentf.core.placeholders import PLACEHOLDERS
+from smlentf.core.names import PLACEHOLDERS
 
 PRESETS = ("demo", "cal500", "magnatagatune", "mtg-jamendo")
 Ranking = Literal["distinctive", "likely"]
@@ -30,7 +30,7 @@ Metric = Literal[
 
 
 class Setting:
-    """Annotates a field with its meaning, and with limits in the words of JSON Schema.
+    """Annotates a field with its meaning, and with limits as `msgspec.Meta` takes them.
 
     A `local` setting describes this machine, so it is kept out of models. A `path` is local too,
     and is made absolute.
@@ -55,7 +55,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "The tagged music: a table, a folder, a playlist or a player's export. It may also be "
             "the name of a preset: demo, cal500, magnatagatune or mtg-jamendo.",
             local=True,
-            minLength=1,
+            min_length=1,
         ),
     ] = "demo"
     more_sources: Annotated[
@@ -69,7 +69,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "The collection's name in captions and in the report. If it is null, the table's "
             "folder and file name are used.",
-            minLength=1,
+            min_length=1,
         ),
     ] = None
     results: Annotated[
@@ -109,10 +109,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = "top50tags"
     jamendo_split: Annotated[
         int,
-        Setting("Which of mtg-jamendo's five splits to use, from 0 to 4.", minimum=0, maximum=4),
+        Setting("Which of mtg-jamendo's five splits to use, from 0 to 4.", ge=0, le=4),
     ] = 0
     demo_tracks: Annotated[
-        int, Setting("The number of pieces in the synthetic demo.", minimum=6, maximum=10_000)
+        int, Setting("The number of pieces in the synthetic demo.", ge=6, le=10_000)
     ] = 100
     tag_columns: Annotated[
         tuple[str, ...],
@@ -126,7 +126,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "The text between the tags in a cell. With `auto`, it is a semicolon if the column "
             "has any, and otherwise the separator that the column does have.",
-            minLength=1,
+            min_length=1,
         ),
     ] = "auto"
     value_separator: Annotated[
@@ -136,15 +136,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "null, they are separate values where the format allows, and are otherwise joined by "
             "a semicolon.",
             local=True,
-            minLength=1,
+            min_length=1,
         ),
     ] = None
     tag_threshold: Annotated[
         float,
         Setting(
             "If your table grades its tags from 0 to 1, a tag counts as true from this grade up.",
-            exclusiveMinimum=0,
-            maximum=1,
+            gt=0,
+            le=1,
         ),
     ] = 0.5
     tag_aliases: Annotated[
@@ -156,7 +156,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     placeholders: Annotated[
         tuple[str, ...],
         Setting(
-            "The artists, albums and tags that are read as blank. An empty list turns this off."
+            "The artists, albums and tags that are read as blank. One such as `genre: music` holds "
+            "in that field alone. An empty list turns this off."
         ),
     ] = PLACEHOLDERS
     playlists: Annotated[
@@ -194,17 +195,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "Where another machine's folders are on this one, such as {'C:\\Music': /mnt/music}.",
             path=True,
-            minLength=1,
+            min_length=1,
         ),
     ] = {}
     min_tag_tracks: Annotated[
-        int, Setting("Tags that have fewer tracks than this are left out.", minimum=1)
+        int, Setting("Tags that have fewer tracks than this are left out.", ge=1)
     ] = 1
     top_tags: Annotated[
         int | None,
-        Setting(
-            "Only this many of the commonest tags are kept. If it is null, all are.", minimum=2
-        ),
+        Setting("Only this many of the commonest tags are kept. If it is null, all are.", ge=2),
     ] = None
     skip_bad_tracks: Annotated[
         bool,
@@ -219,20 +218,20 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "The number of folds in the cross-validation. Each artist's tracks stay in one "
             "fold, except in cal500. If the table has a column `fold` or `split`, that is used "
             "instead.",
-            minimum=2,
-            maximum=100,
+            ge=2,
+            le=100,
         ),
     ] = 10
     seed: Annotated[
         int,
-        Setting("The seed for the folds and for every random start.", minimum=0, maximum=2**32 - 1),
+        Setting("The seed for the folds and for every random start.", ge=0, le=2**32 - 1),
     ] = 0
     repeats: Annotated[
         int,
         Setting(
             "How many times to cross-validate. The second time uses seed + 1, and so on.",
-            minimum=1,
-            maximum=100,
+            ge=1,
+            le=100,
         ),
     ] = 1
 
@@ -241,7 +240,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "The systems to compare. `all` stands for every system that needs no download. A name "
             "such as smlentf+kernel gives a system another annotator.",
-            minItems=1,
+            min_length=1,
         ),
     ] = ("smlentf", "mle", "frequent", "random", "upper-bound")
     variants: Annotated[
@@ -263,8 +262,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         tuple[int, ...],
         Setting(
             "The values to try for k, the number of dimensions of an embedding.",
-            minItems=1,
-            minimum=1,
+            min_length=1,
+            ge=1,
         ),
     ] = (
         10,
@@ -280,8 +279,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         tuple[float, ...],
         Setting(
             "Further values of lambda to try. Each adds a system, such as smlentf@5.",
-            minimum=0,
-            maximum=100_000,
+            ge=0,
+            le=100_000,
         ),
     ] = ()
     model_system: Annotated[
@@ -307,7 +306,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "How many tracks one job analyses. With `auto`, that is one. It rises to as many as "
             "100 if you have more than about 200 tracks, or use MFCCs or the networks.",
-            minimum=1,
+            ge=1,
         ),
     ] = "auto"
     excerpt_seconds: Annotated[
@@ -315,7 +314,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "Only this many seconds from the middle of each track are analysed. If it is null, "
             "the whole track is.",
-            minimum=3,
+            ge=3,
         ),
     ] = None
     listen_seconds: Annotated[
@@ -324,18 +323,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "Only this many seconds of each track are decoded, in evenly spaced parts. If it is "
             "null, the whole track is. Unless you set it, experiments hear everything, and "
             "taggers and models hear 60 seconds.",
-            minimum=15,
+            ge=15,
         ),
     ] = None
     beta: Annotated[
-        float, Setting("The weight of the l1 graph W2 in the matrix M.", minimum=0, maximum=100_000)
+        float, Setting("The weight of the l1 graph W2 in the matrix M.", ge=0, le=100_000)
     ] = 0.5
     l1_solver: Annotated[
         L1Solver,
         Setting(
-            "The solver for the l1 problems. `auto` chooses between our interior-point and "
-            "active-set methods, `active-set` uses only the second, and `cvxpy` is the slow "
-            "reference."
+            "The solver for the l1 problems. `auto` is our `active-set` method, and `cvxpy` is the "
+            "slow reference."
         ),
     ] = "auto"
     projection: Annotated[
@@ -350,7 +348,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         Setting(
             "How many tags each track is given in a comparison. A trained model gives no more "
             "than your tracks have on average, unless you set this yourself.",
-            minimum=1,
+            ge=1,
         ),
     ] = 10
     ranking: Annotated[
@@ -371,8 +369,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         float,
         Setting(
             "A model fills in a tag only where it expects to be right this often.",
-            exclusiveMinimum=0,
-            exclusiveMaximum=1,
+            gt=0,
+            lt=1,
         ),
     ] = 0.8
     figure_precision: Annotated[

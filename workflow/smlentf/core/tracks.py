@@ -87,7 +87,7 @@ class Track(msgspec.Struct, frozen=True, dict=True, omit_defaults=True):
 
 @dataclass
 class Collection:
-    """Holds the tracks that can be learned from, and what was found while reading them."""
+    """Holds what some sources list, the tracks that can be learned from, and notes on both."""
 
     source: str
     tracks: list[Track] = field(default_factory=list)  # Those with a tag or a no, in order of id.
@@ -108,6 +108,9 @@ class Collection:
     answers_digest: str = ""  # A hash of the answers that were read, if there were any.
     # The heading that a table gives each field or name, and what joins the tags under it.
     columns: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # What the sources list, before `assemble`. These may repeat a track, or have no tags.
+    entries: list[Track] = field(default_factory=list)
+    row_per_tag: bool = False  # Whether it is usual for entries to repeat a track.
 
     def field_of(self, tag: str) -> str:
         return self.fields.get(name_key(tag), "")
@@ -158,11 +161,3 @@ class Collection:
         gone = [(track, causes[track.id]) for track in self.tracks if track.id in causes]
         vocabulary = [tag for tag in self.vocabulary if tag in used]
         return replace(self, tracks=kept, vocabulary=vocabulary, left_out=self.left_out + gone)
-
-
-class Source(NamedTuple):
-    """Holds a table, a folder, a playlist or an export, before it is made a collection."""
-
-    about: Collection  # It has no tracks yet.
-    entries: list[Track]  # They may repeat a track, or have no tags.
-    row_per_tag: bool = False

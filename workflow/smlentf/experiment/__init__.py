@@ -1,1 +1,1 @@
-"""Folds, cross-validation, metrics and comparisons."""
+"""Make folds, cross-validate, measure, compare and report."""

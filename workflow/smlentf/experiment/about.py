@@ -7,9 +7,9 @@ from typing import Self
 import msgspec
 
 from smlentf.core.errors import DamagedError
+from smlentf.core.files import write_text
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
-from smlentf.io.files import write_text
 
 
 class AboutCollection(msgspec.Struct, frozen=True):

@@ -1,40 +1,81 @@
 """Find every problem in a collection or a folder, before a long run."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
+from smlentf.audio.sound import open_audio
 from smlentf.core.arrays import Views, stack
 from smlentf.core.errors import AudioError, Failure, SmlentfError
+from smlentf.core.files import stamp
+from smlentf.core.names import name_key
 from smlentf.core.parallel import for_each
+from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
-from smlentf.datasets.prepare import prepared
 from smlentf.experiment.synonyms import Synonyms, find_synonyms
-from smlentf.io.audio.sound import open_audio
-from smlentf.io.files import stamp
-from smlentf.io.index import file_index, file_tags, recording_of
-from smlentf.io.scan import Scan
-from smlentf.io.source_kinds import kind_of
-from smlentf.library.copies import find_copies
-from smlentf.library.labels import FieldReader
+from smlentf.library.features import look_up
+from smlentf.library.index import duration, file_index, recording_of
 from smlentf.library.library import Library
-from smlentf.library.sources import sources_to_tag
+from smlentf.library.scan import Scan, kind_of
 from smlentf.library.store import is_stored
+from smlentf.method.features.cortical import Cortical
+from smlentf.method.parts import FeatureTable
 from smlentf.systems import registry
-from smlentf.systems.builtin.features import Cortical
-from smlentf.systems.parts import FeatureTable
 from smlentf.systems.selection import choose_systems, reading_notes
 from smlentf.systems.system import audio_features, features_named, table_names
 
+SAME_SECONDS = 2.0  # Two encodings of one recording differ in length by no more.
 _WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
 _OPENING_SECONDS = 5
 
 
+def _groups(pairs: Iterable[tuple[Hashable, str]]) -> list[list[str]]:
+    """Return the paths that share a key, wherever there are several."""
+    by_key = defaultdict(list)
+    for key, path in pairs:
+        by_key[key].append(path)
+    return [paths for paths in by_key.values() if len(paths) > 1]
+
+
+def find_copies(tracks: Sequence[Track]) -> list[list[str]]:
+    """Group the files with the same audio, or with the same artist, title and length."""
+    by_path, seconds = {track.path: track for track in tracks if track.path}, {}
+    for path in progress(by_path, len(by_path), "Looking for copies"):
+        with suppress(AudioError):
+            seconds[path] = duration(path)
+    # Only a file that is about as long as another needs to be read whole.
+    alike = [
+        path
+        for paths in _groups((round(own, 1), path) for path, own in seconds.items())
+        for path in paths
+    ]
+    hashes = [(recording_of(path), path) for path in progress(alike, len(alike), "Comparing audio")]
+    links = [
+        pair for paths in _groups(each for each in hashes if each[0]) for pair in pairwise(paths)
+    ]
+    named = [by_path[path] for path in sorted(seconds, key=seconds.__getitem__)]
+    keys = (
+        ((name_key(t.artist), name_key(t.title)), t.path) for t in named if t.artist and t.title
+    )
+    for paths in _groups(keys):
+        links += [(a, b) for a, b in pairwise(paths) if seconds[b] - seconds[a] <= SAME_SECONDS]
+    group_of = {path: [path] for pair in links for path in pair}
+    for one, other in links:
+        if (kept := group_of[one]) is not (joined := group_of[other]):
+            kept += joined
+            group_of.update(dict.fromkeys(joined, kept))
+    return sorted({id(group): sorted(group) for group in group_of.values()}.values())
+
+
 @dataclass
 class Findings:
+    scan: Scan | None = None  # What the folders hold, unless the source is a table for a run.
+    collection: Collection | None = None  # The tagged tracks, if any source can have some.
     warnings: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # Any of these would stop a command.
     synonyms: list[Synonyms] = field(default_factory=list)
@@ -112,70 +153,76 @@ def _missing_rows(collection: Collection, settings: Settings) -> list[str]:
     for name in (*registry.names("features", with_plugins=False), *table_names(settings)):
         part = features_named(name, settings)
         if isinstance(part, FeatureTable) and not part.lacks():
-            found = part.look_up(collection.tracks, collection.folder)
+            found = look_up(part, collection.tracks, collection.folder)
             lines += [f"{each}." for each in found if isinstance(each, Failure)]
     return lines
 
 
-def check_collection(
-    settings: Settings, thorough: bool, cores: int, listens: bool = False
-) -> tuple[Collection, Findings]:
+def _check_for_a_run(collection: Collection, settings: Settings, found: Findings) -> bool:
+    """Check the systems, tables of features and folds, and tell whether any system needs audio."""
     from smlentf.experiment.folds import make_folds  # The workers need no SciPy.
 
-    library = Library.to_learn(prepared(settings), cores)
-    collection = library.collection
-    found = Findings(list(collection.notes), list(collection.problems))
-    found.synonyms = _synonyms(library, listens or thorough, found.warnings)
-    bad_tracks = found.warnings if settings.skip_bad_tracks else found.problems
     needs_audio = collection.has_audio
     try:
         if collection.tracks:
-            systems = choose_systems(collection, settings, found.warnings.append)
-            if (
-                "systems" not in settings.given
-            ):  # The user may mean to train, and run none of these.
-                idle = reading_notes(systems, collection)
-                found.warnings[:] = [note for note in found.warnings if note not in idle]
-            needs_audio = any(each.needs_audio for each in systems)
+            notes: list[str] = []
+            systems = choose_systems(collection, settings, notes.append)
+            # Someone who names no systems may mean to train, and to run none of these.
+            idle = [] if "systems" in settings.given else reading_notes(systems, collection)
+            found.warnings += [note for note in notes if note not in idle]
+            needs_audio = any(system.needs_audio for system in systems)
+            bad_tracks = found.warnings if settings.skip_bad_tracks else found.problems
             bad_tracks += _missing_rows(collection, settings)
         if len(collection.tracks) > 1:
             found.warnings += make_folds(collection, settings).notes
     except SmlentfError as error:
         found.problems.append(str(error))
-    if needs_audio:
+    return needs_audio
+
+
+def _readable(library: Library, unusable: Sequence[tuple[Track, str]]) -> list[Path]:
+    """Return the sources that may have tags. A file with an unknown suffix was taken for audio."""
+    failed = {name for name, _ in library.failures} | {track.id for track, _ in unusable}
+    known = (path for path in library.sources if kind_of(path) == kind_of(path, "files"))
+    return [path for path in known if str(path) not in failed]
+
+
+def check_library(library: Library, thorough: bool, listens: bool = False) -> Findings:
+    """Check a library's files, and then its tags.
+
+    A lone table or a preset must be fit for a run. Other sources may be there only to be tagged,
+    so their tags can give only warnings.
+    """
+    settings, found = library.settings_as_given, Findings()
+    is_for_a_run = len(library.sources) == 1 and bool(
+        settings.preset or kind_of(library.sources[0]) == "table"
+    )
+    if is_for_a_run:
+        collection = library.training.collection
+        found.warnings, found.problems = list(collection.notes), list(collection.problems)
         # A table's untagged tracks stop no training, but are the ones to be filled in.
         untagged = [] if settings.preset else [track for track, _ in collection.left_out]
-        tracks, left_out = collection.tracks + untagged, {track.id for track in untagged}
-        for track, line in _unusable_files(tracks, thorough, cores, found.warnings):
-            (found.warnings if track.id in left_out else bad_tracks).append(line)
-        found.copies = find_copies(tracks)
-    return collection, found
+        needs_audio = _check_for_a_run(collection, settings, found)
+        tracks = collection.tracks + untagged if needs_audio else []
+        harmless = {track.id for track in (tracks if settings.skip_bad_tracks else untagged)}
+    else:
+        found.scan, tracks, harmless = library.scan, library.tracks, set()
+        found.warnings = list(library.about.notes)
+        found.problems = [f"{failure}." for failure in library.failures]
 
+    unusable = _unusable_files(tracks, thorough, library.cores, found.warnings)
+    for track, line in unusable:
+        (found.warnings if track.id in harmless else found.problems).append(line)
+    found.copies = find_copies(tracks)
 
-def check_library(
-    sources: Sequence[Path], settings: Settings, thorough: bool, cores: int, listens: bool = False
-) -> tuple[Scan, Collection | None, Findings]:
-    """Check folders, playlists and exports, which need no tags if they are to be tagged."""
-    source, scan = sources_to_tag(sources, settings)
-    found = Findings(source.about.notes, [f"{failure}." for failure in scan.failures])
-    unusable = _unusable_files(scan.tracks, thorough, cores, found.warnings)
-    found.problems += [line for _, line in unusable]
-    failed = {path for path, _ in scan.failures} | {track.id for track, _ in unusable}
-    # A file with an unknown suffix has been taken for audio, and has no tags to read.
-    good = [
-        each
-        for each in sources
-        if kind_of(each) == kind_of(each, "files") and str(each) not in failed
-    ]
-    reader = FieldReader((), settings)
-    found.copies = find_copies([reader.with_file_tags(t, file_tags(t.path)) for t in scan.tracks])
-    if not good:
-        return scan, None, found
-    first, *others = (str(each.absolute()) for each in good)
-    named = settings.changed({"collection": first, "more_sources": others})
-    library = Library.to_learn(named, cores)
-    found.warnings += library.about.notes  # What was read matters even if it left no tags.
-    if (collection := library.collection).tracks:
-        found.warnings += collection.notes + collection.problems
-        found.synonyms = _synonyms(library, listens or thorough, found.warnings)
-    return scan, collection, found
+    if not is_for_a_run:
+        if not (sources := _readable(library, unusable)):
+            return found
+        library = Library.open(settings, sources, library.cores)
+        found.warnings += library.training.about.notes  # These matter even if no tag is left.
+    found.collection = collection = library.training.collection
+    if collection.tracks:
+        if not is_for_a_run:
+            found.warnings += collection.notes + collection.problems
+        found.synonyms = _synonyms(library.training, listens or thorough, found.warnings)
+    return found

@@ -10,8 +10,8 @@ from smlentf.core.arrays import Labels, Scores, State, TestFold, Views, take
 from smlentf.core.progress import progress
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.scores import NO_K, FoldScores
+from smlentf.method.parts import Control
 from smlentf.systems.fitting import field_by_field, fit_basis, fit_system, held_out_merit, predict
-from smlentf.systems.parts import Control
 from smlentf.systems.system import System
 
 

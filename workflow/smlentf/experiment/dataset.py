@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Labels, TrainingContext
-from smlentf.core.labelling import context_of, field_numbers
+from smlentf.core.arrays import Array, Labels, TrainingContext, context_of, field_numbers
 from smlentf.core.names import name_key
 from smlentf.core.tracks import Collection
-from smlentf.io.parquet import read_columns, read_note, write_columns
+from smlentf.library.parquet import read_columns, read_note, write_columns
 
 TRAIN_ONLY, UNUSED = -1, -2  # In place of a fold, for the train and validation parts of a split.
 

@@ -9,9 +9,9 @@ import numpy as np
 from smlentf.core.arrays import Array
 from smlentf.core.names import name_key
 from smlentf.core.progress import progress
-from smlentf.core.ranking import average_precision, precision_at, roc_auc, where_known
 from smlentf.core.tracks import Track
 from smlentf.experiment.metrics import METRICS, fold_metrics
+from smlentf.method.ranking import average_precision, precision_at, roc_auc, where_known
 
 _RESAMPLES = 200
 

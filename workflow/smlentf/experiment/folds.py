@@ -11,13 +11,13 @@ from scipy.sparse.csgraph import connected_components
 
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
-from smlentf.core.group_folds import group_folds
+from smlentf.core.files import stamp
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
-from smlentf.io.files import stamp
-from smlentf.io.index import bytes_hash
+from smlentf.library.index import bytes_hash
+from smlentf.method.holdout import group_folds
 
 _SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
 _LARGEST_SHARE = 2 / 3

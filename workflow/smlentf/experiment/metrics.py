@@ -6,15 +6,15 @@ from functools import partial
 import numpy as np
 
 from smlentf.core.arrays import Array
-from smlentf.core.ranking import (
+from smlentf.experiment.scores import FoldScores
+from smlentf.method.ranking import (
     average_precision,
-    best_first,
     precision_at,
     ratio,
     roc_auc,
+    top_tags,
     where_known,
 )
-from smlentf.experiment.scores import FoldScores
 
 POOLED_AP = "average_precision_pooled"
 ADDED_METRICS = ("precision_present", "f1_predicted", "f1_present", "precision_at_10", POOLED_AP)
@@ -47,13 +47,6 @@ HEADINGS = {
 }
 _COUNTS = ("tags_never_predicted", "tags_absent", "tags_with_one_class")
 _RELIABILITY_EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
-
-
-def top_tags(scores: Array, count: int) -> Array:
-    """True for each track's `count` best tags; never for one that was not in training."""
-    chosen = np.zeros(scores.shape, bool)
-    np.put_along_axis(chosen, best_first(scores)[:, :count], True, axis=1)
-    return chosen & (scores > -np.inf)
 
 
 def _mean(values: Array) -> float:

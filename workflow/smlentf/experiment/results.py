@@ -7,14 +7,15 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
+from smlentf.core import migrations
+from smlentf.core.files import atomic
 from smlentf.core.settings import Settings
 from smlentf.experiment.about import About
 from smlentf.experiment.metrics import BOTH_RANKINGS, METRICS, POOLED_AP
 from smlentf.experiment.scores import NO_K
 from smlentf.experiment.summary import best_rows, compare, summarise
-from smlentf.io.files import atomic
-from smlentf.io.parquet import checked
-from smlentf.io.tables.escaping import write_csv
+from smlentf.library.parquet import checked
+from smlentf.library.tables.escaping import write_csv
 from smlentf.systems.system import label
 
 _TABLES = ("folds", "tags", "reliability")
@@ -81,14 +82,7 @@ class Results:
     def load(cls, folder: Path, name: str | None = None) -> "Results":
         """`name` replaces the collection's. The demo's always says that it is synthetic."""
         folds, tags, reliability = (_read(folder / f"metrics/{name}.parquet") for name in _TABLES)
-        # An earlier release stored fewer columns.
-        absent = {"repeat": 0, "test_set": folds.fold, "chosen": False}
-        absent |= dict.fromkeys((*METRICS, *BOTH_RANKINGS), float("nan"))
-        folds = folds.assign(**{key: value for key, value in absent.items() if key not in folds})
-        if folds[POOLED_AP].isna().all() and "average_precision" in tags:
-            pooled = tags.groupby(["system", "k"]).average_precision.mean().rename(POOLED_AP)
-            first = folds.drop_duplicates(["system", "k"])[["system", "k"]]
-            folds[POOLED_AP] = first.join(pooled, on=["system", "k"])[POOLED_AP]  # With no spread.
+        folds = migrations.fold_metrics(folds, tags, (*METRICS, *BOTH_RANKINGS))
         about = About.load(folder / "metrics/about.json")
         if name:
             name = f"{name} (synthetic)" if about.preset == "demo" else name

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from smlentf.core.arrays import Array, Scores
-from smlentf.io.parquet import read_columns, read_note, write_columns
+from smlentf.library.parquet import read_columns, read_note, write_columns
 
 NO_K = 0  # For a system with no embedding.
 _LOWEST = float(np.finfo(np.float32).min)  # It is stored for -inf, which scikit-learn rejects.

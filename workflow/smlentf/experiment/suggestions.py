@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from smlentf.core.ranking import percentiles, ratio, roc_auc, where_known
 from smlentf.experiment.metrics import pooled, pooled_known, pooled_probability
 from smlentf.experiment.scores import FoldScores
+from smlentf.method.ranking import percentiles, ratio, roc_auc, where_known
 
 MISSING, WRONG = "probably missing", "looks wrong"
 _TRUSTED_AUC, _TRUSTED_TRACKS = 0.7, 5

@@ -1,16 +1,20 @@
-"""Find tags that may be one: by their spelling, their artists and their sound."""
+"""Find tags that may be one, by spelling, artists and sound, and propose aliases for them."""
 
+import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import yaml
 
-from smlentf.core.arrays import Array, Views
-from smlentf.core.labelling import context_of
+from smlentf.core.arrays import Array, Views, context_of
+from smlentf.core.files import write_text
 from smlentf.core.names import name_key
+from smlentf.core.settings import TAG_SETTINGS, Settings
 from smlentf.core.tracks import PLAYLIST, Collection, Track
 
 Listen = Callable[[Sequence[Track]], tuple[list[Track], Views]]
@@ -21,6 +25,7 @@ _MOST_TAGS, _TRACKS_OF_A_TAG, _MOST_HEARD = 300, 40, 3000
 _ONE_VALUE = 1.2  # Tags a track. Where tracks have several, tags that go together are no synonyms.
 _FEWEST_PAIRS = 50  # Of tracks, to judge a likeness of sound by.
 _RELATED, _SHARED, _ALIKE, _DISTINCT = 0.3, 0.25, 0.6, 0.3
+_HEAD = "# Aliases that `smlentf check` proposes. Remove or change any line that you disagree with."
 
 
 class Synonyms(NamedTuple):
@@ -81,7 +86,7 @@ def _sound(tracks: Sequence[Track], tags: list[str], listen: Listen) -> tuple[Ar
 
     Only pairs by different artists count, since one artist's tracks are alike under any tag.
     """
-    from smlentf.annotation.similarity import fit_space, kernel, place
+    from smlentf.method.annotation.similarity import fit_space, kernel, place
 
     random, rows = np.random.default_rng(0), set()
     for column in context_of(tracks, tags, {}).positive.T:
@@ -182,3 +187,26 @@ def find_synonyms(collection: Collection, listen: Listen) -> list[Synonyms]:
             groups = _merged(groups[:_MOST_TAGS], tracks, listen) + groups[_MOST_TAGS:]
         found += [_named(group, counts) for group in groups if len(group.tags) > 1]
     return found
+
+
+def _entry(old: str, new: str) -> str:
+    plain = yaml.safe_dump({old: new or None}, allow_unicode=True, width=10_000).rstrip("\n")
+    return f"  {plain}" if "\n" not in plain else f"  {json.dumps(old)}: {json.dumps(new)}"
+
+
+def alias_lines(groups: Sequence[Synonyms], given: Mapping[str, str]) -> Iterator[str]:
+    """Yield the setting `tag_aliases`, with the aliases in force and then each group's."""
+    yield "tag_aliases:"
+    yield from (_entry(old, new) for old, new in given.items())
+    for (best, *others), reasons in groups:
+        yield f"  # By {', '.join(reasons)}:"
+        yield from (_entry(tag, best) for tag in others)
+
+
+def write_aliases(path: Path, groups: Sequence[Synonyms], settings: Settings) -> None:
+    """Write the aliases, after any other settings that decided which tags were found."""
+    names = {*TAG_SETTINGS, "min_tag_tracks", "top_tags"}.intersection(settings.given)
+    others = json.loads(json.dumps(settings.pick(*names - {"tag_aliases"})))
+    body = yaml.safe_dump(others, allow_unicode=True) if others else ""
+    body += "".join(f"{line}\n" for line in alias_lines(groups, settings.tag_aliases))
+    write_text(path, f"{_HEAD}\n{body}")

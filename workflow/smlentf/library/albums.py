@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from smlentf.core.aliases import Aliases
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Track
-from smlentf.io.index import file_tags
-from smlentf.io.paths import is_audio
-from smlentf.io.tags.content import Mark
-from smlentf.io.tags.words import Held
+from smlentf.library.aliases import Aliases
+from smlentf.library.index import file_tags
+from smlentf.library.paths import is_audio
+from smlentf.tagfile.content import Mark
+from smlentf.tagfile.words import Held
 
 _DISC = re.compile(r"\b(cd|dis[ck]|disque|side)[ _.-]*(\d+|[a-d]|one|two)(\b|_)", re.IGNORECASE)
 _GUEST = re.compile(r" [(\[]?(feat|ft|featuring)\b.*")

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Segment, Views, joined_views
 from smlentf.core.errors import AudioError
-from smlentf.systems.parts import FeatureSet
+from smlentf.method.parts import FeatureSet
 
 if TYPE_CHECKING:
-    from smlentf.io.audio.sound import Audio
+    from smlentf.audio.sound import Audio
 
 SIGNAL_VERSION = 1
 """Raise it when decoding, mixing or the rule for silence changes what feature sets are given."""
@@ -68,7 +68,7 @@ def analyse(
 
     With `in_windows`, the segments are short windows, and the track has no views of its own.
     """
-    from smlentf.io.audio.sound import open_array, open_audio  # Stored features need no decoder.
+    from smlentf.audio.sound import open_array, open_audio  # Stored features need no decoder.
 
     excerpt, listen, analyses = parts[0].excerpt_seconds, parts[0].listen_seconds, []
     if in_windows:

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from smlentf.core.aliases import Aliases
+from smlentf.core.cache import data_folder
 from smlentf.core.errors import SmlentfError, some
+from smlentf.core.files import digest, write_text
 from smlentf.core.names import name_key
 from smlentf.core.platforms import real_path
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import TAUGHT, Label, Source, Track
-from smlentf.io.cache import data_folder
-from smlentf.io.decisions import Answer, read_answers
-from smlentf.io.files import digest, write_text
-from smlentf.io.index import recording_of
-from smlentf.io.paths import locate
-from smlentf.io.tags.content import Applied
+from smlentf.core.tracks import TAUGHT, Collection, Label, Track
+from smlentf.library.aliases import Aliases
+from smlentf.library.decisions import Answer, read_answers
+from smlentf.library.index import recording_of
+from smlentf.library.paths import locate
+from smlentf.tagfile.content import Applied
 
 
 def answers_file(settings: Settings, model: Path) -> Path:
@@ -116,9 +116,10 @@ def answered(track: Track, answers: Iterable[Answer], settings: Settings) -> Tra
     return replace(track, labels=(*track.labels, *labels), blank=blank)
 
 
-def with_taught_fields(source: Source, answers: Sequence[Answer], file: Path) -> Source:
+def with_taught_fields(
+    about: Collection, entries: list[Track], answers: Sequence[Answer], file: Path
+) -> list[Track]:
     """Give each tag that only answers have a field of its own, which is blank in every track."""
-    about, entries, _ = source
     labels = [each for track in entries for each in track.answers.values()]
     keys = sorted({name_key(each.tag) for each in labels if each.is_true} - about.fields.keys())
     taught = {key: f"{TAUGHT} {key}" for key in keys}
@@ -130,4 +131,4 @@ def with_taught_fields(source: Source, answers: Sequence[Answer], file: Path) ->
     about.notes.append(f"{len(labels)} answer(s) from {file.name} are used.")
     about.answers_digest = answers_digest(answers)
     blanks = {blank: blank.union(taught.values()) for blank in {each.blank for each in entries}}
-    return source._replace(entries=[replace(each, blank=blanks[each.blank]) for each in entries])
+    return [replace(each, blank=blanks[each.blank]) for each in entries]

@@ -5,14 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from smlentf.core.arrays import joined_views
+import numpy as np
+
+from smlentf.core.arrays import Views, joined_views, prefixed, stack
 from smlentf.core.errors import AudioError, Failure
+from smlentf.core.npz import save_arrays
 from smlentf.core.parallel import for_each
 from smlentf.core.tracks import Track
-from smlentf.io.index import FileRecord, audio_hash, duration, file_index
 from smlentf.library.analysis import Analysis, TrackFeatures
+from smlentf.library.index import FileRecord, audio_hash, duration, file_index
 from smlentf.library.store import is_stored, stored_analyses
-from smlentf.systems.parts import Features, FeatureSet, FeatureTable
+from smlentf.method.parts import Features, FeatureSet, FeatureTable
 
 log = logging.getLogger(__name__)
 
@@ -50,12 +53,19 @@ def analyses(
         index.save()
 
 
+def look_up(table: FeatureTable, tracks: Sequence[Track], folder: Path) -> list[Views | Failure]:
+    """Return each track's row of a table of features, or why it has none."""
+    from smlentf.library.tables.numbers import read_embeddings  # It needs pandas.
+
+    return read_embeddings(Path(table.file() or ""), tracks, folder, table.path_prefixes)
+
+
 def track_features(
     parts: Sequence[Features], tracks: Sequence[Track], folder: Path, cores: int
 ) -> Iterator[TrackFeatures | Failure]:
     """Yield each track's features, or why it has none. The tracks' table is in `folder`."""
     sets = [part for part in parts if isinstance(part, FeatureSet)]
-    tables = {p.name: p.look_up(tracks, folder) for p in parts if isinstance(p, FeatureTable)}
+    tables = {p.name: look_up(p, tracks, folder) for p in parts if isinstance(p, FeatureTable)}
     analysed = analyses(sets, [t.path for t in tracks], cores) if sets else ([] for _ in tracks)
     for row, found in enumerate(analysed):
         views = {name: rows[row] for name, rows in tables.items()}
@@ -72,3 +82,16 @@ def track_features(
             yield TrackFeatures(
                 joined_views([part.name for part in parts], [good[p.name] for p in parts]), segments
             )
+
+
+def write_shard(path: str, part: Features, tracks: Sequence[Track], folder: Path) -> None:
+    """Write each track's features, or why it has none. The tracks' table is in `folder`."""
+    good, bad = {}, []
+    for found, track in zip(track_features([part], tracks, folder, 1), tracks):
+        if isinstance(found, Failure):
+            log.info("%s", found)
+            bad.append((track.id, *found))
+        else:
+            good[track.id] = found.views
+    views = prefixed("views", stack(list(good.values()))) if good else {}
+    save_arrays(path, {"tracks": np.array(list(good), str), "bad": np.array(bad, str), **views})

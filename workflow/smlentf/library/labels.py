@@ -5,14 +5,14 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from smlentf.core.aliases import Aliases
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import FIELDS, USUAL_FIELDS, Label, Track
-from smlentf.io.index import KnownTags
-from smlentf.io.tables.labels import field_named, overruled_by
-from smlentf.io.tags.content import Mark
-from smlentf.io.tags.words import split_guesses
+from smlentf.library.aliases import Aliases
+from smlentf.library.index import KnownTags
+from smlentf.library.tables.labels import field_named, overruled_by
+from smlentf.tagfile.content import Mark
+from smlentf.tagfile.words import split_guesses
 
 
 @cache

@@ -11,9 +11,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Segment, State
-from smlentf.core.assembly import assemble
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean
 from smlentf.core.facts import NUMERIC, is_readable, usual_name
+from smlentf.core.files import digest
 from smlentf.core.names import name_key
 from smlentf.core.platforms import real_path
 from smlentf.core.progress import progress
@@ -25,13 +25,16 @@ from smlentf.core.tracks import (
     USUAL_FIELDS,
     Collection,
     Label,
-    Source,
     Track,
     home_of,
 )
-from smlentf.io.decisions import Answer
-from smlentf.io.files import digest
-from smlentf.io.index import (
+from smlentf.library import answers, readers
+from smlentf.library.albums import Albums
+from smlentf.library.analysis import TrackFeatures, joined_windows
+from smlentf.library.assembly import assemble
+from smlentf.library.decisions import Answer
+from smlentf.library.features import analyses, track_features
+from smlentf.library.index import (
     FileRecord,
     KnownTags,
     file_index,
@@ -39,19 +42,14 @@ from smlentf.io.index import (
     recording_of,
     store_folder,
 )
-from smlentf.io.source_kinds import kind_of
-from smlentf.io.tables.cells import column_key
-from smlentf.io.tables.labels import field_named
-from smlentf.io.tags.content import Applied
-from smlentf.library import answers, guesses
-from smlentf.library.albums import Albums
-from smlentf.library.analysis import TrackFeatures, joined_windows
-from smlentf.library.features import analyses, track_features
 from smlentf.library.labels import FieldReader, chosen_fields
-from smlentf.library.score_cache import Compute, cached_rows, joined
-from smlentf.library.sources import sources_to_learn, sources_to_tag
-from smlentf.library.store import cache_key, is_stored
-from smlentf.systems.parts import Features, FeatureSet
+from smlentf.library.scan import Scan, kind_of
+from smlentf.library.sources import source_paths, sources_to_learn, sources_to_tag
+from smlentf.library.store import Compute, cache_key, cached_rows, is_stored, joined
+from smlentf.library.tables.cells import column_key
+from smlentf.library.tables.labels import field_named
+from smlentf.method.parts import Features, FeatureSet
+from smlentf.tagfile.content import Applied
 
 log = logging.getLogger(__name__)
 _MOST_PROBLEMS = 50
@@ -66,73 +64,106 @@ def _sets(parts: Sequence[Features]) -> list[FeatureSet]:
 class Library:
     """Holds the tracks of some sources. A track that cannot be used joins `failures`."""
 
-    def __init__(self, source: Source, settings: Settings, cores: int = 1) -> None:
-        self.settings, self.about, self.cores = settings, source.about, cores
+    def __init__(self, listed: Collection | None, settings: Settings, cores: int = 1) -> None:
+        """Hold the tracks that are `listed`, or else those of the sources that `open` names."""
+        self.settings = self.settings_as_given = settings
+        self.cores = cores
         self.sources: Sequence[Path] = ()
-        self.failures: list[Failure] = []
         self.answers = answers.load_answers(settings)
-        self._entries, self._row_per_tag = source.entries, source.row_per_tag
-        self._is_examined = False
-        self._records: list[FileRecord] = []
         self.file_tags: dict[str, KnownTags] = {}  # Those of each track's file, by the track's id.
         self.file_fields: list[str] = []  # The fields of the files that are read as tags.
+        self._listed, self._scan = listed, Scan()
+        self._is_examined = False
+        self._records: list[FileRecord] = []
         self._given: dict[str, Array] = {}  # Whether the owner gave each track a tag, by its key.
         self._failed: dict[str, str] = {}  # The cause, by the track's id.
 
     @classmethod
-    def to_learn(cls, settings: Settings, cores: int = 1) -> "Library":
-        """Open the sources that the settings name, with only the labels that they give."""
-        library = cls(sources_to_learn(settings), settings, cores)
-        file_index().save()
-        return library
-
-    @classmethod
-    def to_tag(
+    def open(
         cls,
-        paths: Sequence[Path],
         settings: Settings,
-        cores: int,
-        parts: Sequence[Features] = (),
+        sources: Sequence[Path] | None = None,
+        cores: int = 1,
         fields: Names[str] = (),
     ) -> "Library":
-        """Open sources to be tagged or searched. `fields` are read beside the usual ones."""
-        source, scan = sources_to_tag(paths, settings)
-        for note in source.about.notes:
-            log.warning("%s", note)
-        if scan.summary:
-            log.info("%s", scan.summary)
-        for path in (path for path in paths if kind_of(path, "files") == "tagged"):
-            from smlentf.library.import_features import import_features  # It needs Arrow.
+        """Open some sources, or those that the settings name. They are read at their first use.
 
-            import_features(path, _sets(parts), settings.path_prefixes)
-        library = cls(source, settings, cores).with_file_tags(fields)
-        library.sources, library.failures = paths, scan.failures
+        Each file's own tags are read too, from the usual fields and from `fields`.
+        """
+        library = cls(None, settings, cores).with_file_tags(fields)
+        library.sources = source_paths(settings) if sources is None else sources
         return library
 
+    @cached_property
+    def training(self) -> "Library":
+        """Return the view to learn from: only the labels that the sources give, within the limits.
+
+        A table's files are not opened, and a track's id does not depend on where its source is.
+        """
+        settings = self.settings_as_given
+        view = Library(sources_to_learn(self.sources, settings), settings, self.cores)
+        file_index().save()
+        return view
+
     def with_file_tags(self, further: Names[str]) -> "Library":
-        """Add each file's own names and labels to what its source says, and return the library."""
+        """Have each file's own names and labels added to what its source says."""
         # `blank=no` is for learning. Here a blank field is one to be filled.
-        settings = self.settings = self.settings.changed({"blank": "unknown"})
-        index = file_index()
-        reader = FieldReader(chosen_fields(settings, {*USUAL_FIELDS, *further}), settings)
-        entries, self._entries, self._records = self._entries, [], []
-        self._listed, self._further = entries, further
-        for track in progress(entries, len(entries), "Reading tags"):
+        self.settings = self.settings.changed({"blank": "unknown"})
+        self.file_fields = chosen_fields(self.settings, {*USUAL_FIELDS, *further})
+        return self
+
+    @cached_property
+    def about(self) -> Collection:
+        """Return what the sources list, and what was found while reading them."""
+        about = self._listed
+        if about is None:
+            about, self._scan = sources_to_tag(self.sources, self.settings)
+        about.read = list(dict.fromkeys([*about.read, *self.file_fields]))
+        return about
+
+    @property
+    def scan(self) -> Scan:
+        """Return what was found, and what was passed over, in the folders among the sources."""
+        _ = self.about
+        return self._scan
+
+    @property
+    def failures(self) -> list[Failure]:
+        return self.scan.failures
+
+    @cached_property
+    def _entries(self) -> list[Track]:
+        """Return what the sources list, with the tags of the files if those are read."""
+        listed = self.about.entries
+        if not self.file_fields:
+            return listed
+        index, reader, entries = file_index(), FieldReader(self.file_fields, self.settings), []
+        for track in progress(listed, len(listed), "Reading tags"):
             self._records.append(record := index.look_up(track.path))
             tags = self.file_tags[track.id] = file_tags(track.path, record) or _NO_TAGS
-            self._entries.append(reader.with_file_tags(track, tags))
-        self.file_fields = reader.fields
-        self.about.read = list(dict.fromkeys([*self.about.read, *reader.fields]))
+            entries.append(reader.with_file_tags(track, tags))
         index.save()
+        return entries
+
+    def prepared_for(self, parts: Sequence[Features]) -> "Library":
+        """Say what was passed over, and store the features that a tagged.parquet brings along."""
+        for note in self.about.notes:
+            log.warning("%s", note)
+        if self.scan.summary:
+            log.info("%s", self.scan.summary)
+        for path in (path for path in self.sources if kind_of(path, "files") == "tagged"):
+            from smlentf.library.tagged import import_features  # It needs Arrow.
+
+            import_features(path, _sets(parts), self.settings.path_prefixes)
         return self
 
     def read_again(self, left_out: Mapping[int, str]) -> "Library":
         """Return the same tracks with their files' present tags, and some rows failed unopened."""
-        again = Library(Source(self.about, self._listed), self.settings)
-        again.with_file_tags(self._further).sources = self.sources
+        again = Library(self.about, self.settings).with_file_tags(self.file_fields)
+        again.sources, entries = self.sources, again._entries
         for row, cause in left_out.items():
             again._records[row] = FileRecord(None)
-            again.fail(again._entries[row], cause)
+            again.fail(entries[row], cause)
         return again
 
     def unanalysed(self, parts: Sequence[Features]) -> dict[int, str]:
@@ -279,12 +310,12 @@ class Library:
     @cached_property
     def collection(self) -> Collection:
         """Return the tracks that can be learned from. Problems are listed in it, not raised."""
-        source = Source(self.about, self.tracks, self._row_per_tag)
+        tracks = self.tracks
         if self.answers:
             file = Path(self.settings.decisions or "")
-            source = answers.with_taught_fields(source, self.answers, file)
+            tracks = answers.with_taught_fields(self.about, tracks, self.answers, file)
             self.about.notes += self.lost_answers()
-        collection = assemble(source, self.settings)
+        collection = assemble(self.about, tracks, self.settings)
         if collection.has_folds and not all(track.fold for track in collection.tracks):
             collection.problems.append(
                 f"{collection.source}: only some of the sources' tracks have a fold; "
@@ -297,7 +328,7 @@ class Library:
         if problems := self.collection.problems:
             rest = len(problems) - _MOST_PROBLEMS
             more = [f"... and {rest} more; `smlentf check` lists them all."] * (rest > 0)
-            more += [note for note in self.about.notes if guesses.NOTE in note]
+            more += [note for note in self.about.notes if readers.NOTE in note]
             raise SmlentfError("\n".join(problems[:_MOST_PROBLEMS] + more))
         return self.collection
 
@@ -427,4 +458,4 @@ class Library:
 
 def load_collection(settings: Settings) -> Collection:
     """Return the collection that the settings name, or raise an error with its problems."""
-    return Library.to_learn(settings).checked_collection()
+    return Library.open(settings).training.checked_collection()

@@ -1,27 +1,23 @@
 """Measure the cache, and remove the features that are of no more use."""
 
-import json
 import os
 import shutil
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from smlentf.io.cache import cache_folder
-from smlentf.io.files import PARTIALS, stamp
-from smlentf.io.index import file_index, recording_of, store_folder
+from smlentf.core.cache import cache_folder
+from smlentf.core.files import PARTIALS, stamp
+from smlentf.library.index import file_index, recording_of, store_folder
 from smlentf.library.store import version_name
 from smlentf.systems import registry
 
 _ABANDONED = 3600 * 10**9  # In nanoseconds. A younger partial file may still be being written.
 _OTHER_FOLDERS = {
     "store/index": "index of audio files",
-    "store/files": "index of earlier releases",
     "store/searches": "scores and features for searches",
     "store/taggers": "taggers learned from libraries",
-    "features": "features of earlier releases",
     "kernels": "compiled kernels",
     "weights": "pretrained networks",
     "downloads": "downloads",
@@ -66,18 +62,14 @@ def missing_folders() -> list[str]:
 
 def _audio_in_use(kept_folders: Sequence[str]) -> set[str]:
     """Return the recordings of the files that are where they were last seen, or in some folders."""
-    index, earlier = file_index(), cache_folder() / "store/files"
+    index = file_index()
     paths = set(index.paths())
-    for place in earlier.glob("*/*.json"):  # Earlier releases kept a record for each file here.
-        with suppress(OSError, ValueError, LookupError):
-            paths.add(json.loads(place.read_bytes())[1])
     gone = {path for path in paths if not stamp(path)}
     starts = tuple(os.path.join(folder, "") for folder in kept_folders)  # noqa: PTH118
     away = {path for path in gone if path.startswith(starts)}
     in_use = {*map(recording_of, paths - gone), *map(index.last_audio, away)}
     index.save()
     index.forget(gone - away)
-    shutil.rmtree(earlier, ignore_errors=True)
     return in_use
 
 
@@ -100,6 +92,3 @@ def prune(kept_folders: Sequence[str] = ()) -> None:
         for place in folder.glob("*/*/*.npz"):
             if place.stem not in in_use:
                 place.unlink(missing_ok=True)
-    # The cache may be a folder of the user's, so only names of the earlier layout are removed.
-    for place in cache_folder().glob(f"features/*-{'[0-9a-f]' * 16}"):
-        shutil.rmtree(place, ignore_errors=True)

@@ -6,26 +6,56 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from smlentf.core.aliases import Aliases
 from smlentf.core.errors import some
 from smlentf.core.names import name_key, tidy
-from smlentf.core.platforms import plain
+from smlentf.core.platforms import plain, real_path
 from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import PLAYLIST, USUAL_FIELDS, Collection, Label, Source, Track
-from smlentf.io.exports import read_export
-from smlentf.io.index import file_tags
-from smlentf.io.paths import ListedFiles, is_inside, locate, path_id
-from smlentf.io.playlist import read_playlist
-from smlentf.io.scan import scan_sources
-from smlentf.io.source_kinds import kind_of
-from smlentf.io.tables.labels import field_named
-from smlentf.io.tables.layout import marked_tags
-from smlentf.library.guesses import NOTE, WrittenGuesses
+from smlentf.core.tracks import PLAYLIST, USUAL_FIELDS, Collection, Label, Track
+from smlentf.library.aliases import Aliases
+from smlentf.library.exports import read_export
+from smlentf.library.index import KnownTags, file_tags, recording_of
 from smlentf.library.labels import FieldReader, chosen_fields, relabelled
-from smlentf.library.playlists import chosen_playlists, playlist_notes, unique_names
+from smlentf.library.paths import ListedFiles, is_inside, locate, path_id
+from smlentf.library.playlist import read_playlist
+from smlentf.library.playlist_tags import chosen_playlists, playlist_notes, unique_names
+from smlentf.library.scan import kind_of, scan_sources
+from smlentf.library.tables.labels import field_named
+from smlentf.library.tables.layout import marked_tags
+from smlentf.tagfile.content import Mark
+from smlentf.tagfile.journal import journals
 
+NOTE = "have tags that smlentf guessed, which are not learned from"
 _COLOURS = {"pink", "red", "orange", "yellow", "green", "aqua", "blue", "purple"}
+
+
+class WrittenGuesses:
+    """Knows every guess that the journal has written to each recording."""
+
+    def __init__(self) -> None:
+        self._journalled: defaultdict[str, list[tuple[str, Mark]]] = defaultdict(list)
+        for journal in journals():
+            for change in journal.read().changes.values():
+                marks = [(name, after.mark) for name, after in change.after.items()]
+                self._journalled[change.audio] += marks if change.audio else []
+                self._journalled[change.path] += marks
+
+    def _in_journal(self, path: str) -> list[tuple[str, Mark]]:
+        if not self._journalled:
+            return []
+        # The path must do for a file that is gone, and for a journal with no hashes of the audio.
+        by_audio = self._journalled.get(recording_of(path))
+        return by_audio or self._journalled.get(real_path(path), [])
+
+    def marks(self, path: str) -> dict[str, Mark]:
+        """Return, by field, a mark with the guesses that a file has, or has ever been given."""
+        in_file = [(at, mark) for at, _, mark in (file_tags(path) or KnownTags()).fields if mark]
+        marks: dict[str, Mark] = {}
+        for name, mark in (*self._in_journal(path), *in_file):
+            earlier = marks.get(name, Mark())
+            tags = tuple(dict.fromkeys(earlier.tags + mark.tags))
+            marks[name] = Mark(tags, mark.separator or earlier.separator)
+        return marks
 
 
 def _is_here(start: str, paths: Sequence[str]) -> bool:
@@ -34,13 +64,17 @@ def _is_here(start: str, paths: Sequence[str]) -> bool:
     return os.path.lexists(next(own, start))
 
 
-def foreign_paths_note(source: Source) -> list[str]:
+def foreign_paths_note(source: Collection) -> list[str]:
     """Return a warning if absolute paths start in a place that is not on this machine."""
-    home = source.about.folder
+    home = source.folder
     paths = (track.path for track in source.entries if not is_inside(track.path, home))
     outside = [plain(path).replace(os.sep, "/") for path in paths]
     starts = Counter("/".join(posixpath.dirname(path).split("/")[:3]) for path in outside)
-    if not (absent := [start for start in starts if start and not _is_here(start, outside)]):
+    if not (
+        absent := [
+            start for start, _ in starts.most_common() if start and not _is_here(start, outside)
+        ]
+    ):
         return []
     return [
         f"{sum(starts[start] for start in absent)} path(s) seem to come from another machine; "
@@ -50,17 +84,17 @@ def foreign_paths_note(source: Source) -> list[str]:
 
 def source_of(
     path: Path, entries: list[Track], read: list[str], aliases: Aliases, *notes: str
-) -> Source:
+) -> Collection:
     """Return a source in which each tag belongs to the field that holds it most often."""
     owned = (each for track in entries for each in track.labels if each.origin == "owner")
     uses = Counter((name_key(each.tag), each.field) for each in owned)
     fields = {key: field for (key, field), _ in reversed(uses.most_common())}
-    about = Collection(str(path), notes=list(filter(None, notes)), fields=fields, read=read)
-    about.written = aliases.written
-    return Source(about, entries, row_per_tag=True)
+    source = Collection(str(path), entries=entries, row_per_tag=True, fields=fields, read=read)
+    source.notes, source.written = list(filter(None, notes)), aliases.written
+    return source
 
 
-def read_files(path: Path, settings: Settings) -> Source:
+def read_files(path: Path, settings: Settings) -> Collection:
     """Read a folder or an audio file. A track's id is its path from the folder's own name on."""
     scan, reader = scan_sources([path]), FieldReader(chosen_fields(settings), settings)
     entries, unread = [], []
@@ -77,11 +111,13 @@ def read_files(path: Path, settings: Settings) -> Source:
             "that file's own tags; split it into tracks to tag each."
         )
     source = source_of(path, entries, reader.fields, reader.aliases, *notes)
-    source.about.problems += [f"{failure}." for failure in scan.failures]
+    source.problems += [f"{failure}." for failure in scan.failures]
     return source
 
 
-def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag: bool) -> Source:
+def read_listed(
+    path: Path, settings: Settings, sources: Sequence[Path], to_tag: bool
+) -> Collection:
     """Read a playlist as one tag. To learn from it, also read each file's artist, album and title.
 
     `sources` are all those of the command. MPD's paths start in the music folder, which may be one
@@ -110,7 +146,7 @@ def read_listed(path: Path, settings: Settings, sources: Sequence[Path], to_tag:
     return source_of(path, tracks, [PLAYLIST], reader.aliases, *notes)
 
 
-def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
+def read_library(path: Path, settings: Settings, to_tag: bool) -> Collection:
     """Read a player's export. Unless `tag_columns` names it, a comment counts only inside /* */."""
     export, takes_all, notes = read_export(path), not settings.tag_columns, []
     tracks = [track for track in export.tracks if track.places]
@@ -158,9 +194,9 @@ def read_library(path: Path, settings: Settings, to_tag: bool) -> Source:
     )
 
 
-def read_tagged(path: Path, settings: Settings) -> Source:
+def read_tagged(path: Path, settings: Settings) -> Collection:
     """Read the tracks of a tagged.parquet. Its tags are guesses, so they are left out."""
-    from smlentf.io.tagged import read_rows
+    from smlentf.library.tagged import read_rows
 
     entries = [
         Track(track, locate(path.absolute().parent, place, settings.path_prefixes))

@@ -7,16 +7,16 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from smlentf.annotation.starter import column_of
-from smlentf.core.aliases import Aliases
 from smlentf.core.limits import MAX_TAG_LETTERS
 from smlentf.core.names import name_key
 from smlentf.core.tracks import PLAYLIST, TAUGHT, Label, Track
-from smlentf.io.index import recording_of
-from smlentf.io.playlist import is_our_playlist
-from smlentf.io.source_kinds import kind_of
+from smlentf.library.aliases import Aliases
+from smlentf.library.index import recording_of
 from smlentf.library.library import Library
+from smlentf.library.playlist import is_our_playlist
 from smlentf.library.readers import source_of
+from smlentf.library.scan import kind_of
+from smlentf.method.annotation.starter import column_of
 
 MOST_TRACKS, MOST_TAGS = 10_000, 500
 _SAME_MUSIC = 0.9  # The share of a tag's answers that must be on a library's own tracks.
@@ -90,7 +90,7 @@ def sample_to_learn(library: Library, cores: int) -> Library:
     entries += _answered_elsewhere(library)
     about = library.about
     source = source_of(about.folder, entries, list(about.read), Aliases({}))
-    source.about.asked = about.asked
+    source.asked = about.asked
     sample = Library(source, library.settings, cores)
     _forget_foreign_questions(sample, library)
     return sample

@@ -6,20 +6,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from smlentf.core.aliases import Aliases
-from smlentf.core.assembly import merged
 from smlentf.core.errors import Failure, SmlentfError, did_you_mean, some
+from smlentf.core.files import file_id
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import FIELDS, PLAYLIST, Collection, Source, Track
-from smlentf.datasets import cal500, demo, public
-from smlentf.io.files import file_id
-from smlentf.io.paths import is_audio
-from smlentf.io.scan import Scan, scan_sources
-from smlentf.io.source_kinds import kind_of
-from smlentf.io.tables.labels import field_named
-from smlentf.io.tables.tracks import TrackTable
+from smlentf.core.tracks import FIELDS, PLAYLIST, Collection, Track
 from smlentf.library import readers
+from smlentf.library.aliases import Aliases
+from smlentf.library.assembly import merged
+from smlentf.library.collections import cal500, demo, public
+from smlentf.library.paths import is_audio
+from smlentf.library.scan import Scan, kind_of, scan_sources
+from smlentf.library.tables.labels import field_named
+from smlentf.library.tables.tracks import TrackTable
 
 SOURCE_SETTINGS = (
     *("collection", "more_sources", "data_dir", "download_url", "demo_tracks", "seed"),
@@ -35,7 +34,7 @@ _PRESETS = {
 }
 
 
-def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bool) -> Source:
+def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bool) -> Collection:
     """Read one of some sources. Tracks `to_tag` have no limit, and their files stay unopened."""
     if (kind := kind_of(path)) == "table":
         needs_tags = not (to_tag or settings.decisions) and len(sources) == 1
@@ -49,17 +48,17 @@ def _read(path: Path, sources: Sequence[Path], settings: Settings, *, to_tag: bo
         source = readers.read_library(path, settings, to_tag)
     else:
         source = (readers.read_files if kind == "files" else readers.read_tagged)(path, settings)
-    source.about.notes += readers.foreign_paths_note(source)
-    named = map(Aliases.of(settings).without_placeholders, source.entries)
-    return source._replace(entries=list(named))
+    source.notes += readers.foreign_paths_note(source)
+    source.entries = list(map(Aliases.of(settings).without_placeholders, source.entries))
+    return source
 
 
-def _joined(sources: Sequence[Source], settings: Settings) -> Source:
+def _joined(sources: Sequence[Collection], settings: Settings) -> Collection:
     """Join each track to the same file in an earlier source, whose id and names it then takes."""
     if len(sources) == 1:
         return sources[0]
-    about = Collection(sources[0].about.source)
-    for each, *_ in sources:
+    about = Collection(sources[0].source, row_per_tag=sources[0].row_per_tag)
+    for each in sources:
         about.notes += each.notes
         about.problems += each.problems
         about.fields = each.fields | about.fields
@@ -68,14 +67,14 @@ def _joined(sources: Sequence[Source], settings: Settings) -> Source:
         about.asked |= each.asked
         about.written |= each.written
         about.has_split |= each.has_split
-    tracks: list[Track] = []
+    tracks = about.entries
     rows: dict[object, int] = {}  # By path, and by what the file system calls the file.
     ids: set[str] = set()
-    for own, entries, _ in sources:
+    for own in sources:
         # A source says nothing of the fields that it does not have.
         lacking = frozenset(() if settings.blank == "no" else about.read) - set(own.read)
         files = {}
-        for entry in entries:
+        for entry in own.entries:
             entry, name = replace(entry, blank=entry.blank | lacking), entry.path or entry.id
             file = file_id(entry.path) or name
             if (row := rows.get(name, rows.get(file, len(tracks)))) < len(tracks):
@@ -86,7 +85,7 @@ def _joined(sources: Sequence[Source], settings: Settings) -> Source:
             ids.add(tracks[row].id)
         for file, row in files.items():
             rows.setdefault(file, row)
-    return Source(about, tracks, row_per_tag=sources[0].row_per_tag)
+    return about
 
 
 def _check_columns(about: Collection, settings: Settings) -> None:
@@ -103,7 +102,7 @@ def _alias_notes(about: Collection, settings: Settings) -> list[str]:
     """Return warnings about the placeholders that occur, and the aliases that match nothing."""
     aliases, notes = Aliases.of(settings), []
     used = {tag: aliases.applying_to(tag) for tag in sorted(about.written)}
-    dropped = (tag for tag, steps in used.items() if not (steps or aliases.name(tag)))
+    dropped = (tag for tag, steps in used.items() if not (steps or aliases.name(tag, "genre")))
     if blanks := [tag for tag in dropped if name_key(tag) not in about.fields]:
         notes.append(
             f"These placeholders are read as blank: {some(blanks)}. `smlentf tag --write --tidy` "
@@ -121,36 +120,38 @@ def source_paths(settings: Settings) -> list[Path]:
     return [Path(each) for each in (settings.collection, *settings.more_sources)]
 
 
-def sources_to_learn(settings: Settings) -> Source:
-    """Read the preset or the sources that the settings name. Problems are listed, not raised."""
-    if name := settings.preset:
-        if settings.more_sources or settings.decisions:
+def sources_to_learn(paths: Sequence[Path], settings: Settings) -> Collection:
+    """Read some sources, or the preset that the settings name. Problems are listed, not raised."""
+    if (name := settings.preset) and str(paths[0]) == name:
+        if paths[1:] or settings.decisions:
             raise SmlentfError(
                 f"{name}: a preset cannot be combined with other sources or decisions; give it "
                 "alone."
             )
-        (about, entries, _), aliases = _PRESETS[name](settings), Aliases(settings.tag_aliases)
-        return Source(about, [replace(t, labels=aliases.labels(t.labels)) for t in entries])
-    paths = source_paths(settings)
+        source, aliases = _PRESETS[name](settings), Aliases(settings.tag_aliases)
+        source.entries = [replace(t, labels=aliases.labels(t.labels)) for t in source.entries]
+        return source
+    paths = [path.expanduser().absolute() for path in paths]
     source = _joined([_read(path, paths, settings, to_tag=False) for path in paths], settings)
-    source.about.notes += _alias_notes(source.about, settings)
-    _check_columns(source.about, settings)
+    source.notes += _alias_notes(source, settings)
+    _check_columns(source, settings)
     return source
 
 
-def _listed_in(path: Path, sources: Sequence[Path], settings: Settings) -> Source:
-    about, entries, _ = _read(path, sources, settings, to_tag=True)
-    if about.problems or not entries:
+def _listed_in(path: Path, sources: Sequence[Path], settings: Settings) -> Collection:
+    about = _read(path, sources, settings, to_tag=True)
+    if about.problems or not about.entries:
         raise SmlentfError("\n".join(about.problems[:5]) or "lists no audio files; name another")
     by_id: dict[str, Track] = {}
-    for entry in entries:
+    for entry in about.entries:
         if entry.path and (is_audio(entry.id) or by_id.get(entry.id, entry).path != entry.path):
             entry = replace(entry, id=entry.path)
         by_id[entry.id] = merged(by_id[entry.id], entry, about) if entry.id in by_id else entry
-    return Source(about, list(by_id.values()))
+    about.entries, about.row_per_tag = list(by_id.values()), False
+    return about
 
 
-def sources_to_tag(paths: Sequence[Path], settings: Settings) -> tuple[Source, Scan]:
+def sources_to_tag(paths: Sequence[Path], settings: Settings) -> tuple[Collection, Scan]:
     """List each track once, and what was passed over. A source that fails stops no other.
 
     A file's id is its path: as it is given, or in full if a source lists it.
@@ -161,13 +162,13 @@ def sources_to_tag(paths: Sequence[Path], settings: Settings) -> tuple[Source, S
             found = scan_sources([path])
             scan.failures += found.failures
             scan.passed_over += found.passed_over
-            sources.append(Source(Collection(""), found.tracks))
+            sources.append(Collection("", entries=found.tracks))
             continue
         try:
             sources.append(_listed_in(path.absolute(), paths, settings))
         except SmlentfError as error:
             cause = str(error).removeprefix(str(path.absolute())).strip(",:. ")
             scan.failures.append(Failure(str(path), cause))
-    source = _joined(sources or [Source(Collection(""), [])], settings)
+    source = _joined(sources or [Collection("")], settings)
     scan.tracks = source.entries
     return source, scan

@@ -1,1 +1,1 @@
-"""The workflow's side: its plan, its jobs, its folder and its launcher."""
+"""Plan the workflow's jobs, guard its results folder, and launch it."""

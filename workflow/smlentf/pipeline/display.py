@@ -31,6 +31,7 @@ _STAGES = {
     **dict.fromkeys(("tag", "tagged"), "Tagging"),
 }
 _SAID_OF_EVERY_RUN = ("Assuming unrestricted", "Config file ", "Using workflow specific")
+_STOPPED = "Stopped. Run the same command again to go on from here."
 _SECONDS_BETWEEN_LINES = 60  # In a file or a pipe.
 
 
@@ -39,7 +40,7 @@ class Display:
         os.environ[VARIABLE] = "1"
         self._on_terminal = sys.stderr.isatty()
         self._start = self._last_line = time.monotonic()
-        self._is_running = False
+        self._is_running = self._is_interrupted = False
         self._planned: Counter[str] = Counter()
         self._done: Counter[str] = Counter()
         self._rules: dict[int, str] = {}
@@ -96,6 +97,8 @@ class Display:
             self._finish(fields["job_id"])
         elif event == "job_error":
             self._failed[fields["jobid"]] = "".join(map(str, fields["log"][:1]))
+        elif text.startswith("Terminating processes on user request"):
+            self._is_interrupted = True
         elif text.startswith(_SAID_OF_EVERY_RUN):
             pass
         elif not self._is_running or record.levelno == logging.WARNING:
@@ -130,11 +133,13 @@ class Display:
         if not self._is_running:
             return
         self._is_running = False  # The logging module closes a handler once more at exit.
-        if self._failed:
+        if self._is_interrupted:
+            self._print(_STOPPED)
+        elif self._failed:
             self._print(self._failure())
         elif self._errors:
             self._print("\n".join(self._errors))
         elif self._done != self._planned:
-            self._print("Stopped. Run the same command again to go on from here.")
+            self._print(_STOPPED)
         elif self._folder:
             self._print(self._findings(self._folder))

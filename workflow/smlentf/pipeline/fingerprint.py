@@ -1,19 +1,17 @@
 """Hash the code behind a job. Snakemake does not notice when an imported module changes."""
 
-import ast
-import inspect
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from smlentf.io.files import digest, file_digest, stamp
+from smlentf.core.files import digest, file_digest, stamp
+from smlentf.method.parts import FeatureSet, FeatureTable, Part
 from smlentf.systems.configure import ROOT, part_reads
-from smlentf.systems.parts import FeatureSet, FeatureTable, Part
-from smlentf.systems.plugin_source import plugin_digest
+from smlentf.systems.registry import plugin_digest
 
 _PACKAGE = Path(__file__).parents[1]
-# These name every stage. A job depends only on the classes of the parts that it runs.
+# This imports every part. A job depends only on those that it runs.
 _BUILT_IN = "systems.builtin"
 # Parsing the package would take a fifth of a run that has nothing to do.
 _IMPORT = re.compile(
@@ -24,13 +22,6 @@ _ONLY_FOR_TYPES = re.compile(r"^if TYPE_CHECKING:\n(?: .*\n|\n)*", re.M)
 
 def _file(module: str) -> Path:
     return _PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
-
-
-@cache
-def _classes(path: str) -> dict[str, str]:
-    """Return the source of each class in a file."""
-    nodes = ast.parse(Path(path).read_bytes()).body
-    return {node.name: ast.unparse(node) for node in nodes if isinstance(node, ast.ClassDef)}
 
 
 def imported_modules(source: str) -> set[str]:
@@ -57,7 +48,7 @@ def dependencies(modules: Iterable[str]) -> set[str]:
     found, waiting = set(), set(modules)
     while waiting:
         module = waiting.pop()
-        if not module.startswith(_BUILT_IN):
+        if module != _BUILT_IN:
             found.add(module)
             waiting |= _imported_by(_file(module)) - found
     return found
@@ -66,17 +57,6 @@ def dependencies(modules: Iterable[str]) -> set[str]:
 @cache
 def code_digest(*modules: str) -> str:
     return digest([file_digest(_file(module)) for module in sorted(dependencies(modules))])
-
-
-@cache
-def _class_digest(part: type[Part]) -> str:
-    """Hash the built-in classes that a part is or derives from, and the stages that they import."""
-    classes = [
-        _classes(inspect.getfile(base)).get(base.__name__, "")
-        for base in reversed(part.__mro__)
-        if base.__module__.startswith(f"smlentf.{_BUILT_IN}")
-    ]
-    return digest(classes, code_digest(*sorted(imported_modules("\n".join(classes)))))
 
 
 @cache
@@ -96,7 +76,10 @@ def code(script: str, *parts: Part) -> str:
     hashes = {_script_digest(script)}
     for part in parts:
         kind = type(part)
-        own = "" if isinstance(part, FeatureSet) else _class_digest(kind)
+        module = kind.__module__.removeprefix("smlentf.")
+        own = (
+            code_digest(module) if module in _modules() and not isinstance(part, FeatureSet) else ""
+        )
         # A table of features is an input, but any other file that a plug-in reads is not.
         files = [] if isinstance(part, FeatureTable) else list(map(stamp, part_reads(part)))
         hashes.add(digest(part.name, part.version, own, plugin_digest(kind), files))

@@ -9,10 +9,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from smlentf.core.errors import SmlentfError, warn
+from smlentf.core.files import PARTIALS, locked, write_text
+from smlentf.core.guard import Output, guard
 from smlentf.core.settings import PRESETS, Settings
-from smlentf.io.files import PARTIALS, write_text
-from smlentf.io.guard import Output, guard
-from smlentf.io.locks import locked
 from smlentf.systems import registry
 from smlentf.systems.configure import input_files
 from smlentf.systems.system import table_names
@@ -115,7 +114,13 @@ def check(settings: Settings, inputs: Iterable[str | Path] = (), force: bool = F
         for path in sorted(folder.glob(pattern))
     ]
     guard(outputs, (*input_files(settings), *inputs), force)
-    if not force and (other := _other_owner(settings)):
+    if not force:
+        _check_owner(settings)
+
+
+def _check_owner(settings: Settings) -> None:
+    folder = settings.results_folder
+    if other := _other_owner(settings):
         raise SmlentfError(
             f"{folder}: holds the results of {other}; choose another folder. "
             f"If the table was only renamed, delete {folder / _MARK}."
@@ -138,20 +143,22 @@ def enter(settings: Settings) -> None:
         report.replace(folder / SNAKEMAKE_REPORT)
 
 
-def check_if_new(settings: Settings, folder: Path) -> None:
-    """Refuse to make a module's results folder of one that has the user's own files."""
-    if not _holds_results(folder):
-        check(settings.changed({"results": str(folder.absolute())}))
+def check_module(settings: Settings, folder: Path) -> str:
+    """Check a module's folder without writing there, and return the mark for a job to write."""
+    settings = settings.changed({"results": str(folder.absolute())})
+    if _holds_results(folder):  # Other jobs may be at work there, so the files are left alone.
+        _check_owner(settings)
+    else:
+        check(settings)
+    return _mark(settings)
 
 
-def claim(settings: Settings, force: bool, only_draws: bool) -> None:
-    """Take the folder for this run. Drawing again needs no collection, so it may name any."""
+def claim(settings: Settings, force: bool) -> None:
+    """Take the folder for this run."""
     folder = settings.results_folder
-    if not only_draws:
-        check(settings, force=force)
+    check(settings, force=force)
     _held.enter_context(lock(folder))
-    if not only_draws:
-        write_text(folder / _MARK, _mark(settings))
+    write_text(folder / _MARK, _mark(settings))
     (folder / "logs").mkdir(exist_ok=True)  # A copy of the generic profile may count on it.
     for abandoned in folder.rglob(PARTIALS):
         abandoned.unlink(missing_ok=True)

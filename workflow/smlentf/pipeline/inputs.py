@@ -1,7 +1,6 @@
 """Show Snakemake the user's files: tables as inputs, and their content and the audio as params."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +8,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from smlentf.core.files import digest, stamp
 from smlentf.core.tracks import Track
-from smlentf.io.files import digest, stamp
-from smlentf.io.index import portable_stamps
+from smlentf.library.index import portable_stamps
 from smlentf.pipeline.batches import safe_name
 from smlentf.pipeline.plan import Plan
 from smlentf.pipeline.setup import PLAIN_PATH, as_typed
@@ -32,7 +31,6 @@ class Inputs:
         named |= {f"source-{at}": path for at, path in enumerate(settings.more_sources, 2)}
         self.sources = {role: path for role, path in named.items() if path and Path(path).is_file()}
         self.lists_folder = str(self._folder / f"untagged-{digest(settings.untagged)}")
-        self.is_stored = False  # Whether the target `figures` draws from the stored metrics.
         # Snakemake takes results that it has no record of for current. This file is as old as
         # the record, and an input of the first jobs, so such results are made again.
         self.record = str(self._folder / "new-record")
@@ -67,11 +65,6 @@ class Inputs:
         if self._callers_config is not None:
             return {}
         return {Path(path).name: stamp(path) for path in paths if path}
-
-    def take_as_stored(self, metrics: Iterable[str]) -> bool:
-        """Note that the figures are to be drawn from these files, if they all exist."""
-        self.is_stored = all(map(os.path.exists, metrics))
-        return self.is_stored
 
     def paths(self, tracks: Sequence[Track]) -> dict[str, str]:
         """Return each track's path from the folder of the music, if it lies there."""

@@ -5,20 +5,30 @@ import os
 import re
 import shutil
 import sys
+from contextlib import suppress
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NoReturn
 
 from platformdirs import user_cache_path
 
+from smlentf.core.cache import cache_folder, is_writable
 from smlentf.core.errors import SmlentfError
+from smlentf.core.files import digest, write_text
 from smlentf.core.parallel import all_cores
 from smlentf.core.settings import Settings
-from smlentf.datasets.prepare import download_if_needed
-from smlentf.io.cache import cache_folder, is_writable
-from smlentf.io.files import digest, write_text
+from smlentf.library.collections.download import download_if_needed
 from smlentf.pipeline import display, folder
-from smlentf.systems.configure import ROOT, SNAKEFILE, parse_pairs, read_file, resolve
+from smlentf.systems.configure import (
+    ROOT,
+    SNAKEFILE,
+    Values,
+    declared,
+    edited,
+    parse_pairs,
+    read_file,
+    resolve,
+)
 
 # Snakemake's options that run no job, and those that ask for its own log.
 _LOOKS_ONLY = re.compile(
@@ -92,6 +102,15 @@ def _command(results: Path, cores: int | None, extra: list[str]) -> list[str]:
     return ["--snakefile", SNAKEFILE, *limit, *extra, "--rerun-incomplete", "--nolock"]
 
 
+def _config_yaml() -> Values:
+    """Return what is chosen in this folder's config.yaml, unless that is another program's."""
+    with suppress(OSError, SmlentfError):
+        written = read_file("config.yaml")
+        if written.keys() <= declared(written).keys():
+            return edited(written)
+    return {}
+
+
 def _config_file(settings: Settings, force: bool) -> str:
     """Write the settings for Snakemake, since a cluster's shell would read --config again."""
     text = json.dumps(
@@ -147,9 +166,8 @@ def run(
         given["untagged"] = tracks  # There is nothing to learn, so it need have no tags.
     else:
         given["collection"] = [tracks, *more]
-    settings = resolve({**given, "results": out} if out else given)
-    if "figures" not in extra:
-        folder.check(settings, files, force)
+    settings = resolve({**given, "results": out} if out else given, _config_yaml())
+    folder.check(settings, files, force)
     download_if_needed(settings)
     if not settings.results_folder.exists():  # A bad table is reported before any folder is made.
         from smlentf.pipeline.plan import Plan

@@ -10,14 +10,14 @@ from typing import Any
 import msgspec
 
 from smlentf.core.errors import SmlentfError, did_you_mean, some
+from smlentf.core.files import digest, stamp
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.about import Sweep
 from smlentf.experiment.folds import planned_folds
-from smlentf.io.files import digest, stamp
 from smlentf.library.library import load_collection
+from smlentf.method.parts import Features, FeatureSet
 from smlentf.pipeline.batches import BATCH_SIZE, Batches, of_size, single_while_few
-from smlentf.systems.parts import Features, FeatureSet
 from smlentf.systems.selection import (
     choose_dimensions,
     choose_systems,

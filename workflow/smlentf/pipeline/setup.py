@@ -10,9 +10,9 @@ import msgspec
 from smlentf.core.errors import SmlentfError, did_you_mean, warn
 from smlentf.core.platforms import check_workflow_can_run
 from smlentf.core.settings import Settings
+from smlentf.method.parts import Part
 from smlentf.pipeline.plan import Plan
 from smlentf.systems.configure import Values, declared, edited, portable, resolve
-from smlentf.systems.parts import Part
 from smlentf.systems.system import System
 
 PLAIN_PATH = re.compile(r"[\w./][\w ./+@-]*")
@@ -71,7 +71,7 @@ def annotation_settings(system: System) -> dict[str, Any]:
 
 
 def model_settings(system: System) -> dict[str, Any]:
-    from smlentf.model.retraining import training_settings
+    from smlentf.tagging.model.retraining import training_settings
 
     recipe = {"system": system.recipe, "features": system.feature_names}
     return recipe | portable(system.values()) | training_settings(system)

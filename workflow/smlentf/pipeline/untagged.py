@@ -14,17 +14,17 @@ import msgspec
 from msgspec.structs import replace
 
 from smlentf.core.errors import SmlentfError, short_errors, warn
+from smlentf.core.files import digest, identity, stamp, write_text
 from smlentf.core.settings import Settings
-from smlentf.core.tracks import Collection, Source
-from smlentf.io.files import digest, identity, stamp, write_text
+from smlentf.core.tracks import Collection
 from smlentf.library.answers import load_answers, lost_answers, with_answers_of
-from smlentf.library.sources import sources_to_tag
-from smlentf.model.loading import load_model
-from smlentf.model.tagged_table import adjustments
-from smlentf.model.tagger import settings_for
+from smlentf.library.library import Library
+from smlentf.method.parts import Part
 from smlentf.pipeline.batches import BATCH_SIZE, of_size
 from smlentf.systems.configure import part_files, portable
-from smlentf.systems.parts import Part
+from smlentf.tagging.model.loading import load_model
+from smlentf.tagging.model.tagged_table import adjustments
+from smlentf.tagging.model.tagger import settings_for
 
 _LARGE, _LARGE_BATCH = 100_000, 1000  # Tracks.
 
@@ -49,7 +49,7 @@ class Untagged:
         stamps = [stamp(path) for path in (settings.model, settings.decisions, *tables) if path]
         return f"model and answers {digest(stamps, [a.audio for a in load_answers(settings)])}"
 
-    def _read(self) -> Source:
+    def _read(self) -> Collection:
         """Read the source as `smlentf tag` would."""
         settings = self._settings
         if not (path := settings.untagged):
@@ -58,24 +58,26 @@ class Untagged:
             raise SmlentfError(f"{path}: no such file or folder; correct the setting untagged.")
         if settings.model:  # A bad one is then reported once, and not by every job.
             settings = settings_for(load_model(settings.model), adjustments(settings))
-        (about, tracks, _), scan = sources_to_tag([Path(path)], settings)
-        failures = [f"{failure}." for failure in scan.failures]
-        if not tracks:
+        library = Library.open(settings, [Path(path)])
+        about, failures = library.about, [f"{failure}." for failure in library.failures]
+        if not about.entries:
             raise SmlentfError("\n".join(failures))
         warn(about.notes + failures + lost_answers(load_answers(settings), [], []))
-        return Source(Collection(about.source, fields=about.fields, read=about.read), tracks)
+        return about
 
     @cached_property
     @short_errors()
     def batches(self) -> list[str]:
         """Return the batches' names, and write each list that has changed."""
-        about, tracks, _ = self._read()
+        about = self._read()
+        tracks = about.entries
         size = self._settings.tracks_per_job
         if size == "auto":
             size = _LARGE_BATCH if len(tracks) > _LARGE else BATCH_SIZE
         batches = of_size(tracks, size)
         for name, batch in batches.items():
-            source = Source(about, [replace(track, row=0, facts=()) for track in batch])
+            entries = [replace(track, row=0, facts=()) for track in batch]
+            source = Collection(about.source, entries=entries, fields=about.fields, read=about.read)
             listing = {
                 "source": msgspec.to_builtins(source, order="deterministic"),
                 "files": [identity(track.path) for track in batch],

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from smlentf.core.aliases import Aliases
 from smlentf.core.errors import SmlentfError
+from smlentf.core.files import identity
 from smlentf.core.names import name_key, tidy
-from smlentf.io import decisions
-from smlentf.io.decisions import Answer
-from smlentf.io.files import identity
-from smlentf.io.index import recording_of
+from smlentf.library import decisions
+from smlentf.library.aliases import Aliases
+from smlentf.library.decisions import Answer
+from smlentf.library.index import recording_of
 from smlentf.library.library import Library
 
 _LONGEST_TAG = 100

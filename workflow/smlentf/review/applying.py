@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 from smlentf.core.errors import Failure, SmlentfError
 from smlentf.core.platforms import real_path
 from smlentf.core.progress import counted
-from smlentf.io.decisions import Answer
-from smlentf.io.paths import is_inside
-from smlentf.io.tags.journal import Change, journals
 from smlentf.library.answers import load_answers
-from smlentf.model.choosing import TagOptions
+from smlentf.library.decisions import Answer
+from smlentf.library.paths import is_inside
 from smlentf.review.session import ReviewSession
-from smlentf.writing.apply import name_of, write
-from smlentf.writing.catalogue import Catalogue
-from smlentf.writing.destination import FileOptions
-from smlentf.writing.files import file_changes
-from smlentf.writing.table import Filling, catalogue_of, fill_table
-from smlentf.writing.undo import Undoing
+from smlentf.tagfile.journal import Change, journals
+from smlentf.tagging.model.choosing import TagOptions
+from smlentf.tagging.writing.catalogue import Catalogue
+from smlentf.tagging.writing.destination import FileOptions
+from smlentf.tagging.writing.files import file_changes
+from smlentf.tagging.writing.rewrite import name_of, write
+from smlentf.tagging.writing.table import Filling, catalogue_of, fill_table
+from smlentf.tagging.writing.undo import Undoing
 
 Json = dict[str, Any]
 _KEPT_PLANS, _LISTED_RUNS = 4, 20

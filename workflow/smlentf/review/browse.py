@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.errors import SmlentfError, did_you_mean, some
+from smlentf.core.files import stamp
+from smlentf.core.guard import Output, guard
 from smlentf.core.names import name_key, tidy
-from smlentf.io.files import stamp
-from smlentf.io.guard import Output, guard
-from smlentf.io.playlist import PlaylistEntry, is_our_playlist, write_playlist
+from smlentf.library.playlist import PlaylistEntry, is_our_playlist, write_playlist
 from smlentf.review.queue import guesses
 from smlentf.review.session import ReviewSession
 from smlentf.review.tags import summaries
-from smlentf.search.playlists import Limits
-from smlentf.search.search import Query, Search
+from smlentf.tagging.search.playlists import Limits
+from smlentf.tagging.search.search import Query, Search
 
 _LONGEST_NAME = 200  # In bytes.
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from smlentf.annotation import starter, teaching
 from smlentf.core.arrays import Array, stack, take
 from smlentf.core.names import name_key
-from smlentf.library.copies import SAME_SECONDS
+from smlentf.experiment.check import SAME_SECONDS
+from smlentf.method.annotation import starter, teaching
+from smlentf.method.parts import FeatureSet
 from smlentf.review.answers import Answers
 from smlentf.review.snapshot import Snapshot
-from smlentf.search.playlists import SAME_SOUND
-from smlentf.systems.parts import FeatureSet
+from smlentf.tagging.search.playlists import SAME_SOUND
 
 _SKIP_LASTS = 20  # A skipped track can be asked again after so many further answers.
 _COPIES_OF_THE_LAST = 100

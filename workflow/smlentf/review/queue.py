@@ -7,14 +7,14 @@ from typing import NamedTuple
 from smlentf.core.names import name_key
 from smlentf.core.tracks import TAUGHT
 from smlentf.experiment.suggestions import MISSING, WRONG
-from smlentf.io.paths import path_id
 from smlentf.library.library import Library
-from smlentf.model.choosing import Evidence, TagOptions
-from smlentf.model.model import Model
-from smlentf.model.tagger import Tagger
+from smlentf.library.paths import path_id
 from smlentf.review.snapshot import Snapshot
-from smlentf.writing.plan import plan
-from smlentf.writing.planned import PlannedGuess
+from smlentf.tagging.model.choosing import Evidence, TagOptions
+from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.tagger import Tagger
+from smlentf.tagging.writing.plan import plan
+from smlentf.tagging.writing.planned import PlannedGuess
 
 GUESS = "guess"
 KINDS = (GUESS, MISSING, WRONG)

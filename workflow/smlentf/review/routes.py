@@ -11,15 +11,14 @@ import numpy as np
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
-from smlentf.io.covers import thumbnail
 from smlentf.review import browse, queue, tags
 from smlentf.review.answers import checked_name
 from smlentf.review.applying import Applier
-from smlentf.review.messages import for_the_page
+from smlentf.review.media import thumbnail
 from smlentf.review.session import NO_MODEL, ReviewSession
-from smlentf.review.tasks import BackgroundTasks
-from smlentf.search.playlists import Limits
-from smlentf.search.search import Query
+from smlentf.review.tasks import BackgroundTasks, for_the_page
+from smlentf.tagging.search.playlists import Limits
+from smlentf.tagging.search.search import Query
 
 Json = dict[str, Any]
 OPENING = 1  # The number of the task that opens the library.

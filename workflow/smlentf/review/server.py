@@ -17,15 +17,39 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
 from smlentf.core.errors import SmlentfError, describe
-from smlentf.io.audio.playable import browser_type, write_flac
-from smlentf.io.files import atomic
-from smlentf.review.guards import protect
-from smlentf.review.messages import for_the_page, warnings_collected
+from smlentf.core.files import atomic
+from smlentf.review.media import browser_type, write_flac
 from smlentf.review.routes import UNLOCKED, Asked, Json, Routes
 from smlentf.review.session import ReviewSession
-from smlentf.review.tasks import BackgroundTasks
+from smlentf.review.tasks import BackgroundTasks, for_the_page, warnings_collected
 
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; "
+    "frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
 _KEPT_COPIES = 8
+
+
+def protect(app: Flask, token: str) -> None:
+    @app.before_request
+    def check() -> None:
+        port = request.environ["SERVER_PORT"]
+        host = request.headers.get("Host", "")
+        if host not in (f"127.0.0.1:{port}", f"localhost:{port}"):
+            abort(403, "This page answers only at the address that smlentf printed.")
+        if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+            abort(403, "Other sites may not use this page.")
+        if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+            abort(403, "Open the whole address that smlentf printed. It is new at each start.")
+
+    @app.after_request
+    def harden(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
 
 
 def _converted(path: str, track: int, folder: Path) -> Path:

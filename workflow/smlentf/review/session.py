@@ -9,33 +9,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from smlentf.core.errors import Failure, SmlentfError, some
+from smlentf.core.files import stamp
+from smlentf.core.guard import Output, guard
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT
 from smlentf.experiment.suggestions import Suggestion
-from smlentf.io.files import stamp
-from smlentf.io.guard import Output, guard
-from smlentf.io.source_kinds import kind_of
 from smlentf.library.answers import answers_digest, answers_file, load_answers
 from smlentf.library.features import analyses
 from smlentf.library.library import Library
-from smlentf.model.loading import load_model, system_of
-from smlentf.model.model import Model
-from smlentf.model.modelfile import is_model
-from smlentf.model.own_tagger import learn
-from smlentf.model.retraining import stored_settings, was_trained_on
-from smlentf.model.starter import answers_anchor, starter_model, with_starter
-from smlentf.model.tagger import ADJUSTABLE, Tagger, settings_for
-from smlentf.model.timeline import sets_to_window
-from smlentf.model.train import TrainingFiles, train
+from smlentf.library.scan import kind_of
+from smlentf.method.parts import FeatureSet
 from smlentf.review.answers import Answers
 from smlentf.review.learner import ActiveLearner
 from smlentf.review.queue import ReviewItem, guesses_to_review
 from smlentf.review.snapshot import Snapshot
-from smlentf.search.rows import SearchRows
 from smlentf.systems.configure import Values, resolve
-from smlentf.systems.parts import FeatureSet
 from smlentf.systems.system import audio_features
+from smlentf.tagging.model.loading import load_model, system_of
+from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.modelfile import is_model
+from smlentf.tagging.model.own_tagger import learn
+from smlentf.tagging.model.retraining import stored_settings, was_trained_on
+from smlentf.tagging.model.starter import answers_anchor, starter_model, with_starter
+from smlentf.tagging.model.tagger import ADJUSTABLE, Tagger, settings_for
+from smlentf.tagging.model.timeline import sets_to_window
+from smlentf.tagging.model.train import TrainingFiles, train
+from smlentf.tagging.search.rows import SearchRows
 
 NO_MODEL = "There is no model yet. Teach a tag first, with four answers or more."
 _WAITING = "has not been analysed yet"
@@ -135,7 +135,9 @@ class ReviewSession:
             self._parts = audio_features(self._system, settings)
         fields = self.applied.fields if self.applied else ()
         try:
-            self._library = Library.to_tag(self.sources, settings, 1, self._parts, fields)
+            self._library = Library.open(settings, self.sources, 1, fields).prepared_for(
+                self._parts
+            )
             self._listen(self._library.unanalysed(self._parts))
         finally:
             self.is_listening = False
@@ -253,7 +255,7 @@ class ReviewSession:
 
     def _learn_from_library(self, again: bool) -> str:
         """Take up the tagger that `tag` would use now, and return any note on that."""
-        library = Library.to_tag(self.sources, self.settings(), self._cores, self._parts)
+        library = Library.open(self.settings(), self.sources, self._cores).prepared_for(self._parts)
         training = learn(library, self._system, self._cores, again)
         self._switch_to(training.model if training else None)
         earlier, self._learned = self._learned, answers_digest(library.answers)
@@ -293,7 +295,7 @@ class ReviewSession:
             is_stale, again = again or not self.is_up_to_date, False
             if not is_stale and not (with_suggestions and self._suggestions is None):
                 return ""
-            library = Library.to_learn(self.settings(), self._cores)
+            library = Library.open(self.settings(), cores=self._cores).training
             if note := self._why_not_to_train(library):
                 self._suggestions = []
                 return note

@@ -9,18 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from smlentf.annotation.teaching import Pool
 from smlentf.core.arrays import Array, Scores, State, section, take
 from smlentf.core.tracks import Track
 from smlentf.library.albums import record_of
 from smlentf.library.library import Library
-from smlentf.model.model import Model
-from smlentf.model.tagger import TRACKS_AT_ONCE, Batch, Tagger
-from smlentf.search.rows import SearchRows
-from smlentf.search.similarity import Similarity
-from smlentf.systems.parts import Features
-from smlentf.writing.destination import Destination
-from smlentf.writing.table import destination_of
+from smlentf.method.annotation.teaching import Pool
+from smlentf.method.parts import Features
+from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.tagger import TRACKS_AT_ONCE, Batch, Tagger
+from smlentf.tagging.search.rows import SearchRows, Similarity
+from smlentf.tagging.writing.destination import Destination
+from smlentf.tagging.writing.table import destination_of
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "’": "'"})

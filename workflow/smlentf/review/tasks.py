@@ -1,18 +1,48 @@
-"""Run long tasks one at a time in threads, so that the page can show their progress."""
+"""Run long tasks one at a time in threads, and bring their progress and messages to the page."""
 
 import logging
+import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from smlentf.core import progress
 from smlentf.core.errors import SmlentfError, describe
-from smlentf.review.messages import for_the_page, warnings_collected
 
 log = logging.getLogger(__name__)
+_ADVICE_ON_FLAGS = re.compile(r"(?:;|, or)(?:(?!, or)[^;`])*? --[a-z][^`]*?(?=\.(?: |$)|$)")
 Json = dict[str, Any]
 _KEPT_OUTCOMES, _SECONDS_TO_STOP = 20, 10
+
+
+def for_the_page(message: str) -> str:
+    """Return a message without its advice on flags, which the page does not have."""
+    return _ADVICE_ON_FLAGS.sub("", message.removeprefix("--where "))
+
+
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+        self._thread = threading.get_ident()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = for_the_page(record.getMessage())
+        if record.thread == self._thread and message not in self.messages:
+            self.messages.append(message)
+
+
+@contextmanager
+def warnings_collected() -> Iterator[list[str]]:
+    """Yield a list that gets each warning that this thread logs."""
+    logger, collector = logging.getLogger("smlentf"), _Collector()
+    logger.addHandler(collector)
+    try:
+        yield collector.messages
+    finally:
+        logger.removeHandler(collector)
 
 
 class BackgroundTasks:

@@ -1,1 +1,1 @@
-"""Define what a part must offer, the registry of parts, and the systems made of them."""
+"""Register the parts, resolve the settings, and build and fit systems from them."""

@@ -12,8 +12,8 @@ import yaml
 from smlentf.core.declarations import Declaration, checked, declarations
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import PRESETS, Settings
+from smlentf.method.parts import FeatureTable, Part
 from smlentf.systems import registry
-from smlentf.systems.parts import FeatureTable, Part
 
 Values = Mapping[str, Any]
 """Holds settings by name as a user wrote them, before they are checked."""
@@ -31,18 +31,10 @@ _MARKS = {
 }
 
 
-@cache
-def _declared(with_plugins: bool) -> dict[str, Declaration]:
-    found: dict[str, Declaration] = {}
-    for owner in (Settings, *registry.part_classes(with_plugins)):
-        for name, declaration in declarations(owner).items():
-            found.setdefault(name, declaration)
-    return found
-
-
 def declared(names: Iterable[str] = ()) -> dict[str, Declaration]:
     """Return the built-in settings, and the plug-ins' too if any of `names` is not built in."""
-    return _declared(with_plugins=not _declared(False).keys() >= set(names))
+    built_in = registry.settings(with_plugins=False)
+    return built_in if built_in.keys() >= set(names) else registry.settings(with_plugins=True)
 
 
 def _defaults() -> dict[str, Any]:
@@ -206,7 +198,7 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
 def schema() -> dict[str, Any]:
     """Return the content of workflow/schemas/config.schema.yaml, for editors and other tools."""
     properties = {
-        name: {"description": each.setting.meaning, **each.schema}
+        name: {"description": each.setting.meaning, **msgspec.json.schema(each.limited)}
         for name, each in declared().items()
     }
     return {

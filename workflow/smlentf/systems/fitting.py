@@ -20,12 +20,12 @@ from smlentf.core.arrays import (
     take,
 )
 from smlentf.core.settings import Projection
-from smlentf.core.trials import Validation, trials
-from smlentf.systems.parts import Annotator, Embedding
+from smlentf.method.holdout import Validation, trials
+from smlentf.method.parts import Annotator, Embedding
 from smlentf.systems.system import System
 
 if TYPE_CHECKING:
-    from smlentf.graph.labels import LabelGraph
+    from smlentf.method.graph.labels import LabelGraph
 
 _TRACKS_AT_ONCE = 4096
 _MOST_HELD_OUT = 1000
@@ -88,7 +88,9 @@ def fit_basis(system: System, views: Views, labels: Labels, k: int) -> Array | N
     """Fit the basis as the workflow's graph and embed jobs do. Return None with no embedding."""
     if system.embedding is None:
         return None
-    from smlentf.graph.labels import graph_of  # Most jobs have no use for SciPy's sparse arrays.
+    from smlentf.method.graph.labels import (
+        graph_of,  # Most jobs have no use for SciPy's sparse arrays.
+    )
 
     settings = system.settings
     graph = graph_of(labels, settings.beta, settings.l1_solver) if system.uses_graph else None

@@ -4,18 +4,24 @@ A plug-in is an entry point in the group `smlentf.plugins` that names a list lik
 Plug-ins are loaded only when a name could be theirs, so they cost the other jobs nothing.
 """
 
+import ast
 import logging
 import re
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from smlentf.core.declarations import declarations
+from smlentf.core.declarations import Declaration, declarations
+from smlentf.core.files import digest, file_digest
+from smlentf.core.settings import Settings
+from smlentf.method.parts import Part, Recipe
 from smlentf.systems import builtin
-from smlentf.systems.parts import Part, Recipe
 
 log = logging.getLogger(__name__)
 NAME = r"[a-z][a-z0-9_-]*"  # It is used in file names.
+_INSTALLED = ("site-packages", "dist-packages")
 
 
 class Registration(NamedTuple):
@@ -40,13 +46,15 @@ def _check(new: Entries, known: Entries) -> None:
     for (kind, name), (item, _) in new.items():
         if not re.fullmatch(NAME, name) or name == "all":
             raise ValueError(f"the name {name!r} must be of lower-case letters, digits, - and _")
-        if (kind, name) in known and (known[kind, name].package or name not in builtin.YIELDING):
+        if (kind, name) in known:
             raise ValueError(f"the {kind} name {name!r} is taken")
         if not isinstance(item.label, str):
             raise TypeError(f"the label of {name!r} must be text")
         if kind != "system":
-            for declaration in declarations(item).values():
-                _ = declaration.schema  # Raises for a type that a setting cannot have.
+            for setting, declaration in declarations(item).items():
+                _ = declaration.limited  # Raises for a type that a setting cannot have.
+                if settings(with_plugins=False).get(setting, declaration) != declaration:
+                    raise ValueError(f"the setting name {setting!r} is taken")
 
 
 @cache
@@ -69,17 +77,7 @@ def _all(with_plugins: bool) -> Entries:
 
 def find(kind: str, name: str) -> Registration | None:
     """Look up a name's registration. `kind` is system, features, embedding or annotator."""
-    own = None if name in builtin.YIELDING else _all(False).get((kind, name))
-    return own or _all(True).get((kind, name))
-
-
-def taken(*kinds: str) -> list[str]:
-    """Return the names that a user may not give to a variant or a table."""
-    return [
-        name
-        for (kind, name), entry in _all(True).items()
-        if kind in kinds and (entry.package or name not in builtin.YIELDING)
-    ]
+    return _all(False).get((kind, name)) or _all(True).get((kind, name))
 
 
 def names(kind: str, with_plugins: bool = True) -> list[str]:
@@ -88,3 +86,55 @@ def names(kind: str, with_plugins: bool = True) -> list[str]:
 
 def part_classes(with_plugins: bool) -> list[type[Part]]:
     return [entry.item for (kind, _), entry in _all(with_plugins).items() if kind != "system"]
+
+
+@cache
+def settings(with_plugins: bool) -> dict[str, Declaration]:
+    """Return the declaration of every setting, by its name."""
+    found: dict[str, Declaration] = {}
+    for owner in (Settings, *part_classes(with_plugins)):
+        for name, declaration in declarations(owner).items():
+            found.setdefault(name, declaration)
+    return found
+
+
+def _imported_names(file: Path) -> Iterator[str]:
+    """Yield the top-level name of each module that a file imports anywhere."""
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (SyntaxError, ValueError):  # Such a file cannot be one that the plug-in imports.
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+@cache
+def _files(module: str) -> frozenset[Path]:
+    """Return the files of a module's whole package, and of the neighbours that they import.
+
+    Among installed libraries, only lone modules count as neighbours, so NumPy is not hashed.
+    """
+    file = Path(getattr(sys.modules.get(module), "__file__", None) or "")
+    if file.suffix != ".py":
+        return frozenset([file] if file.is_file() else [])
+    folder, own = file.parents[module.count(".") + (file.stem == "__init__")], module.split(".")[0]
+    files, names, waiting = set(), {"smlentf"}, {own}
+    while waiting:
+        names.add(name := waiting.pop())
+        found = set(folder.glob(f"{name}.py"))
+        if name == own or folder.name not in _INSTALLED:
+            found |= set((folder / name).rglob("*.py"))
+        files |= (found := set(filter(Path.is_file, found)))
+        waiting |= {each for path in found for each in _imported_names(path)} - names
+    return frozenset(files)
+
+
+@cache
+def plugin_digest(part: type[Part]) -> str:
+    """Return a hash of the code behind a plug-in's part, or "" for a built-in part."""
+    modules = {base.__module__ for base in part.__mro__ if issubclass(base, Part)}
+    files = {file for name in modules if not name.startswith("smlentf.") for file in _files(name)}
+    return digest(sorted(map(file_digest, files))) if files else ""

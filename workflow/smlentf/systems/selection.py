@@ -7,9 +7,9 @@ from pathlib import Path
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
+from smlentf.method.parts import Control, FeatureSet, FeatureTable
 from smlentf.systems import registry
 from smlentf.systems.configure import part_files, part_reads
-from smlentf.systems.parts import Control, FeatureSet, FeatureTable
 from smlentf.systems.system import System, for_tagging, table_names
 from smlentf.systems.variants import LAMBDA_SWEEP, Variant, system_named, variants_of
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from smlentf.core.declarations import declarations
 from smlentf.core.errors import SmlentfError, did_you_mean
 from smlentf.core.settings import Settings
+from smlentf.method.features.precomputed import named_table, table_files
+from smlentf.method.parts import Annotator, Embedding, Features, FeatureSet, Part, Recipe
 from smlentf.systems import registry
-from smlentf.systems.builtin.features import named_table, table_files
-from smlentf.systems.parts import Annotator, Embedding, Features, FeatureSet, Part, Recipe
 
 _NAME = re.compile(
     rf"(?P<base>{registry.NAME})(?:@(?P<weight>\d+(?:\.\d+)?(?:e-\d+)?))?"
@@ -111,6 +111,12 @@ def system(name: str, settings: Settings, features: Sequence[str] | None = None)
     if weight is not None:
         settings = settings.changed({"lambda": weight})
     annotator = _find("annotator", recipe.annotator).configured(settings)
+    hidden = set(recipe.features).intersection(table_names(settings)) - {recipe.name}
+    if hidden and features is None:
+        raise SmlentfError(
+            f"The system {name} reads the built-in features {min(hidden)}, and a table in "
+            "`precomputed` has that name; rename the table."
+        )
     features = recipe.features if features is None else tuple(features)
     if features != recipe.features and not annotator.reads_any_features:
         raise SmlentfError(f"The system {name} cannot read other features; vary cortical instead.")

@@ -61,7 +61,7 @@ def _is_sweep(name: str, value: Any) -> bool:
     if not isinstance(value, list | tuple) or not value:
         return False
     known = declared([name]).get(name)
-    takes_list = name == "features" or (known is not None and known.schema["type"] == "array")
+    takes_list = name == "features" or (known is not None and known.is_list)
     return not takes_list or any(isinstance(each, list | tuple) for each in value)
 
 
@@ -99,7 +99,7 @@ def _check_name(name: str, taken: list[str]) -> None:
     """Raise an error if the name of a variant or an embedding table is invalid or taken."""
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,59}", name, re.ASCII):
         raise SmlentfError(f"The name {name!r} is used for files; use letters, digits, - and _.")
-    if name in (*taken, "all"):
+    if name in (*taken, "all", "frequent"):  # Every run needs that baseline.
         raise SmlentfError(f"The name {name!r} is taken; choose another.")
 
 
@@ -109,17 +109,15 @@ def variants_of(settings: Settings) -> dict[str, Variant]:
     for name in table_names(settings):
         if not re.fullmatch(registry.NAME, name):
             raise SmlentfError(f"Bad setting precomputed: name {name!r} with a-z, 0-9, - and _.")
-        _check_name(name, registry.taken("system", "features"))
+        _check_name(name, [])
     for name in settings.outside_scores:
         try:
-            _check_name(
-                name, [*registry.taken("system"), *table_names(settings), *settings.variants]
-            )
+            _check_name(name, [*table_names(settings), *settings.variants])
         except SmlentfError as error:
             raise SmlentfError(f"Bad setting scores: {error}") from None
     for name, written in settings.variants.items():
         try:
-            _check_name(name, [*registry.taken("system"), *table_names(settings)])
+            _check_name(name, table_names(settings))
             found += _expanded(name, written)
         except SmlentfError as error:
             raise SmlentfError(f"Bad variant {name}: {error}") from None
@@ -133,15 +131,16 @@ def system_named(name: str, settings: Settings, variants: Mapping[str, Variant])
     """Build a registered system or a variant. Either may swap its annotator, as in NAME+kernel."""
     recipe, _, annotator = name.partition("+")
     changes: dict[str, Any] = {}
-    chain = []
-    while recipe in variants:
-        if recipe in chain:
-            raise SmlentfError(f"Bad variant {recipe}: it changes itself; name another `system`.")
+    chain: list[str] = []
+    while recipe in variants and recipe not in chain:
         chain.append(recipe)
         changes = variants[recipe].changes | changes
         recipe, _, swapped = variants[recipe].base.partition("+")
         annotator = annotator or swapped
-    if recipe in settings.variants:
+    # A variant may have the name of the system that it changes.
+    if recipe in settings.variants and not (chain and registry.find("system", recipe)):
+        if recipe in chain:
+            raise SmlentfError(f"Bad variant {recipe}: it changes itself; name another `system`.")
         first = next(each.name for each in variants.values() if each.sweep == recipe)
         raise SmlentfError(f"{recipe} is a sweep; name one of its points, such as {first}.")
     features = changes.pop("features", None)

@@ -1,0 +1,149 @@
+"""Nothing is analysed twice."""
+
+import os
+import shutil
+
+import mediafile
+import numpy as np
+import pytest
+from mutagen.apev2 import BINARY, APEv2, APEValue
+from mutagen.id3 import ID3
+
+from running import SMALL, jobs, smlentf
+from smlentf.audio import decode
+from smlentf.library import index, prune, store
+from smlentf.library.analysis import analyse
+from smlentf.method.features.modulations import Modulations
+from smlentf.systems.configure import resolve
+from smlentf.systems.system import features_named
+from sounds import CODECS, melody, write_audio
+
+
+@pytest.fixture
+def analyses(tmp_path, monkeypatch):
+    """Gets a file's features from an empty store, and returns how many analyses there have been."""
+    calls = []
+    monkeypatch.setattr(store, "analyse", lambda *given: calls.append(1) or analyse(*given))
+    for module in (index, store, prune):
+        monkeypatch.setattr(
+            module, "store_folder", lambda *parts: tmp_path.joinpath("store", *parts)
+        )
+    monkeypatch.setattr(prune, "cache_folder", lambda: tmp_path)
+
+    def count(path, **settings):
+        (found,) = store.stored_analyses([Modulations.configured(resolve(settings))], str(path))
+        assert found.views["modulations"].shape == (96, 8)
+        return len(calls)
+
+    return count
+
+
+def test_features_go_by_audio_settings_and_version(analyses, tmp_path, monkeypatch):
+    one = write_audio(tmp_path / "a.wav", melody())
+    assert analyses(one) == analyses(one.rename(tmp_path / "b.wav"), seed=5) == 1
+    assert analyses(one := write_audio(one, melody(seed=1))) == 2
+    assert analyses(one, exponent=1) == 3
+    monkeypatch.setattr(Modulations, "version", 2)
+    assert analyses(one) == 4
+
+
+@pytest.mark.parametrize(
+    ("suffix", "codec"), [*CODECS.items(), ("wma", "wmav2"), ("wv", "wavpack")]
+)
+def test_editing_tags_analyses_nothing_again(analyses, tmp_path, suffix, codec):
+    path, rate = tmp_path / f"a.{suffix}", 48_000
+    write_audio(path, melody(rate=rate), rate, "stereo", codec, bit_rate=128_000)
+    assert analyses(path) == 1
+    picture = b"\xff\xd8\xff\xe0\0\x10JFIF" + np.random.default_rng(0).bytes(80_000)
+    tags = mediafile.MediaFile(path)
+    tags.update({"genre": "Rock", "title": "É" * 500, "images": [mediafile.Image(picture)]})
+    tags.save()
+    if suffix == "mp3":
+        ape = APEv2()
+        ape["Cover Art (Front)"] = APEValue(picture, BINARY)
+        ape.save(path)
+        ID3(path).save(v1=2)
+    assert path.stat().st_size > len(picture) and analyses(path) == 1
+
+
+def test_a_known_file_is_not_read(analyses, tmp_path, monkeypatch):
+    path = write_audio(tmp_path / "a.wav", melody())
+    known = analyses(path), index.bytes_hash(str(path))
+    monkeypatch.setattr(decode, "Decoder", None)
+    monkeypatch.setattr(index, "file_digest", None)
+    assert (analyses(path), index.bytes_hash(str(path))) == known
+
+
+def test_two_writes_in_one_second_of_a_coarse_clock_are_told_apart(analyses, tmp_path):
+    second = int(tmp_path.stat().st_mtime) + 2
+    for seed in (0, 1):
+        os.utime(path := write_audio(tmp_path / "a.wav", melody(seed=seed)), (second, second))
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(index.time, "time_ns", lambda: second * 10**9)
+            assert analyses(path) == seed + 1
+
+
+def test_whatever_is_damaged_is_made_again(analyses, tmp_path):
+    path = write_audio(tmp_path / "a.wav", melody())
+    for pattern, expected in (("*.msgpack", 1), ("*.npz", 2)):
+        analyses(path)
+        index.save_index()
+        (place,) = tmp_path.rglob(pattern)
+        content = bytearray(place.read_bytes())
+        content[-10] ^= 1
+        place.write_bytes(content)
+        index._indexes.clear()
+        assert analyses(path) == expected
+        index.save_index()
+        assert place.read_bytes() != content
+
+
+def test_pruning_keeps_just_what_known_files_still_hold(analyses, tmp_path, monkeypatch):
+    kept, retagged, gone = (write_audio(tmp_path / f"{n}.flac", melody(seed=n)) for n in range(3))
+    analyses(kept)
+    monkeypatch.setattr(Modulations, "version", 2)
+    assert [analyses(path) for path in (kept, retagged, gone)] == [2, 3, 4]
+    gone.unlink()
+    (tags := mediafile.MediaFile(retagged)).update({"genre": "Rock"})
+    tags.save()
+    assert prune.usage()[0][:2] == ("features: modulations", 4)
+    prune.prune()
+    assert [row.files for row in prune.usage()] == [2, 1]
+    assert analyses(kept) == analyses(retagged) == 4
+
+
+@pytest.mark.parametrize("name", ["modulations", "cortical", "mfcc", "frames"])
+def test_stored_segments_have_their_true_times_and_pool_to_the_features(analyses, tmp_path, name):
+    signal = np.concatenate([np.zeros(48_000), melody(31), np.zeros(160_000), melody(31, seed=1)])
+    path, part = write_audio(tmp_path / "a.wav", signal), features_named(name, resolve({}))
+    (fresh,), (stored,) = (store.stored_analyses([part], str(path)) for _ in range(2))
+    times = np.ravel([segment[:2] for segment in stored.segments])
+    assert len(times) >= 4 and np.diff(times).min() > -1e-9
+    np.testing.assert_allclose(times[[0, -1]], [3, 75], atol=0.01)
+    for view, pooled in part.pool(stored.segments).items():
+        np.testing.assert_array_equal(pooled.astype(np.float32), fresh.views[view])
+
+
+def test_a_run_a_move_other_batches_and_training_share_one_analysis(music, tmp_path):
+    def stored():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("cache/store/**/*.npz")}
+
+    options = {"cwd": tmp_path, "env": {**os.environ, "SMLENTF_CACHE": "cache"}}
+    table = "features/cortical.parquet"
+    config = "--config", *SMALL, "systems=cortical"
+    folder = shutil.copytree(music, tmp_path / "music")
+    smlentf("run", "music/tracks.csv", "--out", "one", *config, "--", table, **options)
+    before = stored()
+    folder.rename(tmp_path / "moved")
+    again = "run", "moved/tracks.csv", "--out", "two", *config, "tracks_per_job=16", "--", table
+    assert jobs(smlentf(*again, "--verbose", **options))["extract"] >= 2
+    smlentf("train", "moved/tracks.csv", "--model", "m", "--system", "cortical", *config, **options)
+    assert len(before) == 32 and stored() == before
+    assert (tmp_path / "one" / table).read_bytes() == (tmp_path / "two" / table).read_bytes()
+
+    assert "features: cortical" in smlentf("cache", "--prune", **options).stdout
+    assert stored() == before
+    shutil.rmtree(tmp_path / "moved")
+    assert (
+        "Pruning freed" in smlentf("cache", "--prune", "--force", **options).stdout and not stored()
+    )

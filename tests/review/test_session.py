@@ -1,0 +1,177 @@
+"""The page's session and its active learner, with no browser and no server."""
+
+import shutil
+
+import mutagen
+import numpy as np
+import pytest
+
+from browsing import with_drums, write_answers
+from running import read_rows
+from smlentf import SmlentfError
+from smlentf.audio.sound import open_audio
+from smlentf.method.ranking import roc_auc
+from smlentf.review import queue, tags
+from smlentf.review.applying import Applier
+from smlentf.review.browse import browse
+from smlentf.review.session import ReviewSession
+from smlentf.review.tasks import for_the_page
+from smlentf.tagging.search.playlists import Limits
+from smlentf.tagging.search.search import Query
+from sounds import write_audio
+
+
+def session_of(home):
+    session = ReviewSession([home / "Music"], home / "my.smlentf", {}, 1)
+    session.open()
+    return session
+
+
+def test_the_learner_finds_a_tag_from_three_examples(untagged, music):
+    truth = np.array(list(with_drums(music).values()))
+    _, answers, learner = session_of(untagged).view
+    assert learner.question("beat") is None
+    answers.give(np.flatnonzero(truth)[::5][:3].tolist(), "beat", "yes")
+    learner._rng = np.random.default_rng(0)
+    for _ in range(12):
+        track, percentile, _ = learner.question("beat")
+        assert 0 < percentile < 1 and track not in answers.on("beat")
+        answers.give([track], "beat", "yes" if truth[track] else "no", percentile)
+    progress, unasked = learner.progress("beat"), np.delete(np.arange(32), list(answers.on("beat")))
+    assert progress.yes + progress.no == 15 and 0.5 < progress.roc_auc <= 1
+    assert roc_auc(learner.chances("beat")[unasked, None], truth[unasked, None])[0] > 0.8
+
+
+def test_a_skipped_track_is_asked_again_later(untagged):
+    _, answers, learner = session_of(untagged).view
+    answers.give([0], "beat", "yes")
+    answers.give([skipped := learner.question("beat").track], "beat", "skip")
+    order = []
+    while question := learner.question("beat"):
+        order.append(question.track)
+        answers.give([question.track], "beat", "no")
+    assert len(order) == 31 and order.index(skipped) >= 20
+
+
+def test_another_encoding_of_an_answered_track_is_not_asked(untagged):
+    with open_audio(untagged / "Music/piece-000.flac") as audio:
+        write_audio(untagged / "Music/z.wav", audio.read(0, audio.samples) * audio.level * 0.9)
+    snapshot, answers, learner = session_of(untagged).view
+    answers.give([0], "beat", "yes")
+    assert snapshot.library.recordings[0] != snapshot.library.recordings[32]
+    assert learner.chances("beat")[1:].argmax() == 31 and learner.question("beat").track != 32
+
+
+def test_the_same_answer_twice_is_saved_once(untagged):
+    _, answers, _ = session_of(untagged).view
+    for answer in ("yes", "yes", "no"):
+        answers.give([3], "beat", answer)
+    assert [row["answer"] for row in read_rows(untagged / "my.decisions.csv")] == ["yes", "no"]
+    with pytest.raises(SmlentfError, match="changed since"):
+        answers.take_back(3, "beat", "yes")
+    answers.take_back(3, "BEAT", "no")
+    assert answers.on("beat")[3].answer == "yes"
+
+
+def test_the_model_is_up_to_date_only_while_it_has_read_every_answer(untagged, music):
+    write_answers(untagged, music)
+    session = session_of(untagged)
+    assert not session.is_up_to_date and session.update_model() == "" and session.is_up_to_date
+    session.view.answers.give([20], "beat", "skip")
+    assert session.is_up_to_date
+    session.view.answers.give([20], "beat", "yes")
+    assert not session.is_up_to_date
+    assert browse(session, Query(["beat"]), "piece-020", Limits(5)) == ({20: 1}, 1)
+
+
+def test_guesses_are_reviewed_by_doubt_and_by_album(home):
+    session = session_of(home)
+    session.update_model(with_suggestions=True)
+    session.make_queue()
+    alone = [each for each in session.queue if each.kind == "guess"]
+    chances = [max(each.probability, 0.5) for each in alone]
+    assert len(alone) > 8 and chances == sorted(chances)
+    for path in (home / "Music").iterdir():
+        file = mutagen.File(path)
+        file["album"] = "One album"
+        file.save()
+    session.read_again()
+    session.make_queue()
+    shared = [each for each in session.queue if each.kind == "guess"]
+    worth = [
+        sum(other.tag == e.tag for other in shared) * (p := max(e.probability, 0.5)) * (1 - p)
+        for e in shared
+    ]
+    assert worth == sorted(worth, reverse=True) and shared != alone
+    session.view.answers.give([shared[0].track], shared[0].tag, "skip")
+    session.view.answers.give([shared[1].track], shared[1].tag, "no")
+    assert queue.still_open(shared, session.view.snapshot.library) == [*shared[2:], shared[0]]
+
+
+def test_renaming_back_and_merging_lose_no_tag(untagged):
+    for number, tag in ((0, "dinner"), (1, "dinner"), (2, "gym")):
+        file = mutagen.File(untagged / f"Music/piece-{number:03}.flac")
+        file["grouping"] = tag
+        file.save()
+    session = session_of(untagged)
+    session.view.answers.give([3], "wow", "yes")
+    session.view.answers.give([2], "wow", "no")
+    for old, new in (("dinner", "supper"), ("supper", "dinner"), ("wow", "gym")):
+        tags.rename(session, old, new)
+    held = [set(track.tags) for track in session.view.snapshot.library.tracks[:5]]
+    assert held == [{"dinner"}, {"dinner"}, {"gym"}, {"gym"}, set()]
+    assert [each.tag for each in tags.summaries(session)] == ["dinner", "gym"]
+
+
+def test_another_librarys_model_and_writes_are_not_taken_for_this_ones(home, tmp_path):
+    def opened(folder):
+        session = ReviewSession([folder], None, {}, 1)
+        session.open()
+        return session
+
+    first = opened(home / "Music")
+    applier = Applier(first)
+    (other := tmp_path / "Other").mkdir()
+    for path in sorted((home / "Music").iterdir())[:8]:
+        shutil.copy(path, other)
+    applier.apply(applier.plan("grouping")["plan"])
+    assert len(applier.earlier_writes()) == 1 and opened(home / "Music").is_up_to_date
+    assert (
+        len(opened(other).model.header.tracks) == 6 and not Applier(opened(other)).earlier_writes()
+    )
+
+
+def test_a_genre_can_be_merged_but_not_moved_to_another_field(home):
+    file = mutagen.File(home / "Music/01.flac")
+    file["genre"] = "Dnace"
+    file.save()
+    session = session_of(home)
+    with pytest.raises(SmlentfError, match="only be merged"):
+        tags.rename(session, "Dnace", "Disco")
+    assert tags.rename(session, "dnace", "dance") == 1
+    session.update_model()
+    applier = Applier(session)
+    applier.apply(number := applier.plan("grouping")["plan"])
+    assert mutagen.File(home / "Music/01.flac")["genre"] == ["Dance"]
+    assert "Dnace" not in [each.tag for each in tags.summaries(session)]
+    with pytest.raises(SmlentfError, match="out of date"):
+        applier.apply(number)
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            "a.m3u: is left alone; name another, or add --force to replace it.",
+            "a.m3u: is left alone; name another.",
+        ),
+        ("3 are weak; --min-probability leaves such out.", "3 are weak."),
+        ("--where key=H7: write a key as Am.", "key=H7: write a key as Am."),
+        (
+            "a -- b.mp3: has moved; run `smlentf undo --in FOLDER`.",
+            "a -- b.mp3: has moved; run `smlentf undo --in FOLDER`.",
+        ),
+    ],
+)
+def test_the_page_gives_no_advice_on_flags(message, shown):
+    assert for_the_page(message) == shown

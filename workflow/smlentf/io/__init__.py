@@ -1,1 +1,0 @@
-"""Read and write tables, audio, playlists and smlentf's own files."""

@@ -1,0 +1,1 @@
+"""Hold the mathematics: features, label graphs, embeddings and annotators."""

@@ -1,0 +1,102 @@
+"""Present the plan as changes to the fields of audio files."""
+
+import logging
+from collections.abc import Iterable, Iterator
+
+from smlentf.core.errors import AudioError
+from smlentf.core.names import ZEROED_GENRE
+from smlentf.core.platforms import real_path
+from smlentf.core.settings import Settings
+from smlentf.library.aliases import Aliases
+from smlentf.library.library import Library
+from smlentf.tagfile.content import Content
+from smlentf.tagfile.file import TaggedFile, open_tags
+from smlentf.tagfile.journal import Change
+from smlentf.tagfile.replace import CHANGED
+from smlentf.tagging.model.choosing import TagOptions
+from smlentf.tagging.model.tagger import Tagger
+from smlentf.tagging.writing.corrections import accepted
+from smlentf.tagging.writing.destination import FileOptions, Files
+from smlentf.tagging.writing.fields import FieldEditor
+from smlentf.tagging.writing.plan import plan
+from smlentf.tagging.writing.planned import BLANK, Planned, is_wiped
+
+log = logging.getLogger(__name__)
+
+
+def editor_of(file: TaggedFile, name: str, settings: Settings) -> FieldEditor:
+    """Return the editor of one field of an open file."""
+    return FieldEditor(name, file.homes(name), file.has_lists, settings)
+
+
+def _change(planned: Planned, settings: Settings) -> Change:
+    """Return a track's change as text, or raise AudioError if its file is no longer as it was."""
+    with open_tags(planned.track.path) as file:
+        tags, new = file.tags, {}
+        for name in planned.changed_fields:
+            content, before = tags.fields[name], planned.before.get(name, BLANK)
+            after = planned.after[name]
+            if name == "genre" and tags.has_zeroed_genre and before.values == (ZEROED_GENRE,):
+                content = content if ZEROED_GENRE in after.words else Content(mark=content.mark)
+                before = before._replace(values=tuple(content.values))
+                after = after._replace(values=before.values)
+            if (tuple(content.values), content.mark) != (before.values, before.mark):
+                raise AudioError(CHANGED)
+            editor = editor_of(file, name, settings)
+            new[name] = editor.changed(content, before, after, planned.renamed.get(name))
+    return Change.between(real_path(planned.track.path), tags.fields, new)
+
+
+def _changes(everyone: Iterable[Planned], library: Library) -> Iterator[Change]:
+    """Yield the change to each file. One that cannot be read joins the library's failures."""
+    changed: set[str] = set()
+    for planned in everyone:
+        # Two links may name one file.
+        if planned.changed_fields and real_path(planned.track.path) not in changed:
+            try:
+                change = _change(planned, library.settings)
+            except AudioError as cause:
+                library.fail(planned.track, str(cause))
+                continue
+            changed.add(change.path)
+            if change.after:
+                yield change
+
+
+def _with_advice(everyone: Iterable[Planned], tagger: Tagger, files: Files) -> Iterator[Planned]:
+    """Pass the tracks on, and then say which options would fill more of their fields."""
+    aliases, with_placeholders, wiped = Aliases.of(tagger.settings), 0, 0
+    for planned in everyone:
+        fields = {at: held for at, held in planned.after.items() if files.may_change(at)}
+        with_placeholders += any(
+            held.words and all(aliases.is_placeholder(word, name) for word in held.words)
+            for name, held in fields.items()
+            if name in tagger.model.fields
+        )
+        wiped += any(is_wiped(name, held) for name, held in fields.items())
+        yield planned
+    if with_placeholders and not files.tidies:
+        log.info(
+            "%d file(s) have a placeholder such as Other or Unknown; add --tidy to replace those "
+            "too.",
+            with_placeholders,
+        )
+    if wiped:
+        log.info(
+            "In %d file(s), guesses were erased after smlentf wrote them. That is taken as your "
+            "decision, so they are not written again. If a program such as `beet write` erased "
+            "them, add --refill to have them back.",
+            wiped,
+        )
+
+
+def file_changes(tagger: Tagger, options: TagOptions, where: FileOptions) -> Iterator[Change]:
+    """Yield the plan's change to each file."""
+    files = Files(tagger.library, where)
+    return _changes(_with_advice(plan(tagger, options, files), tagger, files), tagger.library)
+
+
+def accepting(library: Library, where: FileOptions) -> Iterator[Change]:
+    """Yield the change that makes each file's guesses the owner's."""
+    files = Files(library, where)
+    return _changes((accepted(track, files) for track in library.tracks), library)

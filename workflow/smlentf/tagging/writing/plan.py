@@ -1,0 +1,131 @@
+"""Decide which guesses and answers go where, by the rules that open docs/writing.md.
+
+Files, tables, sheets, playlists, the page, `guess` and beets only present what `plan` yields.
+"""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from smlentf.core.tracks import Track
+from smlentf.tagging.model import doubts
+from smlentf.tagging.model.choosing import AllowedTags, TagOptions
+from smlentf.tagging.model.tagger import Tagged, Tagger
+from smlentf.tagging.model.trust import LITTLE, looser_options
+from smlentf.tagging.writing.album_genres import Album, AlbumGenres
+from smlentf.tagging.writing.corrections import Corrections
+from smlentf.tagging.writing.destination import Destination
+from smlentf.tagging.writing.guessing import Guessing
+from smlentf.tagging.writing.planned import Planned
+from smlentf.tagging.writing.words import Words
+
+log = logging.getLogger(__name__)
+
+
+def _scored(
+    albums: Sequence[Album], guessing: Guessing, genres: AlbumGenres
+) -> Iterator[tuple[Album, dict[str, Tagged]]]:
+    """Yield each album with the scores of the tracks that need any, by their ids."""
+    needed = [
+        (planned.track, album)
+        for album in albums
+        for planned in album.members
+        if planned.is_open or album.is_judged_whole
+    ]
+    album_of, nothing = {track.id: album for track, album in needed}, np.zeros_like(genres.is_genre)
+
+    def allowed(tracks: Sequence[Track]) -> AllowedTags:
+        wanted = np.array([guessing.wanted.get(track.id, nothing) for track in tracks])
+        by_album = [album_of[track.id].has_one_genre for track in tracks]
+        return guessing.allowed(wanted & ~np.outer(by_album, genres.is_genre))
+
+    stream = guessing.tagger.tag([track for track, _ in needed], guessing.options, allowed)
+    tagged = next(stream, None)
+    for album in albums:
+        scores = {}
+        while tagged and album_of[tagged.track.id] is album:
+            scores[tagged.track.id] = tagged
+            tagged = next(stream, None)
+        usable = [each for each in album.members if each.track.id in scores or not each.is_open]
+        yield album._replace(members=usable), scores
+
+
+def _music_of(album: Album, scores: Mapping[str, Tagged]) -> Album:
+    """Return an album without its tracks of speech or noise, which do not share its genre."""
+    others = {name for name, tagged in scores.items() if tagged.doubt == doubts.NOT_MUSIC}
+    return album._replace(members=[each for each in album.members if each.track.id not in others])
+
+
+def _guess(
+    album: Album, scores: Mapping[str, Tagged], guessing: Guessing, genres: AlbumGenres
+) -> None:
+    """Put the guesses into the fields of an album's tracks."""
+    for planned in album.members:
+        if planned.is_open and scores[planned.track.id].doubt == doubts.NOT_MUSIC:
+            planned.doubt = doubts.NOT_MUSIC
+        elif genres.is_open(planned) and album.has_one_genre:
+            planned.doubt = genres.doubt_about(album, scores)
+        elif genres.is_open(planned):
+            planned.doubt = scores[planned.track.id].doubt
+    music = album if guessing.options.is_forced else _music_of(album, scores)
+    top = guessing.options.top
+    genre = genres.judge_whole(music, scores) if album.is_judged_whole else None
+    if album.owners_genres:
+        genres.give_the_owners(music)
+    for planned in album.members:
+        tagged = scores.get(planned.track.id)
+        if tagged and planned.is_open:
+            # The album's genre counts towards a number of tags that the options ask for.
+            has_genre = (genre or album.owners_genres) and genres.is_open(planned)
+            most = top - 1 if has_genre and isinstance(top, int) else None
+            guessing.judge(
+                planned, tagged, most, settled=genres.field if album.owners_genres else ""
+            )
+        chosen = [*(tagged.tags if tagged else ()), *filter(None, [genre])]
+        planned.guesses = guessing.listed(planned, tagged, chosen)
+        has_one = any(each.home == "genre" for each in planned.guesses)
+        if planned.doubt == doubts.OTHER_GENRE and has_one and not guessing.options.is_forced:
+            planned.doubt = doubts.NO_DOUBT  # A starter word suits it.
+
+
+def plan(
+    tagger: Tagger,
+    options: TagOptions,
+    destination: Destination,
+    tracks: Sequence[Track] | None = None,
+) -> Iterator[Planned]:
+    """Yield what becomes of each track of the tagger's library, or of some `tracks` of it.
+
+    A track that has room for a guess and cannot be analysed joins the library's failures instead.
+    """
+    if options.top is None and options.min_probability is None:
+        options = options._replace(top="trusted")
+    tagger.model.check_options(options)
+    library, words = tagger.library, Words(tagger, destination)
+    corrections = Corrections(library, words)
+    guessing = Guessing(tagger, options._replace(explain=False), words)
+    genres = AlbumGenres(guessing)
+
+    asked = library.tracks if tracks is None else tracks
+    groups = [
+        [corrections.made_in(library.tracks[row]) for row in rows]
+        for rows in library.albums.with_their_albums(asked)
+    ]
+    guessing.find_room([planned for members in groups for planned in members])
+    ids, with_room, reached = {track.id for track in asked}, 0, 0
+    in_doubt = []
+    for album, scores in _scored(list(map(genres.album, groups)), guessing, genres):
+        _guess(album, scores, guessing, genres)
+        for planned in album.members:
+            if planned.track.id in ids:
+                with_room += planned.is_open
+                reached += planned.is_open and bool(planned.guesses)
+                in_doubt.append(planned.doubt)
+                yield planned
+
+    if tracks is None:
+        doubts.report(in_doubt, options.is_forced)
+    looser = tracks is None and options.top == "trusted" and looser_options(tagger.model.header)
+    if looser and reached < LITTLE * with_room:
+        log.info("%d of %d tracks with blanks get a tag. %s", reached, with_room, looser)
