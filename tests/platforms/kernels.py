@@ -23,7 +23,7 @@ CHOSEN = [
     "method/test_embedding.py::test_the_compiled_update_of_a_lone_track_is_one_component_at_a_time",
     "method/test_embedding.py::test_the_compiled_track_update_ends_at_the_exact_minimum",
 ]
-_KERNEL = re.compile(r"^@(?:kernel|in_both_precisions)\(.*?^def _*(\w+)", re.MULTILINE | re.DOTALL)
+_KERNEL = re.compile(r"^@kernel\(.*?^def _*(\w+)", re.MULTILINE | re.DOTALL)
 
 if __name__ == "__main__":
     print(f"Testing on {platform.machine()}.", flush=True)

@@ -69,8 +69,8 @@ def compiling(name: str, source: str) -> Iterator[None]:
         config.CACHE_DIR = previous
 
 
-def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile a function for these signatures at its first call."""
+def kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile a function for a signature at its first call."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @cache
@@ -78,7 +78,7 @@ def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Callable[..., Any
             import numba
 
             with compiling(function.__name__.strip("_"), inspect.getfile(function)):
-                return numba.njit(list(signatures), cache=True, **_OPTIONS)(function)
+                return numba.njit([signature], cache=True, **_OPTIONS)(function)
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
@@ -87,8 +87,3 @@ def kernel(*signatures: str) -> Callable[[Callable[..., Any]], Callable[..., Any
         return call
 
     return decorate
-
-
-def in_both_precisions(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """A kernel in whose signature `real` stands for f4, and for f8."""
-    return kernel(signature.replace("real", "f4"), signature.replace("real", "f8"))

@@ -2,7 +2,7 @@
 
 They add, subtract, multiply and divide lane by lane, in one instruction each. The compiler does not
 vectorise a recursive filter or a transform well by itself. Nothing here checks an index.
-A register holds LANES numbers of single precision, or half as many of double precision.
+A register holds LANES numbers of single precision.
 """
 
 import operator
@@ -14,9 +14,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from smlentf.core.arrays import Array
 from smlentf.method.native.jit import helper, processor
-from smlentf.method.native.simd import aligned, broadcast
+from smlentf.method.native.simd import broadcast
 
 LANES = 16 if "+avx512f" in processor() else 8
 Lanes = Any  # They exist only in compiled code.
@@ -37,15 +36,6 @@ class _Model(extending.models.PrimitiveModel):
 
 
 _LANES = _Type("Lanes", _VECTOR)
-_OF = {
-    types.float32: _LANES,
-    types.float64: _Type("Doubles", ir.VectorType(ir.DoubleType(), LANES // 2)),
-}
-
-
-def registers(*shape: int, dtype: type) -> Array:
-    """Zeros with a further, last axis of lanes, for `get` and `put`."""
-    return aligned(*shape, LANES * 4 // np.dtype(dtype).itemsize, dtype=dtype)
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -79,39 +69,6 @@ def spread(typing: Any, number: Any) -> Any:
         return broadcast(builder, values[0], _VECTOR)
 
     return _LANES(types.float32), generate
-
-
-def _register(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.gep(builder.bitcast(data, _OF[kind.dtype].vector.as_pointer()), [index])
-
-
-@intrinsic
-def get(typing: Any, array: Any, index: Any) -> Any:
-    """One of `registers`, by its flat index."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_register(context, builder, array, *values), align=4)
-
-    return _OF[array.dtype](array, types.intp), generate
-
-
-@intrinsic
-def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _register(context, builder, array, *values[:2]), align=4)
-
-    return types.void(array, types.intp, _OF[array.dtype]), generate
-
-
-@intrinsic
-def spread_like(typing: Any, array: Any, number: Any) -> Any:
-    """`spread`, in the precision of an array."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return broadcast(builder, values[1], _OF[array.dtype].vector)
-
-    return _OF[array.dtype](array, array.dtype), generate
 
 
 def _call(builder: Any, name: str, values: Any) -> Any:
@@ -174,11 +131,6 @@ def _binary(emit: Callable[[Any, Any, Any], Any]) -> Any:
 
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-where_positive = _binary(  # b where a is positive, and 0 elsewhere.
-    lambda builder, a, b: builder.select(
-        builder.fcmp_ordered(">", a, a.type(None)), b, a.type(None)
-    )
-)
 
 
 def _define(function: Any, instruction: str) -> None:
