@@ -52,6 +52,8 @@ def test_a_list_may_be_written_in_any_usual_way(written):
     [
         ({"dimension": 5}, "Unknown setting 'dimension'. Did you mean 'dimensions'"),
         ({"folds": 1, "seed": "x"}, "(?s)Bad setting folds.*Bad setting seed"),
+        ({"table_columns": "f2"}, "table_columns=f2: give a list.* or roc_auc or "),
+        ({"folds": 1}, "folds=1: give a whole number, at least 2, at most 100"),
         ({"lambda": "nan"}, "Bad setting lambda"),
         ({"hair_cell": "perhaps"}, "Bad setting hair_cell"),
         ({"tracks_per_job": "many"}, "Bad setting tracks_per_job"),

@@ -18,18 +18,18 @@ def files(tmp_path):
     return [write_audio(tmp_path / f"{number}.flac", melody(0.1)) for number in range(6)]
 
 
-def traktor(path, files, genres=GENRES, title="t", volume="Macintosh HD"):
+def traktor(path, files, genres=GENRES, title="t", volume="Macintosh HD", encoding="utf-8"):
     entries = "".join(
         f'<ENTRY TITLE="{title}"><LOCATION VOLUME="{volume}" FILE="{file.name}" '
         f"DIR={quoteattr(f'{file.parent}/'.replace('/', '/:'))}/><INFO GENRE={quoteattr(genre)}/></ENTRY>"
         for file, genre in zip(files, genres)
     )
-    path.write_text(f"<NML><COLLECTION>{entries}</COLLECTION></NML>", "utf-8")
+    path.write_text(f"<NML><COLLECTION>{entries}</COLLECTION></NML>", encoding, "surrogatepass")
     return path
 
 
 def test_itunes_text_export_gives_its_genres_and_finds_a_macs_paths(files, tmp_path):
-    rows = [["Name", "Genre", "Disc Number", "Disc Count", "Plays", "Skips", "Location"]]
+    rows = [["Name", "Genre", "Disc Number", "CD-Anzahl", "Plays", "Skips", "Location"]]
     for file, genre in zip(files, GENRES):
         rows.append(["t", genre, "1", "1", "", "1", "Macintosh HD" + str(file).replace("/", ":")])
     text = "".join("\t".join(row) + "\r" for row in rows)
@@ -39,11 +39,23 @@ def test_itunes_text_export_gives_its_genres_and_finds_a_macs_paths(files, tmp_p
     assert [track.path for track in collection.tracks] == list(map(str, files))
 
 
-@pytest.mark.parametrize("odd", ["\x04", "&#4;", "&#55356;&#57269;", "&#xD83C;"])
-def test_an_export_with_a_bad_character_loses_only_that(files, tmp_path, odd):
-    collection = collection_of(traktor(tmp_path / "c.nml", files, title=f"a{odd}&#233;"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("odd", "kept"),
+    [
+        ("\x04\uffff", ""),
+        ("&#x0004;", ""),
+        ("&#55356;&#57269;", "🎵"),
+        ("&#xD83C;", ""),
+        ("\ud83c", ""),
+    ],
+    ids=range(5),
+)
+def test_an_export_with_a_bad_character_loses_only_that(files, tmp_path, odd, kept, encoding):
+    export = traktor(tmp_path / "c.nml", files, title=f"a{odd}&#233;&#38;", encoding=encoding)
+    collection = collection_of(export)
     assert collection.tag_counts() == {"Pop": 3, "R&B": 3}
-    assert {track.title for track in collection.tracks} == {"aé"}
+    assert {track.title for track in collection.tracks} == {f"a{kept}é&"}
 
 
 def test_a_genre_whose_letters_are_lost_is_blank(files, tmp_path):

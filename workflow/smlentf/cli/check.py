@@ -125,7 +125,9 @@ def check(
     settings, paths = common.settings(sources, config, configfile), list(map(Path, sources))
     proposal = guard.Output(aliases, "a file of aliases")
     guard.guard([proposal], [configfile, *input_files(settings)], force)
-    library = Library.open(prepared(settings), paths, common.cores(cores))
+    library = Library.open(
+        prepared(settings), None if settings.preset else paths, common.cores(cores)
+    )
     found = check_library(library, thorough, listens=aliases is not None)
     show(found, settings.tag_aliases)
     if aliases:

@@ -16,6 +16,22 @@ import msgspec
 from smlentf.core.errors import SmlentfError, did_you_mean
 from smlentf.core.settings import ELSEWHERE, Setting
 
+_KINDS = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    NoneType: "null",
+}
+_LIMITS = {
+    "ge": "at least",
+    "gt": "above",
+    "le": "at most",
+    "lt": "below",
+    "min_length": "of a length from",
+    "max_length": "of a length up to",
+    "pattern": "matching",
+}
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -71,6 +87,18 @@ def _limited(kind: Any, limits: Mapping[str, Any]) -> Any:
     if kind in (bool, NoneType, Any) or origin is Literal:
         return kind
     raise TypeError(f"a setting cannot have the type {kind}")
+
+
+def _wanted(kind: Any) -> str:
+    """Say in words which values a type takes."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return " or ".join(map(_wanted, arguments))
+    if origin in (tuple, list):
+        return f"a list, in which each item is {_wanted(arguments[0])}"
+    if origin is dict:
+        return "names with their values, as in {NAME: VALUE}"
+    return " or ".join(arguments) if origin is Literal else _KINDS[kind]
 
 
 def _from_braces(value: Any) -> Any:
@@ -150,9 +178,11 @@ def checked(values: Mapping[str, Any], declared: Mapping[str, Declaration]) -> d
         good[name] = _coerced(value, declaration.type)
         try:
             msgspec.convert(good[name], declaration.limited)
-        except msgspec.ValidationError as error:
-            cause = str(error).partition(" - at `$")[0].replace("`", "")
-            problems.append(f"Bad setting {name}={value}: {cause}. {declaration.setting.meaning}")
+        except msgspec.ValidationError:
+            limits = declaration.setting.limits.items()
+            wanted = [_wanted(declaration.type), *(f"{_LIMITS[key]} {at}" for key, at in limits)]
+            advice = f"give {', '.join(wanted)}. {declaration.setting.meaning}".rstrip()
+            problems.append(f"Bad setting {name}={value}: {advice}")
     if problems:
         raise SmlentfError("\n".join(problems))
     return good

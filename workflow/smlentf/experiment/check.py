@@ -194,9 +194,8 @@ def check_library(library: Library, thorough: bool, listens: bool = False) -> Fi
     so their tags can give only warnings.
     """
     settings, found = library.settings_as_given, Findings()
-    is_for_a_run = len(library.sources) == 1 and bool(
-        settings.preset or kind_of(library.sources[0]) == "table"
-    )
+    is_lone_table = len(library.sources) == 1 and kind_of(library.sources[0]) == "table"
+    is_for_a_run = is_lone_table or bool(settings.preset)
     if is_for_a_run:
         collection = library.training.collection
         found.warnings, found.problems = list(collection.notes), list(collection.problems)

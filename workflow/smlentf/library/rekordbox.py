@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -17,14 +16,14 @@ from smlentf.library.exports import SUFFIXES as EXPORTS
 from smlentf.library.exports import rekordbox_elements
 from smlentf.library.paths import locate, path_id
 from smlentf.library.playlist import PlaylistEntry
+from smlentf.library.safe_xml import allowed
 
 log = logging.getLogger(__name__)
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def _text(text: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", text)
+    return allowed(text, instead="\ufffd")
 
 
 def _location(file: str, prefixes: Mapping[str, str]) -> str:

@@ -106,7 +106,7 @@ def _alias_notes(about: Collection, settings: Settings) -> list[str]:
     if blanks := [tag for tag in dropped if name_key(tag) not in about.fields]:
         notes.append(
             f"These placeholders are read as blank: {some(blanks)}. `smlentf tag --write --tidy` "
-            "replaces them in files, and the setting `placeholders` lists them."
+            "replaces them in files, and the setting `placeholders` says which words are such."
         )
     matched = {old for steps in used.values() for old in steps}
     if idle := [old for old in settings.tag_aliases if name_key(old) not in matched]:
@@ -122,7 +122,7 @@ def source_paths(settings: Settings) -> list[Path]:
 
 def sources_to_learn(paths: Sequence[Path], settings: Settings) -> Collection:
     """Read some sources, or the preset that the settings name. Problems are listed, not raised."""
-    if (name := settings.preset) and str(paths[0]) == name:
+    if name := settings.preset:
         if paths[1:] or settings.decisions:
             raise SmlentfError(
                 f"{name}: a preset cannot be combined with other sources or decisions; give it "

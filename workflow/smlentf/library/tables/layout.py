@@ -131,6 +131,13 @@ def _holds_grades(values: list[str]) -> bool:
     return 2 * sum(grade(value) is not None for value in values) > len(values)
 
 
+def _is_count(name: str, rows: list[Row], column: int) -> bool:
+    """Tell a player's count from a tag: by its heading, or in any language by its being all 1."""
+    return bool(_COUNTED.fullmatch(column_key(name))) or all(
+        row.cell(column) == "1" for row in rows
+    )
+
+
 def _holds(cell: str, mark: str) -> bool:
     if mark == _MARKS:
         return bool(_MARKED.search(cell))
@@ -254,9 +261,7 @@ def find_layout(sheet: Sheet, settings: Settings, repeats: bool, notes: list[str
     else:
         describing = {sheet.column(role) for role in (*_DESCRIBING, *_OURS)}
         if usual_tag_columns(sheet):
-            describing |= {
-                at for at, name in enumerate(header) if _COUNTED.fullmatch(column_key(name))
-            }
+            describing |= {at for at, name in enumerate(header) if _is_count(name, rows, at)}
         others = [column for column, name in enumerate(header) if name and column not in describing]
         values = {column: _values(rows, column) for column in others}
         columns = [

@@ -19,6 +19,7 @@ from smlentf.library.tables.cells import NoHeaderError, Row, Sheet
 from smlentf.library.tables.formats import read_sheet
 from smlentf.library.tables.tracks import RowNames
 
+_ROW_NUMBERS = re.compile(r"Unnamed:|__index|index$")  # As pandas names them.
 _DESCRIBING = ("path", "folder", "track", "artist", "title", "tags", "fold", "split")
 
 
@@ -70,7 +71,7 @@ def read_embeddings(
     columns = [
         at
         for at, name in enumerate(sheet.header)
-        if at not in described and name and not name.startswith(("Unnamed:", "__index"))
+        if at not in described and name and not _ROW_NUMBERS.match(name)
     ]
     if not columns:
         raise SmlentfError(f"{table}: has no columns of numbers; add the embeddings.")
