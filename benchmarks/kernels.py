@@ -26,7 +26,6 @@ from smlentf.method.graph.labels import LabelGraph, build_graph
 from smlentf.method.native.jit import processor
 
 _K, _TURNS = 150, 5
-_DENSE_TAGS = 20  # A track. CAL500 has 26.
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2"}
 _NAPLIB = """
 from naplib.features import auditory_spectrogram

@@ -261,7 +261,7 @@ def test_three_hours_need_no_more_memory_than_three_minutes(tmp_path):
     short, long = (
         write_audio(tmp_path / f"{n}.wav", minute, 8000, codec="pcm_u8", repeat=n) for n in (3, 180)
     )
-    modulations(short)  # Compiling would raise the first peak.
+    peak_memory(short)  # Compiling would raise the first peak.
     assert peak_memory(long) < 1.2 * peak_memory(short)
 
 

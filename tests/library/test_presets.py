@@ -259,7 +259,8 @@ def test_cal500_is_found_in_any_format_and_behind_links(music, tmp_path, suffix)
     for name in ("labels", "sound"):
         (tmp_path / "copy" / name).symlink_to(tmp_path / name)
     tracks = collection_of("cal500", data_dir=tmp_path / "copy").tracks
-    assert "6 tracks" in smlentf("check", tmp_path / "labels").stdout  # A folder names its preset.
+    checked = smlentf("check", tmp_path / "labels", "--config", "systems=frequent")
+    assert "6 tracks" in checked.stdout  # A folder names its preset.
     assert [track.path for track in tracks] == [
         f"{tmp_path}/copy/sound/{s}.{suffix}" for s in songs
     ]

@@ -117,9 +117,13 @@ def test_tables_of_embeddings_and_of_scores_are_inputs(project):
 
 def test_edited_code_reruns_its_stage_unless_touch_accepts_it(project):
     for file, rule, expected in (
-        ("checkout/workflow/smlentf/report/style.py", "draw", DRAWING),
+        ("checkout/workflow/smlentf/experiment/report/style.py", "draw", DRAWING),
         ("plug-in/mine.py", "annotate", {"annotate": 2, **JUDGING}),
-        ("checkout/workflow/smlentf/embedding/coordinate.py", "embed", {**TRAINING, "annotate": 4}),
+        (
+            "checkout/workflow/smlentf/method/embedding/coordinate.py",
+            "embed",
+            {**TRAINING, "annotate": 4},
+        ),
     ):
         project.append(file, "# edited\n")
         planned, reasons = project.planned()

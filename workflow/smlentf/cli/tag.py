@@ -8,9 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import numpy as np
 import typer
-from msgspec.structs import replace
 from typer import Argument, Option
 
 from smlentf.cli.options import Cores, Field, Force, Format, Output, Starter, flag
@@ -105,6 +103,8 @@ def show_all(tagger: Tagger, options: TagOptions, output: str) -> None:
 
 def _guessed(tagger: Tagger, everyone: Sequence[Planned], explain: bool) -> Iterator[Tagged]:
     """Yield each track with its planned guesses as its tags. Their reasons take another look."""
+    import numpy as np
+
     from smlentf.core.tracks import Track
     from smlentf.tagging.model.choosing import AllowedTags, TagOptions
     from smlentf.tagging.model.tagger import Tagged
@@ -127,6 +127,8 @@ def _guessed(tagger: Tagger, everyone: Sequence[Planned], explain: bool) -> Iter
 
 def show_filling(tagger: Tagger, filling: Filling, output: str, explain: bool) -> None:
     """Print the guesses that a table has gained, under the names that it gives its tracks."""
+    from msgspec.structs import replace
+
     with_room = [each for each in filling.planned if each.is_open]
     for each in with_room:
         each.guesses = each.new_guesses

@@ -1,5 +1,6 @@
 """Keep a results folder to one run at a time, and to one collection."""
 
+import atexit
 import os
 import re
 import zipfile
@@ -32,6 +33,7 @@ _RESULTS = (
 _MARK = "work/collection.txt"
 SNAKEMAKE_REPORT = "snakemake-report.html"
 _held = ExitStack()  # Holds the lock until the process ends, however it ends.
+atexit.register(_held.close)  # While the modules that it needs are still there.
 
 
 def lock(folder: Path) -> ExitStack:
