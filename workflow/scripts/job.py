@@ -77,10 +77,14 @@ def part_settings(kind: str) -> Settings:
     return settings.changed(paths | snakemake.params.get("settings", {}))
 
 
+def seed_of_repeat(values: Settings, repeat: int) -> int:
+    return (values.seed + repeat) % 2**32
+
+
 def in_repeat(values: Settings) -> tuple[int, Settings]:
     """Return the fold's number within its repeat, and the settings with that repeat's seed."""
     repeat, fold = divmod(int(snakemake.wildcards.fold), snakemake.config["folds_per_repeat"])
-    return fold, values.changed({"seed": (values.seed + repeat) % 2**32})
+    return fold, values.changed({"seed": seed_of_repeat(values, repeat)})
 
 
 sys.excepthook = _report

@@ -63,6 +63,10 @@ Force = Annotated[
     flag("--force", help="Replace a file that is edited, or not smlentf's. An input never is."),
 ]
 Output = Annotated[Format, Option("--format", help="How to print the results.")]
+Model = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."),
+]
 Starter = Annotated[
     bool, flag("--starter", help="Use the starter words alone, and learn nothing from your tags.")
 ]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from smlentf.cli.options import Cores, Force, Format, Output, Starter, flag
+from smlentf.cli.options import Cores, Force, Format, Model, Output, Starter, flag
 from smlentf.cli.printer import Table, print_results
 
 if TYPE_CHECKING:
@@ -68,12 +68,7 @@ def search(
     tags: Annotated[
         list[str] | None, Argument(metavar="TAG...", help="The tags that a track should have.")
     ] = None,
-    model: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."
-        ),
-    ] = None,
+    model: Model = None,
     starter: Starter = False,
     system: Annotated[
         str,

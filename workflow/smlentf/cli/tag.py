@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from smlentf.cli.options import Cores, Field, Force, Format, Output, Starter, flag
+from smlentf.cli.options import Cores, Field, Force, Format, Model, Output, Starter, flag
 from smlentf.cli.printer import Line, Styled, Table, print_results, print_table
 from smlentf.core.errors import SmlentfError
 
@@ -188,12 +188,7 @@ def tag(
             "it is filled in.",
         ),
     ],
-    model: Annotated[
-        Path | None,
-        Option(
-            metavar="FILE", help="A saved model. Without it, the tags of your sources are learned."
-        ),
-    ] = None,
+    model: Model = None,
     starter: Starter = False,
     top: Annotated[
         str | None,

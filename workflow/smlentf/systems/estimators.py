@@ -223,7 +223,7 @@ class _Annotator(
         return np.maximum(self._scores(X).score, np.finfo(np.float32).min)
 
     def _class_scores(self, X: Any) -> Array:
-        """With one class a track, the likeliest wins."""
+        """Score the classes so that the likeliest wins, for tracks that have one class each."""
         return self._scores(X).ranked_by("likely")
 
     def transform(self, X: Any) -> Array:

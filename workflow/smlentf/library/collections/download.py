@@ -110,7 +110,7 @@ def download_if_needed(settings: Settings) -> None:
 
 
 def prepared(settings: Settings) -> Settings:
-    """For commands that run no workflow, which would render the demo in a rule."""
+    """Download a preset or render the demo with no workflow, and return settings that find it."""
     download_if_needed(settings)
     if settings.collection != "demo":
         return settings

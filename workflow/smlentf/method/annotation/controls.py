@@ -43,7 +43,10 @@ class Random(Control, frozen=True):
     seed: int
 
     def scores(self, fold: TestFold) -> ControlScores:
-        """With Gumbel noise, the top n tags are n draws by frequency, without replacement."""
+        """Score each tag by its log frequency plus Gumbel noise.
+
+        The top n tags are then n draws by frequency, without replacement.
+        """
         seen = fold.frequency > 0
         draws = np.full((_DRAWS, *fold.truth.shape), -np.inf)
         for row, track in enumerate(fold.tracks):
@@ -73,7 +76,7 @@ def _vote(form: dict[str, str], tag: str) -> int:
 
 
 def read_votes(folder: str | Path, vocabulary: list[str]) -> dict[str, Array]:
-    """By song: (listeners, tags), with 1 for, -1 against and 0 for no opinion."""
+    """Read each song's votes as (listeners, tags): 1 for, -1 against and 0 for no opinion."""
     votes = defaultdict(list)
     for path in sorted(Path(folder).glob("*.txt")):
         pairs = re.findall(r'(\S+) = "(.*)"', path.read_text("latin-1"))

@@ -319,9 +319,9 @@ class Kernel(Annotator, frozen=True):
         return LeftOutInContext(by_name, own[f"{TRANSIENT}has_name"], by_all)
 
     def explain_tags(self, state: State, views: Views) -> list[tuple[Array, Array]]:
-        """For each set of tags, the weight of each training track in its regression.
+        """Return each set of tags with the weight of each training track in its regression.
 
-        Of landmarks only, if there are fewer of those.
+        Only the landmarks are weighted, if there are fewer of those than training tracks.
         """
         is_landmark, found = state["landmark_rows"], []
         known = state.get("known", np.ones((len(is_landmark), len(state["slopes"])), bool))
@@ -339,7 +339,7 @@ class Kernel(Annotator, frozen=True):
         return found
 
     def remembers(self, state: State, views: Views) -> Array:
-        """Of landmarks only, if there are fewer of those than training tracks."""
+        """Tell which tracks are the same recording as a training track that is a landmark."""
         return _to_landmarks(state, self._kept(views)).max(axis=1) - _INTERCEPT > _SAME_RECORDING
 
     def likeness(self, state: State, views: Views, example: Views) -> Array:

@@ -48,7 +48,7 @@ def _cut(blocks: Iterable[Array], frames: int) -> Iterator[Array]:
 def energies(
     blocks: Iterable[Array], rates: Sequence[float], anti_alias: bool = False
 ) -> Iterator[tuple[Array, int]]:
-    """For each of Welch's segments of a spectrogram, its summed wavelet energy and its frames.
+    """Yield the summed wavelet energy and the frame count of each Welch segment of a spectrogram.
 
     The energy is (channels, rates). The droop of an anti-aliasing filter is made up for.
     """
