@@ -81,9 +81,14 @@ def seed_of_repeat(values: Settings, repeat: int) -> int:
     return (values.seed + repeat) % 2**32
 
 
+def repeat_and_fold() -> tuple[int, int]:
+    """Return the number of the job's repeat, and that of its fold within the repeat."""
+    return divmod(int(snakemake.wildcards.fold), snakemake.config["folds_per_repeat"])
+
+
 def in_repeat(values: Settings) -> tuple[int, Settings]:
     """Return the fold's number within its repeat, and the settings with that repeat's seed."""
-    repeat, fold = divmod(int(snakemake.wildcards.fold), snakemake.config["folds_per_repeat"])
+    repeat, fold = repeat_and_fold()
     return fold, values.changed({"seed": seed_of_repeat(values, repeat)})
 
 
