@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-quick test-newest test-oldest lint schema envs rulegraph format benchmark scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
+.PHONY: demo install test test-quick test-encoders test-newest test-oldest lint schema envs rulegraph format benchmark scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
 
 demo: install
 	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
@@ -22,6 +22,17 @@ test: lint
 
 test-quick: install
 	$(BIN)/pytest --quick --numprocesses auto --maxprocesses 4 -q -rfE
+
+# PyTorch has an environment of its own, so that the other tests show that nothing else needs it.
+build/encoders/installed: envs/requirements.txt envs/encoders.txt pyproject.toml
+	$(PYTHON) -m venv --clear build/encoders
+	build/encoders/bin/python -m pip install --quiet --requirement envs/requirements.txt --requirement envs/encoders.txt
+	build/encoders/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Fetches two small models from the Hugging Face hub.
+test-encoders: build/encoders/installed
+	build/encoders/bin/pytest tests/encoders
 
 # As users install it: the wheel, with nothing pinned, on conda-forge's newest Python.
 test-newest: wheel
@@ -62,6 +73,7 @@ schema: install
 
 envs: install
 	$(BIN)/python envs/generate.py > envs/smlentf.yaml
+	$(BIN)/python envs/generate.py encoders > envs/encoders.yaml
 
 rulegraph: install
 	$(BIN)/snakemake all model tags --rulegraph --config results=build/rulegraph untagged=tests/stored/v1 | dot -Tsvg > docs/rulegraph.svg

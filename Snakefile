@@ -41,6 +41,7 @@ rule all:
 
 include: "workflow/rules/collection.smk"
 include: "workflow/rules/features.smk"
+include: "workflow/rules/encoders.smk"
 include: "workflow/rules/graph.smk"
 include: "workflow/rules/embedding.smk"
 include: "workflow/rules/annotation.smk"

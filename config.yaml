@@ -39,14 +39,18 @@ tags_per_track: 10
 # Systems with some settings changed, such as {linear: {system: smlentf, hair_cell: false}}.
 variants: {}
 
-# A table of embeddings that you computed elsewhere, or several by name: {musicnn: a.csv, clap:
-# b.csv}.
+# Embeddings that you computed elsewhere, as a table, an .npz file or a folder of .npy files.
+# Several have names: {musicnn: a.csv, clap: b.npz}.
 precomputed: null
 
 # ---- Collection (docs/input.md) ----
 
 # Further sources, such as playlists, whose tags are added to the collection.
 more_sources: []
+
+# A second collection to test on, with the tags that both have. If it is null, the collection is
+# cross-validated.
+test_collection: null
 
 # The collection's name in captions and in the report. If it is null, the table's folder and file
 # name are used.
@@ -124,6 +128,28 @@ skip_bad_tracks: false
 
 # A table of another tagger's predictions, or several by name: {cnn: a.csv, vit: b.csv}.
 scores: null
+
+# Audio encoders to compare, each with a name of yours. Give a model on the Hugging Face hub, or its
+# folder: {whisper: openai/whisper-tiny}.
+encoders: {}
+
+# The encoders that may run their publisher's own code, and load pickled weights.
+trust_remote_code: []
+
+# How the frames of an embedding become one vector: by their mean, by their mean and standard
+# deviation (mean_std), or by their max.
+pooling: mean
+
+# Which layer of an embedding to use. The first is 0, and -1 is the last.
+layer: -1
+
+# In a comparison, each fold learns from only this many of its training tracks, drawn at random. If
+# it is null, it learns from all.
+training_tracks: null
+
+# What a comparison does to the sound of the test tracks: noise_10 adds noise 10 dB below it,
+# lowpass_2000 cuts it above 2000 Hz, and mp3_32 codes it at 32 kbit/s.
+degradation: null
 
 # Further values of lambda to try. Each adds a system, such as smlentf@5.
 lambda_sweep: []

@@ -1,6 +1,10 @@
-"""Print envs/smlentf.yaml: the packages that the jobs need, at the pins of requirements.txt."""
+"""Print envs/smlentf.yaml: the packages that the jobs need, at the pins of requirements.txt.
+
+With the argument `encoders`, print envs/encoders.yaml, which adds those of encoders.txt.
+"""
 
 import re
+import sys
 import tomllib
 from importlib.metadata import requires
 from pathlib import Path
@@ -28,17 +32,22 @@ def _names(requirements: list[str]) -> set[str]:
     return {canonicalize_name(each.name) for each in wanted}
 
 
-def environment() -> str:
+def _pins(file: str) -> list[tuple[str, str]]:
+    return re.findall(r"^([\w.-]+)(==.*)", (ENVS / file).read_text("utf-8"), re.M)
+
+
+def environment(for_encoders: bool) -> str:
     project = tomllib.loads((ENVS.parent / "pyproject.toml").read_text("utf-8"))["project"]
     needed: set[str] = set()
     waiting = _names(project["dependencies"]) - NOT_IN_JOBS
     while waiting:
         needed.add(name := waiting.pop())
         waiting |= _names(requires(name) or []) - needed
-    pins = re.findall(r"^([\w.-]+)(==.*)", (ENVS / "requirements.txt").read_text("utf-8"), re.M)
-    kept = (name + version for name, version in pins if canonicalize_name(name) in needed)
-    return HEAD + "".join(f"      - {pin}\n" for pin in kept)
+    pins = [pin for pin in _pins("requirements.txt") if canonicalize_name(pin[0]) in needed]
+    if for_encoders:
+        pins += _pins("encoders.txt")
+    return HEAD + "".join(f"      - {name}{version}\n" for name, version in pins)
 
 
 if __name__ == "__main__":
-    print(environment(), end="")
+    print(environment(sys.argv[1:] == ["encoders"]), end="")

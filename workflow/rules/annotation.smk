@@ -2,6 +2,7 @@ rule annotate:
     """Score one fold's test tracks with one system, at every k."""
     input:
         unpack(lambda w: features_of(plan.systems[w.system])),
+        unpack(lambda w: screened_tables("degraded", plan.systems[w.system].degraded_features)),
         dataset=dataset_of,
         embeddings=lambda w: embeddings_of(w.system, w.fold),
     output:
@@ -17,6 +18,7 @@ rule annotate:
         runtime=scaled(15, 4),
     params:
         settings=lambda w: setup.annotation_settings(plan.systems[w.system]),
+        sample=lambda w: plan.systems[w.system].sample,
         dimensions=lambda w: plan.dimensions(w.system),
         code=lambda w: code("annotate", plan.systems[w.system].annotator),
     script:

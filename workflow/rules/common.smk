@@ -11,6 +11,7 @@ from smlentf.pipeline.fingerprint import code
 from smlentf.pipeline.inputs import Inputs
 from smlentf.pipeline.plan import Plan
 from smlentf.pipeline.setup import chosen, values_of
+from smlentf.systems.system import GRAPH_SETTINGS
 
 STARTED_IN = Path.cwd()
 with short_errors():
@@ -47,6 +48,7 @@ def scores_of(systems, folds):
 
 
 ENVIRONMENT = str(BASE / "envs/smlentf.yaml")
+ENCODERS_ENVIRONMENT = str(BASE / "envs/encoders.yaml")
 TRACKS = len(plan.collection.tracks)
 RECORD = local(inputs.record)
 WEIGHTS = at(f"work/weights/{UNPACKED}")
@@ -57,9 +59,11 @@ DATASETS = [
 ]
 METRICS = [
     *in_forms(["metrics/folds", "metrics/tags", "metrics/reliability"], "parquet"),
+    *([at("metrics/resamples.parquet")] if plan.folds_per_repeat == 1 else []),
     at("metrics/about.json"),
 ]
 EVALUATED = in_forms(["summary", "comparisons", "tags", "suggestions"], "csv")
+REVISIONS = sorted({at(f"encoders/{part.name}.json") for part in plan.encoders.values()})
 COSTS = in_forms(["costs"], "csv", "md", "tex")
 DRAWN = [
     *in_forms(plan.figures, "png", "pdf", "csv"),
@@ -80,6 +84,7 @@ wildcard_constraints:
     k=r"\d+|all",
     batch="[^/]+-[0-9a-f]+",
     features="[^/]+",
+    encoder="[^/]+",
     graph="[^/]+",
     system=f"(?!(?:{OUTSIDE})/)[^/]+",
     outside=OUTSIDE,
@@ -105,12 +110,16 @@ def weights_for(parts):
     return [WEIGHTS] if any(getattr(part, "needs_weights", False) for part in parts) else []
 
 
-def features_of(system):
-    names = [plan.features_name(part) for part in system.features]
+def screened_tables(role, parts):
+    names = [plan.features_name(part) for part in parts]
     return {
-        "features": [at(f"features/{name}.parquet") for name in names],
-        "passed": [at(f"work/screen/{name}.passed") for name in names],
+        role: [at(f"features/{name}.parquet") for name in names],
+        f"{role}_passed": [at(f"work/screen/{name}.passed") for name in names],
     }
+
+
+def features_of(system):
+    return screened_tables("features", system.features)
 
 
 def dataset_of(wildcards):

@@ -22,6 +22,7 @@ rule embed:
         part=lambda w: plan.embeddings[w.embedding].embedding.name,
         settings=lambda w: values_of(plan.embeddings[w.embedding].embedding),
         feature_sets=lambda w: plan.embeddings[w.embedding].feature_names,
+        sample=lambda w: plan.embeddings[w.embedding].sample,
         dimensions=lambda w: plan.every_k[w.embedding] if w.k == "all" else [int(w.k)],
         code=lambda w: code("embed", plan.embeddings[w.embedding].embedding),
     script:

@@ -2,6 +2,7 @@ rule evaluate:
     """Compute the metrics by fold and by tag, their summary, paired differences and suggestions."""
     input:
         about=at("work/dataset.json"),
+        dataset=DATASETS[0],
         scores=scores_of(plan.compared, plan.folds),
     output:
         list(reported(EVALUATED)),
@@ -14,7 +15,7 @@ rule evaluate:
         mem_mb=scaled(700, 60 * settings.repeats),
         runtime=scaled(10, 0.5 * settings.repeats),
     params:
-        settings=settings.pick("ranking", "tags_per_track", "repeats", "figure_precision"),
+        settings=settings.pick("ranking", "tags_per_track", "repeats", "seed", "figure_precision"),
         judging=plan.judging,
         facts=plan.facts,
         code=lambda w: code("evaluate", *(system.annotator for system in plan.systems.values())),

@@ -46,7 +46,7 @@ rule extract:
 
 
 rule look_up:
-    """Read every track's features from a table that was computed elsewhere."""
+    """Read every track's features from a table or from arrays that were computed elsewhere."""
     input:
         RECORD,
         SOURCES_AT_ANY_AGE,
@@ -60,10 +60,12 @@ rule look_up:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=by_input(800, 10),
-        runtime=by_input(10, 0.01),
+        # No table is larger than this, and arrays are read one by one.
+        mem_mb=lambda w, input, attempt: scaled(800 + 10 * min(input.size_mb, 256), 30)(w, attempt),
+        runtime=lambda w, input, attempt: scaled(10 + input.size_mb / 100, 2)(w, attempt),
     params:
         part=lambda w: plan.features[w.features].name,
+        settings=lambda w: values_of(plan.features[w.features]),
         tracks=lambda w: inputs.tracks,
         table=lambda w: inputs.stamps(plan.features[w.features].file()),
         code=lambda w: code("look_up", plan.features[w.features]),

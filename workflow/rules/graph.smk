@@ -14,7 +14,8 @@ rule graph:
         mem_mb=scaled(700, 30),
         runtime=scaled(10, 2),
     params:
-        settings=lambda w: plan.graphs[w.graph],
+        settings=lambda w: plan.graphs[w.graph].settings.pick(*GRAPH_SETTINGS),
+        sample=lambda w: plan.graphs[w.graph].sample,
         code=lambda w: code("graph"),
     script:
         "../scripts/graph.py"

@@ -50,6 +50,7 @@ rule report:
         SOURCES,
         STYLE,
         metrics=METRICS,
+        revisions=REVISIONS,
         costs=at("costs.csv"),
         scores=scores_of(plan.taggers or ["frequent"], [0]),
         embeddings=embeddings_of(plan.factorized, 0) if plan.factorized else [],

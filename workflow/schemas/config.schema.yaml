@@ -7,6 +7,11 @@ properties:
     description: Further sources, such as playlists, whose tags are added to the collection.
     type: array
     items: {type: string}
+  test_collection:
+    description: A second collection to test on, with the tags that both have. If it is null, the collection is cross-validated.
+    anyOf:
+    - {type: string}
+    - {type: 'null'}
   collection_name:
     description: The collection's name in captions and in the report. If it is null, the table's folder and file name are used.
     anyOf:
@@ -104,6 +109,24 @@ properties:
     - type: object
       additionalProperties: {type: string}
     - {type: 'null'}
+  encoders:
+    description: 'Audio encoders to compare, each with a name of yours. Give a model on the Hugging Face hub, or its folder: {whisper: openai/whisper-tiny}.'
+    type: object
+    additionalProperties: {type: string, minLength: 1}
+  trust_remote_code:
+    description: The encoders that may run their publisher's own code, and load pickled weights.
+    type: array
+    items: {type: string}
+  training_tracks:
+    description: In a comparison, each fold learns from only this many of its training tracks, drawn at random. If it is null, it learns from all.
+    anyOf:
+    - {type: integer, minimum: 4}
+    - {type: 'null'}
+  degradation:
+    description: 'What a comparison does to the sound of the test tracks: noise_10 adds noise 10 dB below it, lowpass_2000 cuts it above 2000 Hz, and mp3_32 codes it at 32 kbit/s.'
+    anyOf:
+    - {type: string}
+    - {type: 'null'}
   dimensions:
     description: The values to try for k, the number of dimensions of an embedding.
     type: array
@@ -177,7 +200,7 @@ properties:
     description: The columns of summary.csv that the printed tables show. An empty list means precision, recall, F1, ROC-AUC and pooled average precision.
     type: array
     items:
-      enum: [average_precision, average_precision_pooled, f1, f1_predicted, f1_present, precision, precision_at_10, precision_predicted, precision_present, recall, roc_auc, track_precision]
+      enum: [average_precision, average_precision_pooled, f1, f1_predicted, f1_present, f1_thresholded, precision, precision_at_10, precision_predicted, precision_present, recall, roc_auc, track_precision]
   cochlea_low: {description: 'The frequency of the cochlea''s lowest filter, in Hz.', type: number, minimum: 30}
   cochlea_high: {description: 'The frequency of the cochlea''s highest filter, in Hz.', type: number, maximum: 7000}
   filters_per_octave: {description: The number of the cochlea's filters in each octave., type: integer, minimum: 2, maximum: 48}
@@ -196,8 +219,12 @@ properties:
     anyOf:
     - {type: number, exclusiveMinimum: 0, maximum: 1}
     - {type: 'null'}
+  pooling:
+    description: 'How the frames of an embedding become one vector: by their mean, by their mean and standard deviation (mean_std), or by their max.'
+    enum: [max, mean, mean_std]
+  layer: {description: 'Which layer of an embedding to use. The first is 0, and -1 is the last.', type: integer}
   precomputed:
-    description: 'A table of embeddings that you computed elsewhere, or several by name: {musicnn: a.csv, clap: b.csv}.'
+    description: 'Embeddings that you computed elsewhere, as a table, an .npz file or a folder of .npy files. Several have names: {musicnn: a.csv, clap: b.npz}.'
     anyOf:
     - {type: string}
     - type: object

@@ -7,13 +7,13 @@ from smlentf.core.files import write_text
 from smlentf.experiment.about import AboutCollection
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.folds import make_folds, planned_folds
+from smlentf.experiment.transfer import load_compared
 from smlentf.library.index import save_index
-from smlentf.library.library import load_collection
 from smlentf.library.parquet import read_bad_tracks
 from smlentf.library.tables.escaping import write_csv
 
 causes = {track: cause for path in snakemake.input.bad for track, _, cause in read_bad_tracks(path)}
-whole = load_collection(settings)
+whole = load_compared(settings)
 collection, planned = whole.without(causes), planned_folds(whole, settings)
 folds = make_folds(collection, settings, at_most=planned.count)  # Others would have no jobs.
 notes = list(folds.notes)

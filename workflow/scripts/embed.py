@@ -1,6 +1,6 @@
 """Store one embedding of one fold's training tracks, at some values of k."""
 
-from job import in_repeat, part_settings, snakemake
+from job import in_repeat, part_settings, snakemake, training_sample
 from smlentf.core.npz import load_arrays, save_by_k
 from smlentf.experiment.dataset import Dataset
 from smlentf.library.parquet import read_views
@@ -10,7 +10,7 @@ from smlentf.systems.system import embedding_named
 
 files, params = snakemake.input, snakemake.params
 fold, settings = in_repeat(part_settings("embedding"))
-data = Dataset.load(files.dataset)
+data = Dataset.load(files.dataset, training_sample())
 train, _ = data.split(fold)
 states = fit_embeddings(
     embedding_named(params.part, settings),

@@ -20,6 +20,7 @@ import msgspec  # noqa: E402
 from smlentf.core.errors import DamagedError, SmlentfError, describe  # noqa: E402
 from smlentf.core.platforms import hold_to_one_thread  # noqa: E402
 from smlentf.core.settings import Settings  # noqa: E402
+from smlentf.core.tracks import Track  # noqa: E402
 
 snakemake: Any = sys.modules["__main__"].snakemake
 log, _LOG_FILE = logging.getLogger("smlentf.job"), snakemake.log[0]
@@ -77,6 +78,13 @@ def part_settings(kind: str) -> Settings:
     return settings.changed(paths | snakemake.params.get("settings", {}))
 
 
+def tracks_of_batch() -> list[Track]:
+    return [
+        Track(name, str(settings.music_folder / path))
+        for name, path in snakemake.params.paths.items()
+    ]
+
+
 def seed_of_repeat(values: Settings, repeat: int) -> int:
     return (values.seed + repeat) % 2**32
 
@@ -84,6 +92,11 @@ def seed_of_repeat(values: Settings, repeat: int) -> int:
 def repeat_and_fold() -> tuple[int, int]:
     """Return the number of the job's repeat, and that of its fold within the repeat."""
     return divmod(int(snakemake.wildcards.fold), snakemake.config["folds_per_repeat"])
+
+
+def training_sample() -> tuple[int, ...]:
+    """Return how many training tracks the job draws and by which seeds, if it does not use all."""
+    return (*snakemake.params.sample, repeat_and_fold()[0]) if snakemake.params.sample else ()
 
 
 def in_repeat(values: Settings) -> tuple[int, Settings]:

@@ -1,4 +1,4 @@
-"""Convert frames of any rate and number of channels to mono blocks at 16 kHz."""
+"""Convert frames of any rate and number of channels to mono blocks, usually at 16 kHz."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -64,8 +64,8 @@ def _own_mix(layout: av.AudioLayout, invert: bool) -> str | None:
     return "c0<c0-c1" if invert and channels == 2 else None
 
 
-def _converted(frames: Iterator[av.AudioFrame], invert: bool) -> Iterator[Array]:
-    """Yield mono blocks at 16 kHz from frames that share one rate, layout and format."""
+def _converted(frames: Iterator[av.AudioFrame], invert: bool, rate: int) -> Iterator[Array]:
+    """Yield mono blocks from frames that share one rate, layout and format."""
     if (first := next(frames, None)) is None:
         return
     graph = av.filter.Graph()
@@ -76,7 +76,7 @@ def _converted(frames: Iterator[av.AudioFrame], invert: bool) -> Iterator[Array]
             sample_rate=first.sample_rate, format=first.format.name, layout=first.layout.name
         ),
         *([graph.add("pan", f"mono|{mix}")] if mix else []),
-        graph.add("aformat", f"flt:{SAMPLE_RATE}:mono"),
+        graph.add("aformat", f"flt:{rate}:mono"),
         graph.add("abuffersink"),
     ).configure()
     for frame in chain([first], frames, [None]):
@@ -95,7 +95,10 @@ def _measured(frames: Iterable[av.AudioFrame], polarity: Polarity) -> Iterator[a
 
 
 def resampled(
-    frames: Iterable[av.AudioFrame], polarity: Polarity, invert: bool = False
+    frames: Iterable[av.AudioFrame],
+    polarity: Polarity,
+    invert: bool = False,
+    rate: int = SAMPLE_RATE,
 ) -> Iterator[Array]:
     """Yield mono blocks, adding stereo frames to `polarity`. `invert` subtracts channel two."""
 
@@ -103,4 +106,4 @@ def resampled(
         return frame.sample_rate, frame.layout.name, frame.format.name
 
     for _, alike in groupby(_gathered(frames), kind):
-        yield from _converted(_measured(alike, polarity), invert)
+        yield from _converted(_measured(alike, polarity), invert, rate)

@@ -114,13 +114,13 @@ def _standardised(raw: Audio) -> Audio:
     return replace(raw, mean=mean, deviation=math.sqrt(max(0, squares / raw.samples - mean**2)))
 
 
-def _spool(blocks: Iterable[Array], spool: IO[bytes]) -> str:
+def _spool(blocks: Iterable[Array], spool: IO[bytes], rate: int = SAMPLE_RATE) -> str:
     """Store the signal, since its silences and variance must be known before it is analysed.
 
     Return a warning, or "" if there is none.
     """
     spool.truncate(spool.seek(0))
-    room, warning = MAX_SECONDS * SAMPLE_RATE, ""
+    room, warning = MAX_SECONDS * rate, ""
     for block in blocks:
         if not np.isfinite(block).all():
             block = np.nan_to_num(block, posinf=0, neginf=0)
@@ -164,7 +164,11 @@ def _new_spool() -> Iterator[IO[bytes]]:
 
 
 def _spool_file(
-    path: Path, spool: IO[bytes], opening_seconds: float, parts: list[range]
+    path: Path,
+    spool: IO[bytes],
+    opening_seconds: float,
+    parts: list[range],
+    rate: int = SAMPLE_RATE,
 ) -> tuple[str, float]:
     """Decode a file into the spool, and return any warning and the gain of its mono mix."""
     for invert in (False, True):
@@ -172,9 +176,9 @@ def _spool_file(
         if parts:
             blocks = sought(decoder, parts, polarity, invert)
         else:
-            blocks = resampled(decoder.frames(), polarity, invert)
+            blocks = resampled(decoder.frames(), polarity, invert, rate)
         try:
-            warning = _spool(blocks, spool)
+            warning = _spool(blocks, spool, rate)
         except (av.FFmpegError, ValueError):  # Frames that the resampler cannot take.
             raise AudioError(why_undecodable(path)) from None
         if not polarity.opposed:
@@ -207,6 +211,16 @@ def open_audio(
     seconds = Decoder(Path(path)).seconds() if listen_seconds else 0
     with _new_spool() as spool:
         yield _first_usable(heard, parts_of(seconds, listen_seconds))
+
+
+def plain_samples(path: str | Path, rate: int) -> Array:
+    """Return the mean of a file's channels at its own level, with any silence left in."""
+    with _new_spool() as spool:
+        _, gain = _spool_file(Path(path), spool, math.inf, [], rate)
+        samples = _stored(spool, 0, spool.tell() // 4) / np.float32(gain)
+    if len(samples) < (MIN_SECONDS - 0.01) * rate or np.abs(samples).max() < _FILE_FLOOR:
+        raise AudioError(f"is silent or too short; a track needs {MIN_SECONDS} s of sound or more")
+    return samples
 
 
 def _mono(samples: Array) -> Array:

@@ -1,5 +1,6 @@
 """Write files atomically, lock and hash them, and tell whether one is the same or unchanged."""
 
+import glob
 import hashlib
 import json
 import os
@@ -83,6 +84,20 @@ def _status(path: str | Path) -> os.stat_result | None:
 def stamp(path: str | Path) -> tuple[int, int] | None:
     """Return a file's size and modification time, which it keeps when a project is copied."""
     return (status.st_size, status.st_mtime_ns) if (status := _status(path)) else None
+
+
+def files_in(folder: Path) -> dict[str, Path]:
+    """Return all the files below a folder but the hidden ones, by their sorted paths from it."""
+    names = glob.iglob("**", root_dir=folder, recursive=True)  # noqa: PTH207, to follow links.
+    files = {Path(name).as_posix(): folder / name for name in sorted(names)}
+    return {name: file for name, file in files.items() if file.is_file()}
+
+
+def content_stamp(path: str) -> object:
+    """Return a file's stamp, or a hash of the stamps of all the files in a folder."""
+    if not Path(path).is_dir():
+        return stamp(path)
+    return digest([(name, stamp(file)) for name, file in files_in(Path(path)).items()])
 
 
 def identity(path: str | Path) -> tuple[int, int, int, int] | None:

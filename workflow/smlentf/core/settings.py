@@ -12,6 +12,7 @@ PRESETS = ("demo", "cal500", "magnatagatune", "mtg-jamendo")
 Ranking = Literal["distinctive", "likely"]
 L1Solver = Literal["auto", "active-set", "cvxpy"]
 Projection = Literal["transpose", "pinv"]
+Pooling = Literal["mean", "mean_std", "max"]
 Convention = Literal["precision", "precision_present", "precision_predicted"]
 Metric = Literal[
     "precision",
@@ -21,6 +22,7 @@ Metric = Literal[
     "f1",
     "f1_present",
     "f1_predicted",
+    "f1_thresholded",
     "roc_auc",
     "average_precision",
     "average_precision_pooled",
@@ -64,6 +66,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "Further sources, such as playlists, whose tags are added to the collection.", path=True
         ),
     ] = ()
+    test_collection: Annotated[
+        str | None,
+        Setting(
+            "A second collection to test on, with the tags that both have. If it is null, the "
+            "collection is cross-validated.",
+            path=True,
+        ),
+    ] = None
     collection_name: Annotated[
         str | None,
         Setting(
@@ -256,6 +266,37 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "A table of another tagger's predictions, or several by name: {cnn: a.csv, vit: "
             "b.csv}.",
             path=True,
+        ),
+    ] = None
+    encoders: Annotated[
+        dict[str, str],
+        Setting(
+            "Audio encoders to compare, each with a name of yours. Give a model on the Hugging "
+            "Face hub, or its folder: {whisper: openai/whisper-tiny}.",
+            local=True,
+            min_length=1,
+        ),
+    ] = {}
+    trust_remote_code: Annotated[
+        tuple[str, ...],
+        Setting(
+            "The encoders that may run their publisher's own code, and load pickled weights.",
+            local=True,
+        ),
+    ] = ()
+    training_tracks: Annotated[
+        int | None,
+        Setting(
+            "In a comparison, each fold learns from only this many of its training tracks, drawn "
+            "at random. If it is null, it learns from all.",
+            ge=4,
+        ),
+    ] = None
+    degradation: Annotated[
+        str | None,
+        Setting(
+            "What a comparison does to the sound of the test tracks: noise_10 adds noise 10 dB "
+            "below it, lowpass_2000 cuts it above 2000 Hz, and mp3_32 codes it at 32 kbit/s."
         ),
     ] = None
     dimensions: Annotated[

@@ -153,9 +153,10 @@ class Collection:
         """Return the collection without some tracks. `causes` says why, by track id."""
         kept = [track for track in self.tracks if track.id not in causes]
         if len(kept) < MIN_TRACKS:
+            examples = "".join(f"\n  {name}: {causes[name]}" for name in list(causes)[:3])
             raise SmlentfError(
                 f"{self.source}: only {len(kept)} tagged tracks can be used; "
-                f"at least {MIN_TRACKS} are needed."
+                f"at least {MIN_TRACKS} are needed.{examples}"
             )
         used = {tag for track in kept for tag in track.tags}
         gone = [(track, causes[track.id]) for track in self.tracks if track.id in causes]

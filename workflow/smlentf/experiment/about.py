@@ -12,6 +12,10 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 
 
+def _short_name(source: str) -> str:
+    return "/".join(Path(source).parts[-2:])
+
+
 class AboutCollection(msgspec.Struct, frozen=True):
     name: str
     tracks: int
@@ -23,8 +27,11 @@ class AboutCollection(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, collection: Collection, settings: Settings, folds: int, notes: list[str]) -> Self:
+        name = _short_name(collection.source) + settings.preset_part
+        if settings.test_collection:
+            name += f", tested on {_short_name(settings.test_collection)}"
         return cls(
-            name="/".join(Path(collection.source).parts[-2:]) + settings.preset_part,
+            name=name,
             tracks=len(collection.tracks),
             tags=len(collection.vocabulary),
             artists=len(collection.artists()),
@@ -65,6 +72,19 @@ class About(AboutCollection, frozen=True):
     outside: list[str] = []  # The systems whose predictions were made elsewhere.
     caveats: list[str] = []  # About those.
     own_counts: dict[str, int] = {}  # For the systems with a `tags_per_track` of their own.
+    test_artists: int = 0  # Of a split, whose bootstrap resamples them.
+
+    @property
+    def units(self) -> int:
+        """Return the number of folds or artists whose spread gives the errors."""
+        return self.test_artists or self.folds
+
+    @property
+    def spread(self) -> str:
+        """Say where the errors come from."""
+        if self.test_artists:
+            return f"by a bootstrap over the {self.test_artists} test artists"
+        return "over the folds"
 
     @property
     def design(self) -> str:

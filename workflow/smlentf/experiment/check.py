@@ -18,6 +18,7 @@ from smlentf.core.progress import progress
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.synonyms import Synonyms, find_synonyms
+from smlentf.experiment.transfer import with_test_collection
 from smlentf.library.features import look_up
 from smlentf.library.index import duration, file_index, recording_of
 from smlentf.library.library import Library
@@ -198,6 +199,8 @@ def check_library(library: Library, thorough: bool, listens: bool = False) -> Fi
     is_for_a_run = is_lone_table or bool(settings.preset)
     if is_for_a_run:
         collection = library.training.collection
+        if settings.test_collection and not collection.problems:
+            collection = with_test_collection(collection, settings)
         found.warnings, found.problems = list(collection.notes), list(collection.problems)
         # A table's untagged tracks stop no training, but are the ones to be filled in.
         untagged = [] if settings.preset else [track for track, _ in collection.left_out]

@@ -20,6 +20,7 @@ class Dataset:
     labels: Labels
     test_fold: Array
     listeners: str = ""  # The folder of each listener's answers, if there is one.
+    sample: tuple[int, ...] = ()  # How many training tracks to keep, and the seeds to draw them by.
 
     @classmethod
     def of(cls, collection: Collection, test_fold: Array, groups: Array) -> "Dataset":
@@ -52,9 +53,13 @@ class Dataset:
         return int(self.test_fold.max()) + 1
 
     def split(self, fold: int) -> tuple[Array, Array]:
-        """The training rows and the test rows."""
+        """Return the training rows and the test rows. A smaller sample is part of a larger one."""
         test = self.test_fold == fold
-        return np.flatnonzero(~test & (self.test_fold != UNUSED)), np.flatnonzero(test)
+        train = np.flatnonzero(~test & (self.test_fold != UNUSED))
+        if self.sample:
+            size, *seeds = self.sample
+            train = np.sort(np.random.default_rng([*seeds, fold]).permutation(train)[:size])
+        return train, np.flatnonzero(test)
 
     @property
     def validation(self) -> Array:
@@ -78,7 +83,7 @@ class Dataset:
         write_columns(path, columns, note=(self.vocabulary, self.listeners, fields.tolist()))
 
     @classmethod
-    def load(cls, path: str | Path) -> "Dataset":
+    def load(cls, path: str | Path, sample: tuple[int, ...] = ()) -> "Dataset":
         columns, (vocabulary, listeners, fields) = read_columns(path), read_note(path)
         names = (columns[name].astype(str) for name in ("artist", "album"))
         context = TrainingContext._make([*names, np.array(fields)])
@@ -91,4 +96,4 @@ class Dataset:
             context,
             columns["presumed"],
         )
-        return cls(columns["track"], vocabulary, labels, columns["fold"], listeners)
+        return cls(columns["track"], vocabulary, labels, columns["fold"], listeners, sample)

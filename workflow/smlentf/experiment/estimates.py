@@ -8,12 +8,9 @@ import numpy as np
 
 from smlentf.core.arrays import Array
 from smlentf.core.names import name_key
-from smlentf.core.progress import progress
 from smlentf.core.tracks import Track
-from smlentf.experiment.metrics import METRICS, fold_metrics
+from smlentf.experiment.metrics import METRICS, fold_metrics, resample_weights
 from smlentf.method.ranking import average_precision, precision_at, roc_auc, where_known
-
-_RESAMPLES = 200
 
 
 class Estimate(NamedTuple):
@@ -61,20 +58,16 @@ def estimates(
     seed: int,
 ) -> dict[str, Estimate]:
     """Return each metric, with an error from resampling artists, whose tracks go together."""
-
-    def measured(rows: Array) -> list[float]:
-        found = fold_metrics(scores[rows], truth[rows], frequency, top, known[rows])
-        return [found[name] for name in METRICS]
-
+    values = fold_metrics(scores, truth, frequency, top, known)
     errors = np.full(len(METRICS), np.nan)
     if len(artists) > 1:
-        draws = np.random.default_rng(seed).integers(len(artists), size=(_RESAMPLES, len(artists)))
-        resampled = [
-            measured(np.concatenate([artists[each] for each in draw]))
-            for draw in progress(draws, _RESAMPLES, "resamples")
-        ]
-        errors = np.ma.masked_invalid(resampled).std(axis=0, ddof=1).filled(np.nan)
-    return dict(zip(METRICS, map(Estimate, measured(np.arange(len(scores))), errors.tolist())))
+        weights = resample_weights(artists, seed)
+        resampled = fold_metrics(scores, truth, frequency, top, known, weights)
+        by_metric = np.ma.masked_invalid([resampled[name] for name in METRICS])
+        errors = by_metric.std(axis=1, ddof=1).filled(np.nan)
+    return {
+        name: Estimate(float(values[name]), error) for name, error in zip(METRICS, errors.tolist())
+    }
 
 
 def tag_results(

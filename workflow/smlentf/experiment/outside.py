@@ -9,7 +9,7 @@ import numpy as np
 from smlentf.core.arrays import Scores, context_of
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import Settings
-from smlentf.experiment.crossvalidation import unscored
+from smlentf.experiment.crossvalidation import thresholds_from, unscored
 from smlentf.experiment.dataset import Dataset
 from smlentf.experiment.estimates import (
     Estimate,
@@ -19,8 +19,8 @@ from smlentf.experiment.estimates import (
     tag_results,
 )
 from smlentf.experiment.scores import NO_K, FoldScores
+from smlentf.experiment.transfer import load_compared
 from smlentf.library.collections.download import prepared
-from smlentf.library.library import load_collection
 from smlentf.library.tables.numbers import Predictions
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ _OTHER_FOLDS = (
 
 def evaluate_predictions(table: Path, settings: Settings) -> Evaluation:
     """Measure all the tracks as one test set, or a split's test part. Repeats are averaged."""
-    collection = load_collection(settings := prepared(settings))
+    collection = load_compared(settings := prepared(settings))
     for note in collection.notes:
         log.warning("%s", note)
     tested = training = collection.tracks
@@ -73,7 +73,7 @@ def imported_scores(
     name: str, settings: Settings, datasets: list[Dataset], folds_per_repeat: int
 ) -> list[FoldScores]:
     """Read one table, and return the scores of each fold. Each repeat has its own dataset."""
-    collection = load_collection(settings)
+    collection = load_compared(settings)
     predictions = Predictions(Path(settings.outside_scores[name]), collection, settings)
     is_reused = len(datasets) > 1 and not (predictions.repeats or collection.has_folds)
     by_id, by_fold = {track.id: track for track in collection.tracks}, []
@@ -84,10 +84,13 @@ def imported_scores(
         found, named = predictions.scores(tested, repeat), predictions.folds(tested, repeat)
         if named and not len({*zip(named, folds)}) == len({*named}) == len(np.unique(folds)):
             caveat = _OTHER_FOLDS
-        by_fold += [
-            replace(unscored(data, fold)[0], by_k={NO_K: Scores(found[folds == fold])})
-            for fold in range(folds_per_repeat)
-        ]
+        validation, thresholds = [by_id[track] for track in data.tracks[data.validation]], {}
+        if validation and predictions.has_all(validation, repeat):
+            held_out = predictions.scores(validation, repeat)
+            thresholds[NO_K] = thresholds_from(held_out, data.labels.take(data.validation))
+        for fold in range(folds_per_repeat):
+            by_k = {NO_K: Scores(found[folds == fold])}
+            by_fold.append(replace(unscored(data, fold)[0], by_k=by_k, thresholds=thresholds))
     if caveat:
         log.warning("%s", caveat := f"The predictions of {name} {caveat}")
     return [replace(fold, caveat=caveat) for fold in by_fold]

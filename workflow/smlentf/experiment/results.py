@@ -33,14 +33,20 @@ class Results:
     reliability: pd.DataFrame
     about: About
     f1: str = "f1"  # The convention that is shown, and that picks the best k.
+    resamples: pd.DataFrame | None = None  # The metrics of a split's bootstrap.
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return summarise(self.folds)
+        return summarise(self.folds, self.bootstrap)
+
+    @property
+    def bootstrap(self) -> pd.DataFrame | None:
+        """Return the resamples, unless they are all of one artist and so cannot differ."""
+        return self.resamples if self.about.test_artists > 1 else None
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        return compare(self.folds, self.f1)
+        return compare(self.folds, self.f1, self.bootstrap, self.about.test_artists)
 
     @cached_property
     def best(self) -> pd.DataFrame:
@@ -73,7 +79,7 @@ class Results:
         return self.about.labels.get(system) or label(system)
 
     def save(self, folder: Path) -> None:
-        for name in _TABLES:
+        for name in _TABLES if self.resamples is None else (*_TABLES, "resamples"):
             with atomic(folder / f"metrics/{name}.parquet") as partial:
                 getattr(self, name).to_parquet(partial, index=False, write_page_checksum=True)
         self.about.save(folder / "metrics/about.json")
@@ -87,7 +93,8 @@ class Results:
         if name:
             name = f"{name} (synthetic)" if about.preset == "demo" else name
             about = msgspec.structs.replace(about, name=name)
-        return cls(folds, tags, reliability, about, about.f1)
+        resamples = _read(folder / "metrics/resamples.parquet") if about.test_artists else None
+        return cls(folds, tags, reliability, about, about.f1, resamples)
 
     @classmethod
     def shown(cls, settings: Settings) -> "Results":

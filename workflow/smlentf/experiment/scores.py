@@ -1,7 +1,7 @@
 """Per-track scores of one system in one fold, and their Parquet table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,8 @@ class FoldScores:
     unknown: Array | None = None  # (tracks, tags); these are never scored
     chosen_k: int = NO_K  # The best of several on held-out training or validation tracks.
     caveat: str = ""  # A sentence that must go wherever these scores are shown.
+    # At each k, the score from which each tag is predicted, as the validation tracks chose it.
+    thresholds: dict[int, Array] = field(default_factory=dict)
 
     @property
     def known(self) -> Array:
@@ -62,6 +64,7 @@ class FoldScores:
             "k": list(self.by_k),
             "chosen_k": self.chosen_k,
             "caveat": self.caveat,
+            "thresholds": [self.thresholds[k].tolist() for k in self.by_k if self.thresholds],
             "kinds": [*numbers, *columns.keys() & {"known"}],
             "tracks": self.tracks,
             "vocabulary": self.vocabulary,
@@ -94,4 +97,5 @@ class FoldScores:
             ~columns["known"][0] if "known" in columns else None,
             note.get("chosen_k", NO_K),
             note.get("caveat", ""),
+            dict(zip(note["k"], map(np.array, note.get("thresholds", ())))),
         )

@@ -1,6 +1,7 @@
 """Analyse one recording with any feature sets."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -68,16 +69,20 @@ def analyse(
 
     With `in_windows`, the segments are short windows, and the track has no views of its own.
     """
-    from smlentf.audio.sound import open_array, open_audio  # Stored features need no decoder.
+    from smlentf.audio.degradation import degraded  # Stored features need no decoder.
+    from smlentf.audio.sound import open_array, open_audio
 
     excerpt, listen, analyses = parts[0].excerpt_seconds, parts[0].listen_seconds, []
     if in_windows:
         excerpt = listen = None
-    if isinstance(source, str | Path):
-        opened = open_audio(source, excerpt, listen_seconds=listen)
-    else:
-        opened = open_array(source, sample_rate or 0, excerpt, listen)
-    with opened as audio:
+    with ExitStack() as files:
+        if isinstance(source, str | Path):
+            heard = files.enter_context(degraded(source, parts[0].degradation))
+            audio = files.enter_context(open_audio(heard, excerpt, listen_seconds=listen))
+        elif parts[0].degradation:
+            raise AudioError("cannot be degraded; save the samples as a file")
+        else:
+            audio = files.enter_context(open_array(source, sample_rate or 0, excerpt, listen))
         for part in parts:
             segments = _windows(part, audio) if in_windows else list(part.segments(audio))
             views = {} if in_windows else _pooled(part, segments)

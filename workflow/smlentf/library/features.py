@@ -1,7 +1,7 @@
 """Get a system's features for many tracks, from the store or from the user's table."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from smlentf.core.npz import save_arrays
 from smlentf.core.parallel import for_each
 from smlentf.core.tracks import Track
 from smlentf.library.analysis import Analysis, TrackFeatures
+from smlentf.library.embeddings import read_arrays
 from smlentf.library.index import FileRecord, audio_hash, duration, file_index
 from smlentf.library.store import is_stored, stored_analyses
 from smlentf.method.parts import Features, FeatureSet, FeatureTable
@@ -54,10 +55,12 @@ def analyses(
 
 
 def look_up(table: FeatureTable, tracks: Sequence[Track], folder: Path) -> list[Views | Failure]:
-    """Return each track's row of a table of features, or why it has none."""
+    """Return each track's features from a table or from arrays, or why it has none."""
+    if (path := Path(table.file() or "")).is_dir() or path.suffix.lower() == ".npz":
+        return read_arrays(table, tracks)
     from smlentf.library.tables.numbers import read_embeddings  # It needs pandas.
 
-    return read_embeddings(Path(table.file() or ""), tracks, folder, table.path_prefixes)
+    return read_embeddings(table, tracks, folder)
 
 
 def track_features(
@@ -86,12 +89,19 @@ def track_features(
 
 def write_shard(path: str, part: Features, tracks: Sequence[Track], folder: Path) -> None:
     """Write each track's features, or why it has none. The tracks' table is in `folder`."""
+    found = track_features([part], tracks, folder, 1)
+    views = (each if isinstance(each, Failure) else each.views for each in found)
+    save_shard(path, zip(views, (track.id for track in tracks)))
+
+
+def save_shard(path: str, by_track: Iterable[tuple[Views | Failure, str]]) -> None:
+    """Save one job's features or failures, each of which comes with its track's id."""
     good, bad = {}, []
-    for found, track in zip(track_features([part], tracks, folder, 1), tracks):
+    for found, track in by_track:
         if isinstance(found, Failure):
             log.info("%s", found)
-            bad.append((track.id, *found))
+            bad.append((track, *found))
         else:
-            good[track.id] = found.views
+            good[track] = found
     views = prefixed("views", stack(list(good.values()))) if good else {}
     save_arrays(path, {"tracks": np.array(list(good), str), "bad": np.array(bad, str), **views})

@@ -26,7 +26,7 @@ from smlentf.core.arrays import (
     unit_rows,
     weighted_mean,
 )
-from smlentf.core.settings import ELSEWHERE, Settings
+from smlentf.core.settings import ELSEWHERE, Pooling, Setting, Settings
 from smlentf.method.holdout import Trial
 
 if TYPE_CHECKING:
@@ -51,23 +51,26 @@ class Part(msgspec.Struct, frozen=True):
         return values
 
 
-class _Listening(Part, frozen=True, kw_only=True):
-    """Adds `listen_seconds` as keyword-only, so that a feature set's own fields need no default."""
+class Listening(Part, frozen=True, kw_only=True):
+    """Hears the audio. These fields are keyword-only, so that a subclass's need no default."""
+
+    kind = "features"
 
     listen_seconds: Annotated[float | None, ELSEWHERE] = None
+    degradation: Annotated[str | None, ELSEWHERE] = None
 
     def values(self) -> dict[str, Any]:
-        """Omit an unset `listen_seconds`, so whole tracks are stored under the other settings."""
+        """Omit these if unset, so that plain tracks are stored under the other settings."""
         values = super().values()
-        if self.listen_seconds is None:
-            del values["listen_seconds"]
+        for name in Listening.__struct_fields__:
+            if values[name] is None:
+                del values[name]
         return values
 
 
-class FeatureSet(_Listening, frozen=True):
+class FeatureSet(Listening, frozen=True):
     """Computes features of the sound, which are kept in the store."""
 
-    kind = "features"
     slow_to_start: ClassVar[bool] = False  # Then the workflow gives each job many tracks.
     needs_weights: ClassVar[bool] = False  # Whether it reads the pretrained networks' weights.
 
@@ -99,9 +102,21 @@ class FeatureTable(Part, frozen=True):
     kind = "features"
 
     path_prefixes: dict[str, str]
+    encoding: str | None
+    pooling: Annotated[
+        Pooling,
+        Setting(
+            "How the frames of an embedding become one vector: by their mean, by their mean and "
+            "standard deviation (mean_std), or by their max."
+        ),
+    ] = "mean"
+    layer: Annotated[
+        int,
+        Setting("Which layer of an embedding to use. The first is 0, and -1 is the last."),
+    ] = -1
 
     def file(self) -> str | None:
-        """Return the file that the features are read from."""
+        """Return the file or the folder that the features are read from."""
         raise NotImplementedError
 
     def lacks(self) -> str | None:
@@ -109,7 +124,21 @@ class FeatureTable(Part, frozen=True):
         raise NotImplementedError
 
 
-Features = FeatureSet | FeatureTable
+class Encoder(Listening, frozen=True):
+    """Stands for a network of the setting `encoders`, which only the workflow runs."""
+
+    excerpt_seconds: float | None
+    pooling: Pooling
+    layer: int
+
+    @property
+    def hearing(self) -> dict[str, Any]:
+        """Return the settings that change what the network hears. It runs once for all others."""
+        names = "excerpt_seconds", *Listening.__struct_fields__
+        return {name: getattr(self, name) for name in names}
+
+
+Features = FeatureSet | FeatureTable | Encoder
 
 
 class Embedding(Part, frozen=True):

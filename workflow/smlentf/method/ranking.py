@@ -65,6 +65,40 @@ def average_precision(scores: Array, truth: Array) -> Array:
     return ratio((hits * precision).sum(axis=1), hits.sum(axis=1))
 
 
+def weighted_ranking(count: int, scores: Array, truth: Array, weights: Array) -> Array:
+    """Return one tag's ROC-AUC, average precision and precision at `count`, as (3, resamples).
+
+    `weights`, (tracks, resamples), says how often each track occurs. The tracks are sorted once.
+    """
+    hits, first, last = (each[0] for each in _sorted_with_ties(scores[:, None], truth[:, None]))
+    weights = weights[best_first(scores)]
+    own, start = weights[hits].astype(float), ((1, 0), (0, 0))
+    tracks_before = np.pad(weights, start).cumsum(axis=0, dtype=np.int32)
+    hits_before = np.pad(own, start).cumsum(axis=0)
+    ahead, through = tracks_before[first[hits]], tracks_before[last[hits] + 1]
+    positives, tracks = hits_before[-1], tracks_before[-1]
+    above = (own * (ahead + through - 1)).sum(axis=0) / 2 - positives * (positives - 1) / 2
+    precisions = hits_before[hits.cumsum()[last[hits]]] / np.maximum(through, 1)
+    places = np.minimum(count, tracks)
+    shares = np.clip((places - ahead) / np.maximum(through - ahead, 1), 0, 1)
+    return np.array(
+        [
+            1 - ratio(above, positives * (tracks - positives)),
+            ratio((own * precisions).sum(axis=0), positives),
+            ratio((own * shares).sum(axis=0), np.where(positives > 0, places, 0)),
+        ]
+    )
+
+
+def best_thresholds(scores: Array, truth: Array) -> Array:
+    """Return the score from which each tag has its highest F1, or NaN if no track has the tag."""
+    hits, _, last = _sorted_with_ties(scores, truth)
+    found = np.take_along_axis(hits.cumsum(axis=1), last, axis=1)
+    best = (found / (last + 1 + hits.sum(axis=1, keepdims=True))).argmax(axis=1)
+    falling = np.sort(scores, axis=0)[::-1]
+    return np.where(hits.any(axis=1), falling[best, np.arange(len(best))], np.nan)
+
+
 def where_known(
     metric: Callable[[Array, Array], Array], scores: Array, truth: Array, known: Array | None
 ) -> Array:

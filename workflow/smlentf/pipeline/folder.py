@@ -26,9 +26,9 @@ _RESULTS = (
     ),
     *(f"{name}.{suffix}" for name in _FIGURES for suffix in ("csv", "pdf", "png")),
     *(f"{name}.{suffix}" for name in _TABLES for suffix in ("csv", "md", "tex")),
-    *(f"metrics/{name}.parquet" for name in ("folds", "tags", "reliability")),
+    *(f"metrics/{name}.parquet" for name in ("folds", "tags", "reliability", "resamples")),
     *("report.html", "verdict.txt", "model.smlentf", "tagged.parquet", "metrics/about.json"),
-    "scores/*/fold*.parquet",
+    *("scores/*/fold*.parquet", "encoders/*.json"),
 )
 _MARK = "work/collection.txt"
 SNAKEMAKE_REPORT = "snakemake-report.html"

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from smlentf.core.files import digest, stamp
+from smlentf.core.files import content_stamp, digest, stamp
 from smlentf.core.tracks import Track
 from smlentf.library.index import portable_stamps
 from smlentf.pipeline.batches import safe_name
@@ -28,6 +28,7 @@ class Inputs:
         self._folder = _FOLDER / digest(prefix) if prefix else _FOLDER
         self._folder.mkdir(parents=True, exist_ok=True)
         named = {"collection": settings.collection, "decisions": settings.decisions}
+        named["test_collection"] = settings.test_collection
         named |= {f"source-{at}": path for at, path in enumerate(settings.more_sources, 2)}
         self.sources = {role: path for role, path in named.items() if path and Path(path).is_file()}
         self.lists_folder = str(self._folder / f"untagged-{digest(settings.untagged)}")
@@ -57,14 +58,14 @@ class Inputs:
                 link.symlink_to(path)
         return [str(link)] if link.is_symlink() else []
 
-    def stamps(self, *paths: str | None) -> dict[str, tuple[int, int] | None]:
+    def stamps(self, *paths: str | None) -> dict[str, object]:
         """Return the sizes and times of some inputs, by which an older file is noticed too.
 
         In a module the files may be yet to be made, so Snakemake's own test must do.
         """
         if self._callers_config is not None:
             return {}
-        return {Path(path).name: stamp(path) for path in paths if path}
+        return {Path(path).name: content_stamp(path) for path in paths if path}
 
     def paths(self, tracks: Sequence[Track]) -> dict[str, str]:
         """Return each track's path from the folder of the music, if it lies there."""

@@ -15,8 +15,8 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection
 from smlentf.experiment.about import Sweep
 from smlentf.experiment.folds import planned_folds
-from smlentf.library.library import load_collection
-from smlentf.method.parts import Features, FeatureSet
+from smlentf.experiment.transfer import load_compared
+from smlentf.method.parts import Encoder, Features, FeatureSet, Listening
 from smlentf.pipeline.batches import BATCH_SIZE, Batches, of_size, single_while_few
 from smlentf.systems.selection import (
     choose_dimensions,
@@ -39,7 +39,7 @@ class Plan:
         if self.is_demo:
             settings = settings.changed({"data_dir": f"{settings.results_folder}/demo"})
         self.settings = settings
-        self.collection: Collection = load_collection(settings)
+        self.collection: Collection = load_compared(settings)
         self.notes = list(self.collection.notes)
         self.variants = variants_of(settings)
         self.systems = {
@@ -50,15 +50,17 @@ class Plan:
         used = list(self.systems.values())
         if settings.model_system or self.collection.has_audio:
             used.append(self.model_system())
-        self.features = {self.features_name(part): part for each in used for part in each.features}
+        parts = [part for each in used for part in each.features] + self._degraded_features
+        self.features = {self.features_name(part): part for part in parts}
         self.embeddings = {self.embedding_name(each): each for each in used if each.embedding}
-        self.graphs = {
-            self.graph_name(each): each.settings.pick(*GRAPH_SETTINGS)
-            for each in used
-            if each.uses_graph
-        }
+        self.graphs = {self.graph_name(each): each for each in used if each.uses_graph}
+        self.encoders = {self.encoder_name(p): p for p in parts if isinstance(p, Encoder)}
 
-    def _shared_name(self, name: str, values: Mapping[str, Any], *others: str) -> str:
+    @property
+    def _degraded_features(self) -> list[Features]:
+        return [part for each in self.systems.values() for part in each.degraded_features]
+
+    def _shared_name(self, name: str, values: Mapping[str, Any], *others: object) -> str:
         changes = {
             key: value
             for key, value in json.loads(json.dumps(values)).items()
@@ -67,10 +69,13 @@ class Plan:
         return f"{name}-{digest(changes, others)[:8]}" if changes or others else name
 
     def features_name(self, part: Features) -> str:
-        return self._shared_name(part.name, part.values())
+        return self._shared_name(part.name, msgspec.to_builtins(part))
+
+    def encoder_name(self, part: Encoder) -> str:
+        return self._shared_name(part.name, part.hearing)
 
     def graph_name(self, system: System) -> str:
-        return self._shared_name("labels", system.settings.pick(*GRAPH_SETTINGS))
+        return self._shared_name("labels", system.settings.pick(*GRAPH_SETTINGS), *system.sample)
 
     def embedding_name(self, system: System) -> str:
         assert system.embedding is not None
@@ -78,7 +83,7 @@ class Plan:
         if system.uses_graph:
             values |= system.settings.pick(*GRAPH_SETTINGS)
         others = [] if features == ["modulations"] else features
-        return self._shared_name(system.embedding.name, values, *others)
+        return self._shared_name(system.embedding.name, values, *others, *system.sample)
 
     def _check_files(self) -> None:
         settings = self.settings
@@ -111,8 +116,20 @@ class Plan:
             if name not in (*self.compared, "all"):
                 advice = did_you_mean(name, self.compared)
                 self.notes.append(f"figure_systems names {name!r}, which is not run.{advice}")
-        for name in self.systems:
+        fewest = self._folds.fewest_training
+        for name, system in self.systems.items():
             self.dimensions(name, self.notes.append)
+            if (wanted := system.settings.training_tracks or 0) > fewest:
+                self.notes.append(
+                    f"training_tracks is {wanted}, but a fold has only {fewest}, and uses them all."
+                )
+        if self.settings.test_collection and self.settings.tags_per_track >= len(
+            self.collection.vocabulary
+        ):
+            self.notes.append(
+                "Every track is given all the shared tags, so precision, recall and F1 say "
+                "nothing; set a lower tags_per_track."
+            )
         if self.settings.repeats > 1 and self.collection.has_folds:
             self.notes.append("The table gives the folds, so repeats change only random starts.")
         return list(dict.fromkeys(self.notes + self._folds.notes))
@@ -127,13 +144,16 @@ class Plan:
         return range(self.folds_per_repeat * self.settings.repeats)
 
     def dimensions(self, name: str, warn: Callable[[str], None] = lambda _: None) -> list[int]:
-        return choose_dimensions(self.systems[name], self._folds.fewest_training, warn)
+        system, tracks = self.systems[name], self._folds.fewest_training
+        return choose_dimensions(
+            system, min(tracks, system.settings.training_tracks or tracks), warn
+        )
 
     @property
     def feature_tables(self) -> list[str]:
         """Those that the compared systems read."""
-        parts = (part for each in self.systems.values() for part in each.features)
-        return sorted(set(map(self.features_name, parts)))
+        parts = [part for each in self.systems.values() for part in each.features]
+        return sorted(set(map(self.features_name, parts + self._degraded_features)))
 
     @property
     def audio_systems(self) -> list[str]:
@@ -153,7 +173,7 @@ class Plan:
         return [*names[:at], *self.settings.outside_scores, *names[at:]]
 
     def model_system(self) -> System:
-        names = self.audio_systems
+        names = [name for name in self.audio_systems if not self.systems[name].needs_encoder]
         default = names[0] if names and "cortical" not in names else "cortical"
         return choose_trainable(
             self.settings.model_system or default, self.collection, self.settings
@@ -234,13 +254,31 @@ class Plan:
             "sweeps": msgspec.to_builtins(self.sweeps),
         }
 
-    def _batches_of(self, part: Features) -> Batches:
-        tracks, size = self.collection.tracks, self.settings.tracks_per_job
-        if not isinstance(part, FeatureSet):
-            return {"table": tracks}
-        if size == "auto" and not part.slow_to_start:
+    def _heard_in_batches(self, part: Listening) -> Batches:
+        tracks = self.collection.tracks
+        if part.degradation and self.collection.has_split:
+            tracks = [track for track in tracks if track.fold == "test"]
+        size = self.settings.tracks_per_job
+        if size == "auto" and isinstance(part, FeatureSet) and not part.slow_to_start:
             return single_while_few(tracks)
         return of_size(tracks, BATCH_SIZE if size == "auto" else size)
+
+    def _batches_of(self, part: Features) -> Batches:
+        if isinstance(part, FeatureSet):
+            return self._heard_in_batches(part)
+        return {"pooled" if isinstance(part, Encoder) else "table": self.collection.tracks}
+
+    @cached_property
+    def encoder_batches(self) -> dict[str, Batches]:
+        """Return the tracks of each job of each encoder."""
+        return {name: self._heard_in_batches(part) for name, part in self.encoders.items()}
+
+    def encoder_jobs(self, part: Features) -> list[str]:
+        """Return the jobs that run a feature set's encoder, if it has one, as ENCODER/BATCH."""
+        if not isinstance(part, Encoder):
+            return []
+        name = self.encoder_name(part)
+        return [f"{name}/{batch}" for batch in self.encoder_batches[name]]
 
     @cached_property
     def batches(self) -> dict[str, Batches]:
@@ -271,8 +309,11 @@ class Plan:
     def stages(self, name: str) -> dict[str, list[str]]:
         """Return patterns that match the jobs of each stage of a system."""
         system = self.systems[name]
+        parts = [*system.features, *system.degraded_features]
+        features = [f"extract/{self.features_name(part)}/*" for part in parts]
+        features += [f"encode/{self.encoder_name(p)}/*" for p in parts if isinstance(p, Encoder)]
         return {
-            "features": [f"extract/{self.features_name(part)}/*" for part in system.features],
+            "features": features,
             "graph": [f"graph/{job}" for job in self.graph_jobs(system, "*")],
             "embedding": [f"embed/{job}" for job in self.embedding_jobs(name, "*")],
             "annotation": [f"annotate/{name}/fold*"],
@@ -283,6 +324,7 @@ class Plan:
         jobs = [
             f"extract/{name}/{job}" for name in self.feature_tables for job in self.batches[name]
         ]
+        jobs += [f"encode/{job}" for p in self.encoders.values() for job in self.encoder_jobs(p)]
         for name in self.systems:
             patterns = chain.from_iterable(self.stages(name).values())
             for pattern in (each for each in patterns if "/fold*" in each):

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from smlentf.core.errors import SmlentfError, did_you_mean, warn
+from smlentf.core.files import content_stamp
 from smlentf.core.platforms import check_workflow_can_run
 from smlentf.core.settings import Settings
 from smlentf.method.parts import Part
@@ -67,7 +68,15 @@ def chosen(settings: Settings, *names: str) -> dict[str, Any]:
 
 def annotation_settings(system: System) -> dict[str, Any]:
     names = ["context", "seed", "projection"] if system.embedding else ["context", "seed"]
-    return values_of(system.annotator) | system.settings.pick(*names)
+    return values_of(system.annotator) | system.settings.pick(*names, "degradation")
+
+
+def encoder_source(name: str, settings: Settings) -> dict[str, Any]:
+    """Return which model an encoder is, with a folder's content in place of its path."""
+    model = settings.encoders[name]
+    is_trusted = name in settings.trust_remote_code or model in settings.trust_remote_code
+    source = content_stamp(model) if Path(model).is_absolute() else model
+    return {"model": source, "is_trusted": is_trusted}
 
 
 def model_settings(system: System) -> dict[str, Any]:

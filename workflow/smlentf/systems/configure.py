@@ -12,6 +12,7 @@ import yaml
 from smlentf.core.declarations import Declaration, checked, declarations
 from smlentf.core.errors import SmlentfError
 from smlentf.core.settings import PRESETS, Settings
+from smlentf.method.features.precomputed import table_files
 from smlentf.method.parts import FeatureTable, Part
 from smlentf.systems import registry
 
@@ -72,6 +73,10 @@ def check_together(values: Values) -> None:
         raise SmlentfError("Bad setting cochlea_high: make it at least twice cochlea_low.")
     if values["excerpt_seconds"] and values["listen_seconds"]:
         raise SmlentfError("Set excerpt_seconds or listen_seconds, but not both.")
+    if values["degradation"]:
+        from smlentf.audio.degradation import parsed  # It loads the decoder.
+
+        parsed(values["degradation"])
     try:
         "".encode(values["encoding"] or "utf-8")
     except LookupError:
@@ -88,6 +93,10 @@ def from_values(given: Values) -> Settings:
     values |= {name: _absolute(values[name]) for name in values if known[name].setting.path}
     if values["collection"] not in PRESETS:
         values["collection"] = _absolute(values["collection"])
+    values["encoders"] = {
+        name: _absolute(model) if Path(model).expanduser().is_dir() else model
+        for name, model in values["encoders"].items()
+    }
     values["variants"] = {
         name: _with_absolute_paths(variant) for name, variant in values["variants"].items()
     }
@@ -124,23 +133,27 @@ def _edited_defaults() -> Values:
     return edited(read_file(ROOT / "config.yaml"))
 
 
+def preset_in(folder: str) -> str | None:
+    """Return the name of the preset that a folder holds a copy of, if it holds one."""
+    return next((preset for preset, mark in _MARKS.items() if Path(folder, mark).exists()), None)
+
+
 def resolve(given: Values, in_config_yaml: Values | None = None) -> Settings:
-    """Return the settings in force. Variants are added to `systems`, unless that is given."""
+    """Return the settings in force. Tables, encoders and variants join `systems`, if not given."""
     chosen = {**_edited_defaults(), **(in_config_yaml or {}), **given}
     if isinstance(sources := chosen.get("collection"), list | tuple) and sources:
         chosen["collection"] = sources[0]
         if sources[1:]:
             chosen["more_sources"] = sources[1:]
     settings = from_values(chosen)
-    for preset, mark in () if settings.preset else _MARKS.items():
-        if Path(settings.collection, mark).exists():  # A preset's folder may stand for its name.
-            chosen |= {"collection": preset, "data_dir": settings.collection}
-            settings = from_values(chosen)
-            break
+    if not settings.preset and (preset := preset_in(settings.collection)):
+        chosen |= {"collection": preset, "data_dir": settings.collection}
+        settings = from_values(chosen)
     if settings.preset:
         preset_values = read_file(ROOT / f"workflow/presets/{settings.preset}.yaml")
         settings = from_values({**preset_values, **chosen})
-    systems = settings.systems if "systems" in given else (*settings.systems, *settings.variants)
+    added = *table_files(settings.of_parts["precomputed"]), *settings.encoders, *settings.variants
+    systems = settings.systems if "systems" in given else (*settings.systems, *added)
     return msgspec.structs.replace(settings, results=str(settings.results_folder), systems=systems)
 
 
@@ -169,6 +182,7 @@ def input_files(settings: Settings) -> list[str]:
     named = (
         settings.collection,
         *settings.more_sources,
+        settings.test_collection,
         settings.decisions,
         settings.untagged,
         settings.model,

@@ -68,7 +68,11 @@ def files_read(chosen: System) -> list[str]:
 
 def _idle_changes(chosen: System, variant: Variant) -> list[str]:
     """Return the settings that a variant changes, but that its system does not use."""
-    used = {*chosen.values(), "features", "tags_per_track", "ranking"}
+    used = {*chosen.values(), "features", "tags_per_track", "ranking", "training_tracks"}
+    if chosen.needs_audio:
+        used.add("degradation")
+    if chosen.sample:
+        used.add("seed")
     if chosen.annotator.uses_context:
         used.add("context")
     if chosen.embedding:
@@ -119,6 +123,9 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
     for name, files in part_files(settings).items():
         if unread := [Path(file).name for file in files if file not in read]:
             warn(f"`{name}` names {some(unread)}, which none of `systems` reads.")
+    run = {part.name for each in chosen for part in each.features}
+    if unread := [name for name in settings.encoders if name not in run]:
+        warn(f"`encoders` names {some(unread)}, which none of `systems` reads.")
     return chosen
 
 

@@ -2,13 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from smlentf.core.declarations import declarations
 from smlentf.core.errors import SmlentfError, did_you_mean
 from smlentf.core.settings import Settings
-from smlentf.method.features.precomputed import named_table, table_files
-from smlentf.method.parts import Annotator, Embedding, Features, FeatureSet, Part, Recipe
+from smlentf.method.features.precomputed import Precomputed, table_files
+from smlentf.method.parts import (
+    Annotator,
+    Embedding,
+    Encoder,
+    Features,
+    FeatureSet,
+    Listening,
+    Part,
+    Recipe,
+)
 from smlentf.systems import registry
 
 _NAME = re.compile(
@@ -33,7 +45,23 @@ class System(NamedTuple):
 
     @property
     def needs_audio(self) -> bool:
-        return any(isinstance(each, FeatureSet) for each in self.features)
+        return any(isinstance(each, Listening) for each in self.features)
+
+    @property
+    def needs_encoder(self) -> bool:
+        return any(isinstance(each, Encoder) for each in self.features)
+
+    @property
+    def degraded_features(self) -> list[Features]:
+        """Return the feature sets that hear the test tracks, if those are degraded."""
+        degradation = self.settings.degradation
+        return [replace(part, degradation=degradation) for part in self.features if degradation]
+
+    @property
+    def sample(self) -> tuple[int, ...]:
+        """Return the number of training tracks to draw and the seed, or nothing to use them all."""
+        size = self.settings.training_tracks
+        return (size, self.settings.seed) if size else ()
 
     @property
     def needs_weights(self) -> bool:
@@ -58,9 +86,15 @@ class System(NamedTuple):
 
 
 def table_names(settings: Settings) -> list[str]:
-    """Return the names of the embedding tables. Each also names a feature set and a system."""
+    """Return the names of the tables and the encoders. Each names a feature set and a system."""
     named = table_files(settings.of_parts["precomputed"])
-    return [name for name in named if name != "precomputed"]
+    return [*(name for name in named if name != "precomputed"), *settings.encoders]
+
+
+@cache
+def _named(kind: type[Part], name: str) -> Any:
+    """Return a kind of feature set under a name of the user's."""
+    return type(name, (kind,), {"name": name, "label": name, "__module__": kind.__module__})
 
 
 def _find(kind: str, name: str, others: Sequence[str] = ()) -> Any:
@@ -74,8 +108,9 @@ def _find(kind: str, name: str, others: Sequence[str] = ()) -> Any:
 
 def features_named(name: str, settings: Settings) -> Features:
     tables = table_names(settings)
-    owner = named_table(name) if name in tables else _find("features", name, tables)
-    return owner.configured(settings)
+    if name not in tables:
+        return _find("features", name, tables).configured(settings)
+    return _named(Encoder if name in settings.encoders else Precomputed, name).configured(settings)
 
 
 def embedding_named(name: str, settings: Settings) -> Embedding:
@@ -102,6 +137,18 @@ def _recipe(name: str, settings: Settings) -> tuple[Recipe, float | None]:
     return swapped, float(weight) if weight else None
 
 
+def _clean_features(names: Sequence[str], settings: Settings) -> tuple[Features, ...]:
+    """Return the feature sets that hear the training tracks, which are never degraded."""
+    parts = tuple(features_named(name, replace(settings, degradation=None)) for name in names)
+    for part in parts:
+        if settings.degradation and not isinstance(part, Listening):
+            raise SmlentfError(
+                f"`degradation` changes the sound, and the table {part.name} was computed "
+                "elsewhere; set it only in the variants that hear the audio."
+            )
+    return parts
+
+
 def system(name: str, settings: Settings, features: Sequence[str] | None = None) -> System:
     """Build a registered system, with other feature sets if they are given.
 
@@ -114,24 +161,28 @@ def system(name: str, settings: Settings, features: Sequence[str] | None = None)
     hidden = set(recipe.features).intersection(table_names(settings)) - {recipe.name}
     if hidden and features is None:
         raise SmlentfError(
-            f"The system {name} reads the built-in features {min(hidden)}, and a table in "
-            "`precomputed` has that name; rename the table."
+            f"The system {name} reads the built-in features {min(hidden)}, and a table or an "
+            "encoder has that name; rename it."
         )
     features = recipe.features if features is None else tuple(features)
     if features != recipe.features and not annotator.reads_any_features:
         raise SmlentfError(f"The system {name} cannot read other features; vary cortical instead.")
     embedding = embedding_named(recipe.embedding, settings) if recipe.embedding else None
-    parts = tuple(features_named(each, settings) for each in features)
-    return System(name, parts, embedding, annotator, name, settings)
+    return System(name, _clean_features(features, settings), embedding, annotator, name, settings)
 
 
 def for_tagging(chosen: System) -> System:
     """Return a system that hears only parts of a long track, unless a setting says otherwise."""
     settings = chosen.settings
+    if chosen.needs_encoder:
+        raise SmlentfError(
+            f"The system {chosen.name} has an encoder, which runs only in a comparison. To tag "
+            "with it, save its embeddings and give them as `precomputed`."
+        )
     if "listen_seconds" in settings.given or settings.excerpt_seconds or not chosen.needs_audio:
         return chosen
     settings = settings.changed({"listen_seconds": _TAGGING_SECONDS})
-    parts = tuple(features_named(name, settings) for name in chosen.feature_names)
+    parts = _clean_features(chosen.feature_names, settings)
     return chosen._replace(features=parts, settings=settings)
 
 

@@ -15,7 +15,7 @@ from smlentf.systems.system import System, label, system, table_names
 # Beside the parts' own settings. The others fix the tracks and folds, which all systems share.
 _VARIABLE = (
     *("dimensions", "excerpt_seconds", "listen_seconds", "beta", "l1_solver", "projection"),
-    *("tags_per_track", "ranking", "seed", "context"),
+    *("tags_per_track", "ranking", "seed", "context", "training_tracks", "degradation"),
 )
 LAMBDA_SWEEP = "smlentf"
 _MOST_POINTS = 200
@@ -106,10 +106,11 @@ def _check_name(name: str, taken: list[str]) -> None:
 def variants_of(settings: Settings) -> dict[str, Variant]:
     """Check every variant and every point of a sweep, and return them by name."""
     found: list[Variant] = []
-    for name in table_names(settings):
+    for at, name in enumerate(tables := table_names(settings)):
         if not re.fullmatch(registry.NAME, name):
-            raise SmlentfError(f"Bad setting precomputed: name {name!r} with a-z, 0-9, - and _.")
-        _check_name(name, [])
+            setting = "encoders" if name in settings.encoders else "precomputed"
+            raise SmlentfError(f"Bad setting {setting}: name {name!r} with a-z, 0-9, - and _.")
+        _check_name(name, tables[:at])
     for name in settings.outside_scores:
         try:
             _check_name(name, [*table_names(settings), *settings.variants])

@@ -35,6 +35,7 @@ _TITLES = {
     POOLED_AP: "Pooled average precision",
 }
 _MOST_VARIANTS, _MOST_ROWS, _MOST_LETTERS = 4, 40, 45
+_UNSET = {"training_tracks": "all", "degradation": "none"}  # What null means on a sweep's axis.
 _SWEPT = ["f1", "roc_auc", "average_precision"]
 
 
@@ -115,7 +116,7 @@ def systems(results: Results) -> Drawn:
     """Draw each system at its best k, with 95% intervals, from the highest ROC-AUC down."""
     metrics, rows = ("roc_auc", POOLED_AP), results.best
     rows = rows[rows.system != "upper-bound"].sort_values("roc_auc", ascending=False, kind="stable")
-    table, factor = rows[["system", "k"]].copy(), stdtrit(results.about.folds - 1, 0.975)
+    table, factor = rows[["system", "k"]].copy(), stdtrit(results.about.units - 1, 0.975)
     for metric in metrics:
         table[metric], margin = rows[metric], factor * rows[f"{metric}_se"]
         table[f"{metric}_low"], table[f"{metric}_high"] = (
@@ -137,7 +138,7 @@ def systems(results: Results) -> Drawn:
     for panel in axes:
         if panel.get_subplotspec().is_first_col():
             panel.set_yticks(places, labels, parse_math=True)
-    bars = "Bars are 95% intervals" if results.about.folds > 1 else "One split gives no intervals"
+    bars = "Bars are 95% intervals" if results.about.units > 1 else "One artist gives no intervals"
     figure.supxlabel(
         f"{bars}. Hollow marks are controls, which use no audio.", fontsize=8.5, wrap=True
     )
@@ -212,11 +213,16 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
     first, *others = settings = swept.settings
     points = pd.DataFrame(list(swept.points.values()), list(swept.points), settings)
     later = [metric for metric in (POOLED_AP, results.f1) if metric not in _SWEPT]
-    folds = points.join(results.folds.set_index("system")[["repeat", "fold", *_SWEPT, *later]])
-    folds = folds.groupby([*settings, "repeat", "fold"], sort=False).mean().reset_index()
+
+    def by_point(table: pd.DataFrame, *test_set: str) -> pd.DataFrame:
+        rows = points.join(table.set_index("system")[[*test_set, *_SWEPT, *later]])
+        return rows.groupby([*settings, *test_set], sort=False).mean().reset_index()
+
+    folds = by_point(results.folds, "repeat", "fold")
+    resamples = None if results.bootstrap is None else by_point(results.bootstrap, "test_set")
     means = folds.groupby(settings, sort=False).mean()
     columns = (  # Programs may read the file by position, so the newer metrics come last.
-        means[metrics].join(standard_errors(folds, settings, metrics))
+        means[metrics].join(standard_errors(folds, settings, metrics, resamples))
         for metrics in (_SWEPT, later)
     )
     table = pd.concat(columns, axis=1).reset_index()
@@ -234,7 +240,8 @@ def sweep(results: Results, swept: Sweep) -> Drawn:
             style = look(name, name, list(lines.groups))
             _band(panel, own[first].map(ticks.index), own, metric, style)
         slant = {"rotation": 35, "ha": "right"} if len("".join(ticks)) > 24 else {}
-        panel.set_xticks(range(len(ticks)), ticks, **slant)
+        texts = [_UNSET.get(first, tick) if tick == "null" else tick for tick in ticks]
+        panel.set_xticks(range(len(ticks)), texts, **slant)
         panel.set_xlabel("λ" if first == "lambda" else first)
     return _finish(figure, results), table
 

@@ -17,6 +17,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
+from msgspec.structs import replace
 
 from smlentf import __version__
 from smlentf.core.arrays import State
@@ -28,7 +29,7 @@ from smlentf.experiment.report.style import svg
 from smlentf.experiment.report.verdict import verdict
 from smlentf.experiment.results import Results
 from smlentf.experiment.scores import FoldScores
-from smlentf.library.library import load_collection
+from smlentf.experiment.transfer import load_compared
 from smlentf.method.features.modulations import Modulations
 from smlentf.method.ranking import best_first
 from smlentf.systems.configure import declared
@@ -75,6 +76,7 @@ def render(
     learned: Learned | None,
     examples: list[Example],
     costs: pd.DataFrame,
+    revisions: Mapping[str, str] = {},
 ) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -113,6 +115,7 @@ def render(
             "smlentf": __version__,
             "Python": platform.python_version(),
             **{name: version(name) for name in _LIBRARIES},
+            **revisions,
         },
     )
 
@@ -126,7 +129,7 @@ def _examples(
     files = {path.parent.name: path for path in scores}
     folds = {system: FoldScores.load(files[system]) for system in systems}
     first = next(iter(folds.values()))
-    tracks = {track.id: track for track in load_collection(settings).tracks}
+    tracks = {track.id: track for track in load_compared(settings).tracks}
     names, examples = np.array(first.vocabulary, object), []
     for row in np.unique(np.linspace(0, len(first.tracks) - 1, _EXAMPLES).astype(int)):
         track, predicted = tracks[first.tracks[row]], {}
@@ -134,7 +137,9 @@ def _examples(
             order = best_first(fold.by_k[best_k[system]].ranked_by(settings.ranking)[row])
             predicted[system] = list(names[order[: settings.tags_per_track]])
         name = " – ".join(filter(None, (track.artist, track.title or track.id)))
-        figure = learned.example(track.path, Modulations.configured(settings))
+        figure = learned.example(
+            track.path, Modulations.configured(replace(settings, degradation=None))
+        )
         examples.append(Example(name, figure, list(names[first.truth[row]]), predicted))
     return examples
 
@@ -148,7 +153,12 @@ def _without_folders(values: dict[str, Any]) -> dict[str, Any]:
         return list(map(name_of, value)) if isinstance(value, list) else value and Path(value).name
 
     known = declared(values.keys() - {"system", "label", "features"})
-    paths = {"collection", *(name for name, each in known.items() if each.setting.path)}
+    paths = {
+        "collection",
+        "encoders",
+        "trust_remote_code",
+        *(name for name, each in known.items() if each.setting.path),
+    }
     return {name: name_of(value) if name in paths else value for name, value in values.items()}
 
 
@@ -161,7 +171,12 @@ def _shown_settings(settings: Settings) -> dict[str, Any]:
 
 
 def report(
-    settings: Settings, scores: list[Path], costs: str, factorized: str, states: dict[int, State]
+    settings: Settings,
+    scores: list[Path],
+    costs: str,
+    factorized: str,
+    states: dict[int, State],
+    revisions: Mapping[str, str],
 ) -> str:
     """Return report.html. `states` has the first fold's embeddings of the system `factorized`."""
     results, factorization = Results.shown(settings), None
@@ -173,4 +188,5 @@ def report(
         factorization = Learned(factorized, k, learned.convergence(states), factors)
     examples = _examples(results, settings, best_k, scores)
     spent = pd.read_csv(costs, converters={"system": str})
-    return render(results, settings, _shown_settings(settings), factorization, examples, spent)
+    shown = _shown_settings(settings)
+    return render(results, settings, shown, factorization, examples, spent, revisions)

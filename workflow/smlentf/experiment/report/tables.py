@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from smlentf.core.settings import Settings
-from smlentf.experiment.metrics import ADDED_METRICS, HEADINGS, POOLED_AP
+from smlentf.experiment.metrics import ADDED_METRICS, HEADINGS, POOLED_AP, THRESHOLD_F1
 from smlentf.experiment.report.mathematics import SystemLabel
 from smlentf.experiment.report.typeset import Table
 from smlentf.experiment.results import Results
@@ -51,6 +51,8 @@ _NOTES = {
     "precision_present": "Precision (present) leaves out the tags that no test track has.",
     "precision_predicted": "Precision (predicted) leaves out the tags that are never predicted.",
     "average_precision": "AP is the mean over folds, so it depends on their size.",
+    THRESHOLD_F1: "F1 (thresholds) is the mean of each tag's F1, at a threshold that was chosen "
+    "for it on the validation tracks.",
     POOLED_AP: "Pooled AP is the average precision over all test tracks together.",
 }
 
@@ -109,7 +111,9 @@ def _data(results: Results, rows: pd.DataFrame, published: pd.DataFrame) -> pd.D
             k=rows.k.fillna(NO_K).astype(int), published_k=rows.published_k.replace(NO_K, np.nan)
         )
     # Programs may read these files by position, so newer columns come last.
-    added = [column for column in rows if column.removesuffix("_se") in ADDED_METRICS]
+    added = [
+        column for column in rows if column.removesuffix("_se") in (*ADDED_METRICS, THRESHOLD_F1)
+    ]
     return rows[[*rows.columns.drop(added), *added]]
 
 
@@ -144,8 +148,10 @@ def _quality(
 ) -> Table:
     about = results.about
     spread = f"means over {about.design}, with standard errors"
-    if about.folds * about.repeats == 1:
-        spread = "one split"
+    if about.folds == 1:
+        spread = about.design + (
+            f", with standard errors {about.spread}" if about.units > 1 else ""
+        )
     best = _best_cells(lines, metrics, about.audio_systems)
     sentences = [
         f"{subject} {_setting(results)}: {spread}.",
@@ -194,7 +200,7 @@ def table1(results: Results, metrics: Sequence[str]) -> Table:
 
 def table2(results: Results, metrics: Sequence[str]) -> Table:
     """Show each embedding at its best k, and at the k that was chosen without the test tracks."""
-    rows, chosen = results.best, at_chosen_k(results.folds)
+    rows, chosen = results.best, at_chosen_k(results.folds, results.bootstrap)
     rows = rows[(rows.k != NO_K) | rows.system.isin(["deaf", "frequent"])]
     published, lines = _PUBLISHED[_PUBLISHED.published_k != NO_K], []
     for _, row in rows.iterrows():
@@ -250,9 +256,12 @@ def variants(results: Results) -> Table | None:
         if not rows.empty
     ]
     data = pd.concat(pairs.values()).reset_index()[results.comparisons.columns]
+    method = (
+        results.about.spread if results.about.test_artists else "that allow for the shared data"
+    )
     caption = (
         f"Each variant minus the system that it changes, {_setting(results)}: paired differences "
-        f"over {results.about.design}, with 95% intervals that allow for the shared data. Where "
+        f"over {results.about.design}, with 95% intervals {method}. Where "
         "both have a dimension k, it is the mean over the values that they share."
     )
     if len(cells) > 5:
@@ -279,6 +288,8 @@ def costs(results: Results, data: pd.DataFrame) -> Table:
 
 def make(results: Results, settings: Settings) -> list[Table]:
     metrics = shown_metrics(settings)
+    if THRESHOLD_F1 in results.summary and not settings.table_columns:
+        metrics.append(THRESHOLD_F1)
     found = table1(results, metrics), table2(results, metrics), variants(results)
     return list(filter(None, found))
 

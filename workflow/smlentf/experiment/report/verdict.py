@@ -23,21 +23,21 @@ def _against(results: Results, one: str, other: str) -> str | None:
     rows = between(results.comparisons, one, other)
     if rows.empty:
         return None
-    row, test_sets = rows.loc["roc_auc"], results.folds.test_set.nunique()
+    row, artists = rows.loc["roc_auc"], results.about.test_artists
+    test_sets, kind = (
+        (artists, "test artists") if artists else (results.folds.test_set.nunique(), "folds")
+    )
     gap = f"{row.difference:+z.3f} ROC-AUC"
     if row.k == "all" and {one, other} <= set(results.with_several_k):
         gap += " (mean over k)"
     one, other = results.label(one), results.label(other)
     if row.low != row.low:
-        return (
-            f"{one} against {other}: {gap}; one split gives no interval, so the difference cannot "
-            "be tested."
-        )
+        return f"{one} against {other}: {gap}; the test tracks are too few for an interval."
     gap += f", {_interval(row)}"
     if row.low > 0 or row.high < 0:
         return f"{one} is {'better' if row.low > 0 else 'worse'} than {other}: {gap}."
     if test_sets < _ENOUGH_TEST_SETS:
-        return f"{one} against {other}: {gap}; {test_sets} folds are too few to tell."
+        return f"{one} against {other}: {gap}; {test_sets} {kind} are too few to tell."
     return f"{one} is not significantly different from {other}: {gap}."
 
 
@@ -71,6 +71,22 @@ def _deaf(results: Results) -> str | None:
         f"With noise in place of the audio, the paper's annotator has recall {row.recall:.3f} and "
         f"precision {row.precision:.3f}; that is {row.precision_present:.3f} over the tags that "
         f"are present, and {row.precision_predicted:.3f} over those that it predicts."
+    )
+
+
+def _untrained(results: Results) -> str | None:
+    """Count the tags that were tested with no training example."""
+    if "tags_untrained" not in results.folds:  # The stored metrics are of an earlier release.
+        return None
+    counts = results.folds.groupby("system").tags_untrained.mean()
+    if not counts.any():
+        return None
+    usual, most = (f"{round(count, 1):g}" for count in (counts["frequent"], counts.max()))
+    where = " in an average fold" if results.about.folds > 1 else ""
+    more = f", and {most} for {results.label(counts.idxmax())}" if most != usual else ""
+    return (
+        "ROC-AUC and average precision leave out the tags that have test tracks but no training "
+        f"example: {usual} of the {results.about.tags}{where}{more}."
     )
 
 
@@ -111,7 +127,7 @@ def verdict(results: Results) -> list[str]:
         lines.append(_against(results, paper, rival))
         if rival != "autotag":  # Its margins are no true odds, so a prior would swamp them.
             lines.append(_under_both_rankings(results, paper, rival))
-    lines.append(_deaf(results))
+    lines += [_deaf(results), _untrained(results)]
     if many_variants:
         lines.append(
             f"variants.md compares each of the {len(about.bases)} variants with the system that "

@@ -95,6 +95,12 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", " ", name_key(name))
 
 
+def has_role(name: str, roles: Iterable[str]) -> bool:
+    """Tell whether a heading is a usual one for any of some roles, such as `path`."""
+    key = column_key(name)
+    return any(key in _ALIASES[role] for role in roles)
+
+
 def header_position(rows: Iterable[Row]) -> int | None:
     """Find the first row with the most known column names, among those with `path` or `track`."""
     best, position = (0, False), None

@@ -2,7 +2,7 @@
 
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,11 @@ UNREADABLE = {
     "split that file into tracks, and name their folder",
     ".crate": "is a crate of Serato's, which cannot be read; name your music folder, or save the "
     "crate as an M3U playlist",
+    **dict.fromkeys(
+        (".npy", ".pt", ".pth", ".pkl", ".pickle", ".h5", ".hdf5", ".safetensors"),
+        "is not a table. Embeddings may also be a folder with an .npy file for each track, or an "
+        ".npz file with an array for each, under the track's name",
+    ),
     **dict.fromkeys(
         (".itl", ".itdb", ".musicdb"),
         "is the database of iTunes or Music; choose File, Library, Export Library, and name that "
@@ -101,16 +106,16 @@ def _read_workbook(path: Path) -> Sheet:
     return Sheet(path, rows, at, name=name, notes=notes)
 
 
-def _read_parquet(path: Path) -> Sheet:
+def _read_parquet(path: Path, without: Collection[str]) -> Sheet:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:
         groups = (file.metadata.row_group(group) for group in range(file.num_row_groups))
         check_size(path, sum(group.total_byte_size for group in groups), MAX_TABLE_BYTES)
-        header = Row(0, file.schema_arrow.names)
+        header = Row(0, [name for name in file.schema_arrow.names if name not in without])
         values = (
             row
-            for batch in file.iter_batches(1024)
+            for batch in file.iter_batches(1024, columns=header.cells if without else None)
             for row in zip(*(column.to_pylist() for column in batch.columns))
         )
         rows = [header, *bounded(path, _numbered(values))]
@@ -119,7 +124,8 @@ def _read_parquet(path: Path) -> Sheet:
     return Sheet(path, rows, 0)
 
 
-def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
+def read_sheet(path: Path, encoding: str | None = None, without: Collection[str] = ()) -> Sheet:
+    """Read a table as text. `without` names the columns of a Parquet file that are not wanted."""
     if not path.is_file():
         cause = "is a folder, not a table" if path.is_dir() else "no such file or folder"
         raise SmlentfError(f"{path}: {cause}; correct the path.")
@@ -129,7 +135,7 @@ def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
     if suffix not in (".parquet", *XLSX, *READ_ONLY_WORKBOOKS):
         return read_delimited(path, encoding)
     try:
-        return _read_parquet(path) if suffix == ".parquet" else _read_workbook(path)
+        return _read_parquet(path, without) if suffix == ".parquet" else _read_workbook(path)
     except (SmlentfError, MemoryError, PermissionError):
         raise
     except Exception as error:  # Each layer of these libraries has errors of its own for damage.

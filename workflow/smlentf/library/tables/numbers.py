@@ -1,9 +1,10 @@
 """Read a table of numbers that was made elsewhere: embeddings, or another tagger's predictions."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,24 +16,58 @@ from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.library.paths import locate
-from smlentf.library.tables.cells import NoHeaderError, Row, Sheet
+from smlentf.library.tables.cells import NoHeaderError, Row, Sheet, has_role
 from smlentf.library.tables.formats import read_sheet
 from smlentf.library.tables.tracks import RowNames
+from smlentf.method.parts import FeatureTable
 
+log = logging.getLogger(__name__)
 _ROW_NUMBERS = re.compile(r"Unnamed:|__index|index$")  # As pandas names them.
-_DESCRIBING = ("path", "folder", "track", "artist", "title", "tags", "fold", "split")
+_DESCRIBING = ("path", "folder", "track", "artist", "album", "title", "tags", "fold", "split")
 
 
-def _numbers(sheet: Sheet, rows: Sequence[Row], columns: Sequence[int]) -> list[Array]:
-    """Return each row's numbers, with NaN for a cell that holds none.
+def _numbers(sheet: Sheet, rows: Sequence[Row], columns: Sequence[int]) -> Array:
+    """Return some cells as numbers, (rows, columns), with NaN for a cell that holds none."""
+    numbers = np.empty((len(rows), len(columns)))
+    for own, row in zip(numbers, rows):
+        cells = [row.cell(at) for at in columns]
+        if sheet.delimiter != ",":
+            cells = [cell.replace(",", ".") for cell in cells]
+        own[:] = pd.to_numeric(np.array(cells, object), errors="coerce")
+    return numbers
 
-    A Parquet list comes as one cell with a number on each line.
-    """
-    texts = ["\n".join(row.cell(at) for at in columns) for row in rows]
-    if sheet.delimiter != ",":
-        texts = [text.replace(",", ".") for text in texts]
-    cells = (np.array(text.split("\n"), object) for text in texts)
-    return [pd.to_numeric(row, errors="coerce").astype(float) for row in cells]
+
+def _typed_columns(table: Path) -> dict[str, Array]:
+    """Return a Parquet file's columns of numbers or of lists, each as (rows, width), by name."""
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    def matrix(column: pa.Array) -> Array:
+        if not hasattr(column.type, "value_type"):
+            return column.to_numpy(zero_copy_only=False)[:, None]
+        lengths = column.value_lengths().fill_null(0).to_numpy()
+        width = np.bincount(lengths).argmax()
+        rows = np.full((len(column), width), np.nan)
+        fitting = column.filter(lengths == width).flatten().to_numpy(zero_copy_only=False)
+        rows[lengths == width] = fitting.reshape((lengths == width).sum(), width)
+        return rows
+
+    def holds_numbers(kind: pa.DataType) -> bool:
+        if hasattr(kind, "value_field"):  # It is one of the kinds of list.
+            kind = kind.value_type
+        return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind))
+
+    try:
+        with parquet.ParquetFile(table) as file:
+            fields = (field for field in file.schema_arrow if holds_numbers(field.type))
+            read = file.read([field.name for field in fields if _may_be_a_feature(field.name)])
+        return {name: matrix(read[name].combine_chunks()) for name in read.column_names}
+    except (OSError, KeyError, ValueError):  # Reading it as text will say what is wrong.
+        return {}
+
+
+def _may_be_a_feature(name: str) -> bool:
+    return bool(name) and not (has_role(name, _DESCRIBING) or _ROW_NUMBERS.match(name))
 
 
 class _RowsByTrack:
@@ -62,36 +97,48 @@ class _RowsByTrack:
         return self.by_id.get(track.id) or self._by_path.get(track.path)
 
 
+def _feature_columns(
+    table: Path, encoding: str | None
+) -> tuple[Sheet, list[Row], list[str], Array]:
+    """Return a table, its rows, and the names and values of its features. Text is passed over."""
+    typed = _typed_columns(table) if table.suffix.lower() == ".parquet" else {}
+    sheet = read_sheet(table, encoding, typed)
+    rows = list(sheet.body())
+    columns = [at for at, name in enumerate(sheet.header) if _may_be_a_feature(name)]
+    numbers = _numbers(sheet, rows, columns)
+    is_text = 2 * np.isfinite(numbers).sum(axis=0) < len(rows)
+    if passed_over := [sheet.header[at] for at in compress(columns, is_text)]:
+        log.warning("%s: these columns do not hold numbers: %s.", table, some(passed_over))
+    names = [sheet.header[at] for at in compress(columns, ~is_text)]
+    names += [name for name, matrix in typed.items() for _ in range(matrix.shape[1])]
+    if not names:
+        raise SmlentfError(f"{table}: has no columns of numbers; add the embeddings.")
+    order = [row.number - 1 for row in rows]  # A Parquet file's rows are numbered from 1.
+    blocks = [numbers[:, ~is_text], *(matrix[order] for matrix in typed.values())]
+    return sheet, rows, names, np.hstack(blocks)
+
+
 def read_embeddings(
-    table: Path, tracks: Sequence[Track], folder: Path, prefixes: Mapping[str, str]
+    part: FeatureTable, tracks: Sequence[Track], folder: Path
 ) -> list[Views | Failure]:
     """Return each track's embedding, or why it has none."""
-    sheet = read_sheet(table)
-    described = {*map(sheet.column, _DESCRIBING), sheet.file_name_column()}
-    columns = [
-        at
-        for at, name in enumerate(sheet.header)
-        if at not in described and name and not _ROW_NUMBERS.match(name)
-    ]
-    if not columns:
-        raise SmlentfError(f"{table}: has no columns of numbers; add the embeddings.")
-    body = list(sheet.body())
-    rows, vectors, width = _RowsByTrack(sheet, body, folder, prefixes), {}, 0
-    for row, numbers in zip(body, _numbers(sheet, body, columns)):
-        if (np.abs(numbers) <= np.finfo(np.float32).max).all() and not sheet.surplus(row):
-            width = width or len(numbers)
-            if len(numbers) == width:
-                vectors[row.number] = numbers.astype(np.float32)
+    table = Path(part.file() or "")
+    sheet, body, names, numbers = _feature_columns(table, part.encoding)
+    rows = _RowsByTrack(sheet, body, folder, part.path_prefixes)
+    vectors = {row.number: vector for row, vector in zip(body, numbers)}
 
     def embedding_of(track: Track) -> Views | Failure:
         if (row := rows.of(track)) is None:
             return Failure(track.id, f"has no row in {table}; add one")
-        if row.number not in vectors:
-            place = f"{table}, row {row.number}"
+        place, vector = f"{table}, row {row.number}", vectors[row.number]
+        if sheet.surplus(row):
+            return Failure(track.id, f"has more cells than the header in {place}; correct it")
+        if not (is_good := np.abs(vector) <= np.finfo(np.float32).max).all():
+            place += f", column {names[is_good.argmin()]}"
             return Failure(
                 track.id, f"has a missing, NaN or non-numeric value in {place}; correct it"
             )
-        return {"embedding": vectors[row.number]}
+        return {"embedding": vector.astype(np.float32)}
 
     return list(map(embedding_of, tracks))
 
@@ -152,9 +199,15 @@ class Predictions:
             raise SmlentfError(f"{self.table}: two columns are named {twice[0]!r}; remove one.")
         return [columns[tag][0] for tag in tags]
 
-    def _rows_of(self, tracks: Sequence[Track], repeat: int) -> list[Row]:
+    def _found(self, tracks: Sequence[Track], repeat: int) -> list[Row | None]:
         own = self._rows.get(repeat if self.repeats else None)
-        rows = [own.of(track) if own else None for track in tracks]
+        return [own.of(track) if own else None for track in tracks]
+
+    def has_all(self, tracks: Sequence[Track], repeat: int) -> bool:
+        return None not in self._found(tracks, repeat)
+
+    def _rows_of(self, tracks: Sequence[Track], repeat: int) -> list[Row]:
+        rows = self._found(tracks, repeat)
         if absent := [track.id for track, row in zip(tracks, rows) if row is None]:
             own_names = (name for each in self._rows.values() for name in each.by_id)
             where = f" in repeat {repeat} (the first is 0)" if self.repeats else ""
@@ -174,14 +227,14 @@ class Predictions:
             )
         numbers = _numbers(self._sheet, rows, columns)
         for row, values in zip(rows, numbers):
-            if len(values) != len(columns) or not np.isfinite(values).all():
-                column = columns[min(int(np.isfinite(values).argmin()), len(columns) - 1)]
+            if not np.isfinite(values).all():
+                column = columns[np.isfinite(values).argmin()]
                 text = row.cell(column)
                 raise SmlentfError(
                     f"{self.table}, row {row.number}: {self._sheet.header[column]} is "
                     f"{repr(text) if text else 'empty'}; give a finite number for every tag."
                 )
-        return np.array(numbers).reshape(len(tracks), len(columns))
+        return numbers
 
     def folds(self, tracks: Sequence[Track], repeat: int) -> list[str]:
         """Return the fold that the table names for each track, or nothing if it names none."""

@@ -1,6 +1,5 @@
-"""Stand for features that were computed elsewhere, in a table that the library reads."""
+"""Stand for features that were computed elsewhere, which the library reads."""
 
-from functools import cache
 from typing import Annotated
 
 from smlentf.core.settings import Setting
@@ -13,8 +12,8 @@ class Precomputed(FeatureTable, frozen=True):
     precomputed: Annotated[
         str | dict[str, str] | None,
         Setting(
-            "A table of embeddings that you computed elsewhere, or several by name: {musicnn: "
-            "a.csv, clap: b.csv}.",
+            "Embeddings that you computed elsewhere, as a table, an .npz file or a folder of .npy "
+            "files. Several have names: {musicnn: a.csv, clap: b.npz}.",
             path=True,
         ),
     ] = None
@@ -35,9 +34,3 @@ class Precomputed(FeatureTable, frozen=True):
 def table_files(precomputed: str | dict[str, str] | None) -> dict[str, str]:
     """Return the setting `precomputed` as a mapping from each table's name to its file."""
     return {Precomputed.name: precomputed} if isinstance(precomputed, str) else precomputed or {}
-
-
-@cache
-def named_table(name: str) -> type[Precomputed]:
-    """Return the feature set that reads one of several named tables."""
-    return type(name, (Precomputed,), {"name": name, "label": name, "__module__": __name__})
