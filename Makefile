@@ -96,8 +96,9 @@ scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")
 
 # DATA is the folder of the real collections; see the scripts.
-results: install
+results: install build/encoders/installed
 	$(BIN)/python benchmarks/results_page.py $(if $(DATA),"$(DATA)")
+	build/encoders/bin/python benchmarks/studies.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/catalogues.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/albums.py $(if $(DATA),"$(DATA)")
 	$(BIN)/python benchmarks/untidy.py $(if $(DATA),"$(DATA)")

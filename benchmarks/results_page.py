@@ -2,7 +2,7 @@
 
     python benchmarks/results_page.py DATA [RESULTS]
 
-DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv, and cal500/.
+DATA holds 4q/ and emotify/, each with tracks.csv and musicnn.csv.
 """
 
 import shutil
@@ -51,9 +51,7 @@ _LABEL_TERM = {
     "SMLENTF (λ = 0.5) minus MLE": ("smlentf-lasso", "lasso-mle"),
 }
 _HEADINGS = HEADINGS | {"f1_distinctive": "F1, corrected", "f1_likely": "F1, uncorrected"}
-_READINGS = ["precision", "precision_present", "precision_predicted", "recall"]
 _MAIN_VARIANTS = {"fused", "linear-probe", "mlp-probe"}
-_CONTROLS = ("Human", "Random", "Upper bound")
 HEADLINE = ["f1", "roc_auc", "average_precision_pooled"]
 _HEADLINES = {
     "frequent": "The commonest tags, for every track",
@@ -76,7 +74,6 @@ def run(data: Path, out: Path) -> None:
         tracks, table = data / name / "tracks.csv", f"precomputed={data / name / 'musicnn.csv'}"
         smlentf(tracks, name, *every_system, table, *settings)
         smlentf(tracks, f"pretrained/{name}", "--config", *_PRETRAINED, *settings)
-    smlentf(data / "cal500", "cal500", *every_system, "collection_name=CAL500")
 
 
 def _grid(table: Table) -> str:
@@ -193,9 +190,7 @@ def fill_pretrained(out: Path) -> None:
 
 def fill(out: Path) -> None:
     runs = _load(out)
-    cal500 = Results.load(out / "cal500")
     usual = tables.shown_metrics(resolve({}))
-    controls, second = tables.table1(cal500, _READINGS), tables.table2(cal500, _READINGS)
     parts = {
         **{
             name: _grid(tables.table1(_without_variants(each), [*usual, "track_precision"]))
@@ -209,13 +204,6 @@ def fill(out: Path) -> None:
         "open choices": _variants(runs, "smlentf", "mle"),
         "ablation": _variants(runs, "cortical"),
         "side effects": _side_effects(runs[0]),
-        "cal500 table 1": grid(
-            [controls.headings[0], *controls.headings[2:]],
-            [[row[0], *row[2:]] for row in controls.rows if row[0].partition(",")[0] in _CONTROLS],
-        ),
-        "cal500 table 2": grid(
-            [second.headings[0], *second.headings[3:]], [[row[0], *row[3:]] for row in second.rows]
-        ),
         "headlines": _headlines(runs, _HEADLINES),
     }
     fill_in(parts)

@@ -93,6 +93,16 @@ def test_the_help_and_the_settings_import_no_slow_library(code, unwanted):
     assert not unwanted.intersection(loaded.split())
 
 
+def test_only_the_encoders_module_imports_pytorch_and_no_module_imports_that():
+    importing = [
+        path.name
+        for path in (TOP / "workflow").rglob("*.py")
+        if re.search(r"(import|from) (torch|transformers)", path.read_text("utf-8"))
+    ]
+    assert importing == ["encoders.py"]
+    assert not any("method.features.encoders" in each for each in IMPORTS.values())
+
+
 def test_the_developers_page_has_every_layer_in_order_and_every_job():
     page = (TOP / "docs/development.md").read_text()
     assert re.findall(r"^\| `(\w+)(?:/|\.py)` \|", page, re.MULTILINE) == LAYERS[:-1]

@@ -111,6 +111,8 @@ def test_config_yaml_opens_with_the_ten_settings_that_change_most():
 def test_the_jobs_environment_has_the_pins_of_the_requirements():
     written = (TOP / "envs/smlentf.yaml").read_text()
     assert written == command(sys.executable, TOP / "envs/generate.py").stdout, "run `make envs`"
+    encoders = command(sys.executable, TOP / "envs/generate.py", "encoders").stdout
+    assert (TOP / "envs/encoders.yaml").read_text() == encoders and "torch==" in encoders
     pins = yaml.safe_load(written)["dependencies"][-1]["pip"]
     assert set(pins) < set((TOP / "envs/requirements.txt").read_text().split())
     assert {"numpy", "llvmlite", "av"} < {pin.partition("==")[0] for pin in pins}

@@ -43,6 +43,7 @@ def test_a_hand_worked_fold():
             "tags_never_predicted": 2,
             "tags_absent": 1,
             "tags_with_one_class": 1,
+            "tags_untrained": 0,
         }
     )
 

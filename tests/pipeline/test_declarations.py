@@ -16,6 +16,7 @@ from smlentf.systems.configure import declared
 # These say where things are, or which names exist, and not what is computed.
 NO_INFLUENCE = {"results", "given", "of_parts", "variants", "tracks_per_job", "weights"}
 NO_INFLUENCE |= {"scores", "figure_style", "lambda_sweep"}
+NOT_RUN = {"render_demo", "tags", "download_encoder", "encode", "pool"}
 # These rules declare the settings of some groups that are not at their defaults.
 DECLARED_IF_CHANGED = {
     "dataset": {*SOURCE_SETTINGS, "folds"},
@@ -25,7 +26,7 @@ DECLARED_IF_CHANGED = {
 
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory, music):
-    """Run every rule but the demo's, and return the project's folder and the jobs' traces."""
+    """Run every rule but the demo's and the encoders', and return the project's folder and the jobs' traces."""
     top = tmp_path_factory.mktemp("traced")
     home, rows = shutil.copytree(music, top / "home"), read_rows(music / "tracks.csv")
     write_rows(home / "answers.csv", [{"path": rows[0]["path"], "tag": "bass", "answer": "no"}])
@@ -62,7 +63,7 @@ def undeclared(home, trace):
     rule, params = trace["rule"], trace["params"]
     settings = {*params.get("settings", ()), *DECLARED_IF_CHANGED.get(rule, ()), *NO_INFLUENCE}
     if params.keys() & {"labels", "tracks", "content"}:  # Hashes of the collection as it was read.
-        settings |= {*SOURCE_SETTINGS}
+        settings |= {*SOURCE_SETTINGS, "test_collection"}
     if rule == "tag":  # Its settings come from the model.
         settings |= set(trace["settings"])
     read = {path for path in trace["files"] if Path(path).is_relative_to(home)}
@@ -79,7 +80,7 @@ def test_no_job_reads_a_file_or_a_setting_that_it_has_not_declared(traced):
     home, traces = traced
     rules = "".join(map(Path.read_text, TOP.glob("workflow/rules/*")))
     every = set(re.findall(r"^rule (\w+):", rules, re.MULTILINE))
-    assert {trace["rule"] for trace in traces} == every - {"render_demo", "tags"}
+    assert {trace["rule"] for trace in traces} == every - NOT_RUN
     found = {trace["rule"]: lacking for trace in traces if (lacking := undeclared(home, trace))}
     assert not found, json.dumps(found, default=sorted)
     # The check notices a declaration that is taken away.

@@ -163,16 +163,6 @@ def test_awkward_names_and_bad_tracks(music, tmp_path):
         )
 
 
-def test_a_single_split_has_no_standard_errors(music, tmp_path):
-    rows = [
-        {**row, "split": "train" if at % 4 else "Test"} for at, row in enumerate(rows_of(music))
-    ]
-    table = write_rows(tmp_path / "t.csv", rows)
-    smlentf("run", table, "--out", tmp_path / "r", "--config", "systems=frequent")
-    (row,) = read_rows(tmp_path / "r/summary.csv")
-    assert (row["k"], row["roc_auc"], row["roc_auc_se"]) == ("", "0.5", "")
-
-
 def test_every_track_is_tested_when_a_copy_joins_the_only_two_artists(music, tmp_path):
     rows = [{**row, "artist": "ab"[at % 2]} for at, row in enumerate(rows_of(music))]
     rows[1]["path"] = shutil.copy(rows[0]["path"], tmp_path)

@@ -11,6 +11,7 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.library.index import identical_files
 from smlentf.library.library import load_collection
+from smlentf.library.sources import alias_notes
 from smlentf.systems.configure import preset_in
 
 _PREFIX = "test/"  # For the test tracks' ids, if any is also a training track's.
@@ -51,6 +52,17 @@ def _leaking(training: list[Track], tested: list[Track]) -> dict[str, str]:
     return causes
 
 
+def _notes(first: Collection, second: Collection, settings: Settings) -> list[str]:
+    """Return the warnings about both collections. An alias need match a tag of only one."""
+    notes = []
+    for own, start in ((first, ""), (second, "In the test collection: ")):
+        of_aliases = alias_notes(own.written, settings)
+        notes += [start + note for note in own.notes if note not in of_aliases]
+    if first.written and second.written:  # A preset does not record them.
+        notes += alias_notes(first.written | second.written, settings)
+    return notes
+
+
 def with_test_collection(first: Collection, settings: Settings) -> Collection:
     """Return a split that trains on one collection and tests on the other.
 
@@ -82,11 +94,12 @@ def with_test_collection(first: Collection, settings: Settings) -> Collection:
             f"It has {some(second.vocabulary)}; the other has {some(first.vocabulary)}."
         )
 
-    notes = [
+    notes = _notes(first, second, settings)
+    notes.append(
         f"The collections share {len(spellings)} tag(s): {some(list(spellings.values()), 8)}. "
         f"The other {len(had - asked)} of the training tracks and {len(asked - had)} of the test "
         "tracks are left out."
-    ]
+    )
     if causes:
         notes.append(
             f"{len(causes)} training track(s) are left out, since the test collection has the same "
@@ -99,7 +112,7 @@ def with_test_collection(first: Collection, settings: Settings) -> Collection:
         sorted(tracks, key=lambda track: track.id),
         list(spellings.values()),
         first.left_out + left_out + second.left_out,
-        first.notes + [f"In the test collection: {note}" for note in second.notes] + notes,
+        notes,
         has_split=True,
         fields=first.fields,
         answers_digest=first.answers_digest,

@@ -98,21 +98,27 @@ def _check_columns(about: Collection, settings: Settings) -> None:
             )
 
 
-def _alias_notes(about: Collection, settings: Settings) -> list[str]:
-    """Return warnings about the placeholders that occur, and the aliases that match nothing."""
-    aliases, notes = Aliases.of(settings), []
-    used = {tag: aliases.applying_to(tag) for tag in sorted(about.written)}
-    dropped = (tag for tag, steps in used.items() if not (steps or aliases.name(tag, "genre")))
-    if blanks := [tag for tag in dropped if name_key(tag) not in about.fields]:
-        notes.append(
-            f"These placeholders are read as blank: {some(blanks)}. `smlentf tag --write --tidy` "
-            "replaces them in files, and the setting `placeholders` says which words are such."
-        )
-    matched = {old for steps in used.values() for old in steps}
-    if idle := [old for old in settings.tag_aliases if name_key(old) not in matched]:
-        advice = did_you_mean(idle[0], about.written)
-        notes.append(f"{len(idle)} of the tag_aliases match no tag: {some(idle)}.{advice}")
-    return notes
+def _placeholder_notes(about: Collection, settings: Settings) -> list[str]:
+    """Return a warning about the placeholders that occur, if any do."""
+    aliases = Aliases.of(settings)
+    plain = (tag for tag in sorted(about.written) if not aliases.applying_to(tag))
+    dropped = (tag for tag in plain if not aliases.name(tag, "genre"))
+    if not (blanks := [tag for tag in dropped if name_key(tag) not in about.fields]):
+        return []
+    return [
+        f"These placeholders are read as blank: {some(blanks)}. `smlentf tag --write --tidy` "
+        "replaces them in files, and the setting `placeholders` says which words are such."
+    ]
+
+
+def alias_notes(written: frozenset[str], settings: Settings) -> list[str]:
+    """Return a warning about the aliases that match none of some tags, if there are any."""
+    aliases = Aliases.of(settings)
+    matched = {old for tag in written for old in aliases.applying_to(tag)}
+    if not (idle := [old for old in settings.tag_aliases if name_key(old) not in matched]):
+        return []
+    advice = did_you_mean(idle[0], written)
+    return [f"{len(idle)} of the tag_aliases match no tag: {some(idle)}.{advice}"]
 
 
 def source_paths(settings: Settings) -> list[Path]:
@@ -133,7 +139,7 @@ def sources_to_learn(paths: Sequence[Path], settings: Settings) -> Collection:
         return source
     paths = [path.expanduser().absolute() for path in paths]
     source = _joined([_read(path, paths, settings, to_tag=False) for path in paths], settings)
-    source.notes += _alias_notes(source, settings)
+    source.notes += _placeholder_notes(source, settings) + alias_notes(source.written, settings)
     _check_columns(source, settings)
     return source
 

@@ -120,8 +120,10 @@ def verdict(results: Results) -> list[str]:
         pairs += [(outside, other) for other in [*leaders.system, "frequent"] if other != outside][
             :1
         ]
-    many_variants = len(about.bases) > _MOST_VARIANTS
-    pairs += [] if many_variants else about.bases.items()
+    run = set(results.summary.system)
+    variants = [(name, base) for name, base in about.bases.items() if base in run]
+    many_variants = len(variants) > _MOST_VARIANTS
+    pairs += [] if many_variants else variants
     lines += [_against(results, *pair) for pair in {frozenset(p): p for p in pairs}.values()]
     for paper, rival in product(("smlentf", "smlentf-lasso"), _RIVALS):
         lines.append(_against(results, paper, rival))
@@ -130,7 +132,7 @@ def verdict(results: Results) -> list[str]:
     lines += [_deaf(results), _untrained(results)]
     if many_variants:
         lines.append(
-            f"variants.md compares each of the {len(about.bases)} variants with the system that "
+            f"variants.md compares each of the {len(variants)} variants with the system that "
             "it changes."
         )
     return list(dict.fromkeys(filter(None, lines)))
