@@ -1,6 +1,7 @@
 """Encoders against plain calls of transformers. `make test-encoders` runs these."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import transformers
 
 from running import jobs, read_rows, smlentf, write_rows
 from smlentf import SmlentfError
+from smlentf.core.cache import cache_folder
 from smlentf.library.embeddings import frame_statistics
 from smlentf.method.features.encoders import Network, fetch, folder_of
 from sounds import melody, write_audio
@@ -33,7 +35,9 @@ def without_gradients():
         yield
 
 
-def test_whisper_and_wav2vec2_through_the_workflow_equal_a_plain_call(tmp_path):
+def test_whisper_and_wav2vec2_through_the_workflow_equal_a_plain_call(tmp_path, monkeypatch):
+    shutil.copytree(cache_folder("kernels"), tmp_path / "cache/kernels")
+    monkeypatch.setenv("SMLENTF_CACHE", str(tmp_path / "cache"))  # Nothing may be stored yet.
     signals = {f"{n}.wav": melody(4 + n / 2, seed=n).astype(np.float32) for n in range(8)}
     for name, signal in signals.items():
         saved(tmp_path / name, signal, layout="stereo" if name == "0.wav" else "mono")
@@ -76,6 +80,7 @@ def test_whisper_and_wav2vec2_through_the_workflow_equal_a_plain_call(tmp_path):
     assert len(revision) == 40 and revision in (tmp_path / "r/report.html").read_text()
     again = jobs(smlentf(*run, "--config", "layer=2", "--", "-n", cwd=tmp_path))
     assert again["pool"] == 2 and not again["encode"]
+    assert len(list(tmp_path.glob("cache/store/features/encoders/*/*/*/*.npz"))) == 2 * len(signals)
 
 
 def network_of(folder, model, extractor):

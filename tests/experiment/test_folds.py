@@ -7,8 +7,7 @@ from msgspec import structs
 from smlentf import SmlentfError
 from smlentf.core.tracks import Collection, Label, Track
 from smlentf.experiment.dataset import Dataset
-from smlentf.experiment.folds import draw_folds
-from smlentf.library.index import identical_files
+from smlentf.experiment.folds import draw_folds, identical_files
 
 
 def collection(artists, **more):

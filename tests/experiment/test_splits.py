@@ -179,6 +179,8 @@ def test_a_run_on_a_second_collection_with_arrays_a_sample_and_noise(music, tmp_
         row | {"split": "train" if at < 16 else "validation"} for at, row in enumerate(rows[:20])
     ]
     copy = str(shutil.copy(rows[-1]["path"], tmp_path / "copy.wav"))
+    with (tmp_path / "copy.wav").open("ab") as file:
+        file.write(b"JUNK\2\0\0\0no")  # Its bytes now differ, and its sound does not.
     first.append(first[0] | {"track": "copy", "path": copy})
     write_rows(tmp_path / "first.csv", first), write_rows(tmp_path / "second.csv", rows[20:])
     for row in rows:  # Only the last layer knows a tag.

@@ -49,7 +49,7 @@ def test_arrays_are_found_by_track_or_by_file_and_pooled_as_numpy_would(tmp_path
     np.testing.assert_allclose(read(source, layer=-3, pooling="mean_std"), both, rtol=1e-6)
 
 
-@pytest.mark.parametrize("shape", [(6,), (1, 6), (1, 1, 6), (1, 1, 1, 6)])
+@pytest.mark.parametrize("shape", [(6,), (1, 1, 6), (1, 1, 1, 6)])
 def test_a_vector_may_come_with_axes_of_one(tmp_path, shape, caplog):
     source = folder_of(tmp_path, {t.id: np.arange(6).reshape(shape) for t in TRACKS})
     np.testing.assert_array_equal(read(source, layer=2), [range(6)] * 3)
@@ -94,6 +94,11 @@ def test_what_is_wrong_with_the_whole_source_is_said_once(tmp_path):
         read(tmp_path / "a/x.npy")
     with pytest.raises(SmlentfError, match="has 4 layers, and `layer` is 4; give 0 to 3"):
         read(folder_of(tmp_path / "b", {"id0": LAYERED[0]}), layer=4)
+    with pytest.raises(SmlentfError, match=r"If those are layers, save it as \(layers, 1, "):
+        read(folder_of(tmp_path / "c", {"id0": LAYERED[0, :, 0]}), layer=1)
+    TABLE.assign(e=VECTORS.tolist()).to_csv(tmp_path / "e.csv")
+    with pytest.raises(SmlentfError, match="column e holds lists as text"):
+        read(tmp_path / "e.csv")
     (tmp_path / "e.npz").write_text("cut")
     with pytest.raises(SmlentfError, match="damaged, or not an .npz"):
         read(tmp_path / "e.npz")

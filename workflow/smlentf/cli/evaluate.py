@@ -57,7 +57,7 @@ def _tables(found: Evaluation) -> Iterator[Table | list[Line]]:
         (
             [heading, *_cells(found.metrics[name])]
             for name, heading in HEADINGS.items()
-            if name != POOLED_AP
+            if name in found.metrics and name != POOLED_AP
         ),
         text_columns=(0,),
     )

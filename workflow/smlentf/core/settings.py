@@ -274,7 +274,6 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             "Audio encoders to compare, each with a name of yours. Give a model on the Hugging "
             "Face hub, or its folder: {whisper: openai/whisper-tiny}.",
             local=True,
-            min_length=1,
         ),
     ] = {}
     trust_remote_code: Annotated[

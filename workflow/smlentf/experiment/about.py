@@ -70,7 +70,7 @@ class About(AboutCollection, frozen=True):
     bases: dict[str, str] = {}  # For each variant, the system that it changes.
     sweeps: list[Sweep] = []
     outside: list[str] = []  # The systems whose predictions were made elsewhere.
-    caveats: list[str] = []  # About those.
+    caveats: list[str] = []  # Sentences that must go wherever the results are shown.
     own_counts: dict[str, int] = {}  # For the systems with a `tags_per_track` of their own.
     test_artists: int = 0  # Of a split, whose bootstrap resamples them.
 

@@ -162,7 +162,7 @@ def evaluate(
     fields = {**msgspec.to_builtins(about), **facts, "own_counts": counts, "f1": settings.f1}
     fields |= settings.pick("ranking", "tags_per_track", "repeats") | {"test_artists": len(artists)}
     caveats = (FoldScores.load(paths[name][0]).caveat for name in facts["outside"])
-    fields["caveats"] = list(filter(None, caveats))
+    fields["caveats"] = [*facts["caveats"], *filter(None, caveats)]
     by_fold, by_tag, by_bin, *by_resample = (
         pd.concat(tables, ignore_index=True) for tables in zip(*judged)
     )

@@ -1,6 +1,7 @@
 """Folds that keep an artist's tracks, and copies of one file, on one side."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,12 @@ from scipy.sparse.csgraph import connected_components
 
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
+from smlentf.core.files import stamp
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
-from smlentf.library.index import identical_files, rows_sharing
+from smlentf.library.index import bytes_hash
 from smlentf.method.holdout import group_folds
 
 _SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
@@ -35,6 +37,32 @@ class Folds:
     def fewest_training(self) -> int:
         used = self.test_fold[self.test_fold != UNUSED]
         return len(used) - int(np.bincount(used[used >= 0]).max())
+
+
+def _sharing(keys: Iterable[object]) -> list[list[int]]:
+    """Return each set of two or more rows that have the same key. An empty key is nobody's."""
+    rows = defaultdict(list)
+    for row, key in enumerate(keys):
+        if key:
+            rows[key].append(row)
+    return [members for members in rows.values() if len(members) > 1]
+
+
+def identical_files(tracks: Sequence[Track]) -> list[list[int]]:
+    """Return the sets of tracks whose files have the same bytes. It reads only equal sizes."""
+
+    def content(row: int) -> str | None:
+        try:
+            return bytes_hash(tracks[row].path)
+        except OSError:  # Reported when the track is decoded.
+            return None
+
+    sizes = ((stamp(track.path) or (0,))[0] if track.path else 0 for track in tracks)
+    return [
+        [alike[at] for at in same]
+        for alike in _sharing(sizes)
+        for same in _sharing(map(content, alike))
+    ]
 
 
 def _groups(tracks: Sequence[Track], copies: list[list[int]], apart: Array) -> Array:
@@ -88,7 +116,7 @@ def _on_both_sides(rows: Sequence[int], test_fold: Array) -> bool:
 
 def _leaks(tracks: Sequence[Track], test_fold: Array, copies: list[list[int]]) -> list[str]:
     """Warnings about what a user's own folds fail to keep apart."""
-    by_artist = rows_sharing(name_key(track.artist) for track in tracks)
+    by_artist = _sharing(name_key(track.artist) for track in tracks)
     found = {
         "set(s) of identical files": [
             _named(tracks, same) for same in copies if _on_both_sides(same, test_fold)

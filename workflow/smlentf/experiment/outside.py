@@ -85,7 +85,7 @@ def imported_scores(
         if named and not len({*zip(named, folds)}) == len({*named}) == len(np.unique(folds)):
             caveat = _OTHER_FOLDS
         validation, thresholds = [by_id[track] for track in data.tracks[data.validation]], {}
-        if validation and predictions.has_all(validation, repeat):
+        if predictions.has_any(validation, repeat):
             held_out = predictions.scores(validation, repeat)
             thresholds[NO_K] = thresholds_from(held_out, data.labels.take(data.validation))
         for fold in range(folds_per_repeat):

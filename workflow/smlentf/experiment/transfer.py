@@ -9,7 +9,7 @@ from smlentf.core.limits import MIN_TRACKS
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
-from smlentf.library.index import identical_files
+from smlentf.library.index import file_index, recording_of
 from smlentf.library.library import load_collection
 from smlentf.library.sources import alias_notes
 from smlentf.systems.configure import preset_in
@@ -45,10 +45,11 @@ def _leaking(training: list[Track], tested: list[Track]) -> dict[str, str]:
         for track in training
         if name_key(track.artist) in artists
     }
-    for rows in identical_files(training + tested):
-        own = [row for row in rows if row < len(training)]
-        if len(own) < len(rows):
-            causes |= {training[row].id: "is also in the test collection" for row in own}
+    recordings = {recording_of(track.path) for track in tested if track.path} - {""}
+    for track in training if recordings else ():  # A copy may well have other tags in its file.
+        if track.path and recording_of(track.path) in recordings:
+            causes[track.id] = "is also in the test collection"
+    file_index().save()
     return causes
 
 
@@ -83,8 +84,9 @@ def with_test_collection(first: Collection, settings: Settings) -> Collection:
     training = [track for track in training if track.id not in causes]
     if len(training) < MIN_TRACKS:
         raise SmlentfError(
-            f"{first.source}: only {len(training)} of its tracks have neither an artist nor a file "
-            f"of {second.source}. To test on the same artists, use one table with a column `split`."
+            f"{first.source}: only {len(training)} of its tracks have neither an artist nor a "
+            f"recording of {second.source}. To test on the same artists, use one table with a "
+            "column `split`."
         )
     had, asked = ({name_key(tag) for t in own for tag in t.tags} for own in (training, tested))
     spellings = {name_key(tag): tag for tag in first.vocabulary if name_key(tag) in had & asked}
@@ -97,13 +99,12 @@ def with_test_collection(first: Collection, settings: Settings) -> Collection:
     notes = _notes(first, second, settings)
     notes.append(
         f"The collections share {len(spellings)} tag(s): {some(list(spellings.values()), 8)}. "
-        f"The other {len(had - asked)} of the training tracks and {len(asked - had)} of the test "
-        "tracks are left out."
+        f"Of their {len(had | asked)} tags in all, only these are used."
     )
     if causes:
         notes.append(
             f"{len(causes)} training track(s) are left out, since the test collection has the same "
-            "artist or file."
+            "artist or recording."
         )
     tracks = [_with_shared_tags(track, first, spellings) for track in training]
     tracks += [_with_shared_tags(track, second, spellings) for track in tested]

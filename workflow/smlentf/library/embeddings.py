@@ -100,7 +100,7 @@ def read_arrays(part: FeatureTable, tracks: Sequence[Track]) -> list[Views | Fai
         names, load = _open(source, files)
         by_key = {path_id(name): name for name in names}
         own = [next(filter(None, map(by_key.get, _names(track))), "") for track in tracks]
-        if not any(own):
+        if tracks and not any(own):
             raise SmlentfError(
                 f"{source}: has no array for any track, such as {some([t.id for t in tracks], 2)}; "
                 f"name each after its track or its audio file. It has {some(names, 2) or 'none'}."
@@ -116,6 +116,12 @@ def read_arrays(part: FeatureTable, tracks: Sequence[Track]) -> list[Views | Fai
                 if len(claims[name]) > 1:
                     raise AudioError("shares its array with another track; name each by its path")
                 array = _read(load, name)
+                if array.ndim == 2 and part.layer != -1:
+                    raise SmlentfError(
+                        f"{source}: {name} has the shape {array.shape}, which is read as (frames, "
+                        "dimensions), so `layer` cannot apply. If those are layers, save it as "
+                        "(layers, 1, dimensions); if they are frames, as (1, frames, dimensions)."
+                    )
                 by_layer = array.reshape(*(1, 1, *array.shape)[-3:])
                 frames = by_layer[layer_number(part.layer, len(by_layer), f"{source}: {name}")]
                 starts = range(0, len(frames), _FRAMES_AT_ONCE)

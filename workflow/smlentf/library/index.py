@@ -21,7 +21,6 @@ from smlentf.core.errors import AudioError
 from smlentf.core.facts import Facts
 from smlentf.core.files import atomic, file_digest, identity, lock_beside, stamp
 from smlentf.core.names import ZEROED_GENRE
-from smlentf.core.tracks import Track
 from smlentf.tagfile.content import Mark
 
 _SECOND, _TICK = 10**9, 10**7  # In nanoseconds. Linux's file times advance in ticks of up to 10 ms.
@@ -224,29 +223,3 @@ def portable_stamps(paths: Sequence[str]) -> dict[str, Any]:
     }
     file_index().save()
     return found
-
-
-def rows_sharing(keys: Iterable[object]) -> list[list[int]]:
-    """Return each set of two or more rows that have the same key. An empty key is nobody's."""
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        if key:
-            rows[key].append(row)
-    return [members for members in rows.values() if len(members) > 1]
-
-
-def identical_files(tracks: Sequence[Track]) -> list[list[int]]:
-    """Return the sets of tracks whose files have the same bytes. It reads only equal sizes."""
-
-    def content(row: int) -> str | None:
-        try:
-            return bytes_hash(tracks[row].path)
-        except OSError:  # Reported when the track is decoded.
-            return None
-
-    sizes = ((stamp(track.path) or (0,))[0] if track.path else 0 for track in tracks)
-    return [
-        [alike[at] for at in same]
-        for alike in rows_sharing(sizes)
-        for same in rows_sharing(map(content, alike))
-    ]

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from smlentf.core.arrays import Array, Segment, State, prefixed, section, stack, take
+from smlentf.core.arrays import Array, Segment, State, Views, prefixed, section, stack, take
 from smlentf.core.errors import DamagedError
 from smlentf.core.files import digest, identity
 from smlentf.core.npz import load_arrays, save_arrays
@@ -91,6 +91,19 @@ def stored_analyses(
         if identity(path) == before:  # A file that is still being written has other audio by now.
             store(heard[part.name], audio, analysis, in_windows)
     return [analysis for analysis in found.values() if analysis is not None]
+
+
+def stored_encoding(key: str, path: str, encode: Callable[[str], Views]) -> Views:
+    """Return what an encoder makes of a file, and run it only if need be. Raise AudioError."""
+    before, audio = identity(path), audio_hash(path)
+    place = store_folder("features") / f"encoders/v{SIGNAL_VERSION}/{key}/{audio[:2]}/{audio}.npz"
+    with suppress(OSError, DamagedError):
+        return load_arrays(place)
+    views = encode(path)
+    if identity(path) == before:
+        with suppress(OSError):
+            save_arrays(place, views)
+    return views
 
 
 def joined(batches: Sequence[State]) -> State:

@@ -240,6 +240,17 @@ class Plan:
         }
 
     @property
+    def _caveats(self) -> list[str]:
+        """Name the handicaps that hold for a whole run, and so are in no system's label."""
+        settings, caveats = self.settings, []
+        if settings.training_tracks:
+            caveats.append(f"learns from only {settings.training_tracks} training tracks")
+        if settings.degradation:
+            caveats.append(f"is tested on sound with the degradation {settings.degradation}")
+        start = "Unless its variant says otherwise, each system that is trained here"
+        return [f"{start} {' and '.join(caveats)}."] if caveats else []
+
+    @property
     def facts(self) -> dict[str, Any]:
         """Return what the stored metrics record of the plan, for `About`."""
         labels = {name: label_of(name, self.variants) for name in self.systems}
@@ -251,6 +262,7 @@ class Plan:
             "labels": labels | {name: name for name in own_names if name in self.compared},
             "bases": self.bases,
             "outside": list(self.settings.outside_scores),
+            "caveats": self._caveats,
             "sweeps": msgspec.to_builtins(self.sweeps),
         }
 

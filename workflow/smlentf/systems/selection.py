@@ -28,7 +28,8 @@ def _lacks(candidate: System, collection: Collection) -> str | None:
         return "each listener's answers, which only the cal500 preset has"
     if candidate.needs_audio and not collection.has_audio:
         return (
-            f"audio, and {collection.source} names none; add a `path` column, or change `systems`"
+            f"audio, and {collection.source} names none; add a `path` column, or choose a system "
+            "that reads your own embeddings, such as `precomputed`"
         )
     return lacking_table(candidate)
 
@@ -101,6 +102,7 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
     variants = variants_of(settings)
     names, asked = _requested(settings, variants, warn)
     chosen, without_audio = [], []
+    has_only_defaults = "systems" not in settings.given and settings.of_parts["precomputed"]
     for name in names:
         candidate = system_named(name, settings, variants)
         need = _lacks(candidate, collection)
@@ -109,7 +111,7 @@ def choose_systems(collection: Collection, settings: Settings, warn: Warn) -> li
             continue  # `all` must work with no network.
         if not need:
             chosen.append(candidate)
-        elif no_audio and (name not in asked or settings.preset):
+        elif no_audio and (name not in asked or settings.preset or has_only_defaults):
             without_audio.append(name)
         elif name in asked:
             raise SmlentfError(f"The system {name} needs {need}.")

@@ -115,11 +115,9 @@ def verdict(results: Results) -> list[str]:
     pairs = [(best.system, second) for second in leaders.system[1:2]]
     pairs += [("smlentf", other) for other in ("frequent", "ntf", "mle")]
     pairs += [("smlentf-lasso", "smlentf")]
-    # Someone who brings predictions wants to know how they stand against the best of the others.
-    for outside in about.outside:
-        pairs += [(outside, other) for other in [*leaders.system, "frequent"] if other != outside][
-            :1
-        ]
+    # Someone who brings predictions wants to know how they stand against the best of ours.
+    best_here = next((name for name in leaders.system if name not in about.outside), "frequent")
+    pairs += [(outside, best_here) for outside in about.outside]
     run = set(results.summary.system)
     variants = [(name, base) for name, base in about.bases.items() if base in run]
     many_variants = len(variants) > _MOST_VARIANTS

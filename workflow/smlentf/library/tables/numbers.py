@@ -107,6 +107,12 @@ def _feature_columns(
     columns = [at for at, name in enumerate(sheet.header) if _may_be_a_feature(name)]
     numbers = _numbers(sheet, rows, columns)
     is_text = 2 * np.isfinite(numbers).sum(axis=0) < len(rows)
+    for at in compress(columns, is_text):
+        if re.match(r"\[[\s\[]*-?\d*\.\d", rows[0].cell(at)):
+            raise SmlentfError(
+                f"{table}: the column {sheet.header[at]} holds lists as text; give each number a "
+                "column of its own, or save the table as Parquet."
+            )
     if passed_over := [sheet.header[at] for at in compress(columns, is_text)]:
         log.warning("%s: these columns do not hold numbers: %s.", table, some(passed_over))
     names = [sheet.header[at] for at in compress(columns, ~is_text)]
@@ -203,16 +209,17 @@ class Predictions:
         own = self._rows.get(repeat if self.repeats else None)
         return [own.of(track) if own else None for track in tracks]
 
-    def has_all(self, tracks: Sequence[Track], repeat: int) -> bool:
-        return None not in self._found(tracks, repeat)
+    def has_any(self, tracks: Sequence[Track], repeat: int) -> bool:
+        return any(self._found(tracks, repeat))
 
     def _rows_of(self, tracks: Sequence[Track], repeat: int) -> list[Row]:
         rows = self._found(tracks, repeat)
         if absent := [track.id for track, row in zip(tracks, rows) if row is None]:
             own_names = (name for each in self._rows.values() for name in each.by_id)
             where = f" in repeat {repeat} (the first is 0)" if self.repeats else ""
+            part = "validation" if tracks[0].fold == "validation" else "test"
             raise SmlentfError(
-                f"{self.table}: has no row for {len(absent)} of the {len(tracks)} test tracks"
+                f"{self.table}: has no row for {len(absent)} of the {len(tracks)} {part} tracks"
                 f"{where}, such as {some(absent, 3)}; add them, under those names. "
                 f"It has {some(list(islice(own_names, 3)), 3) or 'no rows'}."
             )
