@@ -67,6 +67,8 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/deno fmt --quiet --check
+	$(BIN)/deno lint --quiet
 
 schema: install
 	$(BIN)/python -c 'import sys, yaml; from smlentf.systems.configure import schema; yaml.safe_dump(schema(), sys.stdout, sort_keys=False, default_flow_style=None, width=200)' > workflow/schemas/config.schema.yaml
@@ -86,6 +88,7 @@ format: install
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 	$(BIN)/snakefmt Snakefile workflow/rules
+	$(BIN)/deno fmt --quiet
 
 # Both take COLLECTION=TRACKS, a real collection in place of the seeded inputs.
 # WHOLE=FOLDER gives the benchmark real whole tracks.

@@ -11,6 +11,16 @@ from typing import NamedTuple
 class SmlentfError(Exception):
     """Reports bad input. The message names the file, the cause and the remedy."""
 
+    def __init__(self, message: str = "", code: str = "", **fields: object) -> None:
+        """Take a `code` and its `fields` too, if the review page must word it in its own way."""
+        super().__init__(message)
+        self.code, self.fields = code, fields
+
+
+def coded(code: str, **fields: object) -> dict[str, object]:
+    """Return the `extra` of a warning that the review page words in its own way."""
+    return {"code": code, "fields": fields}
+
 
 class AudioError(SmlentfError):
     """Reports that one recording cannot be analysed. It is a kind of `SmlentfError`."""

@@ -68,11 +68,15 @@ def _check_replaceable(path: Path, output: Output, is_input: bool, force: bool) 
     remedy = f"{output.remedy}, or add --force to replace it"
     # The mode is asked too, since root may write to anything.
     if not status.st_mode & 0o222 or not os.access(path, os.W_OK):
-        raise SmlentfError(f"{path}: is read-only, and is left alone; {remedy}.")
+        raise SmlentfError(
+            f"{path}: is read-only, and is left alone; {remedy}.", "file_is_kept", name=path.name
+        )
     if status.st_size and not output.may_replace(path):
         raise SmlentfError(
             f"{path}: exists and is not {output.kind} as smlentf wrote it, so it is left alone; "
-            f"{remedy}."
+            f"{remedy}.",
+            "file_is_kept",
+            name=path.name,
         )
 
 

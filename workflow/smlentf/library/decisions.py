@@ -2,8 +2,9 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -85,22 +86,49 @@ def _new_row(answer: Answer) -> dict[str, str]:
     }
 
 
+@contextmanager
+def _editing(path: Path) -> Iterator[Rows]:
+    """Yield the rows, and then replace the file whole. No kill or second tab can lose a row."""
+    with locked(cache_folder("locks") / digest(str(path.resolve()))):
+        rows = _rows(path) if stamp(path) else []
+        names = list(rows[0] if rows else _COLUMNS)
+        yield rows
+        names = list(dict.fromkeys([*names, *(name for row in rows[:1] for name in row)]))
+        write_csv(path, [names, *([row.get(name, "") for name in names] for row in rows)])
+
+
 def change(
     path: Path,
     added: Sequence[Answer] = (),
     new_tag: Callable[[Answer], str | None] | None = None,
     prefixes: Mapping[str, str] = {},
-) -> None:
+) -> tuple[Rows, Rows]:
     """Add some answers, after giving the others their `new_tag`. One that gets None is removed.
 
-    The newest answer is passed first. The file is replaced whole and under a lock, so that no kill
-    or second tab loses a row.
+    The newest answer is passed first. Return the rows that have gone, and those that are new.
     """
-    with locked(cache_folder("locks") / digest(str(path.resolve()))):
-        rows = _rows(path) if stamp(path) else []
-        names = list(rows[0] if rows else _COLUMNS)
+    gone, new = Rows(), Rows()
+    with _editing(path) as rows:
         if new_tag:
-            tags = [new_tag(_answer(row, path.parent, prefixes)) for row in reversed(rows)]
-            rows = [row | {"tag": tag} for row, tag in zip(rows, reversed(tags)) if tag]
-        rows += map(_new_row, added)
-        write_csv(path, [names, *([row.get(name, "") for name in names] for row in rows)])
+            tags = [new_tag(_answer(row, path.parent, prefixes)) for row in reversed(rows)][::-1]
+            changed = [(row, tag) for row, tag in zip(rows, tags) if tag != tidy(row["tag"])]
+            gone = [row for row, _ in changed]
+            new = [row | {"tag": tag} for row, tag in changed if tag]
+            rows[:] = [row | {"tag": tag} for row, tag in zip(rows, tags) if tag]
+        rows += (appended := list(map(_new_row, added)))
+    return gone, new + appended
+
+
+def revert(path: Path, gone: Rows, new: Rows) -> None:
+    """Take back what `change` did. Any answer that has been given since still comes later."""
+
+    def said(row: dict[str, str]) -> tuple[str, ...]:
+        return row["audio"] or row["path"], row["tag"], row["answer"].lower()
+
+    to_remove, kept = Counter(map(said, new)), []
+    with _editing(path) as rows:
+        for row in reversed(rows):
+            to_remove[said(row)] -= 1
+            if to_remove[said(row)] < 0:
+                kept.append(row)
+        rows[:] = gone + kept[::-1]

@@ -197,8 +197,8 @@ class Library:
         self._is_examined = True
         return records
 
-    def fact(self, name: str) -> list[str]:
-        """Return a fact, a name or a field of each track as text, or nothing where it is lacking.
+    def fact(self, name: str, rows: Sequence[int] | None = None) -> list[str]:
+        """Return a fact, a name or a field of each track, or of some `rows`, as text or as nothing.
 
         What a source says outranks the file, since a table may describe the whole of a preview.
         """
@@ -213,15 +213,17 @@ class Library:
                 return "; ".join(dict.fromkeys(each.tag for each in own_labels))
             return f"{record.seconds:.1f}" if name == "seconds" and record.seconds else ""
 
+        entries, rows = self._entries, range(len(self._entries)) if rows is None else rows
         if name in ("artist", "album", "title"):
-            return [getattr(track, name) for track in self._entries]
+            return [getattr(entries[row], name) for row in rows]
         if name not in (*NUMERIC, "key", *FIELDS):
             columns = {own for track in self._entries for own, _ in track.facts}
             if name not in columns:
                 known = sorted({*NUMERIC, "key", "artist", "album", "title", *FIELDS, *columns})
                 advice = did_you_mean(name, known) or f" Choose from {', '.join(known)}."
                 raise SmlentfError(f"These tracks have no fact or column {name!r}.{advice}")
-        return list(map(of, self._entries, self.examine()))
+        records = self.examine()
+        return [of(entries[row], records[row]) for row in rows]
 
     @cached_property
     def recordings(self) -> list[str]:

@@ -1,8 +1,12 @@
 """Give, take back and rename a person's answers on behalf of the page."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.files import identity
@@ -12,8 +16,10 @@ from smlentf.library.aliases import Aliases
 from smlentf.library.decisions import Answer
 from smlentf.library.index import recording_of
 from smlentf.library.library import Library
+from smlentf.review.kept import Kept
 
 _LONGEST_TAG = 100
+_KEPT = 50  # Of the albums, and of the edits.
 
 
 def checked_name(tag: str) -> str:
@@ -25,14 +31,43 @@ def checked_name(tag: str) -> str:
     return tag
 
 
+class Edit(msgspec.Struct, frozen=True):
+    """Records a renaming, a merge or a deletion, by the rows that it took away and put in."""
+
+    number: int
+    time: str
+    tag: str
+    into: str  # Empty if the tag was deleted.
+    gone: decisions.Rows
+    new: decisions.Rows
+
+
+class History(msgspec.Struct, frozen=True):
+    """Holds what the page has done to a file of answers, and what that file cannot tell."""
+
+    albums: list[tuple[str, list[str]]] = []  # A tag's key, and recordings answered as one.
+    edits: list[Edit] = []
+    reduced: list[str] = []  # The keys of the tags that have lost answers since the last training.
+
+
+class Renaming(NamedTuple):
+    """Counts what a renaming, a merge or a deletion does."""
+
+    into: str
+    is_merge: bool
+    moved: int  # The yeses and noes that go to the new name.
+    dropped: int  # Those that are deleted.
+    overruled: int  # The noes on the new name that a yes on the old one replaces.
+    files: int  # The tracks whose files or rows have the old name.
+    edit: int = 0  # Its number, once it is done.
+
+
 class Answers:
     """Keeps a library in step with the file of answers, and makes each change to that file."""
 
-    def __init__(self, library: Library, file: Path) -> None:
-        self._library, self._file = library, file
+    def __init__(self, library: Library, file: Path, history: Kept[History]) -> None:
+        self._library, self._file, self._history = library, file, history
         self._read: object = ()
-        self._together: list[Answer] = []  # The answers that were last given in one action.
-        self._of_renaming: set[tuple[str, ...]] = set()  # Undo must not take these apart.
 
     def refresh(self) -> None:
         """Have the library read the answers again if their file has changed."""
@@ -51,19 +86,37 @@ class Answers:
                 last[track] = each
         return last
 
+    def of_renaming(self) -> set[tuple[str, ...]]:
+        """Return the noes that only take an old name out of the files, as audio, tag and answer."""
+        return {
+            (row["audio"], row["tag"], row["answer"])
+            for edit in self._history.get().edits
+            for row in edit.new
+            if row["tag"] != edit.into
+        }
+
     def last(self, tag: str = "") -> tuple[int, Answer, int] | None:
         """Return the newest answer, on one tag or any, with its track and how many came with it."""
         self.refresh()
         for track, each in reversed(self._library.answers_by_track):
             if not tag or name_key(each.tag) == name_key(tag):
-                together = len(self._action(each.audio, each.tag))
-                return None if each[1:4] in self._of_renaming else (track, each, together)
+                together = len(self._given_with(each.audio, each.tag))
+                return None if each[1:4] in self.of_renaming() else (track, each, together)
         return None
 
-    def _action(self, audio: str, tag: str) -> list[str]:
-        """Return the recordings that were answered together with one."""
-        others = [each.audio for each in self._together if name_key(each.tag) == name_key(tag)]
-        return others if audio in others else [audio]
+    def _given_with(self, audio: str, tag: str) -> list[str]:
+        """Return the recordings whose last answers on a tag came with that of one."""
+        albums = (own for key, own in self._history.get().albums if key == name_key(tag))
+        return next((own for own in albums if audio in own), [audio])
+
+    def _regroup(self, tag: str, recordings: Sequence[str], are_together: bool = False) -> None:
+        """Note that some recordings have a new last answer on a tag, or have lost it."""
+        key, albums = name_key(tag), []
+        for other, own in self._history.get().albums:
+            albums.append((other, [each for each in own if other != key or each not in recordings]))
+        if are_together:
+            albums.append((key, list(recordings)))
+        self._history.change(albums=[each for each in albums if len(each[1]) > 1][-_KEPT:])
 
     def _recording(self, track: int) -> str:
         """Return the recording that a track's file holds now, since that is what the page plays."""
@@ -75,7 +128,7 @@ class Answers:
 
     def _change(
         self, added: Sequence[Answer], tag: str = "", new_tag: Callable[[str], str | None] = str
-    ) -> None:
+    ) -> tuple[decisions.Rows, decisions.Rows]:
         """Add answers, and give those on `tag` the name that `new_tag` gives their recording."""
         aliases = Aliases(self._library.settings.tag_aliases)
 
@@ -85,10 +138,16 @@ class Answers:
             # A row that was written by hand names only a file.
             return new_tag(each.audio or recording_of(each.path))
 
+        if tag:
+            self._note_reduced(tag)
         prefixes = self._library.settings.path_prefixes
-        decisions.change(self._file, added, edited if tag else None, prefixes)
+        rows = decisions.change(self._file, added, edited if tag else None, prefixes)
         self._read = ()
         self.refresh()
+        return rows
+
+    def _note_reduced(self, tag: str) -> None:
+        self._history.change(reduced=sorted({*self._history.get().reduced, name_key(tag)}))
 
     def give(
         self, tracks: Sequence[int], tag: str, answer: str, percentile: float | None = None
@@ -103,35 +162,37 @@ class Answers:
         # The track that was asked about comes last, so that Undo returns to it.
         if made := list({each.audio: each for each in reversed(made)}.values()):
             self._change(made)
-            self._together = made
+            self._regroup(tag, [each.audio for each in made], are_together=True)
         return bool(made)
 
-    def take_back(self, track: int, tag: str, answer: str, whole_action: bool = False) -> None:
-        """Remove a track's last answer, which must be `answer`, and perhaps those given with it."""
+    def take_back(self, track: int, tag: str, answer: str) -> None:
+        """Remove a track's last answer, which must be `answer`, and those given with it."""
         self.refresh()
         pairs = reversed(self._library.answers_by_track)
         own = (each for at, each in pairs if at == track and name_key(each.tag) == name_key(tag))
         if (last := next(own, None)) is None or last.answer != answer:
             raise SmlentfError("That answer has been changed since, so nothing was taken back.")
-        left = Counter(self._action(last.audio, tag) if whole_action else [last.audio])
+        left = Counter(together := self._given_with(last.audio, tag))
 
         def new_tag(audio: str) -> str | None:
             left[audio] -= 1
             return None if left[audio] == 0 else tag
 
         self._change((), tag, new_tag)
-        self._together = []
+        self._regroup(tag, together)
 
     def forget(self, track: int, tag: str) -> None:
         """Remove every answer on a track and a tag."""
         own = self._recording(track)
         self._change((), tag, lambda audio: None if audio == own else tag)
+        self._regroup(tag, [own])
 
-    def rename(self, old: str, new: str | None) -> int:
+    def rename(self, old: str, new: str | None, dry_run: bool = False) -> Renaming:
         """Move a tag's answers to another name, or remove them if that is None.
 
         A track that has the tag in its file gets answers that make the same change when they are
-        applied. Return the number of such tracks.
+        applied. In a merge, a track with either tag has the merged one, so a no is kept only
+        where the track has neither.
         """
         answered, key, library = self.on(old), name_key(old), self._library
         holders = [
@@ -147,17 +208,39 @@ class Answers:
             )
         if not (answered or holders):
             raise SmlentfError(f"You have no answers on “{old}” to change.")
-        has_old, added, dropped = library.certain(old)[0], [], set()
+        decided = {row for row, each in answered.items() if each.answer != "skip"}
+        has_old, (has_new, lacks_new) = library.certain(old)[0], library.certain(new or "")
+        added, dropped, is_merge = [], decided if new is None else set(), False
         if new and not is_respelling:
             on_new, moving = self.on(new), {at for at in answered if answered[at].answer == "yes"}
             rows = (row for row in map(int, has_old.nonzero()[0]) if library.recordings[row])
             added = [
                 self._made(row, new, "yes") for row in rows if row in on_new or row not in moving
             ]
-            # A merged tag is either of the two, so a no to the old one says nothing of it.
-            if library.certain(new)[0].any():
-                dropped = {answered[row].audio for row in answered.keys() - moving}
+            dropped = {row for row in decided - moving if has_new[row]}
+            is_merge = bool(on_new or has_new.any())
         added += [self._made(row, old, "no") for row in holders]
-        self._change(added, old, lambda audio: None if audio in dropped else new)
-        self._together, self._of_renaming = [], {each[1:4] for each in added}
-        return len(holders)
+        overruled = int((has_old & lacks_new).sum())
+        counts = len(decided - dropped), len(dropped), overruled, len(holders)
+        if dry_run:
+            return Renaming(new or "", is_merge, *counts)
+        recordings = {answered[row].audio for row in dropped}
+        rows_changed = self._change(added, old, lambda audio: None if audio in recordings else new)
+        edits = self._history.get().edits
+        number = 1 + max((each.number for each in edits), default=0)
+        edit = Edit(number, time.strftime("%Y-%m-%d %H:%M"), old, new or "", *rows_changed)
+        self._history.change(edits=[*edits, edit][-_KEPT:], albums=[])
+        return Renaming(new or "", is_merge, *counts, number)
+
+    def undo_renaming(self, number: int) -> None:
+        """Take back a renaming, a merge or a deletion. The answers given since then stay."""
+        edits = self._history.get().edits
+        if (edit := next((each for each in edits if each.number == number), None)) is None:
+            raise SmlentfError("That change has been undone already.")
+        names = {name_key(edit.tag), name_key(edit.into)} - {""}
+        for later in edits[edits.index(edit) + 1 :]:
+            if names & {name_key(later.tag), name_key(later.into)}:
+                raise SmlentfError(f"Undo the later change to “{later.tag}” first.")
+        self._note_reduced(edit.into or edit.tag)
+        decisions.revert(self._file, edit.gone, edit.new)
+        self._history.change(edits=[each for each in edits if each is not edit], albums=[])

@@ -13,6 +13,7 @@ from smlentf.method.parts import FeatureSet
 from smlentf.review.answers import Answers
 from smlentf.review.snapshot import Snapshot
 from smlentf.tagging.search.playlists import SAME_SOUND
+from smlentf.tagging.search.search import with_synonyms
 
 _SKIP_LASTS = 20  # A skipped track can be asked again after so many further answers.
 _COPIES_OF_THE_LAST = 100
@@ -22,12 +23,14 @@ class Question(NamedTuple):
     track: int  # Its number in the library.
     percentile: float
     start: float  # Where the tag is strongest, in seconds.
+    is_random: bool
 
 
 class TagProgress(NamedTuple):
     tag: str
     yes: int
     no: int
+    answers: int  # The yeses and noes that a person has said.
     roc_auc: float | None  # A rough estimate, once there are enough answers.
 
 
@@ -42,7 +45,7 @@ class ActiveLearner:
     def _labelled(self, tag: str) -> tuple[list[int], list[int]]:
         """Return the pool's rows of yes and of no. The owner's own tracks of a tag count as yes."""
         self._answers.refresh()
-        yes, no = (each[self._snapshot.usable] for each in self._library.certain(tag))
+        yes, no = (each[self._snapshot.usable] for each in with_synonyms(self._library, tag))
         return np.flatnonzero(yes).tolist(), np.flatnonzero(no).tolist()
 
     def _asked(self, tag: str) -> tuple[Array, Array]:
@@ -55,10 +58,11 @@ class ActiveLearner:
     def progress(self, tag: str) -> TagProgress:
         """Count a tag's tracks, and estimate how well it ranks the rest."""
         (yes, no), asked = self._labelled(tag), self._asked(tag)
-        if len(asked[0]) < teaching.FEWEST_TO_ESTIMATE:
-            return TagProgress(tag, len(yes), len(no), None)
-        rest = len(self._snapshot.usable) - len(yes) - len(no)
-        return TagProgress(tag, len(yes), len(no), teaching.estimate(*asked, rest).roc_auc)
+        answers = sum(each.answer != "skip" for each in self._answers.on(tag).values())
+        area, rest = None, len(self._snapshot.usable) - len(yes) - len(no)
+        if len(asked[0]) >= teaching.FEWEST_TO_ESTIMATE:
+            area = teaching.estimate(*asked, rest).roc_auc
+        return TagProgress(tag, len(yes), len(no), answers, area)
 
     def _prior(self, tag: str) -> Array | None:
         if (key := name_key(tag)) not in self._priors:
@@ -113,6 +117,9 @@ class ActiveLearner:
         }
         decided = {*yes, *self._with_copies([row for row in answers if answers[row] != "skip"])}
         put_off = [row for row in list(answers)[-_SKIP_LASTS:] if row not in decided]
+        # Examples do not count, so the first questions show what they have taught.
+        asked = sum(bool(each.percentile) for each in self._answers.on(tag).values())
+        explores = asked % teaching.EXPLORE_EVERY == teaching.EXPLORE_EVERY - 1
         if (
             wanted in place
             and answers.get(place[wanted], "skip") == "skip"
@@ -120,7 +127,6 @@ class ActiveLearner:
         ):
             row: int | None = place[wanted]
         else:
-            explores = len({*yes, *answers}) % teaching.EXPLORE_EVERY == teaching.EXPLORE_EVERY - 1
             row = teaching.next_question(fit.scores, {*decided, *put_off}, self._rng, explores)
             row = next(iter(put_off), None) if row is None else row
         if row is None:
@@ -129,7 +135,7 @@ class ActiveLearner:
             self._snapshot.usable[row],
             teaching.percentile_of(row, fit.scores, decided),
         )
-        return Question(track, percentile, self._strongest(track, tag, fit))
+        return Question(track, percentile, self._strongest(track, tag, fit), explores)
 
     def chances(self, tag: str) -> Array:
         """Return each track's chance of having a tag. An answer is certain."""

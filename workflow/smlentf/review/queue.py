@@ -13,8 +13,8 @@ from smlentf.review.snapshot import Snapshot
 from smlentf.tagging.model.choosing import Evidence, TagOptions
 from smlentf.tagging.model.model import Model
 from smlentf.tagging.model.tagger import Tagger
-from smlentf.tagging.writing.plan import plan
-from smlentf.tagging.writing.planned import PlannedGuess
+from smlentf.tagging.writing.plan import default_options, plan
+from smlentf.tagging.writing.planned import Planned
 
 GUESS = "guess"
 KINDS = (GUESS, MISSING, WRONG)
@@ -28,8 +28,6 @@ class ReviewItem(NamedTuple):
     tag: str
     kind: str
     probability: float | None
-    is_trusted: bool = False  # Whether Apply would write it unasked.
-    is_written: bool = False  # Whether its file or its table has it already.
 
 
 class Reasons(NamedTuple):
@@ -40,20 +38,16 @@ class Reasons(NamedTuple):
     windows: Sequence[list[float]] = ()  # The start, the end and the tag's score in each.
 
 
-def guesses(
+def plans(
     snapshot: Snapshot, tagger: Tagger, tracks: Sequence[int], least: float | None = None
-) -> Iterator[tuple[int, Sequence[PlannedGuess]]]:
-    """Yield the guesses of some tracks after Apply, or those from the probability `least` up."""
-    header, library = tagger.model.header, snapshot.library
-    options = TagOptions(None, least) if least else TagOptions("trusted")
-    if not (least or header.min_precision):
-        options = TagOptions(header.usual_tags)
-    number = {library.tracks[track].id: track for track in tracks}
-    chosen = [library.tracks[track] for track in tracks]
-    for each in plan(
-        snapshot.from_stored_scores(tagger), options, snapshot.destination(tagger), chosen
-    ):
-        yield number[each.track.id], each.guesses
+) -> Iterator[tuple[int, Planned]]:
+    """Yield what Apply would make of some tracks, or a write from the probability `least` up."""
+    options = TagOptions(None, least) if least else default_options(tagger.model)
+    chosen = [snapshot.library.tracks[track] for track in tracks]
+    number = {track.id: row for track, row in zip(chosen, tracks)}
+    scored, destination = snapshot.from_stored_scores(tagger), snapshot.destination(tagger)
+    for each in plan(scored, options, destination, chosen):
+        yield number[each.track.id], each
 
 
 def has_low_probabilities(model: Model, tag: str) -> bool:
@@ -71,20 +65,15 @@ def guesses_to_review(snapshot: Snapshot, tagger: Tagger) -> list[ReviewItem]:
     model, skipped = tagger.model, snapshot.library.skipped
     found: dict[tuple[int, str], ReviewItem] = {}
     for least in (None, _WORTH_ASKING)[: 1 + model.header.probabilities]:
-        for track, planned in guesses(snapshot, tagger, snapshot.usable, least):
-            for guess in planned:
-                tag, is_trusted = guess.tag, guess.is_new and not least
-                item = ReviewItem(
-                    track, tag.name, GUESS, tag.probability, is_trusted, not guess.is_new
-                )
+        for track, planned in plans(snapshot, tagger, snapshot.usable, least):
+            for tag, *_ in planned.guesses:
+                item = ReviewItem(track, tag.name, GUESS, tag.probability)
                 found.setdefault((track, tag.name), item)
     for track in snapshot.usable if skipped else ():  # A skipped guess is not chosen, but is open.
-        keys = skipped.get(snapshot.library.tracks[track].id, ())
-        found |= {
-            (track, t): ReviewItem(track, t, GUESS, None)
-            for t in model.vocabulary
-            if keys and name_key(t) in keys
-        }
+        own = snapshot.library.tracks[track]
+        keys = skipped.get(own.id, set()).difference(map(name_key, own.tags))
+        for name in (name for name in model.vocabulary if keys and name_key(name) in keys):
+            found.setdefault((track, name), ReviewItem(track, name, GUESS, None))
     sharing = Counter((snapshot.album_of(track)[0], tag) for track, tag in found)
     hidden = {tag for tag in model.vocabulary if has_low_probabilities(model, tag)}
 

@@ -1,8 +1,8 @@
-"""Answer the page's requests. Each public method of `Routes` is served as POST /api/NAME."""
+"""Answer the page's requests. Each public method of `Routes` is served as POST /api/NAME.
 
-from base64 import b64encode
-from collections import Counter
-from collections.abc import Sequence
+The page names a track by the key of its recording, and the session by its row in the library.
+"""
+
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,15 +14,18 @@ from smlentf.core.names import name_key
 from smlentf.review import browse, queue, tags
 from smlentf.review.answers import checked_name
 from smlentf.review.applying import Applier
-from smlentf.review.media import thumbnail
+from smlentf.review.changes import Shown
+from smlentf.review.describing import described, names_of, with_its_plan
+from smlentf.review.playlist import Playlist
 from smlentf.review.session import NO_MODEL, ReviewSession
-from smlentf.review.tasks import BackgroundTasks, for_the_page
+from smlentf.review.tasks import BackgroundTasks
 from smlentf.tagging.search.playlists import Limits
 from smlentf.tagging.search.search import Query
+from smlentf.tagging.search.where import condition
 
 Json = dict[str, Any]
 OPENING = 1  # The number of the task that opens the library.
-UNLOCKED = ("reasons", "cover")  # These may decode a file, and must hold up no answer.
+UNLOCKED = ("reasons", "writes")  # These may read for long, and must hold up no answer.
 _FOUND, _MOST_LISTED, _MOST_NAMED = 12, 500, 20
 
 
@@ -30,58 +33,45 @@ class Asked(msgspec.Struct):
     """Holds what the page may send. Each route reads some of it."""
 
     tag: str = ""
-    track: int | None = None
+    track: str = ""
     answer: Literal["yes", "no", "skip"] = "skip"
     percentile: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None
-    whole_album: bool = False
     kind: str = ""
     text: str = ""
-    tracks: list[int] = []
+    tracks: list[str] = []
     tags: list[str] = []
     without: list[str] = []
     where: list[str] = []
     only_new: bool = False
-    count: Annotated[int, msgspec.Meta(ge=1, le=_MOST_LISTED)] | None = None
+    count: Annotated[int, msgspec.Meta(ge=1)] | None = None
     minutes: Annotated[float, msgspec.Meta(gt=0)] | None = None
     per_artist: Annotated[int, msgspec.Meta(ge=1)] | None = None
     min_probability: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
     replace: bool = False
+    dry_run: bool = False
     field: Literal["genre", "mood", "grouping", "comment"] | None = None
-    number: int = 0  # Of a plan or of a run.
-
-    @property
-    def one_track(self) -> int:
-        if self.track is None:
-            raise SmlentfError("Name a track.")
-        return self.track
+    number: Annotated[int, msgspec.Meta(ge=0)] = 0  # Of a list, a run, an edit or a place.
+    page: int = 1
+    shown: Shown = "all"
+    is_left_out: bool = True
+    version: str = ""
 
 
 class Routes:
     """Turns requests into calls on the session, and what they return into JSON."""
 
     def __init__(self, session: ReviewSession, tasks: BackgroundTasks) -> None:
-        self._session, self._tasks, self._applier = session, tasks, Applier(session)
+        self._session, self._tasks = session, tasks
+        self._applier, self._playlist = Applier(session), Playlist(session)
 
-    def _described(self, tracks: Sequence[int]) -> list[Json]:
-        snapshot = self._session.view.snapshot
-        own_tags = browse.tags_of(self._session, tracks)
-        return [
-            {
-                "track": number,
-                "title": track.title or Path(track.path).stem,
-                "artist": track.artist,
-                "album": track.album,
-                "seconds": float(snapshot.seconds[number]),
-                **own_tags[number],
-            }
-            for number, track in zip(tracks, map(snapshot.library.tracks.__getitem__, tracks))
-        ]
+    def _rows(self, *keys: str) -> list[int]:
+        return list(map(self._session.view.snapshot.usable_row, keys))
 
     def status(self, _: Asked) -> Json:
         """Say what is going on, and what state the library and the model are in."""
         session = self._session
         found = {"task": self._tasks.current(), "isOpen": session.is_open}
-        found |= {"problem": self._tasks.state(OPENING).get("error", "")}
+        found |= {"problem": self._tasks.state(OPENING).get("error")}
         if not session.is_open:
             return found
         snapshot, unusable = session.view.snapshot, session.unusable
@@ -102,31 +92,41 @@ class Routes:
         }
 
     def tags(self, _: Asked) -> Json:
-        return {"tags": [each._asdict() for each in tags.summaries(self._session)]}
+        """List the tags, and the renamings that can be undone, the newest first."""
+        edits = [
+            {"number": each.number, "tag": each.tag, "into": each.into, "time": each.time}
+            for each in reversed(self._session.history.get().edits)
+        ]
+        return {"tags": [each._asdict() for each in tags.summaries(self._session)], "edits": edits}
 
     def tag_answers(self, asked: Asked) -> Json:
         """List the answers on a tag, the newest first."""
-        view = self._session.view
-        answers = list(view.answers.on(asked.tag).items())[::-1]
-        shown = answers[: asked.count or _MOST_LISTED]
-        described = self._described([track for track, _ in shown])
+        snapshot, answers, learner = self._session.view
+        given = list(answers.on(asked.tag).items())[::-1]
         return {
-            "answers": [own | {"answer": each.answer} for own, (_, each) in zip(described, shown)],
-            "total": len(answers),
-            "progress": view.learner.progress(asked.tag)._asdict(),
+            "answers": [
+                names_of(snapshot, row) | {"answer": each.answer}
+                for row, each in given[:_MOST_LISTED]
+            ],
+            "total": len(given),
+            "progress": learner.progress(asked.tag)._asdict(),
         }
 
     def rename_tag(self, asked: Asked) -> Json:
-        return {"files": tags.rename(self._session, asked.tag, asked.text)}
+        return tags.rename(self._session, asked.tag, asked.text, asked.dry_run)._asdict()
 
     def delete_tag(self, asked: Asked) -> Json:
-        return {"files": self._session.view.answers.rename(asked.tag, None)}
+        return self._session.view.answers.rename(asked.tag, None, asked.dry_run)._asdict()
+
+    def undo_renaming(self, asked: Asked) -> Json:
+        self._session.view.answers.undo_renaming(asked.number)
+        return {}
 
     def find(self, asked: Asked) -> Json:
         """Offer tracks as examples of a tag, and list those that have been picked."""
         snapshot, answers, learner = self._session.view
-        like = [Path(snapshot.library.tracks[each].path) for each in asked.tracks]
-        limits = Limits(asked.count or _FOUND)
+        like = [Path(snapshot.library.tracks[row].path) for row in self._rows(*asked.tracks)]
+        limits = Limits(min(asked.count or _FOUND, _MOST_LISTED))
         listing = browse.browse(self._session, Query(like=like), "" if like else asked.text, limits)
         found = list(listing.scores)
         if not (like or asked.text.strip()):  # A spread says more than the first album does.
@@ -134,59 +134,50 @@ class Routes:
             found = [snapshot.usable[place] for place in places]
         picked = [at for at, each in answers.on(asked.tag).items() if each.answer == "yes"]
         return {
-            "tracks": self._described(found),
+            "tracks": [names_of(snapshot, row) | {"isPicked": row in picked} for row in found],
             "total": listing.total,
-            "picked": self._described(picked[-_MOST_NAMED:]),
-            "pickedTracks": picked,
+            "picked": [names_of(snapshot, row) for row in picked[-_MOST_NAMED:]],
             "canAsk": learner.can_ask(checked_name(asked.tag)),
         }
 
-    def _on_the_album(self, track: int, tag: str) -> list[int]:
-        """Return a track and those of its album that stand as it does on a tag."""
-        snapshot, answers, _ = self._session.view
-        has_it = snapshot.library.certain(tag)[0]
-        decided = {at for at, each in answers.on(tag).items() if each.answer != "skip"}
-        others = (at for at in snapshot.album_of(track) if at != track and at not in decided)
-        return [track, *(at for at in others if has_it[at] == has_it[track])]
-
-    def _card(self, track: int, tag: str) -> Json:
-        (described,) = self._described([track])
-        return described | {"tag": tag, "albumTracks": len(self._on_the_album(track, tag))}
+    def _card(self, row: int, tag: str) -> Json:
+        others = tags.open_on_the_album(self._session, row, tag)
+        album = [names_of(self._session.view.snapshot, other) for other in others]
+        return with_its_plan(self._session, row, tag) | {"others": album}
 
     def _last(self, tag: str = "") -> Json | None:
         """Describe the answer that Undo would take back."""
         if (last := self._session.view.answers.last(tag)) is None:
             return None
-        track, answer, together = last
-        (described,) = self._described([track])
-        return described | {"tag": answer.tag, "answer": answer.answer, "tracks": together}
+        row, answer, together = last
+        about = with_its_plan(self._session, row, answer.tag)
+        return about | {"answer": answer.answer, "tracks": together}
 
     def question(self, asked: Asked) -> Json:
         """Return the next question of Teach, or the one about `track` if that is still open."""
-        learner, tag = self._session.view.learner, checked_name(asked.tag)
-        found = learner.question(tag, asked.track)
+        (snapshot, _, learner), tag = self._session.view, checked_name(asked.tag)
+        found = learner.question(tag, snapshot.row_of(asked.track))
         return {
-            "question": found and self._card(found.track, tag) | found._asdict(),
+            "question": found and found._asdict() | self._card(found.track, tag),
             "progress": learner.progress(tag)._asdict(),
             "canAsk": learner.can_ask(tag),
             "last": self._last(tag),
         }
 
     def answer(self, asked: Asked) -> Json:
-        tracks = [asked.one_track]
-        if asked.whole_album:
-            tracks = self._on_the_album(asked.one_track, asked.tag)
-        is_new = self._session.view.answers.give(tracks, asked.tag, asked.answer, asked.percentile)
-        return {"tracks": self._described(tracks), "isNew": is_new}
+        """Save an answer for `track`, and for the other `tracks` that its card has named."""
+        rows, answers = self._rows(asked.track, *asked.tracks), self._session.view.answers
+        is_new = answers.give(rows, asked.tag, asked.answer, asked.percentile)
+        return {"isNew": is_new}
 
     def take_back(self, asked: Asked) -> Json:
-        self._session.view.answers.take_back(
-            asked.one_track, asked.tag, asked.answer, asked.whole_album
-        )
-        return {"tracks": self._described([asked.one_track])}
+        (row,) = self._rows(asked.track)
+        self._session.view.answers.take_back(row, asked.tag, asked.answer)
+        return {}
 
     def forget(self, asked: Asked) -> Json:
-        self._session.view.answers.forget(asked.one_track, asked.tag)
+        (row,) = self._rows(asked.track)
+        self._session.view.answers.forget(row, asked.tag)
         return {}
 
     def review_queue(self, _: Asked) -> Json:
@@ -206,17 +197,18 @@ class Routes:
         """Return the next question of Review, or the one about `track` and `tag` if it is open."""
         snapshot, _, learner = self._session.view
         items = queue.still_open(self._session.queue, snapshot.library)
-        counts, wanted = Counter(each.kind for each in items), (asked.track, name_key(asked.tag))
-        if asked.track in snapshot.place and asked.tag:  # Its answer may just have been taken back.
-            again = [queue.ReviewItem(asked.one_track, asked.tag, "", None)]
+        counts = {kind: sum(each.kind == kind for each in items) for kind in queue.KINDS}
+        wanted = snapshot.row_of(asked.track), name_key(asked.tag)
+        if wanted[0] is not None and asked.tag:  # Its answer may just have been taken back.
+            again = [queue.ReviewItem(wanted[0], asked.tag, "", None)]
             items += queue.still_open(again, snapshot.library)
-        kind = asked.kind if counts[asked.kind] else next(filter(counts.get, queue.KINDS), "")
+        kind = asked.kind if counts.get(asked.kind) else next(filter(counts.get, queue.KINDS), "")
         named = (each for each in items if (each.track, name_key(each.tag)) == wanted)
         item = next(named, None) or next((e for e in items if kind and e.kind == kind), None)
         card = None
         if item and item.track in snapshot.place:
             start = learner.start_of(item.track, item.tag)
-            card = self._card(item.track, item.tag) | item._asdict() | {"start": start}
+            card = item._asdict() | self._card(item.track, item.tag) | {"start": start}
         return {
             "question": card,
             "kind": (item and item.kind) or kind,
@@ -226,68 +218,102 @@ class Routes:
 
     def reasons(self, asked: Asked) -> Json:
         with self._session.lock:
-            tagger = self._session.tagger()
-        found = queue.reasons(tagger, asked.one_track, asked.tag, asked.kind)
+            tagger, (row,) = self._session.tagger(), self._rows(asked.track)
+        found = queue.reasons(tagger, row, asked.tag, asked.kind)
         return found._asdict() | {"because": [each._asdict() for each in found.because]}
 
     def browse(self, asked: Asked) -> Json:
-        tracks = self._session.view.snapshot.library.tracks
-        like = [Path(tracks[each].path) for each in asked.tracks]
+        """List the tracks that match, each with the facts that the query asks about."""
+        library, examples = self._session.view.snapshot.library, self._rows(*asked.tracks)
+        like = [Path(library.tracks[row].path) for row in examples]
         if (least := asked.min_probability) and not (asked.tags or asked.without):
             raise SmlentfError(
                 "A minimum chance applies only to tags; add one, or empty that field."
             )
         query = Query(asked.tags, asked.without, like, least, False, asked.where, asked.only_new)
-        top = asked.count or (_MOST_LISTED if asked.minutes else 20)
+        top = min(asked.count or (_MOST_LISTED if asked.minutes else 20), _MOST_LISTED)
         limits = Limits(top, asked.per_artist, asked.minutes)
-        scores, total = browse.browse(self._session, query, asked.text, limits)
-        described = self._described(list(scores))
-        return {
-            "tracks": [own | {"score": scores[own["track"]]} for own in described],
-            "total": total,
-        }
+        scores, total = browse.with_examples(self._session, query, examples, asked.text, limits)
+        rows, tracks = list(scores), described(self._session, list(scores))
+        names = dict.fromkeys(condition(each).name for each in asked.where)
+        facts = {name: library.fact(name, rows) for name in names if name != "seconds"}
+        for at, track in enumerate(tracks):
+            track["score"] = scores[rows[at]]
+            track["facts"] = [(name, values[at]) for name, values in facts.items()]
+        return {"tracks": tracks, "total": total}
 
     def describe(self, asked: Asked) -> Json:
-        return {"tracks": self._described(asked.tracks[:_MOST_LISTED])}
+        return {"tracks": described(self._session, self._rows(*asked.tracks[:_MOST_LISTED]))}
 
-    def cover(self, asked: Asked) -> Json:
-        """Return a cover as a data address, the only kind of picture that the page allows."""
-        with self._session.lock:
-            path = self._session.view.snapshot.library.tracks[asked.one_track].path
-        picture = b64encode(thumbnail(path)).decode()
-        return {"cover": picture and f"data:image/jpeg;base64,{picture}"}
+    def playlist(self, asked: Asked) -> Json:
+        """Make the edit that `kind` names, if any, and return the playlist."""
+        playlist, snapshot, said = self._playlist, self._session.view.snapshot, dict[str, Any]()
+        match asked.kind:
+            case "add":
+                said["added"] = playlist.add(self._rows(*asked.tracks))
+            case "remove":
+                playlist.remove(asked.track)
+            case "move":
+                playlist.move(asked.track, asked.number)
+            case "clear":
+                playlist.clear()
+            case "undo":
+                playlist.undo()
+            case "open":
+                said["lacking"] = playlist.open(asked.text)
+        draft, tracks = playlist.draft, []
+        for item in draft.items:
+            row = snapshot.row_of(item.track)
+            names = (
+                {"title": item.title, "isMissing": True} if row is None else names_of(snapshot, row)
+            )
+            tracks.append(names | {"track": item.track})
+        return said | {"name": draft.name, "tracks": tracks, "canUndo": bool(draft.earlier)}
+
+    def saved_playlists(self, _: Asked) -> Json:
+        return {"names": self._playlist.saved_names()}
 
     def save_playlist(self, asked: Asked) -> Json:
-        """Save some tracks, unless that would replace a playlist and `replace` is not given."""
-        path = browse.playlist_file(self._session, asked.text)
-        if not asked.tracks:
-            raise SmlentfError("The list is empty, so there is nothing to save.")
+        """Save the playlist, unless that would replace one and `replace` is not given."""
+        path = self._playlist.file_for(asked.text)
         if path.exists() and not asked.replace:
             return {"exists": path.name}
-        browse.save_playlist(self._session, path, asked.tracks)
+        self._playlist.save(path)
         return {"saved": str(path)}
 
     def learn(self, asked: Asked) -> Json:
         """Train the model if it is behind the answers, or in any case if it is to be replaced."""
+        return self._tasks.start(
+            "Training the model", lambda: {"note": self._session.update_model(again=asked.replace)}
+        )
 
-        def run() -> Json:
-            note = self._session.update_model(again=asked.replace)
-            return {"note": for_the_page(note)}
-
-        return self._tasks.start("Training the model", run)
+    def first_changes(self, asked: Asked) -> Json:
+        """Return the number of a list of the first changes, or 0 if there is no model yet."""
+        return {"list": self._applier.first_page(asked.field) if self._session.applied else 0}
 
     def plan(self, asked: Asked) -> Json:
         def run() -> Json:
-            note = for_the_page(self._session.update_model())
+            note = self._session.update_model()
             if self._session.applied is None:
-                return {"note": note or NO_MODEL, "rows": [], "failures": []}
+                return {"note": note or NO_MODEL, "list": 0, "failures": []}
             return {"note": note} | self._applier.plan(asked.field)
 
         return self._tasks.start("Working out the changes", run)
 
+    def changes(self, asked: Asked) -> Json:
+        return self._applier.page(asked.number, asked.text, asked.shown, asked.page)
+
+    def leave_out(self, asked: Asked) -> Json:
+        self._applier.leave_out(asked.number, asked.kind, asked.text, asked.is_left_out)
+        return {}
+
     def apply(self, asked: Asked) -> Json:
         doing = "Writing the new table" if self._session.is_table else "Writing the tags"
-        return self._tasks.start(doing, lambda: self._applier.apply(asked.number))
+        return self._tasks.start(doing, lambda: self._applier.apply(asked.number, asked.version))
+
+    def plan_undo(self, asked: Asked) -> Json:
+        doing = "Working out what the undo would do"
+        return self._tasks.start(doing, lambda: self._applier.plan_undo(asked.number))
 
     def undo(self, asked: Asked) -> Json:
         return self._tasks.start("Undoing a write", lambda: self._applier.undo(asked.number))

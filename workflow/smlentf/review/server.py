@@ -16,20 +16,20 @@ from flask import Flask, Response, abort, render_template, request, send_file
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import make_server
 
-from smlentf.core.errors import SmlentfError, describe
+from smlentf.core.errors import SmlentfError
 from smlentf.core.files import atomic
-from smlentf.review.media import browser_type, write_flac
+from smlentf.review.media import browser_type, thumbnail, write_flac
 from smlentf.review.routes import UNLOCKED, Asked, Json, Routes
 from smlentf.review.session import ReviewSession
-from smlentf.review.tasks import BackgroundTasks, for_the_page, warnings_collected
+from smlentf.review.snapshot import key_of
+from smlentf.review.tasks import BackgroundTasks, notice, warnings_collected
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; "
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; "
     "frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "no-store",
 }
 _KEPT_COPIES = 8
 
@@ -43,16 +43,20 @@ def protect(app: Flask, token: str) -> None:
             abort(403, "This page answers only at the address that smlentf printed.")
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             abort(403, "Other sites may not use this page.")
-        if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+        # One module cannot pass a query on to another, so the scripts have it in their path.
+        given = request.args.get("token") or request.path.split("/")[1]
+        if not secrets.compare_digest(given.encode(), token.encode()):
             abort(403, "Open the whole address that smlentf printed. It is new at each start.")
 
     @app.after_request
     def harden(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        is_cover = request.endpoint == "cover"
+        response.headers["Cache-Control"] = "private, max-age=3600" if is_cover else "no-store"
         return response
 
 
-def _converted(path: str, track: int, folder: Path) -> Path:
+def _converted(path: str, track: str, folder: Path) -> Path:
     if not (copy := folder / f"{track}.flac").exists():
         for old in sorted(folder.glob("*.flac"), key=lambda each: each.stat().st_mtime)[
             :-_KEPT_COPIES
@@ -65,12 +69,14 @@ def _converted(path: str, track: int, folder: Path) -> Path:
 
 def _failed(error: Exception) -> Response | tuple[Json, int]:
     """Reply with a message. A person who opens an old address gets it as plain text."""
-    status, message = 400, for_the_page(describe(error))
+    status, said = 400, notice(error)
     if isinstance(error, HTTPException):
-        status, message = error.code or 400, error.description or ""
+        status, said = error.code or 400, notice(error.description or "")
+    if said["code"] == "no_such_track":
+        status = 404
     if request.path.startswith(("/api/", "/work/")):
-        return {"error": message}, status
-    return Response(message, status, mimetype="text/plain")
+        return {"error": said}, status
+    return Response(said["message"], status, mimetype="text/plain")
 
 
 def make_app(session: ReviewSession, tasks: BackgroundTasks, token: str, scratch: Path) -> Flask:
@@ -78,18 +84,16 @@ def make_app(session: ReviewSession, tasks: BackgroundTasks, token: str, scratch
     # Windows' registry may give other types, and a browser would then refuse the scripts.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
-    app, routes = Flask(__name__), Routes(session, tasks)
+    app, routes = Flask(__name__, static_url_path=f"/{token}"), Routes(session, tasks)
     app.config["MAX_CONTENT_LENGTH"] = 2**20
     protect(app, token)
     tasks.start("Listening to your music", session.open)
 
-    def playable(*tracks: int) -> list[str]:
-        """Return the files of some tracks, which must be audio. A playlist may name any file."""
+    def file_of(track: str) -> str:
+        """Return the file of a usable track. A playlist may name any file, audio or not."""
         with session.lock:
             snapshot = session.view.snapshot
-        if not all(track in snapshot.place for track in tracks):
-            abort(404, "That track is not among those that can be used.")
-        return [snapshot.library.tracks[track].path for track in tracks]
+        return snapshot.library.tracks[snapshot.usable_row(track)].path
 
     @app.get("/")
     def page() -> str:
@@ -105,19 +109,21 @@ def make_app(session: ReviewSession, tasks: BackgroundTasks, token: str, scratch
         if name not in vars(Routes) or name.startswith("_"):
             abort(404)
         asked = msgspec.convert(request.get_json(), Asked)
-        # A question may name a track from an old address, and then simply asks about another.
-        if asked.tracks or (asked.track is not None and not name.endswith("question")):
-            playable(*asked.tracks, *([] if asked.track is None else [asked.track]))
         with nullcontext() if name in UNLOCKED else session.lock, warnings_collected() as warnings:
             reply: Json = getattr(routes, name)(asked)
         return reply | {"warnings": warnings}
 
-    @app.get("/audio/<int:track>")
-    def audio(track: int) -> Any:
-        (path,) = playable(track)
+    @app.get("/cover/<track>")
+    def cover(track: str) -> Response:
+        picture = thumbnail(file_of(track))
+        return Response(picture, 200 if picture else 204, mimetype="image/jpeg")
+
+    @app.get("/audio/<track>")
+    def audio(track: str) -> Any:
+        path = file_of(track)
         if "convert" not in request.args and (kind := browser_type(path)):
             return send_file(path, kind, download_name="audio", etag=False)
-        return send_file(_converted(path, track, scratch), "audio/flac")
+        return send_file(_converted(path, key_of(track), scratch), "audio/flac")
 
     for kind in (HTTPException, SmlentfError, OSError, msgspec.ValidationError):
         app.register_error_handler(kind, _failed)

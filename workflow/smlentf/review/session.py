@@ -20,7 +20,9 @@ from smlentf.library.features import analyses
 from smlentf.library.library import Library
 from smlentf.library.scan import kind_of
 from smlentf.method.parts import FeatureSet
-from smlentf.review.answers import Answers
+from smlentf.review.answers import Answers, History
+from smlentf.review.changes import LeftOut
+from smlentf.review.kept import Kept
 from smlentf.review.learner import ActiveLearner
 from smlentf.review.queue import ReviewItem, guesses_to_review
 from smlentf.review.snapshot import Snapshot
@@ -38,6 +40,7 @@ from smlentf.tagging.model.train import TrainingFiles, train
 from smlentf.tagging.search.rows import SearchRows
 
 NO_MODEL = "There is no model yet. Teach a tag first, with four answers or more."
+_NOTHING_LEFT = "Too few answers are left for a model, so there is none now."
 _WAITING = "has not been analysed yet"
 _MOST_TRAININGS = 3  # In a row, while further answers keep coming in.
 _FIRST_PAUSE, _PAUSE_FACTOR = 2, 10  # The page's tracks are renewed for a tenth of the time.
@@ -89,11 +92,13 @@ class ReviewSession:
         self._given = {name: value for name, value in given.items() if name != "decisions"}
         # A file that holds no answers is refused at once.
         self._answered_tags = {name_key(each.tag) for each in load_answers(self.settings())}
+        self.history = Kept("answers", History, self.answers_file)
+        self.left_out = Kept("left-out", LeftOut, *self.sources)  # Of what Apply would write.
         self.is_table = len(sources) == 1 and kind_of(sources[0]) == "table"
         self.lock, self.is_listening = threading.RLock(), True
         self.queue: list[ReviewItem] = []
         self._view: View | None = None
-        self._left_out: dict[int, str] = {}
+        self._unheard: dict[int, str] = {}
         self._suggestions: list[ReviewItem] | None = None
 
     def _use(self, model: Model | None) -> None:
@@ -148,13 +153,13 @@ class ReviewSession:
 
     def _listen(self, waiting: dict[int, str]) -> None:
         sets = [part for part in self._parts if isinstance(part, FeatureSet)]
-        self._left_out = dict.fromkeys(waiting, _WAITING)
+        self._unheard = dict.fromkeys(waiting, _WAITING)
         due = self._renewed_when_due(0)
         for found, row in zip(analyses(sets, list(waiting.values()), self._cores), waiting):
             if isinstance(found, Failure):
-                self._left_out[row] = found.cause
+                self._unheard[row] = found.cause
             else:
-                del self._left_out[row]
+                del self._unheard[row]
             due = self._renewed_when_due(due)
         if waiting:
             self.read_again()
@@ -169,12 +174,12 @@ class ReviewSession:
 
     def read_again(self) -> None:
         """Replace the view by one with the files' present tags. The tracks keep their numbers."""
-        if len(self._left_out) == len(self._library.tracks):
+        if len(self._unheard) == len(self._library.tracks):
             return
-        rows = SearchRows(self._library.read_again(self._left_out), self._parts)
+        rows = SearchRows(self._library.read_again(self._unheard), self._parts)
         if len(rows.features["track"]):
             snapshot = Snapshot(rows)
-            answers = Answers(snapshot.library, self.answers_file)
+            answers = Answers(snapshot.library, self.answers_file, self.history)
             if self.applied:
                 snapshot.scored(self._tagger_on(snapshot.library, self.applied))
             with self.lock:
@@ -214,8 +219,8 @@ class ReviewSession:
         return [name_key(tag) for tag, field in own if field.startswith(TAUGHT)]
 
     def was_answered(self, tag: str) -> bool:
-        """Tell whether this page has seen an answer on a tag, even one that is gone by now."""
-        return name_key(tag) in self._answered_tags
+        """Tell whether a tag has answers, or had some that the page has seen or has removed."""
+        return name_key(tag) in self._answered_tags or name_key(tag) in self.history.get().reduced
 
     def _why_not_to_train(self, library: Library) -> str:
         """Return why training on a library would fail or lose something, or nothing."""
@@ -233,9 +238,7 @@ class ReviewSession:
         in_use = {name_key(tag) for track in library.tracks for tag in track.tags}
         if own & in_use or not all(map(self.was_answered, own)):
             return f"The model is left as it is. {library.collection.problems[0]}"
-        self.model_file.unlink(missing_ok=True)
-        self._use(None)
-        return "Too few answers are left for a model, so there is none now."
+        return _NOTHING_LEFT
 
     def _keep_suggestions(self, suggestions: Sequence[Suggestion], paths: dict[str, str]) -> None:
         """Keep the doubts about the owner's tags. `paths` has each training track's, by its id."""
@@ -278,6 +281,9 @@ class ReviewSession:
         self._keep_suggestions(suggestions, {t.id: t.path for t in library.collection.tracks})
         if replaces:
             self._switch_to(model)
+            with self.lock:
+                if self.is_up_to_date:
+                    self.history.change(reduced=[])
         taught = {each.tag for each in library.answers if each.answer == "yes"}
         kept = set(map(name_key, model.vocabulary))
         if settings.top_tags and (rare := [tag for tag in taught if name_key(tag) not in kept]):
@@ -298,6 +304,9 @@ class ReviewSession:
             library = Library.open(self.settings(), cores=self._cores).training
             if note := self._why_not_to_train(library):
                 self._suggestions = []
+                if note == _NOTHING_LEFT:
+                    self.model_file.unlink(missing_ok=True)
+                    self._use(None)
                 return note
             if note := self._train(library, replaces=is_stale):
                 return note
@@ -308,5 +317,6 @@ class ReviewSession:
         with self.lock:
             snapshot = self.view.snapshot
             found = guesses_to_review(snapshot, self.tagger()) if self.applied else []
-            doubts = (each for each in self._suggestions or () if each.track in snapshot.place)
-            self.queue = [*found, *doubts]
+            doubts = [each for each in self._suggestions or () if each.track in snapshot.place]
+            doubted = {(each.track, each.tag) for each in doubts}
+            self.queue = [*(each for each in found if each[:2] not in doubted), *doubts]

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from smlentf.core.arrays import Array, Scores, State, section, take
+from smlentf.core.errors import SmlentfError
+from smlentf.core.files import digest
 from smlentf.core.tracks import Track
 from smlentf.library.albums import record_of
 from smlentf.library.library import Library
@@ -22,12 +24,27 @@ from smlentf.tagging.writing.destination import Destination
 from smlentf.tagging.writing.table import destination_of
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_KEY_LETTERS = 12
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "’": "'"})
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     """Return text as people type it in a search: in lower case, and with no accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
+
+
+def key_of(recording: str) -> str:
+    """Return what the page calls a recording. It outlasts a move, new tags and a restart."""
+    return recording[:_KEY_LETTERS]
+
+
+def keys_of(library: Library) -> list[str]:
+    """Return a key for each track. A further copy of a recording has its path's hash added."""
+    keys: dict[str, None] = {}
+    for track, recording in zip(library.tracks, library.recordings):
+        key = key_of(recording or digest(track.id))
+        keys[f"{key}-{digest(track.id)}" if key in keys else key] = None
+    return list(keys)
 
 
 class _KeptSimilarity(Similarity):
@@ -48,7 +65,7 @@ class _KeptSimilarity(Similarity):
         return self.pool.likeness(rows).mean(axis=0) if rows else None
 
 
-class _ScoredTagger(Tagger):
+class ScoredTagger(Tagger):
     """Takes the scores by sound from those that are stored, so that no file is opened."""
 
     def __init__(self, tagger: Tagger, scores: State) -> None:
@@ -77,14 +94,31 @@ class Snapshot:
         self.rows, self.views = rows, section("views", rows.features)
         self.usable: list[int] = rows.features["track"].tolist()
         self.place = {track: row for row, track in enumerate(self.usable)}
+        self.keys = keys_of(self.library)
+        self._row_of = {self.keys[row]: row for row in self.usable}
         self.similarity = _KeptSimilarity(rows)
         self.seconds = np.array([each.seconds or 0 for each in self.library.examine()])
         self._scored: dict[str, SearchRows] = {}
         self._destination: tuple[Model, Destination] | None = None
         self._words = [
-            _folded(f"{each.artist} {each.album} {each.title or Path(each.path).stem}")
-            for each in self.library.tracks
+            folded(f"{each.artist} {each.album} {self.title(row)}")
+            for row, each in enumerate(self.library.tracks)
         ]
+
+    def title(self, row: int) -> str:
+        """Return a track's title, or else the name of its file."""
+        track = self.library.tracks[row]
+        return track.title or Path(track.path or track.id).stem
+
+    def row_of(self, key: str) -> int | None:
+        """Return the usable track that a key names, or else another copy of its recording."""
+        return self._row_of.get(key, self._row_of.get(key_of(key)))
+
+    def usable_row(self, key: str) -> int:
+        """Return the track that a key names, or raise an error if it is not there to be used."""
+        if (row := self.row_of(key)) is None:
+            raise SmlentfError("That track is no longer in this library.", "no_such_track")
+        return row
 
     def scored(self, tagger: Tagger) -> SearchRows:
         """Return the rows with a model's scores, which are computed once."""
@@ -97,7 +131,7 @@ class Snapshot:
 
     def from_stored_scores(self, tagger: Tagger) -> Tagger:
         """Return a tagger that gives the same tags as another, without opening any file."""
-        return _ScoredTagger(tagger, self.scored(tagger).scores)
+        return ScoredTagger(tagger, self.scored(tagger).scores)
 
     def destination(self, tagger: Tagger) -> Destination:
         """Return where Apply would put the tags. A table is read once for each model."""
@@ -108,7 +142,7 @@ class Snapshot:
     def with_words(self, text: str) -> Array:
         """Return which tracks have all of some words in their title, artist and album."""
         found = np.ones(len(self._words), bool)
-        for word in _folded(text).split():
+        for word in folded(text).split():
             found &= [word in own for own in self._words]
         return found
 

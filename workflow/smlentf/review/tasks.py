@@ -1,7 +1,6 @@
 """Run long tasks one at a time in threads, and bring their progress and messages to the page."""
 
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -12,35 +11,38 @@ from smlentf.core import progress
 from smlentf.core.errors import SmlentfError, describe
 
 log = logging.getLogger(__name__)
-_ADVICE_ON_FLAGS = re.compile(r"(?:;|, or)(?:(?!, or)[^;`])*? --[a-z][^`]*?(?=\.(?: |$)|$)")
 Json = dict[str, Any]
 _KEPT_OUTCOMES, _SECONDS_TO_STOP = 20, 10
 
 
-def for_the_page(message: str) -> str:
-    """Return a message without its advice on flags, which the page does not have."""
-    return _ADVICE_ON_FLAGS.sub("", message.removeprefix("--where "))
+def notice(cause: BaseException | logging.LogRecord | str) -> Json:
+    """Describe an error or a warning by its code and fields, and by its message."""
+    if isinstance(cause, logging.LogRecord):
+        message = cause.getMessage()
+    else:
+        message = cause if isinstance(cause, str) else describe(cause)
+    code = getattr(cause, "code", "") if isinstance(cause, SmlentfError | logging.LogRecord) else ""
+    return {"code": code, "message": message, **getattr(cause, "fields", {})}
 
 
 class _Collector(logging.Handler):
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
-        self.messages: list[str] = []
+        self.notices: list[Json] = []
         self._thread = threading.get_ident()
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = for_the_page(record.getMessage())
-        if record.thread == self._thread and message not in self.messages:
-            self.messages.append(message)
+        if record.thread == self._thread and notice(record) not in self.notices:
+            self.notices.append(notice(record))
 
 
 @contextmanager
-def warnings_collected() -> Iterator[list[str]]:
+def warnings_collected() -> Iterator[list[Json]]:
     """Yield a list that gets each warning that this thread logs."""
     logger, collector = logging.getLogger("smlentf"), _Collector()
     logger.addHandler(collector)
     try:
-        yield collector.messages
+        yield collector.notices
     finally:
         logger.removeHandler(collector)
 
@@ -59,18 +61,18 @@ class BackgroundTasks:
         if after:
             after.join()
         doing, _ = self._running[number]
-        outcome: Json = {"error": "smlentf was stopped."}
+        outcome: Json = {"error": notice("smlentf was stopped.")}
         try:
             with warnings_collected() as warnings:
                 if not progress.stopping.is_set():
                     outcome = {"result": function(), "warnings": warnings}
         except (SmlentfError, OSError, MemoryError) as error:
-            outcome = {"error": for_the_page(describe(error))}
+            outcome = {"error": notice(error)}
         except KeyboardInterrupt:
             pass
         except Exception:
             log.exception("%s failed.", doing)
-            outcome = {"error": f"{doing} failed; the terminal says why."}
+            outcome = {"error": notice(f"{doing} failed; the terminal says why.")}
         with self._lock:
             self._outcomes[number] = outcome
             del self._running[number]
@@ -98,7 +100,11 @@ class BackgroundTasks:
     def state(self, number: int) -> Json:
         """Return a task's outcome, or else the task that it is or is waiting for."""
         current = self.current() if number in self._running else None
-        return self._outcomes.get(number) or current or {"error": "That task is no longer known."}
+        return (
+            self._outcomes.get(number)
+            or current
+            or {"error": notice("That task is no longer known.")}
+        )
 
     def stop(self) -> None:
         """Let the running task end at its next step, so that its workers are shut down in order."""

@@ -1,16 +1,32 @@
-// Browse by names, tags and likeness. The list on the screen is the playlist.
-"use strict";
+// Browse by names, tags, likeness and facts.
+
+import { draw, goTo, isShowing, numberIn, place, remember, show } from "./address.js";
+import { tagEditor } from "./correcting.js";
+import { $, clock, element, iconButton, named, percent, plural } from "./dom.js";
+import { complain, say } from "./messages.js";
+import { play, showPlayer } from "./player.js";
+import { addButton, addTracks, loadPlaylist } from "./playlist.js";
+import { api } from "./server.js";
+import { chip, knownTags, trackRow } from "./tracks.js";
+import { factName } from "./wording.js";
 
 const FACTS = ["bpm", "key", "seconds", "year"];
+const [SHOWN, MOST_SHOWN] = [20, 500];
+// This words each part of the query as its chip.
+const CHIPS = {
+  tag: (tag) => tag,
+  not: (tag) => `not ${tag}`,
+  like: (key) => `like ${listed.find((each) => each.track === key)?.title ?? "a track"}`,
+  minutes: (value) => `${value} minutes`,
+  count: (value) => `at most ${value} tracks`,
+  per_artist: (value) => `${value} per artist`,
+  chance: (value) => `a chance of ${value}% or more`,
+  ...Object.fromEntries(FACTS.map((fact) => [fact, (value) => `${factName(fact)} ${value}`])),
+  column: (value) => value,
+  new: () => "not my own",
+};
+const fields = [...$("filter-form").querySelectorAll("input")];
 let listed = [];
-
-// Change the query. The list is then the query's result again, without any edits.
-function changeQuery(change, move = goTo) {
-  const { state } = place();
-  state.delete("list");
-  change(state);
-  return move("browse", state);
-}
 
 function queryOf(state) {
   const number = (name) => (state.get(name) ? Number(state.get(name)) : null);
@@ -19,166 +35,155 @@ function queryOf(state) {
     text: state.get("text") ?? "",
     tags: state.getAll("tag"),
     without: state.getAll("not"),
-    tracks: state.getAll("like").map(Number),
+    tracks: state.getAll("like"),
     where: [...where, ...state.getAll("column")],
     only_new: state.has("new"),
-    count: number("count"),
+    count: number("count") ?? (state.has("minutes") ? null : numberIn(state, "shown") ?? SHOWN),
     minutes: number("minutes"),
     per_artist: number("per_artist"),
     min_probability: number("chance") && number("chance") / 100,
   };
 }
 
-// Return the tags of a track, each of which can be corrected where it stands.
-function editableTags(track, box) {
-  const redraw = ({ tracks: [{ own, guesses }] }) => {
-    const row = box.closest("li");
-    row.querySelector(".editable").replaceWith(editableTags(Object.assign(track, { own, guesses }), box));
-    row.querySelector(".add-tag").focus();
-  };
-  const answer = (tag, word) =>
-    once(box, async () => {
-      const asked = { track: track.track, tag: tag(), answer: word };
-      const reply = await api("answer", asked);
-      redraw(reply);
-      if (!reply.isNew) return say(box, "You had said so already.");
-      const undo = once(box, async () => redraw(await api("take_back", asked)));
-      say(box, element("p", {}, `Saved: ${word === "yes" ? "" : "not "}“${asked.tag}”. `, button("Undo", undo)));
-    });
-  const right = (tag) => button("✓", answer(() => tag, "yes"), { label: `${tag} is right` });
-  const wrong = (tag) => button("×", answer(() => tag, "no"), { label: `${tag} is wrong` });
-  const input = element("input", { ariaLabel: `A tag for ${named(track)}`, maxLength: 100, autocomplete: "off" });
-  input.setAttribute("list", "tag-names");
-  const form = element("form", { className: "row", hidden: true, onsubmit: answer(() => input.value.trim(), "yes") }, input, element("button", {}, "Add"));
-  const open = () => {
-    form.hidden = !form.hidden;
-    input.focus();
-  };
-  const add = element("li", { className: "bare" }, button("+ tag", open, { label: `+ tag for ${named(track)}`, className: "plain add-tag" }));
-  const chips = [...track.own.map((tag) => tagChip(tag, false, wrong(tag))), ...track.guesses.map((tag) => tagChip(tag, true, right(tag), wrong(tag)))];
-  return element("div", { className: "editable" }, element("ul", { className: "tags", ariaLabel: "Its tags" }, ...chips, add), form);
-}
-
-// Make the list on the screen a given one, and put the focus on a control of the row at `index`.
-function editList(tracks, index, control) {
+// Change the query. Whatever has been typed among the filters becomes part of it.
+function changeQuery(change, move = goTo) {
+  if (!$("filter-form").reportValidity()) return;
   const { state } = place();
-  state.set("list", tracks.map((each) => each.track).join("."));
-  history.pushState(null, "", hashOf("browse", state));
-  showList(tracks);
-  const row = $("matches").children[Math.min(index, tracks.length - 1)];
-  (row?.querySelector(`.${control}:enabled`) ?? row?.querySelector("button") ?? $("browse").querySelector("h2")).focus();
+  state.delete("shown");
+  for (const field of fields.filter((each) => each.dataset.isTyped)) {
+    const value = field.type === "checkbox" ? field.checked && "yes" : field.value.trim();
+    if (value) state.set(field.name, value);
+    else state.delete(field.name);
+    delete field.dataset.isTyped;
+  }
+  change(state);
+  return move("browse", state);
 }
 
-function listRow(track, index) {
-  const moved = (step, control) => () => editList(listed.toSpliced(index, 1).toSpliced(index + step, 0, track), index + step, control);
-  const edit = (text, name, control, action, disabled = false) =>
-    Object.assign(button(text, action, { label: `${name}: ${named(track)}`, className: `plain ${control}` }), { disabled, title: name });
-  const like = () => changeQuery((state) => state.has("like", String(track.track)) || state.append("like", track.track));
-  const fill = (box) => ({
-    below: [editableTags(track, box)],
-    beside: [
-      ...(track.chance === undefined ? [] : [element("span", { className: "quiet small chance" }, percent(track.chance))]),
-      button("More like it", like, { label: `More like it: ${named(track)}` }),
-      edit("↑", "Move up", "up", moved(-1, "up"), index === 0),
-      edit("↓", "Move down", "down", moved(1, "down"), index === listed.length - 1),
-      edit("×", "Take off the list", "remove", () => editList(listed.toSpliced(index, 1), index, "remove")),
-    ],
+async function showAlike(track) {
+  await changeQuery((state) => {
+    state.delete("text"); // Those words found the example, and its like may have other names.
+    state.set("like", track.track);
   });
-  return trackRow(track, fill, () => listed);
+  scrollTo(0, 0);
+  $("browse").querySelector("h2").focus({ preventScroll: true });
 }
 
-function showList(tracks, total) {
+function factsOf({ facts, chance }) {
+  const texts = facts.map(([name, value]) => (name === "bpm" && value ? `${value} bpm` : value));
+  const spans = texts.map((text) => element("span", { className: "fact" }, text));
+  const likely = chance !== undefined && element("span", { className: "chance" }, percent(chance));
+  return element("div", { className: "facts" }, ...spans, likely);
+}
+
+function resultRow(track, tracks) {
+  const editor = tagEditor(track);
+  const actions = () => [
+    editor.opener,
+    iconButton("alike", "More like it", named(track), () => showAlike(track)),
+    addButton(track),
+  ];
+  const row = trackRow(track, actions, () => tracks);
+  row.querySelector(".name").after(editor.summary, factsOf(track));
+  row.append(editor.panel);
+  return row;
+}
+
+function showList(tracks, total, state) {
   listed = tracks;
-  const isEdited = place().state.has("list");
   const length = clock(tracks.reduce((sum, each) => sum + each.seconds, 0));
-  const size = total > tracks.length ? `${tracks.length} of ${plural(total, "track")}` : plural(tracks.length, "track");
+  const size = total > tracks.length
+    ? `${tracks.length} of ${plural(total, "track")}`
+    : plural(tracks.length, "track");
   $("list-size").textContent = tracks.length ? `${size}, ${length}` : "No track matches.";
-  $("matches").replaceChildren(...tracks.map(listRow));
-  $("save-form").hidden = $("play-all").hidden = !tracks.length;
-  $("reset-list").hidden = !isEdited;
-  $("browse-more").hidden = isEdited || place().state.has("minutes") || !(total > tracks.length) || tracks.length >= 500;
-  say($("save-message"));
+  $("matches").replaceChildren(...tracks.map((track) => resultRow(track, tracks)));
+  $("play-all").hidden = $("add-all").hidden = !tracks.length;
+  const isCut = tracks.length === (numberIn(state, "shown") ?? SHOWN) && total > tracks.length;
+  $("browse-more").hidden = !isCut || state.has("minutes") || state.has("count") ||
+    tracks.length >= MOST_SHOWN;
   showPlayer();
 }
 
-function showQuery(state, examples) {
-  const chip = (name, value, text) => {
-    const remove = async () => {
-      $("browse").querySelector("h2").focus();
-      await changeQuery((changed) => changed.delete(name, String(value)));
+function showQuery(state) {
+  const chipFor = ([name, value]) => {
+    const text = CHIPS[name](value);
+    const remove = () => {
+      $("browse").querySelector("h2").focus({ preventScroll: true });
+      changeQuery((changed) => changed.delete(name, value));
     };
-    return tagChip(text, false, button("×", remove, { label: `Remove ${text}` }));
+    return chip(text, "own", iconButton("close", "Remove", text, remove));
   };
   $("chips").replaceChildren(
-    ...state.getAll("tag").map((tag) => chip("tag", tag, tag)),
-    ...state.getAll("not").map((tag) => chip("not", tag, `not ${tag}`)),
-    ...state.getAll("like").map((track) => chip("like", track, `like ${examples.find((each) => each.track === Number(track))?.title ?? "a track"}`)),
+    ...[...state].filter(([name]) => Object.hasOwn(CHIPS, name)).map(chipFor),
   );
   if (document.activeElement !== $("words")) $("words").value = state.get("text") ?? "";
-  for (const input of $("filter-form").querySelectorAll("input")) {
-    if (input.type === "checkbox") input.checked = state.has(input.name);
-    else input.value = state.get(input.name) ?? "";
-    if (state.has(input.name) && input.name !== "count") $("filters").open = true;
+  for (const field of fields.filter((each) => !each.dataset.isTyped)) {
+    if (field.type === "checkbox") field.checked = state.has(field.name);
+    else field.value = state.get(field.name) ?? "";
   }
 }
 
-async function showBrowse(state) {
-  const isNew = $("browse").hidden;
-  const isCurrent = show("browse");
+export async function showBrowse(state) {
+  const isNew = !isShowing("browse");
+  const isCurrent = show("browse", "playlist");
   const query = queryOf(state);
   say($("browse-message"));
-  showQuery(state, []);
+  showQuery(state);
+  if (isNew) loadPlaylist();
   try {
-    const edited = state.get("list")?.split(".").filter(Boolean).map(Number);
-    const found = await (edited ? api("describe", { tracks: edited }) : api("browse", query));
-    const examples = query.tracks.length ? (await api("describe", { tracks: query.tracks })).tracks : [];
+    const { tracks, total, warnings } = await api("browse", query);
     if (!isCurrent()) return;
     const hasChances = query.tags.length + query.without.length > 0 && !query.tracks.length;
-    const isChance = (score) => hasChances && score >= 0 && score <= 1;
-    showQuery(state, examples);
-    showList(found.tracks.map((each) => (isChance(each.score) ? { ...each, chance: each.score } : each)), found.total);
-    say($("browse-message"), ...found.warnings.filter((each) => each !== "Nothing matches."));
+    for (const track of tracks) {
+      if (hasChances && track.score >= 0 && track.score <= 1) track.chance = track.score;
+    }
+    showList(tracks, total, state);
+    showQuery(state);
+    say($("browse-message"), ...warnings);
   } catch (error) {
     if (!isCurrent()) return;
-    showList([]); // The old list is no answer to this query.
+    showList([], 0, state); // The old list is no answer to this query.
     $("list-size").textContent = "";
     throw error;
+  } finally {
+    if (isNew) knownTags().catch(() => {}); // They are only suggestions.
   }
-  if (isNew) await knownTags();
+}
+
+function showFilters(areShown) {
+  $("filter-form").hidden = !areShown;
+  $("filters").ariaExpanded = areShown;
 }
 
 $("words").oninput = () => {
-  changeQuery((state) => ($("words").value ? state.set("text", $("words").value) : state.delete("text")), remember);
+  const text = $("words").value;
+  changeQuery((state) => (text ? state.set("text", text) : state.delete("text")), remember);
   draw();
 };
 $("tag-form").onsubmit = (event) => {
   event.preventDefault();
-  const [tag, side] = [$("browse-tag").value.trim(), event.submitter === $("without") ? "not" : "tag"];
+  const tag = $("browse-tag").value.trim();
   if (!tag) return complain($("browse-message"), "Type a tag first, or choose one from the list.");
-  $("browse-tag").value = "";
   changeQuery((state) => {
+    $("browse-tag").value = "";
     for (const name of ["tag", "not"]) state.delete(name, tag);
-    state.append(side, tag);
+    state.append(event.submitter === $("without") ? "not" : "tag", tag);
   });
 };
+$("filters").onclick = () => showFilters($("filter-form").hidden);
+$("filter-form").oninput = (event) => (event.target.dataset.isTyped = "true");
+$("filter-form").addEventListener("invalid", () => showFilters(true), true);
 $("filter-form").onsubmit = (event) => {
   event.preventDefault();
-  changeQuery((state) => {
-    for (const input of $("filter-form").querySelectorAll("input")) {
-      const value = input.type === "checkbox" ? input.checked && "yes" : input.value.trim();
-      if (value) state.set(input.name, value);
-      else state.delete(input.name);
-    }
-  });
+  changeQuery(() => {});
+  showFilters(false);
+  $("filters").focus();
 };
-$("browse-more").onclick = () => changeQuery((state) => state.set("count", Math.min(500, listed.length + 40)));
-$("reset-list").onclick = () => changeQuery(() => {});
-$("play-all").onclick = () => play(listed[0], () => listed);
-
-async function savePlaylist(text, tracks, replace = false) {
-  const { exists, saved } = await api("save_playlist", { text, tracks, replace });
-  if (exists) confirmIn($("save-message"), `${exists} exists already.`, "Replace it", () => savePlaylist(text, tracks, true));
-  else say($("save-message"), `Saved ${plural(tracks.length, "track")} as ${saved}`);
-}
-
-$("save-form").onsubmit = once($("save-message"), () => savePlaylist($("playlist").value, listed.map((each) => each.track)));
+$("browse-more").onclick = () => {
+  changeQuery((state) => state.set("shown", Math.min(MOST_SHOWN, listed.length + 2 * SHOWN)));
+};
+$("play-all").onclick = () => {
+  const tracks = listed;
+  play(tracks[0], () => tracks);
+};
+$("add-all").onclick = () => addTracks(listed);

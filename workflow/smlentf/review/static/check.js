@@ -1,15 +1,45 @@
 // Review the guesses, and the tags that seem missing or wrong.
-"use strict";
 
-const KINDS = { guess: "Guesses", "probably missing": "Probably missing", "looks wrong": "Looks wrong" };
+import { goTo, isShowing, numberIn, place, remember, show } from "./address.js";
+import { clearCard, showCard } from "./asking.js";
+import { $, button, clock, element, named, percent, plural, showProgress } from "./dom.js";
+import { reporting, say } from "./messages.js";
+import { api } from "./server.js";
 
-function why({ kind, probability, is_trusted: isTrusted, is_written: isWritten }) {
+const KINDS = {
+  guess: "Guesses",
+  "probably missing": "Probably missing",
+  "looks wrong": "Looks wrong",
+};
+const ROUND = 20; // The questions come in order of worth, so a short round has most of the gain.
+let hasQueue = false; // Changing the kind, or going back, need not train the model again.
+
+export const forgetQueue = () => (hasQueue = false);
+
+function reason({ kind, probability }) {
   const chance = probability === null ? "" : ` (a chance of ${percent(probability)})`;
-  if (kind === "probably missing") return `You did not give it this tag, but it seems to suit it${chance}.`;
-  if (kind === "looks wrong") return `You gave it this tag, but it sounds unlike your other tracks that have it${chance}.`;
-  if (isWritten) return `This guess has been written already${chance}. Apply takes it out if you say no.`;
-  if (kind !== "guess" || (probability === null && !isTrusted)) return "";
-  return `The model guesses so${chance}. ${isTrusted ? "Apply writes it unless you say no or not now." : "Apply writes it only if you say yes."}`;
+  if (kind === "probably missing") {
+    return `You did not give it this tag, but it seems to suit it${chance}.`;
+  }
+  if (kind === "looks wrong") {
+    return `You gave it this tag, but it sounds unlike your other tracks that have it${chance}.`;
+  }
+  return kind === "guess" && chance ? `The model guesses so${chance}.` : "";
+}
+
+// Say what the plan does with the tag if the question gets no answer.
+function fateOf({ fate, changes }) {
+  if (!changes) return "";
+  if (!fate) return "As things stand, Apply does not write it.";
+  const fates = {
+    kept: `It is in ${fate.field} now, and as things stand Apply leaves it there.`,
+    added: `As things stand, Apply writes it into ${fate.field}${
+      fate.by === "guess" ? " as a guess" : ""
+    }.`,
+    removed: `It is in ${fate.field} now, and as things stand Apply takes it out.`,
+    accepted: `It is a guess in ${fate.field} now, and as things stand Apply makes it yours.`,
+  };
+  return fates[fate.change];
 }
 
 // The bars are drawn against the highest, so they show where the tag is and not how likely it is.
@@ -18,36 +48,69 @@ function timeline(question, windows) {
   const scores = windows.map((each) => each[2]);
   const [low, high] = [Math.min(0, ...scores), Math.max(...scores)];
   const bars = windows.map(([start, end, score]) => {
-    const bar = element("span", { onclick: () => (player.currentTime = start) });
-    const size = { left: start / length, width: (end - start) / length, height: (score - low) / (high - low || 1) };
+    const bar = element("span", { onclick: () => ($("player").currentTime = start) });
+    const size = {
+      left: start / length,
+      width: (end - start) / length,
+      height: (score - low) / (high - low || 1),
+    };
     for (const name in size) bar.style[name] = `${100 * size[name]}%`;
     return bar;
   });
-  const ariaLabel = `“${question.tag}” over time. It is strongest from ${clock(windows[scores.indexOf(high)][0])}`;
-  return [element("div", { className: "timeline", role: "img", ariaLabel }, ...bars), element("small", { ariaHidden: true }, ariaLabel)];
+  const strongest = clock(windows[scores.indexOf(high)][0]);
+  const ariaLabel = `“${question.tag}” over time. It is strongest from ${strongest}`;
+  const picture = element("div", { className: "timeline", role: "img", ariaLabel }, ...bars);
+  return [picture, element("small", { ariaHidden: true }, ariaLabel)];
 }
 
 async function showReasons(question) {
   const box = element("div");
   $("reasons").replaceChildren(box);
   await reporting(box, async () => {
-    const { because, clues, windows } = await api("reasons", { track: question.track, tag: question.tag, kind: question.kind });
-    const gains = Object.entries(clues).filter(([name, gain]) => name !== "sound" && Math.abs(gain) >= 0.01);
-    const added = gains.map(([name, gain]) => `its ${name === "tags" ? "other tags" : name} ${gain > 0 ? "+" : ""}${percent(gain)}`);
+    const { track, tag, kind } = question;
+    const { because, clues, windows } = await api("reasons", { track, tag, kind });
+    const gains = Object.entries(clues).filter(([name, gain]) =>
+      name !== "sound" && Math.abs(gain) >= 0.01
+    );
+    const added = gains.map(([name, gain]) =>
+      `its ${name === "tags" ? "other tags" : name} ${gain > 0 ? "+" : ""}${percent(gain)}`
+    );
     say(
       box,
-      because.length && `Nearest with this tag: ${because.map((each) => named(each) || each.track).join("; ")}.`,
+      because.length &&
+        `Nearest with this tag: ${because.map((each) => named(each) || each.track).join("; ")}.`,
       gains.length && `By sound alone ${percent(clues.sound)}; ${added.join("; ")}.`,
       ...(windows.length > 2 ? timeline(question, windows) : []),
     );
   });
 }
 
-let hasQueue = false; // Changing the kind, or going back, need not train the model again.
+function showRound(done, open) {
+  const goal = Math.min(ROUND, done + open);
+  let sentence = `The questions that matter most come first, so you can stop after ${
+    plural(goal - done, "more answer")
+  }.`;
+  if (done >= goal) {
+    sentence = "You have answered the questions that matter most, so you can stop here.";
+  }
+  if (!open) sentence = "There is no open guess, and no doubt about your tags.";
+  showProgress("standing", open ? done : 1, open ? goal : 1, sentence);
+}
 
-async function showReview(state) {
-  hasQueue &&= !$("review").hidden;
-  const isCurrent = show("review");
+function showKinds(counts, present) {
+  const choice = (kind) => {
+    const made = button(KINDS[kind], () => goTo("review", { kind }), { className: "" });
+    made.ariaPressed = kind === present;
+    return made;
+  };
+  $("kinds").replaceChildren(...Object.keys(KINDS).filter((kind) => counts[kind]).map(choice));
+}
+
+export async function showReview(state) {
+  hasQueue &&= isShowing("review");
+  const isCurrent = show("review", "asking");
+  $("leaving").hidden = true;
+  clearCard();
   if (!hasQueue) {
     $("kinds").replaceChildren();
     const { note } = await api("review_queue");
@@ -55,22 +118,25 @@ async function showReview(state) {
     say($("review-message"), note);
     hasQueue = true;
   }
-  const next = async ({ track = null, tag = "" } = {}) => {
-    const { question, kind, counts, last } = await api("review_question", { kind: place().state.get("kind") ?? "", track, tag });
+  const next = async ({ track = "", tag = "" }, answered = 0) => {
+    const now = place().state;
+    const { question, kind, counts, last } = await api("review_question", {
+      kind: now.get("kind") ?? "",
+      track,
+      tag,
+    });
     if (!isCurrent()) return;
-    remember("review", question ? { kind, track: question.track, tag: question.tag } : {});
-    const choice = (each) => {
-      const made = button(`${KINDS[each]} (${counts[each].toLocaleString("en")})`, () => goTo("review", { kind: each }), { className: "" });
-      made.ariaPressed = each === kind;
-      return made;
-    };
-    $("kinds").replaceChildren(...Object.keys(KINDS).filter((each) => counts[each]).map(choice));
-    [$("asking").hidden, $("leaving").hidden] = [false, true];
+    const done = Math.max(0, numberIn(now, "done") + answered);
+    remember(
+      "review",
+      question ? { kind, done, track: question.track, tag: question.tag } : { done },
+    );
+    showKinds(counts, kind);
     showCard(question, last, next);
-    $("standing").textContent = question ? "" : "There is no open guess, and no doubt about your tags. Teaching brings more.";
+    showRound(done, question ? Math.max(1, counts[kind] ?? 0) : 0);
     if (!question) return;
-    $("why").textContent = why(question);
+    $("why").textContent = `${reason(question)} ${fateOf(question)}`.trim();
     if (question.kind) showReasons(question);
   };
-  await next({ track: numberIn(state, "track"), tag: state.get("tag") ?? "" });
+  await next({ track: state.get("track") ?? "", tag: state.get("tag") ?? "" });
 }

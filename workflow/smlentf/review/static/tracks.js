@@ -1,46 +1,55 @@
-// How a track is shown: its cover, its names, its length and its tags.
-"use strict";
+// Show a track: its cover, its names, its length and its tags.
 
-const covers = new Map();
-const coverLoader = new IntersectionObserver((entries) => {
-  for (const { target } of entries.filter((each) => each.isIntersecting)) {
-    coverLoader.unobserve(target);
-    const track = Number(target.dataset.cover);
-    if (!covers.has(track)) covers.set(track, api("cover", { track }).catch(() => ({})));
-    covers.get(track).then(({ cover }) => cover && target.prepend(element("img", { src: cover, alt: "" })));
-  }
-});
+import { $, button, clock, element, icon, named } from "./dom.js";
+import { messageBox } from "./messages.js";
+import { coverOf, toggle } from "./player.js";
+import { api } from "./server.js";
 
-// The cover is also the button that plays the track.
-function coverButton(track, list) {
-  const made = button(element("span", { ariaHidden: true }, "▶"), () => play(track, list), { label: `Play ${named(track)}`, className: "cover" });
-  made.dataset.cover = track.track;
-  coverLoader.observe(made);
+// The cover is also the button that plays the track, and then the rest of a list.
+export function coverButton(track, list) {
+  const label = `Play ${named(track)}`;
+  const made = button(icon("play"), () => toggle(track, list), { label, className: "cover" });
+  made.prepend(coverOf(track.track));
+  Object.assign(made.dataset, { cover: track.track, repeats: "" });
   return made;
 }
 
-function tagChip(tag, isGuess, ...controls) {
-  const mark = isGuess ? [element("small", {}, " guess")] : [];
-  return element("li", { className: isGuess ? "guess" : "own" }, element("span", {}, element("bdi", {}, tag), ...mark), ...controls);
+export function names(track, about = [track.artist, track.album, clock(track.seconds)]) {
+  const line = (name, className, text) =>
+    element(name, { className, dir: "auto", title: text }, text);
+  const below = line("small", "", about.filter(Boolean).join(" · "));
+  return element("div", { className: "name" }, line("span", "title", track.title), below);
 }
 
-function tagList(track) {
-  const chips = [...track.own.map((tag) => tagChip(tag, false)), ...track.guesses.map((tag) => tagChip(tag, true))];
-  return element("ul", { className: "tags", ariaLabel: "Its tags" }, ...chips);
+export function chip(text, className, ...controls) {
+  const mark = className === "guess" && element("small", {}, " guess");
+  return element(
+    "li",
+    { className },
+    element("span", {}, element("bdi", {}, text), mark),
+    ...controls,
+  );
 }
 
-function trackParts(track, list, ...below) {
-  const about = [track.artist, track.album, clock(track.seconds)].filter(Boolean).join(" · ");
-  const title = element("span", { className: "title", dir: "auto" }, track.title);
-  return [coverButton(track, list), element("div", { className: "name" }, title, element("small", { dir: "auto" }, about), ...below)];
-}
-
-// A row of a list. `fill` gets the row's message box, and returns what goes below and beside the names.
-function trackRow(track, fill, list) {
+// Return a row of a list. `fill` gets the row's message box, and returns its buttons.
+export function trackRow(track, fill, list) {
   const box = messageBox();
-  const { below = [], beside = [] } = fill(box);
-  const actions = element("div", { className: "actions" }, ...beside);
-  const row = element("li", { className: "track" }, ...trackParts(track, list, ...below), actions, box);
+  const actions = element("div", { className: "actions" }, ...fill(box));
+  const row = element(
+    "li",
+    { className: "track" },
+    coverButton(track, list),
+    names(track),
+    actions,
+    box,
+  );
   row.dataset.track = track.track;
   return row;
+}
+
+// Fetch the tags, and offer their names in the fields that take one.
+export async function knownTags() {
+  const found = await api("tags");
+  $("tag-names").replaceChildren(...found.tags.map(({ tag }) => element("option", { value: tag })));
+  return found;
 }

@@ -118,7 +118,10 @@ class TrainingFiles(NamedTuple):
             raise SmlentfError(
                 f"{self.model}: has learned from {earlier} tracks, and the new model would learn "
                 f"from only {tracks}, so it is left alone; name all your sources or another file, "
-                "or add --force to replace it."
+                "or add --force to replace it.",
+                "model_would_shrink",
+                earlier=earlier,
+                tracks=tracks,
             )
 
     def write(self, training: Training) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from smlentf.core.arrays import Array, State, take
-from smlentf.core.errors import Failure, SmlentfError, some
+from smlentf.core.errors import Failure, SmlentfError, coded, some
 from smlentf.core.files import file_id
 from smlentf.core.guard import guard
 from smlentf.core.names import name_key
@@ -140,15 +140,21 @@ def _warn_of_trust(model: Model, tag: int) -> None:
         )
 
 
-def _certain(library: Library, model: Model, name: str) -> tuple[Array, Array]:
+def with_synonyms(library: Library, tag: str) -> tuple[Array, Array]:
     """Return where a person has given a tag and where denied it, also under a word's synonyms."""
-    yes, no = library.certain(tag := model.vocabulary[tag_of(model, name)])
-    if isinstance(model, StarterModel) and (word := starter.column_of(tag)) is not None:
-        for other in library.tags_in_use():
-            if starter.column_of(*other) == word:
-                more, fewer = library.certain(other[0])
-                yes, no = yes | more, no | fewer
+    yes, no = library.certain(tag)
+    if (word := starter.column_of(tag)) is not None:
+        for other in {
+            each[0] for each in library.tags_in_use() if starter.column_of(*each) == word
+        }:
+            more, fewer = library.certain(other)
+            yes, no = yes | more, no | fewer
     return yes & ~no, no
+
+
+def _certain(library: Library, model: Model, name: str) -> tuple[Array, Array]:
+    tag = model.vocabulary[tag_of(model, name)]
+    return with_synonyms(library, tag) if isinstance(model, StarterModel) else library.certain(tag)
 
 
 def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
@@ -166,13 +172,14 @@ def _of_tag(library: Library, model: Model, rows: State, name: str) -> Array:
 
 def _warn_of_weakness(chances: Array) -> None:
     if not len(chances):
-        log.warning("Nothing matches.")
+        log.warning("Nothing matches.", extra=coded("no_match"))
     elif chances.max() < _WEAK:
         log.warning("Nothing really matches: the best has a chance of %.0f%%.", 100 * chances.max())
     elif weak := np.count_nonzero(chances < _WEAK):
         log.warning(
             "%d of these %d have a chance under %.0f%%; --min-probability leaves those out.",
             *(weak, len(chances), 100 * _WEAK),
+            extra=coded("weak_matches", tracks=int(weak), chance=_WEAK),
         )
 
 
@@ -244,7 +251,7 @@ class Search:
         both = [
             _certain(library, model, name)
             if model and name not in self._taught
-            else library.certain(name)
+            else with_synonyms(library, name)
             for name in self._query.tags
         ]
         yes, no = np.array(both, bool).reshape(len(both), 2, len(library.tracks)).swapaxes(0, 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from smlentf.core import lists
 from smlentf.core.arrays import Array
-from smlentf.core.errors import SmlentfError
+from smlentf.core.errors import SmlentfError, coded
 from smlentf.core.facts import NUMERIC, musical_key, number, usual_name
 from smlentf.core.names import matches
 from smlentf.library.library import Library
@@ -40,7 +40,9 @@ def _of_numbers(name: str, wanted: str) -> Condition | None:
     if low is None or high is None or not (first or last) or not (dots or name in NUMERIC):
         return None
     if low > high:
-        raise SmlentfError(f"--where {name}={wanted}: put the lower end first.")
+        raise SmlentfError(
+            f"--where {name}={wanted}: put the lower end first.", "reversed_range", fact=name
+        )
     # A tempo of 127.98 is what people call 128.
     slack = 0.5 - 1e-9 if name in ("bpm", "seconds") else 0
     high = high if dots else low
@@ -50,7 +52,9 @@ def _of_numbers(name: str, wanted: str) -> Condition | None:
 def _of_keys(wanted: str) -> Condition:
     if None in (keys := set(map(musical_key, wanted.split(",")))):
         raise SmlentfError(
-            f"--where key={wanted}: write a key as Am, F# major, 8A or 1m, and several with commas."
+            f"--where key={wanted}: write a key as Am, F# major, 8A or 1m, and several with "
+            "commas.",
+            "bad_key",
         )
     return Condition(
         "key", lambda text: None if (key := musical_key(text)) is None else key in keys
@@ -63,14 +67,19 @@ def condition(text: str) -> Condition:
     if not (field and wanted) or field[-1] in "<>!":
         raise SmlentfError(
             f"--where {text}: write FIELD=VALUE or FIELD=LOW..HIGH, such as bpm=90..110. Either "
-            "end of a range may be left out."
+            "end of a range may be left out.",
+            "bad_condition",
         )
     if (name := usual_name(column_key(field))) == "key":
         return _of_keys(wanted)
     if found := _of_numbers(name, wanted):
         return found
     if name in NUMERIC and field.casefold() in NUMERIC:
-        raise SmlentfError(f"--where {text}: give a number, or a range such as {name}=90..110.")
+        raise SmlentfError(
+            f"--where {text}: give a number, or a range such as {name}=90..110.",
+            "bad_number",
+            fact=name,
+        )
 
     def test(value: str) -> bool | None:
         items = [value, *lists.split(value, (";", ","))]
@@ -92,7 +101,10 @@ def passing(library: Library, conditions: Sequence[Condition]) -> Array:
         if lacking := np.count_nonzero(is_possible & (own == 0)):
             shown = "length" if name == "seconds" else name
             log.warning(
-                "%d track(s) are left out because they have no %s that can be read.", lacking, shown
+                "%d track(s) are left out because they have no %s that can be read.",
+                lacking,
+                shown,
+                extra=coded("lacking_fact", tracks=int(lacking), fact=name),
             )
     for (name, _), own in zip(conditions, table):
         if (own < 0).all():

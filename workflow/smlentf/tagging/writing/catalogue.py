@@ -121,6 +121,12 @@ class Catalogue(Destination):
         first, *others = dict.fromkeys(map(self._field_of, self.layout.columns))
         return _SPARE if others or first in ("genre", "mood") else first
 
+    def heading_of(self, field: str) -> str:
+        if self._is_graded:
+            return "each tag's own column"
+        columns = (at for at, name in self._list_columns.items() if name == field)
+        return next((self.sheet.header[at] for at in columns if at < len(self.sheet.header)), field)
+
     def is_shared(self, field: str) -> bool:
         return self._is_graded
 

@@ -39,6 +39,10 @@ class Destination:
         """Tell which of the model's tags a track has room for."""
         return True
 
+    def heading_of(self, field: str) -> str:
+        """Return the name under which a person knows a field."""
+        return field
+
     def may_change(self, field: str) -> bool:
         """Tell whether an answer may change a field."""
         return True

@@ -47,7 +47,7 @@ def _change(planned: Planned, settings: Settings) -> Change:
     return Change.between(real_path(planned.track.path), tags.fields, new)
 
 
-def _changes(everyone: Iterable[Planned], library: Library) -> Iterator[Change]:
+def changes_of(everyone: Iterable[Planned], library: Library) -> Iterator[Change]:
     """Yield the change to each file. One that cannot be read joins the library's failures."""
     changed: set[str] = set()
     for planned in everyone:
@@ -93,10 +93,10 @@ def _with_advice(everyone: Iterable[Planned], tagger: Tagger, files: Files) -> I
 def file_changes(tagger: Tagger, options: TagOptions, where: FileOptions) -> Iterator[Change]:
     """Yield the plan's change to each file."""
     files = Files(tagger.library, where)
-    return _changes(_with_advice(plan(tagger, options, files), tagger, files), tagger.library)
+    return changes_of(_with_advice(plan(tagger, options, files), tagger, files), tagger.library)
 
 
 def accepting(library: Library, where: FileOptions) -> Iterator[Change]:
     """Yield the change that makes each file's guesses the owner's."""
     files = Files(library, where)
-    return _changes((accepted(track, files) for track in library.tracks), library)
+    return changes_of((accepted(track, files) for track in library.tracks), library)

@@ -11,6 +11,7 @@ import numpy as np
 from smlentf.core.tracks import Track
 from smlentf.tagging.model import doubts
 from smlentf.tagging.model.choosing import AllowedTags, TagOptions
+from smlentf.tagging.model.model import Model
 from smlentf.tagging.model.tagger import Tagged, Tagger
 from smlentf.tagging.model.trust import LITTLE, looser_options
 from smlentf.tagging.writing.album_genres import Album, AlbumGenres
@@ -87,6 +88,11 @@ def _guess(
         has_one = any(each.home == "genre" for each in planned.guesses)
         if planned.doubt == doubts.OTHER_GENRE and has_one and not guessing.options.is_forced:
             planned.doubt = doubts.NO_DOUBT  # A starter word suits it.
+
+
+def default_options(model: Model) -> TagOptions:
+    """Return the options that choose the trusted tags, or the usual number if none can be told."""
+    return TagOptions("trusted" if model.header.min_precision else model.header.usual_tags)
 
 
 def plan(

@@ -1,7 +1,7 @@
 """Present the plan as a filled copy of a table."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from smlentf.core.guard import Output, guard
 from smlentf.core.names import name_key
 from smlentf.library.scan import kind_of
 from smlentf.library.tables.layout import NoTagsError
-from smlentf.tagfile.content import JOINER
 from smlentf.tagging.model.choosing import TagOptions
 from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.writing.catalogue import Catalogue
@@ -54,13 +53,6 @@ class Filling(NamedTuple):
     planned: list[Planned]
     is_trusted: bool  # Whether the thresholds chose the tags.
 
-    def rows(self) -> Iterator[tuple[str, str, str, str]]:
-        """Yield each change as a track, a field, and its words before and after."""
-        for each in self.planned:
-            for name in each.changed_fields:
-                before, after = each.before.get(name, BLANK), each.after[name]
-                yield each.track.id, name, JOINER.join(before.words), JOINER.join(after.words)
-
     def write(self) -> None:
         """Write the table."""
         self.catalogue.write(self.path)
@@ -68,9 +60,14 @@ class Filling(NamedTuple):
 
 
 def fill_table(
-    tagger: Tagger, catalogue: Catalogue, out: Path | None, options: TagOptions, force: bool = False
+    tagger: Tagger,
+    catalogue: Catalogue,
+    out: Path | None,
+    options: TagOptions,
+    force: bool = False,
+    planned: list[Planned] | None = None,
 ) -> Filling:
-    """Work out the filled copy of a table."""
+    """Work out the filled copy of a table, from a plan that is given or else from a new one."""
     table, header = tagger.library.sources[0], tagger.model.header
     out = out or table.with_name(f"{table.stem}.tagged{catalogue.suffix}")
     if out.suffix.lower() != (suffix := catalogue.suffix).lower():
@@ -84,7 +81,9 @@ def fill_table(
         )
         options = options._replace(top=header.usual_tags)
     is_trusted = options.top == "trusted" or options.top is options.min_probability is None
-    planned = list(plan(tagger, options, catalogue))
+    planned = list(plan(tagger, options, catalogue)) if planned is None else planned
+    if not planned and (failures := tagger.library.failures):
+        raise SmlentfError(f"{table}: no row can be tagged, so nothing is written. {failures[0]}.")
     for each in planned:
         for name in each.changed_fields:
             before = each.before.get(name, BLANK)
