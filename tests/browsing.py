@@ -14,9 +14,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from running import read_rows
+from smlentf.library.index import audio_hash
 from sounds import write_audio
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=int(os.environ.get("TT", 60_000)))
 
 
 def program(*names):
@@ -39,7 +40,8 @@ def server_of(home, *arguments, **options):
 
 @contextmanager
 def reviewing(home, source="Music", model="my.smlentf", **options):
-    with server_of(home, source, "--model", model, "--cores", "1", **options) as server:
+    with_model = ("--model", model) if model else ()
+    with server_of(home, source, *with_model, "--cores", "1", **options) as server:
         yield server.stdout.readline().strip()
 
 
@@ -55,7 +57,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     context, errors, hosts = browser.new_context(), [], set()
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(int(os.environ.get("TT", 60_000)))
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
     yield context.new_page()
@@ -98,6 +100,23 @@ def write_answers(home, music, tag="beat", count=12, name="my"):
     (home / f"{name}.decisions.csv").write_text("".join(["path,tag,answer\n", *lines]))
 
 
+@pytest.fixture
+def taught(untagged, music):
+    """A library with twelve answers on `beat`, which were written by hand."""
+    write_answers(untagged, music)
+    return untagged
+
+
+def answers(home):
+    return read_rows(home / "my.decisions.csv")
+
+
+def retag(path, **fields):
+    file = mutagen.File(path)
+    file.update(fields)
+    file.save()
+
+
 def press(page, name, exact=False):
     page.get_by_role("button", name=name, exact=exact).first.click()
 
@@ -117,7 +136,7 @@ def wait_until(page, condition):
 
 def asked(page):
     """Wait for a question that can be answered, and return its track's title."""
-    expect(page.locator("#yes")).to_be_enabled()
+    expect(page.locator("#yes")).to_be_visible()
     expect(page.locator("#asking-message")).not_to_have_attribute("data-busy", "true")
     return page.locator("#asked .title").inner_text()
 
@@ -126,8 +145,28 @@ def listed(page):
     return page.locator("#matches .title").all_inner_texts()
 
 
+def on_playlist(page):
+    return page.locator("#playlist-tracks .title")
+
+
 def opened(page, address, screen):
     """Go to a screen once every track has been analysed."""
     page.goto(address)
     expect(page.locator("#summary")).to_contain_text("can be used,")
     page.goto(f"{address}#{screen}")
+
+
+def key_of(path):
+    """Return what the page's address calls a file."""
+    return audio_hash(str(path))[:12]
+
+
+def save_as(page, name):
+    page.get_by_label("Playlist's name").fill(name)
+    press(page, "Save playlist")
+
+
+def undo_the_write(page):
+    press(page, "Undo write")
+    press(page, "Restore")
+    expect(page.locator("#outcome")).to_contain_text("Restored")

@@ -26,7 +26,39 @@ class PageClient:
         assert "error" not in state, ascii(state)
         return state["result"]
 
+    def track_keys(self):
+        return [each["track"] for each in self.call("browse", count=500)["tracks"]]
+
     def call(self, route, **body):
-        """Call a route, and wait for any work that it starts."""
+        """Call a route, and wait for any work that it starts. A track may be given by its place."""
+        if isinstance(body.get("track"), int):
+            body["track"] = self.track_keys()[body["track"]]
+        if "tracks" in body:
+            body["tracks"] = [
+                self.track_keys()[t] if isinstance(t, int) else t for t in body["tracks"]
+            ]
         reply = json.loads(self.fetch(f"api/{route}", body))
         return self._finished(reply["work"]) if "work" in reply else reply
+
+
+def planned_rows(call):
+    """Return what Apply lists, as `tag --write --dry-run` would: path, field, before and after."""
+
+    def text(words, without):
+        return "; ".join(each["text"] for each in words if each["change"] != without)
+
+    return [
+        [
+            track["path"],
+            field["field"],
+            text(field["words"], "added"),
+            text(field["words"], "removed"),
+        ]
+        for album in call("changes", number=call("plan")["list"])["albums"]
+        for track in album["tracks"]
+        for field in track["fields"]
+    ]
+
+
+def apply(call, number):
+    return call("apply", number=number, version=call("changes", number=number)["version"])

@@ -24,7 +24,7 @@ def test_the_wheel_works_outside_the_checkout(music, tmp_path):
     (packages / "dependencies.pth").write_text(site.getsitepackages()[0])
     where = command(python, "-c", "import smlentf.systems.configure as s; print(s.ROOT)").stdout
     assert where.startswith(str(packages)) and (packages / "smlentf/py.typed").exists()
-    assert (packages / "smlentf/review/static/start.js").exists()
+    assert (packages / "smlentf/review/static/main.js").exists()
 
     command(
         smlentf,

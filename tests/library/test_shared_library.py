@@ -19,6 +19,7 @@ import pandas as pd
 import pytest
 
 import smlentf as package
+from page_client import apply, planned_rows
 from running import command, jobs, page_of, read_rows, smlentf, write_rows
 from sounds import melody, write_audio
 
@@ -350,7 +351,7 @@ def test_the_command_python_the_page_and_the_workflow_agree(home):
     with page_of(
         "Music", "--model", "page", "--config", *pairs, f"decisions={file}", cwd=home
     ) as call:
-        planned = call("plan")["rows"]
+        planned = planned_rows(call)
         browsed = call("browse", tags=["club"], count=100)["tracks"]
     assert (
         (home / "python").read_bytes()
@@ -393,7 +394,7 @@ def test_a_taught_tag_gets_the_grouping_of_a_table_and_is_not_lost_by_the_page(h
         assert "other sources or answers" in plan["note"]
         call("answer", track=0, tag="Dance", answer="no")
         with pytest.raises(AssertionError, match="newer answers"):
-            call("apply", number=plan["plan"])
+            apply(call, plan["list"])
     assert "spooky" in header_of(home / "m")["vocabulary"]
 
 

@@ -11,6 +11,7 @@ import ctypes
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -22,7 +23,7 @@ from xml.sax.saxutils import quoteattr
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from page_client import PageClient
+from page_client import PageClient, apply
 
 IS_WINDOWS = sys.platform == "win32"
 HOME = Path(sys.argv[1]).absolute()
@@ -149,9 +150,10 @@ def use_the_page():
     print("smlentf review", flush=True)
     with page() as client:
         fetch, call = client.fetch, client.call
-        assert b"<h1>Music</h1>" in fetch("") and b"use strict" in fetch("static/start.js")
+        script = re.search(r'src="/(.*main.js)"', html := fetch("").decode())[1]
+        assert "<h1>Music</h1>" in html and b"import" in fetch(script)
         assert call("status")["tracks"] == 32
-        assert all(len(fetch(f"audio/{track}")) > 1000 for track in range(32))
+        assert all(len(fetch(f"audio/{track}")) > 1000 for track in client.track_keys())
         call("answer", track=0, tag="zoë", answer="yes")
         for answer in ("no", "yes", "no", "yes"):
             call(
@@ -161,9 +163,10 @@ def use_the_page():
                 answer=answer,
             )
         tracks = [each["track"] for each in call("browse", tags=["zoë"], count=5)["tracks"]]
-        assert call("save_playlist", text="zoë", tracks=tracks)["saved"]
+        assert call("playlist", kind="add", tracks=tracks)["added"] == 5
+        assert call("save_playlist", text="zoë")["saved"]
         assert call("review_queue") == {"note": ""} and call("review_question")["question"]
-        written = call("apply", number=call("plan")["plan"])
+        written = apply(call, call("plan")["list"])
         assert written["changed"] >= 3 and not written["failures"], ascii(written)
         assert (
             call("undo", number=call("writes")["runs"][0]["run"])["restored"] == written["changed"]

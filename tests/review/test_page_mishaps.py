@@ -1,6 +1,7 @@
 """The review page, for someone who double-clicks, reloads, misspells a name or moves a file."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,44 +11,32 @@ import pytest
 from playwright.sync_api import expect
 
 from browsing import (
+    answers,
     asked,
     go,
+    key_of,
     listed,
     opened,
     press,
     reviewing,
+    save_as,
     server_of,
+    undo_the_write,
     wait_until,
-    write_answers,
 )
-from running import read_rows, write_rows
+from running import write_rows
 from smlentf import load_model
 from smlentf.core.cache import cache_folder
 from smlentf.tagfile.file import read_tags
 from sounds import melody, write_audio
 
 
-@pytest.fixture
-def taught(untagged, music):
-    """A library with twelve answers on `beat`, which were written by hand."""
-    write_answers(untagged, music)
-    return untagged
-
-
-def answers(home):
-    return read_rows(home / "my.decisions.csv")
-
-
-def save_as(page, name):
-    page.get_by_label("Playlist's name").fill(name)
-    press(page, "Save playlist")
-
-
 def test_messages_are_true_and_stand_beside_their_subject(page, taught):
     (taught / "Music/mine.m3u8").write_text("#EXTM3U\npiece-000.flac\n")
     with reviewing(taught) as address:
         opened(page, address, "browse?tag=beat")
-        said = page.locator("#save-message")
+        press(page, "Add all")
+        said = page.locator("#playlist-message")
         save_as(page, "good")
         expect(said).to_contain_text("Saved")
         for name, cause in (("../out", "no slash"), (" ", "short name"), ("mine", "another name.")):
@@ -59,10 +48,9 @@ def test_messages_are_true_and_stand_beside_their_subject(page, taught):
         expect(page.locator("#browse-message")).to_contain_text("Did you mean 'beat'")
         assert not listed(page)
 
-        page.goto(f"{address}#ask?tag=beat&track=20")
-        asked(page)
+        key = key_of(taught / "Music/piece-021.flac")
         (taught / "Music/piece-021.flac").unlink()
-        page.goto(f"{address}#ask?tag=beat&track=21")
+        page.goto(f"{address}#ask?tag=beat&track={key}")
         expect(page.locator("#asking-message")).to_contain_text("cannot be played")
 
         (taught / "Music/piece-021.flac").write_text("no longer music")
@@ -76,32 +64,6 @@ def test_messages_are_true_and_stand_beside_their_subject(page, taught):
         assert page.inner_text("body").startswith("Open the whole address")
 
 
-def test_a_saved_playlist_is_the_list_on_screen(page, taught):
-    def saved():
-        lines = (taught / "Music/set.m3u8").read_text().splitlines()[3::2]
-        return [f"<b>{line.replace('flac', 'wav')}</b>" for line in lines]
-
-    with reviewing(taught) as address:
-        opened(page, address, "browse?tag=beat&count=6")
-        expect(page.locator("#matches > li")).to_have_count(6)
-        first = listed(page)
-        press(page, "Move down: ")
-        page.get_by_role("button", name="Take off the list").last.click()
-        page.reload()
-        expect(page.locator("#matches .title")).to_have_text([first[1], first[0], *first[2:5]])
-        save_as(page, "set")
-        expect(page.locator("#save-message")).to_contain_text("Saved 5 tracks")
-        assert saved() == listed(page)
-        press(page, "Undo my edits")
-        expect(page.locator("#matches .title")).to_have_text(first)
-        save_as(page, "set")
-        expect(page.locator("#save-message")).to_contain_text("exists already")
-        assert len(saved()) == 5
-        press(page, "Replace it")
-        expect(page.locator("#save-message")).to_contain_text("Saved 6 tracks")
-        assert saved() == first
-
-
 def test_a_double_click_counts_once_and_the_keys_work_anywhere(page, taught):
     with reviewing(taught) as address:
         opened(page, address, "ask?tag=beat")
@@ -112,6 +74,7 @@ def test_a_double_click_counts_once_and_the_keys_work_anywhere(page, taught):
         second = asked(page)
         page.mouse.down(click_count=2)
         page.mouse.up(click_count=2)
+        expect(page.locator("#announcement")).to_have_text("A double click counts once.")
         page.locator("#no").dblclick()
         expect(page.locator("#last")).to_contain_text(second)
         third = asked(page)
@@ -119,9 +82,13 @@ def test_a_double_click_counts_once_and_the_keys_work_anywhere(page, taught):
 
         page.locator("#seek").click()
         wait_until(page, "player.currentTime > player.duration / 3")
-        page.keyboard.press("y")
+        page.keyboard.type("yy")  # No one has heard the next track yet.
+        expect(page.locator("#announcement")).to_contain_text("not counted")
         expect(page.locator("#last")).to_contain_text(third)
-        page.keyboard.press("y")  # No one has heard the next track yet.
+        fourth = asked(page)
+        page.keyboard.type("nu")
+        expect(page.locator("#last")).to_contain_text(third)
+        assert asked(page) == fourth and len(answers(taught)) == 15
 
         page.goto(f"{address}#examples?tag=other")
         page.get_by_role("button", name="Example:").first.dblclick()
@@ -131,11 +98,25 @@ def test_a_double_click_counts_once_and_the_keys_work_anywhere(page, taught):
         assert len(answers(taught)) == 15
 
         page.goto(f"{address}#browse?tag=beat")
-        press(page, "Remove beat")
+        press(page, "Remove: beat")
         expect(page.locator("#chips li")).to_have_count(0)
         is_paused = page.evaluate("player.paused")
         page.keyboard.type("bp")
         assert page.evaluate("player.paused") != is_paused and page.url.endswith("#browse")
+        page.keyboard.press("y")
+        expect(page.locator("#announcement")).to_contain_text("works on the questions")
+
+        page.locator("#matches .cover").last.click()
+        wait_until(page, "player.currentTime > 1")
+        page.keyboard.press(" ")  # The cover still has the focus.
+        assert page.evaluate("player.paused && player.currentTime > 1")
+        playing = page.inner_text("#playing-title")
+        page.locator("#matches .cover").first.click()
+        expect(page.locator("#playing-title")).not_to_have_text(playing)
+        wait_until(page, "player.currentTime > 0")
+    page.locator("#next").click()
+    expect(page.locator("#player-message")).to_contain_text("smlentf does not answer")
+    assert page.inner_text("#playing-title") == listed(page)[1]
 
 
 def test_a_tag_is_renamed_merged_and_deleted(page, taught):
@@ -161,7 +142,7 @@ def test_a_tag_is_renamed_merged_and_deleted(page, taught):
         expect(page.locator("#answer-count")).to_have_text("13 answers")
         page.get_by_label("New name").fill("pulse")
         press(page, "Rename")
-        expect(page.locator("#tags-message")).to_contain_text("The model has learned")
+        expect(page.locator("#tags-message")).to_contain_text("is now “pulse”. UndoThe model has")
         go(page, "Apply")
         press(page, "Write to")
         expect(page.locator("#runs li")).to_have_count(2)
@@ -192,17 +173,20 @@ def test_a_skip_comes_back_and_undo_outlasts_reopening(page, home):
         page.keyboard.press("u")  # This is the row that was written by hand.
         expect(page.locator("#question")).to_have_text("Is this “mine”?")
         assert not answers(home)
-        page.goto(f"{address}#review?kind=guess&track=0&tag=Dance")
-        expect(page.locator("#why")).to_contain_text("Apply writes it unless")
-        counts = page.locator("#kinds").inner_text()
+        page.goto(f"{address}#review?kind=guess&track={key_of(home / 'Music/00.flac')}&tag=Dance")
+        expect(page.locator("#why")).to_contain_text("Apply writes it into genre as a guess.")
+        expect(page.locator("#standing")).to_contain_text("so you can stop after")
+        assert not any(map(str.isdigit, page.inner_text("#kinds")))
         asked(page)
         page.keyboard.press("s")
         expect(page.locator("#last")).to_contain_text("Not now for “Dance”")
-        assert page.locator("#kinds").inner_text() == counts
+        assert "add “Dance”" not in page.inner_text("#last")
+        assert page.evaluate("standing.firstChild.value") == 1
         go(page, "Apply")
+        expect(page.locator("#write")).to_be_visible()
         expect(page.locator("#changes")).to_contain_text("genre")
-        assert "genre" not in "".join(
-            page.locator("#changes tr", has_text="00.flac").all_inner_texts()
+        assert "Dance" not in "".join(
+            page.locator("#changes li li", has_text="00").all_inner_texts()
         )
         go(page, "Review")
         asked(page)
@@ -225,9 +209,11 @@ def test_reload_back_and_a_second_tab_are_safe(page, taught):
         expect(page.locator("#taught")).to_be_visible()
 
         go(page, "Apply")
+        expect(page.locator("#write")).to_be_visible()
         expect(page.locator("#changes")).to_contain_text("grouping")
         other = page.context.new_page()
         other.goto(f"{address}#apply?field=mood")
+        expect(other.locator("#write")).to_be_visible()
         expect(other.locator("#changes")).to_contain_text("mood")
         with page.expect_response("**/api/apply*"):
             press(page, "Write to")
@@ -236,7 +222,7 @@ def test_reload_back_and_a_second_tab_are_safe(page, taught):
         press(other, "Write to")
         expect(other.locator("#outcome")).to_contain_text("out of date")
         assert held("grouping") and not held("mood")
-        press(page, "Undo write")
+        undo_the_write(page)
         expect(page.locator("#runs")).to_contain_text("undone")
         assert not held("grouping")
 
@@ -253,39 +239,28 @@ def test_reasons_fit_the_question_even_after_a_file_is_renamed(page, home):
         expect(page.locator("#all-tags")).to_contain_text("Dance")
         go(page, "Review")
         asked(page)
-        chances = page.evaluate(
-            "api('review_question').then((reply) => reply.question.probability)"
-        )
-        assert chances < 0.8  # The surest guesses come last.
+        assert int(re.search(r"(\d+)%", page.inner_text("#why"))[1]) < 80  # The surest come last.
         press(page, "Looks wrong")
         expect(page.locator("#why")).to_contain_text("sounds unlike")
         title, wrong = asked(page), page.locator("#question").inner_text()[9:-2]
         expect(page.locator("#asked .own", has_text=wrong)).to_be_visible()
+        reason, question = page.inner_text("#why"), page.url
+        page.keyboard.press("s")
+        expect(page.locator("#last")).to_contain_text("Not now")
+        go(page, "Start")
+        expect(page.locator("#state")).to_be_visible()
+        page.goto(question)  # It is still a doubt, and has not become a guess.
+        expect(page.locator("#why")).to_have_text(reason)
         (home / f"Music/{title}.flac").rename(home / "Music/moved.flac")
         (home / "Music/00.flac").rename(home / "Music/gone.flac")
         page.reload()
         expect(page.locator("#asking-message")).to_contain_text("cannot be played")
         assert not page.locator("#reasons").inner_text()
+        asked(page)
         page.keyboard.press("n")
         expect(page.locator("#last")).to_contain_text(f"No to “{wrong}”")
         go(page, "Apply")
-        expect(page.locator("#changes tr", has_text="moved.flac")).to_contain_text(wrong)
-
-
-def test_a_whole_album_is_answered_and_taken_back_at_once(page, taught):
-    with reviewing(taught) as address:
-        opened(page, address, "ask?tag=beat&track=31")
-        title = asked(page)
-        size = int(page.locator("#album-choice").inner_text().split()[2])
-        page.keyboard.press("a")
-        page.keyboard.press("n")
-        expect(page.locator("#last")).to_contain_text(f"and {size - 1} other track")
-        assert len(answers(taught)) == 12 + size
-        asked(page)
-        assert not page.locator("#whole-album").is_checked()
-        page.keyboard.press("u")
-        expect(page.locator("#asked .title")).to_have_text(title)
-        assert len(answers(taught)) == 12
+        expect(page.locator("#changes li li", has_text="moved").locator("del")).to_have_text(wrong)
 
 
 @pytest.fixture

@@ -10,14 +10,18 @@ from browsing import with_drums, write_answers
 from running import read_rows
 from smlentf import SmlentfError
 from smlentf.audio.sound import open_audio
+from smlentf.core.tracks import Track
 from smlentf.method.ranking import roc_auc
 from smlentf.review import queue, tags
 from smlentf.review.applying import Applier
 from smlentf.review.browse import browse
+from smlentf.review.changes import without_words
 from smlentf.review.session import ReviewSession
-from smlentf.review.tasks import for_the_page
+from smlentf.tagfile.content import Mark
+from smlentf.tagfile.words import Held
 from smlentf.tagging.search.playlists import Limits
 from smlentf.tagging.search.search import Query
+from smlentf.tagging.writing.planned import Planned
 from sounds import write_audio
 
 
@@ -27,6 +31,12 @@ def session_of(home):
     return session
 
 
+def write_all(applier):
+    number = applier.plan("grouping")["list"]
+    applier.apply(number, version := applier.page(number)["version"])
+    return number, version
+
+
 def test_the_learner_finds_a_tag_from_three_examples(untagged, music):
     truth = np.array(list(with_drums(music).values()))
     _, answers, learner = session_of(untagged).view
@@ -34,7 +44,7 @@ def test_the_learner_finds_a_tag_from_three_examples(untagged, music):
     answers.give(np.flatnonzero(truth)[::5][:3].tolist(), "beat", "yes")
     learner._rng = np.random.default_rng(0)
     for _ in range(12):
-        track, percentile, _ = learner.question("beat")
+        track, percentile, *_ = learner.question("beat")
         assert 0 < percentile < 1 and track not in answers.on("beat")
         answers.give([track], "beat", "yes" if truth[track] else "no", percentile)
     progress, unasked = learner.progress("beat"), np.delete(np.arange(32), list(answers.on("beat")))
@@ -134,7 +144,7 @@ def test_another_librarys_model_and_writes_are_not_taken_for_this_ones(home, tmp
     (other := tmp_path / "Other").mkdir()
     for path in sorted((home / "Music").iterdir())[:8]:
         shutil.copy(path, other)
-    applier.apply(applier.plan("grouping")["plan"])
+    write_all(applier)
     assert len(applier.earlier_writes()) == 1 and opened(home / "Music").is_up_to_date
     assert (
         len(opened(other).model.header.tracks) == 6 and not Applier(opened(other)).earlier_writes()
@@ -148,30 +158,67 @@ def test_a_genre_can_be_merged_but_not_moved_to_another_field(home):
     session = session_of(home)
     with pytest.raises(SmlentfError, match="only be merged"):
         tags.rename(session, "Dnace", "Disco")
-    assert tags.rename(session, "dnace", "dance") == 1
+    assert tags.rename(session, "dnace", "dance").files == 1
     session.update_model()
     applier = Applier(session)
-    applier.apply(number := applier.plan("grouping")["plan"])
+    number, version = write_all(applier)
     assert mutagen.File(home / "Music/01.flac")["genre"] == ["Dance"]
     assert "Dnace" not in [each.tag for each in tags.summaries(session)]
     with pytest.raises(SmlentfError, match="out of date"):
-        applier.apply(number)
+        applier.apply(number, version)
+
+
+def held(*words):
+    """Return a field, in which a word with a question mark is a guess."""
+    guesses = tuple(word[:-1] for word in words if word.endswith("?"))
+    return Held(tuple(word.rstrip("?") for word in words), Mark(guesses))
 
 
 @pytest.mark.parametrize(
-    ("message", "shown"),
+    ("before", "corrected", "after", "word", "left"),
     [
-        (
-            "a.m3u: is left alone; name another, or add --force to replace it.",
-            "a.m3u: is left alone; name another.",
-        ),
-        ("3 are weak; --min-probability leaves such out.", "3 are weak."),
-        ("--where key=H7: write a key as Am.", "key=H7: write a key as Am."),
-        (
-            "a -- b.mp3: has moved; run `smlentf undo --in FOLDER`.",
-            "a -- b.mp3: has moved; run `smlentf undo --in FOLDER`.",
-        ),
+        ("", "", "calm? sad?", "sad", "calm?"),
+        ("", "", "calm?", "calm", ""),
+        ("pop?", "pop?", "rock?", "rock", "pop?"),
+        ("pop?", "pop?", "rock?", "pop", "pop?"),
+        ("pop", "rock", "rock", "rock", "pop"),
+        ("pop", "rock", "rock", "pop", "pop"),
+        ("pop?", "", "rock?", "rock", ""),
+        ("calm?", "calm?", "calm? sad?", "calm", "calm? sad?"),
     ],
 )
-def test_the_page_gives_no_advice_on_flags(message, shown):
-    assert for_the_page(message) == shown
+def test_a_word_that_is_left_out_is_neither_added_nor_removed(before, corrected, after, word, left):
+    planned = Planned(
+        Track("t"), *({"f": held(*each.split())} for each in (before, corrected, after))
+    )
+    found, wanted = without_words(planned, {word}).after["f"], held(*left.split())
+    assert (found.words, found.guesses) == (wanted.words, wanted.guesses)
+
+
+def test_a_list_is_not_written_once_another_tab_has_changed_what_is_left_out(home):
+    session = session_of(home)
+    session.update_model()
+    applier = Applier(session)
+    seen = applier.page(number := applier.plan(None)["list"])
+    first = applier.first_page(None)
+    assert applier.page(first)["albums"] == seen["albums"]
+    with pytest.raises(SmlentfError, match="out of date"):
+        applier.apply(first, seen["version"])  # It may be only the start of the list.
+    applier.leave_out(number, "word", "DANCE", True)
+    with pytest.raises(SmlentfError, match="out of date"):
+        applier.apply(number, seen["version"])
+
+
+def test_undoing_a_merge_keeps_later_answers_and_waits_for_later_merges(untagged):
+    session = session_of(untagged)
+    answers = session.view.answers
+    for track, tag, answer in ((0, "a", "yes"), (1, "a", "no"), (2, "b", "yes"), (3, "c", "yes")):
+        answers.give([track], tag, answer)
+    first, second = (tags.rename(session, *pair).edit for pair in ("ab", "bc"))
+    answers.give([1], "a", "yes")
+    with pytest.raises(SmlentfError, match="later change to “b” first"):
+        answers.undo_renaming(first)
+    for number in (second, first):
+        answers.undo_renaming(number)
+    found = {tag: {at: each.answer for at, each in answers.on(tag).items()} for tag in "abc"}
+    assert found == {"a": {0: "yes", 1: "yes"}, "b": {2: "yes"}, "c": {3: "yes"}}

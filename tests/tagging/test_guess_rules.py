@@ -111,7 +111,7 @@ def test_an_emptied_field_is_closed_to_every_door_until_refill(home, sounds_like
     with page_of("Music", "low end.m3u", "--model", "m", cwd=home) as call:
         call("review_queue")
         card = call("review_question", track=number, tag="Dance")["question"]
-        assert not card["is_trusted"] and "Dance" not in card["guesses"]
+        assert not card["fate"] and "Dance" not in card["guesses"]
     tag(home, "--write", "--refill")
     assert held(home, [number]) == ["Dance"]
 

@@ -197,7 +197,11 @@ class History(RuleBasedStateMachine):
         rows = self.tag("m", "--write", "--dry-run")
         session = ReviewSession([self.music], self.home / "m", {}, 1)
         session.open()
-        assert Applier(session).plan("grouping")["rows"] == [tuple(row.values()) for row in rows]
+        applier = Applier(session)
+        changes = applier.file_changes(applier.plan("grouping")["list"])
+        assert [row for each in changes for row in each.rows()] == [
+            tuple(row.values()) for row in rows
+        ]
         of_genres = {(row["path"], row["after"]) for row in rows if row["field"] == "genre"}
         assert self.planned_by_beets() == of_genres
         guesses = smlentf.guess(self.music, model=smlentf.load_model(self.home / "m"))

@@ -10,6 +10,7 @@ import pytest
 from scipy.special import expit
 
 import smlentf as package
+from page_client import planned_rows
 from running import page_of, read_rows, smlentf
 from smlentf.library import sample
 from smlentf.library.library import Library
@@ -55,7 +56,7 @@ def test_from_an_untagged_folder_to_a_taught_word_each_word_has_one_spelling(bla
         for answer in ("no", "yes", "no", "no"):
             asked = call("question", tag="workout")["question"]
             call("answer", tag="workout", answer=answer, track=asked["track"], percentile=0.9)
-        on_page = sorted(map(tuple, call("plan")["rows"]))
+        on_page = sorted(map(tuple, planned_rows(call)))
     assert len(printed("search", "workout", "--new", "--in", blank)) == 20
     changes = printed("tag", blank, "--write")
     assert sorted(tuple(each.values()) for each in changes) == on_page

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import smlentf as package
+from page_client import planned_rows
 from running import page_of, read_rows, smlentf, write_rows
 from smlentf.core.cache import data_folder
 from smlentf.method.annotation import starter, teaching
@@ -140,7 +141,7 @@ def test_answers_overrule_a_prior_where_they_disagree_with_it():
 def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
     ranked = [each["path"] for each in printed("search", "calm", "--in", "Music", cwd=blank)]
     with page_of("Music", cwd=blank) as call:
-        assert call("plan")["rows"] and not call("question", tag="unheard of")["canAsk"]
+        assert planned_rows(call) and not call("question", tag="unheard of")["canAsk"]
         first = call("question", tag="calm")["question"]
         assert f"Music/{first['title']}.flac" == ranked[0]
         for answer in ("no", "yes", "yes", "yes", "no", "yes"):
@@ -157,7 +158,7 @@ def test_teaching_begins_from_the_starter_and_answers_count_everywhere(blank):
         ]
         assert call("browse", tags=["piano"])["tracks"] and call("review_queue") == {"note": ""}
         assert call("review_question")["counts"]["guess"]
-        assert "mood" in {row[1] for row in call("plan")["rows"]}
+        assert "mood" in {row[1] for row in planned_rows(call)}
     assert not list(data_folder().glob("*.smlentf"))
     trained = [each["path"] for each in printed("search", "calm", "--in", "Music", cwd=blank)]
     assert len(set(on_page[:10]) & set(trained[:10])) >= 9

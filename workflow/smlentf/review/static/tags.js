@@ -2,7 +2,7 @@
 
 import { draw, hashOf, place, remember, show } from "./address.js";
 import { $, button, element, named, plural } from "./dom.js";
-import { confirmIn, once, say, withUndo } from "./messages.js";
+import { announce, confirmIn, once, say, withUndo } from "./messages.js";
 import { showPlayer } from "./player.js";
 import { api, learn } from "./server.js";
 import { knownTags, trackRow } from "./tracks.js";
@@ -29,6 +29,7 @@ function tagRow({ tag, tracks, answers }) {
 
 // Show the tags with what has been done to them, and train the model if that has put it behind.
 async function report(said) {
+  if (!["tag", "tags"].includes(place().screen)) return announce(said.firstChild.textContent);
   remember("tags");
   await draw();
   say($("tags-message"), said);
