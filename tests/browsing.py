@@ -17,7 +17,7 @@ from running import read_rows
 from smlentf.library.index import audio_hash
 from sounds import write_audio
 
-expect.set_options(timeout=int(os.environ.get("TT", 60_000)))
+expect.set_options(timeout=60_000)
 
 
 def program(*names):
@@ -57,7 +57,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     context, errors, hosts = browser.new_context(), [], set()
-    context.set_default_timeout(int(os.environ.get("TT", 60_000)))
+    context.set_default_timeout(60_000)
     context.on("weberror", lambda error: errors.append(error.error))
     context.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
     yield context.new_page()

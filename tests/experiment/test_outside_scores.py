@@ -57,7 +57,10 @@ def test_a_model_trained_on_folds_csv_gets_its_paired_difference(
 
     def area(scores):
         truth = tags.loc[scores.index]
-        return np.mean([roc_auc_score(truth[t], scores[t]) for t in tags if truth[t].nunique() > 1])
+        trained = [tag for tag in tags if tags[tag].drop(scores.index).any()]
+        return np.mean(
+            [roc_auc_score(truth[t], scores[t]) for t in trained if truth[t].nunique() > 1]
+        )
 
     ridge, differences = pd.read_csv(home / "ridge.csv", index_col="track"), {}
     for fold, theirs in ridge.groupby("fold"):

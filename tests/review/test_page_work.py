@@ -290,7 +290,7 @@ def test_no_answer_goes_unannounced_and_a_restart_forgets_no_merge(page, taught)
         page.get_by_label("New name").fill("beat")
         press(page, "Rename")
         expect(page.locator("#tag-message")).to_contain_text(
-            "It moves 2 answers to “beat”. It deletes 1 no on tracks that have “beat” already."
+            "It moves 2 answers to “beat”. It deletes 1 no on tracks that you have given “beat”."
         )
         press(page, "Merge them")
         expect(page.locator("#tags-message")).to_contain_text("is merged into")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from browsing import with_drums, write_answers
-from running import read_rows
+from running import read_rows, rows_of, write_rows
 from smlentf import SmlentfError
 from smlentf.audio.sound import open_audio
 from smlentf.core.tracks import Track
@@ -16,6 +16,7 @@ from smlentf.review import queue, tags
 from smlentf.review.applying import Applier
 from smlentf.review.browse import browse
 from smlentf.review.changes import without_words
+from smlentf.review.playlist import Playlist
 from smlentf.review.session import ReviewSession
 from smlentf.tagfile.content import Mark
 from smlentf.tagfile.words import Held
@@ -149,6 +150,9 @@ def test_another_librarys_model_and_writes_are_not_taken_for_this_ones(home, tmp
     assert (
         len(opened(other).model.header.tracks) == 6 and not Applier(opened(other)).earlier_writes()
     )
+    (home / "Music").rename(home / "Moved")
+    assert Applier(opened(home / "Moved")).earlier_writes()
+    assert not Applier(opened(other)).earlier_writes()  # Its copies were never written to.
 
 
 def test_a_genre_can_be_merged_but_not_moved_to_another_field(home):
@@ -166,6 +170,24 @@ def test_a_genre_can_be_merged_but_not_moved_to_another_field(home):
     assert "Dnace" not in [each.tag for each in tags.summaries(session)]
     with pytest.raises(SmlentfError, match="out of date"):
         applier.apply(number, version)
+
+
+def test_a_tag_of_a_tables_own_column_is_not_renamed_into_another(music, tmp_path):
+    rows = [{"path": row["path"], "genre": "a", "feel": "warm"} for row in rows_of(music)]
+    table, given = write_rows(tmp_path / "t.csv", rows), {"tag_columns": "genre,feel"}
+    (session := ReviewSession([table], tmp_path / "m", given, 1)).open()
+    with pytest.raises(SmlentfError, match="in the field feel"):
+        tags.rename(session, "warm", "cosy")
+
+
+def test_a_saved_playlist_follows_a_track_that_has_moved(untagged):
+    playlist = Playlist(session_of(untagged))
+    playlist.add([3, 1])
+    playlist.save(playlist.file_for("mine"))
+    saved = playlist.draft.items
+    (untagged / "Music/piece-003.flac").rename(untagged / "Music/moved.flac")
+    (playlist := Playlist(session_of(untagged))).clear()
+    assert playlist.open("mine.m3u8") == [] and playlist.draft.items == saved
 
 
 def held(*words):

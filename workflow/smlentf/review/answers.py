@@ -58,6 +58,7 @@ class Renaming(NamedTuple):
     moved: int  # The yeses and noes that go to the new name.
     dropped: int  # Those that are deleted.
     overruled: int  # The noes on the new name that a yes on the old one replaces.
+    unguessed: int  # The written guesses of the new name that a no on the old one takes out.
     files: int  # The tracks whose files or rows have the old name.
     edit: int = 0  # Its number, once it is done.
 
@@ -221,7 +222,10 @@ class Answers:
             is_merge = bool(on_new or has_new.any())
         added += [self._made(row, old, "no") for row in holders]
         overruled = int((has_old & lacks_new).sum())
-        counts = len(decided - dropped), len(dropped), overruled, len(holders)
+        noes = (library.tracks[row] for row in decided - dropped if answered[row].answer == "no")
+        guesses = (each for track in noes for each in track.labels if each.origin == "guess")
+        unguessed = sum(name_key(each.tag) == name_key(new or "") for each in guesses)
+        counts = len(decided - dropped), len(dropped), overruled, unguessed, len(holders)
         if dry_run:
             return Renaming(new or "", is_merge, *counts)
         recordings = {answered[row].audio for row in dropped}

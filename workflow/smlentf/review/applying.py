@@ -10,6 +10,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from smlentf.core.errors import AudioError, Failure, SmlentfError
 from smlentf.core.files import digest, identity
 from smlentf.core.names import name_key
@@ -23,6 +25,7 @@ from smlentf.library.paths import is_inside
 from smlentf.review.changes import PAGE, ChangeList, LeftOut, Shown, group_of
 from smlentf.review.session import ReviewSession
 from smlentf.review.snapshot import ScoredTagger, key_of, keys_of
+from smlentf.tagfile.content import Mark
 from smlentf.tagfile.file import read_tags
 from smlentf.tagfile.journal import Change, Journal, journals
 from smlentf.tagfile.replace import check_writable
@@ -74,17 +77,17 @@ def _as_planned(change: Change, track: Track) -> Planned:
 
 
 @lru_cache(4 * _LISTED_RUNS)
-def _summary(journal: Journal, _version: object) -> tuple[dict[str, str], Json]:
-    """Return the recording of each file that a write changed, and what it did to them all."""
+def _summary(journal: Journal, _version: object) -> tuple[list[Change], Json]:
+    """Return a write's changes, and what they did in all."""
     run, counts, words = journal.read(), Counter[str](), Counter[str]()
     if run.undoes is not None:
-        return {}, {}
+        return [], {}
     for change in run.changes.values():
         counts += count_tags(change, "auto")
         planned = _as_planned(change, Track(""))
         for name, held in planned.after.items():
             words.update(set(held.words).difference(planned.before[name].words))
-    return {path: change.audio for path, change in run.changes.items()}, {
+    return [replace(change, step=None) for change in run.changes.values()], {
         "run": run.id,
         "time": run.time,
         "files": len(run.changes),
@@ -235,7 +238,10 @@ class Applier:
             tracks = self._session.view.snapshot.library.tracks
         by_path = {real_path(track.path): track for track in tracks}
         listed = ChangeList(
-            (key_of(each.audio), _as_planned(each, by_path.get(each.path, Track("", each.path))))
+            (
+                key_of(each.audio),
+                _as_planned(each, by_path.get(each.path, Track("", each.path, title=each.path))),
+            )
             for each in changes
         )
         return {"list": self._keep(_Preview(listed, is_undo=True)), "failures": _left_by(undoing)}
@@ -252,17 +258,29 @@ class Applier:
         """List the last runs that changed any of the library's files, the newest first."""
         with self._session.lock:
             library, found = self._session.view.snapshot.library, list[Json]()
-        paths, recordings = {track.path for track in library.tracks}, set(library.recordings) - {""}
+        paths, by_recording = (
+            {t.path for t in library.tracks},
+            dict(zip(library.recordings, library.tracks)),
+        )
         folders = [Path(real_path(each)) for each in self._session.sources]
 
-        def is_ours(path: str, audio: str) -> bool:
-            if path in paths or any(is_inside(path, folder) for folder in folders):
-                return True
-            return audio in recordings and not os.path.lexists(path)  # It has moved here.
+        def has_moved_here(change: Change) -> bool:
+            """Tell a written file under a new name from a copy that was never written to."""
+            if not (track := change.audio and by_recording.get(change.audio)):
+                return False
+            marks = {name: mark for name, _, mark in library.file_tags[track.id].fields}
+            is_written = all(
+                (marks.get(at) or Mark()) == new.mark for at, new in change.after.items()
+            )
+            return is_written and not os.path.lexists(change.path)
+
+        def is_ours(change: Change) -> bool:
+            is_below = (is_inside(change.path, folder) for folder in folders)
+            return change.path in paths or any(is_below) or has_moved_here(change)
 
         for journal in reversed(journals()):
-            files, summary = _summary(journal, identity(journal.path))
-            if any(map(is_ours, files, files.values())):
+            changes, summary = _summary(journal, identity(journal.path))
+            if any(map(is_ours, changes)):
                 found.append(summary)
             if len(found) == _LISTED_RUNS:
                 break

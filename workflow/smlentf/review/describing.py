@@ -67,4 +67,8 @@ def with_its_plan(session: ReviewSession, row: int, tag: str) -> Json:
         for word in words_of(left, field)
         if name_key(word.text) in keys
     )
-    return about | {"changes": described_fields(left, left, heading), "fate": next(fates, None)}
+    return about | {
+        "changes": described_fields(left, left, heading),
+        "fate": next(fates, None),
+        "isBehind": bool(snapshot.library.answers) and not session.is_up_to_date,
+    }

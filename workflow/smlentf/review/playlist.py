@@ -10,6 +10,7 @@ from smlentf.core.errors import SmlentfError, some
 from smlentf.core.files import file_id, stamp
 from smlentf.core.guard import Output, guard
 from smlentf.core.names import tidy
+from smlentf.library.index import file_index
 from smlentf.library.paths import locate
 from smlentf.library.playlist import (
     SUFFIXES,
@@ -105,10 +106,15 @@ class Playlist:
         snapshot = self._session.view.snapshot
         settings, tracks = snapshot.library.settings, snapshot.library.tracks
         row_of = {file_id(tracks[row].path): row for row in snapshot.usable}
-        row_of.pop(None, None)
         entries, _ = read_playlist(self._folder / name, settings.encoding)
         files = (locate(self._folder, each, settings.path_prefixes) for each in entries)
-        rows = dict(zip(entries, map(row_of.get, map(file_id, files))))
+
+        def row_for(file: str) -> int | None:
+            if (identity := file_id(file)) is not None:
+                return row_of.get(identity)
+            return snapshot.row_of(file_index().last_audio(file))  # It may have been moved.
+
+        rows = dict(zip(entries, map(row_for, files)))
         found = [row for row in rows.values() if row is not None]
         self._become(self._items(found), Path(name).stem)
         return [entry for entry, row in rows.items() if row is None]

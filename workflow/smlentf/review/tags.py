@@ -54,9 +54,15 @@ def rename(session: ReviewSession, old: str, new: str, dry_run: bool = False) ->
         in_use = snapshot.library.tags_in_use()
         fields = {field for tag, field in in_use if name_key(tag) == name_key(old)}
         # An answer has no field, so a new name would be written into the grouping.
-        if (own := fields & {"genre", "mood"}) and name_key(new) not in spellings:
+        own = fields & {"genre", "mood"}
+        if (
+            session.is_table
+            and sum(bool(joiner) for _, joiner in snapshot.library.about.columns.values()) > 1
+        ):
+            own = fields - {"", "grouping"}
+        if own and name_key(new) not in spellings:
             raise SmlentfError(
-                f"“{old}” is a {min(own)} in your library, so here it can only be merged into a "
+                f"“{old}” is in the field {min(own)}, so here it can only be merged into a "
                 "tag that exists. To give it a new name, see “Renaming, merging and deleting” in "
                 "the manual."
             )

@@ -17,6 +17,9 @@ _KEPT_OUTCOMES, _SECONDS_TO_STOP = 20, 10
 
 def notice(cause: BaseException | logging.LogRecord | str) -> Json:
     """Describe an error or a warning by its code and fields, and by its message."""
+    if isinstance(cause, OSError):
+        fields = {"file": str(cause.filename or ""), "cause": cause.strerror or str(cause)}
+        return {"code": "system_error", "message": describe(cause), **fields}
     if isinstance(cause, logging.LogRecord):
         message = cause.getMessage()
     else:

@@ -34,13 +34,18 @@ function whatItDid({ files, tags, words }) {
   const steps = new Intl.ListFormat("en").format(
     verbs.map((verb) => `${verb} ${plural(tags[verb], "tag")}`),
   );
-  const examples = words.length ? `, such as ${words.join(", ")}` : "";
-  return `In ${plural(files, "file")}, it ${steps || "recorded your answers"}${examples}.`;
+  const examples = words.length ? ` It wrote mostly ${words.join(", ")}.` : "";
+  return `In ${plural(files, "file")}, it ${steps || "recorded your answers"}.${examples}`;
 }
 
 function runRow(write) {
   const { run, time, tagger, state } = write;
-  const about = [time, `with ${Object.hasOwn(TAGGERS, tagger) ? TAGGERS[tagger] : tagger}`, state];
+  const about = [
+    `Run ${run}`,
+    time,
+    `with ${Object.hasOwn(TAGGERS, tagger) ? TAGGERS[tagger] : tagger}`,
+    state,
+  ];
   const name = element(
     "div",
     { className: "name" },
@@ -199,7 +204,7 @@ export async function showApply(state, status) {
   const isCurrent = show("apply");
   const run = numberIn(state, "undo");
   hideList();
-  $("apply").querySelector("h2").textContent = run ? `Undo write ${run}` : "Apply";
+  $("apply").querySelector("h2").textContent = run ? `Undo run ${run}` : "Apply";
   $("apply-intro").hidden = $("plan-again").hidden = Boolean(run);
   $("undo-intro").hidden = $("cancel-undo").hidden = !run;
   $("field-choice").hidden = status.isTable || Boolean(run);

@@ -17,18 +17,17 @@ let actions = 0; // Those that are running or waiting.
 
 export const isAsking = () => !$("asking").hidden;
 
-// Say what the plan does to a track, now that it has an answer.
-function outcome({ changes }) {
-  if (!changes) return "";
-  const steps = changes.flatMap(({ field, words }) => {
-    const verbs = { added: ["add", "to"], removed: ["take", "out of"], accepted: ["accept", "in"] };
-    const changed = words.filter(({ by }) => by);
-    return changed.map(({ text, change }) =>
+// Say what the plan does with a track's answers. Its guesses may change when the model learns them.
+function outcome({ changes, answer }) {
+  if (!changes || answer === "skip") return "";
+  const verbs = { added: ["add", "to"], removed: ["take", "out of"], accepted: ["accept", "in"] };
+  const steps = changes.flatMap(({ field, words }) =>
+    words.filter(({ by }) => by === "answer").map(({ text, change }) =>
       `${verbs[change][0]} “${text}” ${verbs[change][1]} ${field}`
-    );
-  });
-  if (!steps.length) return " As things stand, Apply will not change its tags.";
-  return ` As things stand, Apply will ${new Intl.ListFormat("en").format(steps)}.`;
+    )
+  );
+  if (steps.length) return ` Apply will ${new Intl.ListFormat("en").format(steps)}.`;
+  return changes.length ? " Apply will only record that." : " Apply has nothing to do for it.";
 }
 
 function showAlbum(others) {
@@ -91,6 +90,7 @@ export function answerWith(answer) {
     return announce("That came before the next track could be heard, so it is not counted.");
   }
   const [{ tag, track, percentile, others }, next] = [card, nextCard];
+  announce(""); // An earlier refusal is not about this answer.
   const tracks = $("whole-album").checked ? others.map((each) => each.track) : [];
   act(async () => {
     await api("answer", { tag, track, tracks, answer, percentile });

@@ -1,6 +1,6 @@
 // Browse by names, tags, likeness and facts.
 
-import { draw, goTo, isShowing, numberIn, place, remember, show } from "./address.js";
+import { draw, goTo, hashOf, isShowing, numberIn, place, remember, show } from "./address.js";
 import { tagEditor } from "./correcting.js";
 import { $, clock, element, iconButton, named, percent, plural } from "./dom.js";
 import { complain, say } from "./messages.js";
@@ -127,6 +127,7 @@ export async function showBrowse(state) {
   const isNew = !isShowing("browse");
   const isCurrent = show("browse", "playlist");
   const query = queryOf(state);
+  $("browse-link").href = hashOf("browse", state); // The search is still there after another screen.
   say($("browse-message"));
   showQuery(state);
   if (isNew) loadPlaylist();

@@ -15,7 +15,12 @@ function wordOf({ text, change, by, isLeftOut }, isUndo) {
   const word = element("bdi", {}, text);
   if (change === "kept") return element("span", { className: "word" }, word);
   if (isLeftOut) {
-    return element("span", { className: "word left-out" }, word, element("small", {}, " left out"));
+    return element(
+      "span",
+      { className: "word left-out" },
+      word,
+      element("small", {}, change === "removed" ? " stays" : " left out"),
+    );
   }
   const source = !isUndo && (change !== "removed" || by === "answer") && SOURCES[by];
   const note = source && element("small", {}, change === "accepted" ? " now yours" : ` ${source}`);

@@ -14,6 +14,8 @@ const KINDS = {
 const ROUND = 20; // The questions come in order of worth, so a short round has most of the gain.
 let hasQueue = false; // Changing the kind, or going back, need not train the model again.
 
+let done = numberIn(place().state, "done") ?? 0; // The answers of this sitting, of any kind.
+
 export const forgetQueue = () => (hasQueue = false);
 
 function reason({ kind, probability }) {
@@ -28,18 +30,18 @@ function reason({ kind, probability }) {
 }
 
 // Say what the plan does with the tag if the question gets no answer.
-function fateOf({ fate, changes }) {
+function fateOf({ fate, changes, isBehind }) {
   if (!changes) return "";
-  if (!fate) return "As things stand, Apply does not write it.";
+  const { change, field, by } = fate ?? { change: "absent" };
   const fates = {
-    kept: `It is in ${fate.field} now, and as things stand Apply leaves it there.`,
-    added: `As things stand, Apply writes it into ${fate.field}${
-      fate.by === "guess" ? " as a guess" : ""
-    }.`,
-    removed: `It is in ${fate.field} now, and as things stand Apply takes it out.`,
-    accepted: `It is a guess in ${fate.field} now, and as things stand Apply makes it yours.`,
+    absent: "As things stand, Apply does not write it.",
+    kept: `It is in ${field} now, and as things stand Apply leaves it there.`,
+    added: `As things stand, Apply writes it into ${field}${by === "guess" ? " as a guess" : ""}.`,
+    removed: `It is in ${field} now, and as things stand Apply takes it out.`,
+    accepted: `It is a guess in ${field} now, and as things stand Apply makes it yours.`,
   };
-  return fates[fate.change];
+  return fates[change] +
+    (isBehind ? " That may change, since Apply first learns your newest answers." : "");
 }
 
 // The bars are drawn against the highest, so they show where the tag is and not how likely it is.
@@ -85,7 +87,7 @@ async function showReasons(question) {
   });
 }
 
-function showRound(done, open) {
+function showRound(open) {
   const goal = Math.min(ROUND, done + open);
   let sentence = `The questions that matter most come first, so you can stop after ${
     plural(goal - done, "more answer")
@@ -126,14 +128,14 @@ export async function showReview(state) {
       tag,
     });
     if (!isCurrent()) return;
-    const done = Math.max(0, numberIn(now, "done") + answered);
+    done = Math.max(0, done + answered);
     remember(
       "review",
       question ? { kind, done, track: question.track, tag: question.tag } : { done },
     );
     showKinds(counts, kind);
     showCard(question, last, next);
-    showRound(done, question ? Math.max(1, counts[kind] ?? 0) : 0);
+    showRound(question ? Math.max(1, counts[kind] ?? 0) : 0);
     if (!question) return;
     $("why").textContent = `${reason(question)} ${fateOf(question)}`.trim();
     if (question.kind) showReasons(question);

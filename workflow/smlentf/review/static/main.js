@@ -39,7 +39,7 @@ async function drawScreen() {
   const [mine, { state }] = [++draws, place()];
   const [showScreen, link, boxId] = SCREENS[screenNow()];
   for (const each of document.querySelectorAll("nav a")) {
-    each.ariaCurrent = each.hash === `#${link}` ? "page" : null;
+    each.ariaCurrent = each.hash.split("?")[0] === `#${link}` ? "page" : null;
   }
   if (!["ask", "review"].includes(screenNow())) resumeList();
   const bar = element("progress", { ariaLabel: "Working" });

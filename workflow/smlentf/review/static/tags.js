@@ -122,13 +122,14 @@ export async function showTag(state) {
 }
 
 // Say all that a renaming, a merge or a deletion does to the answers and to the files.
-function effects({ into, moved, dropped, overruled, files }) {
-  const why = into && ` on tracks that have “${into}” already`;
+function effects({ into, moved, dropped, overruled, unguessed, files }) {
+  const why = into && ` on tracks that you have given “${into}”`;
   return [
     moved && `It moves ${plural(moved, "answer")} to “${into}”.`,
     dropped &&
     `It deletes ${into ? plural(dropped, "no", "noes") : plural(dropped, "answer")}${why}.`,
     overruled && `It gives “${into}” to ${plural(overruled, "track")} for which you had said no.`,
+    unguessed && `Those noes take the guess “${into}” out of ${plural(unguessed, "track")}.`,
     files && `Apply then shows what it changes in ${plural(files, "track")} with the old word.`,
   ].filter(Boolean).join(" ");
 }

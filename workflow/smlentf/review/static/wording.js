@@ -28,6 +28,8 @@ const WORDING = {
     `The chance is under ${percent(chance)} for ${
       plural(tracks, "track")
     } here. A minimum chance leaves such tracks out.`,
+  system_error: ({ file, cause }) =>
+    `${file ? `${file}: ` : ""}${cause}. Check its permissions and the free space.`,
   no_match: () => "", // The empty list says so itself.
 };
 
