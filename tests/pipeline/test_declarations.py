@@ -15,7 +15,7 @@ from smlentf.systems.configure import declared
 
 # These say where things are, or which names exist, and not what is computed.
 NO_INFLUENCE = {"results", "given", "of_parts", "variants", "tracks_per_job", "weights"}
-NO_INFLUENCE |= {"scores", "figure_style", "lambda_sweep"}
+NO_INFLUENCE |= {"scores", "figure_style", "lambda_sweep", "encoders"}
 NOT_RUN = {"render_demo", "tags", "download_encoder", "encode", "pool"}
 # These rules declare the settings of some groups that are not at their defaults.
 DECLARED_IF_CHANGED = {
@@ -64,6 +64,8 @@ def undeclared(home, trace):
     settings = {*params.get("settings", ()), *DECLARED_IF_CHANGED.get(rule, ()), *NO_INFLUENCE}
     if params.keys() & {"labels", "tracks", "content"}:  # Hashes of the collection as it was read.
         settings |= {*SOURCE_SETTINGS, "test_collection"}
+    if rule == "model":  # It only checks this one: training never hears degraded sound.
+        settings.add("degradation")
     if rule == "tag":  # Its settings come from the model.
         settings |= set(trace["settings"])
     read = {path for path in trace["files"] if Path(path).is_relative_to(home)}

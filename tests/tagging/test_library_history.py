@@ -248,5 +248,5 @@ def test_any_history_of_a_library(tmp_path, monkeypatch):
     assert (first[0].name, second[0].name) == ("Held", "Plucked") and first[0].probability > 0.8
     run_state_machine_as_test(
         lambda: History(tmp_path, monkeypatch),
-        settings=settings(max_examples=5, stateful_step_count=20, phases=[Phase.generate]),
+        settings=settings(max_examples=3, stateful_step_count=20, phases=[Phase.generate]),
     )

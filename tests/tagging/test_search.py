@@ -155,9 +155,12 @@ def test_a_persons_tag_is_certain_and_a_guess_is_not(folder, model, truth, tmp_p
 
 
 def test_it_warns_of_poor_tags_and_weak_matches(files, model_file, model):
-    worst = min(model.quality, key=lambda row: row["roc_auc"])["tag"]
+    measured = [row for row in model.quality if row["roc_auc"] is not None]
+    worst = min(measured, key=lambda row: row["roc_auc"])["tag"]
+    unmeasured = next(row["tag"] for row in model.quality if row not in measured)
     search = "search", "--model", model_file, "--in", files, "--top", 3
-    assert f"The tag {worst!r}" in smlentf(*search, worst).stderr
+    for tag in (worst, unmeasured):
+        assert f"The tag {tag!r}" in smlentf(*search, tag).stderr
     assert "Nothing really matches" in smlentf(*search, "high", "low", "fast", "slow").stderr
     assert "Warning" not in smlentf(*search, "drums").stderr
 

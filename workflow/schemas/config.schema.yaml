@@ -112,7 +112,7 @@ properties:
   encoders:
     description: 'Audio encoders to compare, each with a name of yours. Give a model on the Hugging Face hub, or its folder: {whisper: openai/whisper-tiny}.'
     type: object
-    additionalProperties: {type: string, minLength: 1}
+    additionalProperties: {type: string}
   trust_remote_code:
     description: The encoders that may run their publisher's own code, and load pickled weights.
     type: array
