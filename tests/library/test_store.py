@@ -11,11 +11,17 @@ from mutagen.id3 import ID3
 
 from running import SMALL, jobs, smlentf
 from smlentf.audio import decode
+from smlentf.experiment import check
 from smlentf.library import index, prune, store
 from smlentf.library.analysis import analyse
 from smlentf.method.features.modulations import Modulations
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import features_named
+from smlentf.tagfile.content import Content
+from smlentf.tagfile.file import read_tags
+from smlentf.tagfile.journal import Change
+from smlentf.tagging.writing.rewrite import write
+from smlentf.tagging.writing.undo import Undoing
 from sounds import CODECS, melody, write_audio
 
 
@@ -147,3 +153,43 @@ def test_a_run_a_move_other_batches_and_training_share_one_analysis(music, tmp_p
     assert (
         "Pruning freed" in smlentf("cache", "--prune", "--force", **options).stdout and not stored()
     )
+
+
+def test_a_write_and_its_undo_leave_nothing_to_read_again(tmp_path, monkeypatch):
+    path = str(write_audio(tmp_path / "a.flac", melody()))
+    known = index.audio_hash(path), index.duration(path), index.file_tags(path)
+    blank = read_tags(path).fields
+    change = Change.between(path, blank, blank | {"genre": Content({"vorbis/GENRE": [["Rock"]]})})
+
+    def remembered():
+        with monkeypatch.context() as patch:
+            for reader in ("_decoder", "_read_tags"):
+                patch.setattr(index, reader, None)
+            return index.audio_hash(path), index.duration(path), index.file_tags(path)
+
+    assert list(write([change], "test", [])) and remembered()[:2] == known[:2]
+    assert remembered()[2].fields == (("genre", ("Rock",), None),)
+    assert list(Undoing(None).changes()) and remembered() == known
+
+
+def test_check_decodes_only_what_is_new_changed_or_bad_or_was_checked_less(tmp_path, monkeypatch):
+    paths = [str(write_audio(tmp_path / f"{n}.wav", melody(seed=n) * n)) for n in range(3)]
+    decoded, examine = [], check._examine_file
+    monkeypatch.setattr(
+        check,
+        "_examine_file",
+        lambda path, whole: decoded.append(path) or examine(path, whole=whole),
+    )
+
+    def checked(whole):
+        decoded.clear()
+        assert [usable for _, usable in map(check._examined(paths, whole, 1).get, paths)] == [
+            False,
+            True,
+            True,
+        ]
+        return list(map(paths.index, decoded))
+
+    assert [checked(whole) for whole in (False, False, True, False)] == [[0, 1, 2], [0]] * 2
+    write_audio(tmp_path / "2.wav", melody(seed=5))
+    assert checked(True) == [0, 2]

@@ -98,6 +98,23 @@ def _examine_file(path: str, *, whole: bool) -> tuple[str, bool]:
         return str(cause), False
 
 
+def _examined(paths: Sequence[str], whole: bool, cores: int) -> dict[str, tuple[str, bool]]:
+    """Examine each file, unless it has passed as thorough a check and has not changed since."""
+    index, found = file_index(), {}
+    records = {path: index.look_up(path) for path in paths}
+    for path, record in records.items():
+        if record.checked and record.checked[0] >= whole:
+            found[path] = record.checked[1], True
+    new = [path for path in records if path not in found]
+    results = for_each(partial(_examine_file, whole=whole), new, cores, "Checking files")
+    for (cause, usable), path in zip(results, new):
+        found[path] = cause, usable
+        if usable:
+            records[path].checked = whole, cause
+            index.put(path, records[path])
+    return found
+
+
 def _is_small(paths: Sequence[str]) -> bool:
     return sum((stamp(path) or (0,))[0] for path in paths) <= _WHOLE_UP_TO
 
@@ -136,8 +153,9 @@ def _unusable_files(
     whole = thorough or _is_small(paths)
     if not whole:
         warnings.append("Only the start of each file was decoded; --thorough decodes all of it.")
-    examined = for_each(partial(_examine_file, whole=whole), paths, cores, "Checking files")
-    for (cause, usable), track in zip(examined, tracks):
+    examined = _examined(paths, whole, cores)
+    for track in tracks:
+        cause, usable = examined[track.path]
         line = (
             f"{track.path} (row {track.row}): {cause}." if track.row else f"{track.path}: {cause}."
         )

@@ -48,6 +48,7 @@ class FileRecord(msgspec.Struct, array_like=True, gc=False):
     content: str | None = None  # The hash of all its bytes.
     seconds: float | None = None
     tags: KnownTags | None = None
+    checked: tuple[bool, str] | None = None  # Whether `check` decoded all of it, and any warning.
 
 
 _Records = dict[bytes, FileRecord]
@@ -176,6 +177,14 @@ def remember_audio(path: str, known: str) -> None:
     file_index().put(path, msgspec.structs.replace(file_index().look_up(path), audio=known))
 
 
+def remember_written(path: str, earlier: FileRecord, audio: str) -> None:
+    """Note what a file holds whose tags smlentf has just changed. Its sound is as it was."""
+    record = FileRecord(identity(path), audio, None, earlier.seconds, None, earlier.checked)
+    with suppress(AudioError):
+        record.tags = _read_tags(path)
+    file_index().put(path, record)
+
+
 def bytes_hash(path: str) -> str:
     """Return the hash of a whole file, or raise OSError."""
     return str(_known(path, "content", lambda: file_digest(path)))
@@ -186,27 +195,27 @@ def duration(path: str) -> float:
     return float(_known(path, "seconds", lambda: _decoder(path).seconds()))
 
 
+def _read_tags(path: str) -> KnownTags:
+    from smlentf.tagfile.file import read_tags
+    from smlentf.tagfile.words import hides_the_owners
+
+    artist, album, title, fields, has_zeroed_genre, facts = read_tags(path)
+    marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
+    values = {at: tuple(each.values) for at, each in fields.items()}
+    values |= {"genre": (ZEROED_GENRE,)} if has_zeroed_genre else {}
+    held = ((at, own, marks.get(at)) for at, own in values.items() if own or at in marks)
+    hiding = tuple(at for at in marks if at != "comment" and hides_the_owners(fields[at]))
+    return KnownTags(artist, album, title, tuple(held), facts, _READER, hiding)
+
+
 def file_tags(path: str, record: FileRecord | None = None) -> KnownTags | None:
     """Return a file's names and fields, or None if they cannot be read."""
-
-    def read() -> KnownTags:
-        from smlentf.tagfile.file import read_tags
-        from smlentf.tagfile.words import hides_the_owners
-
-        artist, album, title, fields, has_zeroed_genre, facts = read_tags(path)
-        marks = {name: each.mark for name, each in fields.items() if each.mark != Mark()}
-        values = {at: tuple(each.values) for at, each in fields.items()}
-        values |= {"genre": (ZEROED_GENRE,)} if has_zeroed_genre else {}
-        held = ((at, own, marks.get(at)) for at, own in values.items() if own or at in marks)
-        hiding = tuple(at for at in marks if at != "comment" and hides_the_owners(fields[at]))
-        return KnownTags(artist, album, title, tuple(held), facts, _READER, hiding)
-
     record = record or file_index().look_up(path)
     if record.tags and record.tags.reader == _READER:
         return record.tags
     record.tags = None
     with suppress(AudioError):
-        return _known(path, "tags", read, record)
+        return _known(path, "tags", lambda: _read_tags(path), record)
     return None
 
 

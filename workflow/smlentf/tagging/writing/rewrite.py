@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from smlentf.audio.decode import Decoder
 from smlentf.core.errors import AudioError, Failure, some
 from smlentf.core.files import partial_beside, partials_in, remove_partials
-from smlentf.library.index import remember_audio
+from smlentf.library.index import file_index, remember_written
 from smlentf.tagfile.file import Edit, TaggedFile, open_tags
 from smlentf.tagfile.journal import Change, Journal, Step, sole_writer
 from smlentf.tagfile.pieces import blocks, checksum, reverse
@@ -140,8 +140,9 @@ class Rewriter:
                 made = make_copy(copy, self._record)
                 assert made.step is not None
                 if not self._dry_run:
+                    earlier = file_index().look_up(path)
                     replace_by_copy(path, copy, made.step.old, self._keep_time)
-                    remember_audio(path, made.audio)
+                    remember_written(path, earlier, made.audio)
         except AudioError:
             if self.journal:
                 self.journal.append({"failed": path})
