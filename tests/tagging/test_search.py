@@ -154,13 +154,10 @@ def test_a_persons_tag_is_certain_and_a_guess_is_not(folder, model, truth, tmp_p
     assert len(tracks) == 32 and [each.path for each in tracks if each.tags] == [str(given)]
 
 
-def test_it_warns_of_poor_tags_and_weak_matches(files, model_file, model):
-    measured = [row for row in model.quality if row["roc_auc"] is not None]
-    worst = min(measured, key=lambda row: row["roc_auc"])["tag"]
-    unmeasured = next(row["tag"] for row in model.quality if row not in measured)
+def test_it_warns_of_rare_tags_and_weak_matches(files, model_file, model):
+    rarest = min(model.quality, key=lambda row: row["tracks"])["tag"]
     search = "search", "--model", model_file, "--in", files, "--top", 3
-    for tag in (worst, unmeasured):
-        assert f"The tag {tag!r}" in smlentf(*search, tag).stderr
+    assert f"The tag {rarest!r}" in smlentf(*search, rarest).stderr
     assert "Nothing really matches" in smlentf(*search, "high", "low", "fast", "slow").stderr
     assert "Warning" not in smlentf(*search, "drums").stderr
 
