@@ -77,10 +77,7 @@ def test_each_layer_equals_its_plain_version(name):
     layers, embedding, tags = plain_network(section(name, load_arrays(file)), patch)
     network = networks(file)[name]
     found = network.layers(patch)
-    # A filter that no later layer reads is not computed, so it may differ in the first layer.
-    is_read = network._reach(section(name, load_arrays(file))) > 1e-2
-    assert is_read.sum() > 50
-    np.testing.assert_allclose(found[0][:, is_read], layers[0][:, is_read], atol=2e-3)
+    np.testing.assert_allclose(found[0], layers[0][:, network.live], atol=2e-3)
     for own, plain in zip([*found[1:], *network(patch)], [*layers[1:], embedding, tags]):
         np.testing.assert_allclose(own, plain, atol=1e-4 * np.abs(plain).max())
 

@@ -17,7 +17,7 @@ import pytest
 import smlentf as package
 from running import TOP, command, read_rows, smlentf
 from smlentf.library.playlist import is_our_playlist
-from smlentf.library.store import cached_rows
+from smlentf.library.store import cached_rows, joined
 from smlentf.method.annotation.passages import _COST_OF_A_CUT, passages
 from smlentf.method.features.cortical import Cortical
 from smlentf.tagging.search.playlists import playing_order
@@ -112,12 +112,16 @@ def test_a_shelf_gives_each_tracks_rows_and_survives_damage(tmp_path):
                 "value": np.array([ord(audio[n][0]) for n in numbers]),
             }
 
-        found = cached_rows(tmp_path / "shelf", audio, compute)
+        batches = cached_rows(tmp_path / "shelf", lambda: audio, compute, lambda: [*audio, "a"])
+        found = joined(list(batches))
         return found["track"].tolist(), bytes(found["value"].tolist())
 
     asked = []
-    assert rows("bb", "", "a", "bb") == ([0, 0, 2, 3, 3], b"bbabb") and asked == ["bb", "a"]
-    assert rows("c", "bb") == ([0, 1, 1], b"cbb") and asked[2:] == ["c"]
+    assert rows("bb", "", "a", "bb") == ([0, 0, 2, 3, 3], b"bbabb")
+    asked.clear()
+    assert rows("bb", "c", "a") == ([0, 0, 1, 2], b"bbca") and asked == ["c"]
+    assert rows("d", "bb") == ([0, 1, 1], b"dbb") and asked == ["c", "d"]
+    assert rows("a", "c") == ([0, 1], b"ac") and asked == ["c", "d", "c"]  # It was not in use.
     os.truncate(tmp_path / "shelf", 100)
     assert rows("c") == ([0], b"c") and asked[3:] == ["c"]
 

@@ -31,6 +31,7 @@ _ENCRYPTED = ("drms", "aavd", "enca")
 _ERRORS_IN_A_ROW = 20
 _DTS_SYNC = re.compile(rb"\xff\x1f\x00\xe8[\xf0-\xff]\x07|\xfe\x7f\x01\x80[\x00-\xff][\xfc-\xff]")
 _FRAMES_INSPECTED = 4
+_RUN_BYTES = 2**18
 
 
 def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
@@ -55,6 +56,18 @@ def _packets(container: InputContainer, stream: av.AudioStream) -> Iterator[av.P
             return
         except (av.InvalidDataError, av.PatchWelcomeError):
             errors += 1
+
+
+def _indexed_bytes(path: Path, stream: av.AudioStream) -> Iterator[bytes]:
+    """Yield the packets of an MP4 file in long runs, which is three times as fast as one by one."""
+    with path.open("rb") as file:
+        start = end = 0
+        for entry in stream.index_entries:
+            if (position := entry.pos) != end or end - start > _RUN_BYTES:
+                yield file.read(end - start)
+                start = file.seek(position)
+            end = position + entry.size
+        yield file.read(end - start)
 
 
 class Decoder:
@@ -144,7 +157,11 @@ class Decoder:
         codec, stated = stream.codec_context, round(_stated_seconds(container, stream), 1)
         kind = container.format.name, codec.name, codec.sample_rate, codec.layout.name
         yield repr((*kind, stream.start_time, stated, self._cut_short)).encode()
-        yield from (packet for packet in _packets(container, stream) if packet.size)
+        is_mp4 = container.format.name.startswith("mov") and container.name.startswith("file:")
+        if is_mp4 and codec.name == "aac" and 0 < stream.frames == len(stream.index_entries):
+            yield from _indexed_bytes(self.path, stream)
+        else:
+            yield from _packets(container, stream)
 
     def frames(self) -> Iterator[av.AudioFrame]:
         return self._each_part(self._decoded)

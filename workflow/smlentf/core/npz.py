@@ -5,16 +5,22 @@ Zip's own checksums leave the names and the shapes unchecked.
 
 import hashlib
 import io
+import math
+import struct
+import zipfile
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
-from smlentf.core.arrays import State, prefixed, section
+from smlentf.core.arrays import Array, State, prefixed, section
 from smlentf.core.errors import DamagedError
 from smlentf.core.files import atomic
 
 _CHECKSUM_BYTES = 66
+_ZIP_HEADER = 30  # Bytes, of which the last four give the lengths of a member's name and extras.
 
 
 def _checksum(content: bytes | memoryview) -> bytes:
@@ -30,12 +36,27 @@ def save_arrays(path: str | Path, arrays: State) -> None:
         file.writelines([content, _checksum(content)])
 
 
+@lru_cache(2**8)
+def _layout(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype]:
+    return npy.read_array_header_1_0(io.BytesIO(header))
+
+
+def _array(content: bytes, member: zipfile.ZipInfo) -> Array:
+    """Copy an array out of an archive. `np.load` is ten times slower on a track's small ones."""
+    lengths = struct.unpack_from("<HH", content, member.header_offset + _ZIP_HEADER - 4)
+    header = member.header_offset + _ZIP_HEADER + sum(lengths) + npy.MAGIC_LEN
+    data = header + 2 + struct.unpack_from("<H", content, header)[0]
+    shape, is_fortran, kind = _layout(content[header:data])
+    values = np.frombuffer(content, kind, math.prod(shape), data)
+    return values.reshape(shape, order="F" if is_fortran else "C").copy("K")
+
+
 def load_arrays(path: str | Path) -> State:
     content = Path(path).read_bytes()
     if content[-_CHECKSUM_BYTES:] != _checksum(memoryview(content)[:-_CHECKSUM_BYTES]):
         raise DamagedError(path)
-    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-        return dict(archive)
+    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    return {each.filename.removesuffix(".npy"): _array(content, each) for each in members}
 
 
 def save_by_k(path: str | Path, states: Mapping[int, State]) -> None:

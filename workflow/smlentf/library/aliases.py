@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
@@ -46,6 +46,7 @@ class Aliases:
         for old in self._steps:
             self._followed(old)
         self._names: dict[tuple[str, str], str] = {}
+        self.is_placeholder = cache(self._is_placeholder)
 
     @classmethod
     def of(cls, settings: Settings) -> "Aliases":
@@ -71,7 +72,7 @@ class Aliases:
         patterns = (old for old in self._patterns if key not in self._targets and _fits(key, old))
         return self._followed(old) if (old := next(patterns, "")) else []
 
-    def is_placeholder(self, name: str, field: str = "") -> bool:
+    def _is_placeholder(self, name: str, field: str = "") -> bool:
         """Tell whether the name of a tag, an artist or an album says nothing."""
         bare = _bare(name)
         if "\ufffd" in bare and not any(map(str.isalnum, bare)):  # An export has lost its letters.

@@ -4,7 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection as Names
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,7 @@ from smlentf.library.index import (
 from smlentf.library.labels import FieldReader, chosen_fields
 from smlentf.library.scan import Scan, kind_of
 from smlentf.library.sources import source_paths, sources_to_learn, sources_to_tag
-from smlentf.library.store import Compute, cache_key, cached_rows, is_stored, joined
+from smlentf.library.store import Compute, cache_key, cached_rows, is_stored
 from smlentf.library.tables.cells import column_key
 from smlentf.library.tables.labels import field_named
 from smlentf.method.parts import Features, FeatureSet
@@ -442,20 +442,26 @@ class Library:
             else:
                 yield track, joined_windows(parts, found)
 
-    def cached(self, parts: Sequence[Features], compute: Compute, *what: object) -> State:
-        """Return arrays with rows for each usable track, and compute only those not yet stored."""
-        sets, tracks = _sets(parts), self._entries
+    def _known_recordings(self, tracks: Sequence[Track]) -> list[str]:
+        """Return the hash of each track's audio, or nothing where that is yet to be read."""
+        known = {track.path: own.audio for track, own in zip(self._entries, self._records)}
+        return [known.get(t.path) or file_index().look_up(t.path).audio or "" for t in tracks]
+
+    def cached(
+        self, parts: Sequence[Features], tracks: Sequence[Track], compute: Compute, *what: object
+    ) -> Iterator[State]:
+        """Yield arrays with rows for each usable track, and compute only those not yet stored."""
+        sets = _sets(parts)
         if len(sets) < len(parts):  # A table's rows do not go with the audio.
-            return joined(list(compute(list(range(len(tracks))))))
-        self.examine(parts)
+            return iter(compute(list(range(len(tracks)))))
         keys = [(part.name, cache_key(part)) for part in sets]
         name = digest(list(map(real_path, self.sources)), keys, what)
-        found = cached_rows(store_folder("searches") / f"{name}.npz", self.recordings, compute)
-        lacking = np.setdiff1d(np.arange(len(tracks)), found["track"]).tolist()
-        unexplained = [tracks[row] for row in lacking if tracks[row].id not in self._failed]
-        for _ in self.features(parts, unexplained):  # This finds the cause of each.
-            pass
-        return found
+        return cached_rows(
+            store_folder("searches") / f"{name}.npz",
+            partial(self._known_recordings, tracks),
+            compute,
+            partial(self._known_recordings, self._entries),
+        )
 
 
 def load_collection(settings: Settings) -> Collection:

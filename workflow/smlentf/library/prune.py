@@ -16,7 +16,7 @@ from smlentf.systems import registry
 _ABANDONED = 3600 * 10**9  # In nanoseconds. A younger partial file may still be being written.
 _OTHER_FOLDERS = {
     "store/index": "index of audio files",
-    "store/searches": "scores and features for searches",
+    "store/searches": "scores and features of libraries",
     "store/taggers": "taggers learned from libraries",
     "kernels": "compiled kernels",
     "weights": "pretrained networks",
@@ -82,7 +82,7 @@ def prune(kept_folders: Sequence[str] = ()) -> None:
     for partial in store_folder().rglob(PARTIALS):
         if time.time_ns() - (stamp(partial) or (0, 0))[1] > _ABANDONED:
             partial.unlink(missing_ok=True)
-    derived = *store_folder("searches").glob("*.npz"), *store_folder("taggers").glob("*.smlentf")
+    derived = *store_folder("searches").glob("*"), *store_folder("taggers").glob("*")
     for place in derived:  # They are quick to make again.
         place.unlink(missing_ok=True)
     for folder in store_folder("features").glob("*/*"):

@@ -41,7 +41,13 @@ def _learnable(tracks: Sequence[Track]) -> set[str]:
     return {*commonest, *(key for track in tracks for key in track.answers)}
 
 
-def _taught_by(track: Track, our_lists: Collection[str]) -> Track:
+def our_playlists(library: Library) -> set[str]:
+    """Return the keys of the names of the playlists among the sources that smlentf has written."""
+    lists = (path for path in library.sources if kind_of(path, "files") == "playlist")
+    return {name_key(path.stem) for path in lists if path.is_file() and is_our_playlist(path)}
+
+
+def as_taught(track: Track, our_lists: Collection[str]) -> Track:
     """Return a track with only what its owner has said, the same before a write as after it."""
 
     def is_ours(label: Label) -> bool:
@@ -56,8 +62,10 @@ def _taught_by(track: Track, our_lists: Collection[str]) -> Track:
     return replace(track, id=track.path, fold="", labels=labels, blank=track.blank | emptied)
 
 
-def _answered_elsewhere(library: Library) -> list[Track]:
+def answered_elsewhere(library: Library) -> list[Track]:
     """Return the files that have answers, and that no source of the library names."""
+    if not library.answers:
+        return []
     here = {each.audio for _, each in library.answers_by_track} | {t.path for t in library.tracks}
     others = (each for each in library.answers if here.isdisjoint((each.audio, each.path)))
     paths = {each.path for each in others if each.audio and recording_of(each.path) == each.audio}
@@ -76,10 +84,9 @@ def _forget_foreign_questions(sample: Library, library: Library) -> None:
 
 def sample_to_learn(library: Library, cores: int) -> Library:
     """Return a library of the same music within the limits, whose tracks go by their paths."""
-    lists = (path for path in library.sources if kind_of(path, "files") == "playlist")
-    our_lists = {name_key(path.stem) for path in lists if path.is_file() and is_our_playlist(path)}
+    our_lists = our_playlists(library)
     by_path = {track.path: track for track in library.tracks if track.path}
-    tracks = [_taught_by(track, our_lists) for track in by_path.values()]
+    tracks = [as_taught(track, our_lists) for track in by_path.values()]
     labelled = _sampled([track for track in tracks if track.labels])
     tracks = [*labelled, *(track for track in tracks if not track.labels)]
     keys = _learnable(tracks)
@@ -87,7 +94,7 @@ def sample_to_learn(library: Library, cores: int) -> Library:
         replace(track, labels=tuple(each for each in track.labels if name_key(each.tag) in keys))
         for track in tracks
     ]
-    entries += _answered_elsewhere(library)
+    entries += answered_elsewhere(library)
     about = library.about
     source = source_of(about.folder, entries, list(about.read), Aliases({}))
     source.asked = about.asked

@@ -1,6 +1,6 @@
 """Store features by the hash of their audio, and arrays for many recordings in one file."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -107,37 +107,62 @@ def stored_encoding(key: str, path: str, encode: Callable[[str], Views]) -> View
 
 
 def joined(batches: Sequence[State]) -> State:
-    if not batches:
-        return {"track": np.empty(0, int)}
+    if len(batches) < 2:
+        return batches[0] if batches else {"track": np.empty(0, int)}
     return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
 
 
-def cached_rows(place: Path, audio: Sequence[str], compute: Compute) -> State:
-    """Return the rows of each track that has a hash, and compute only what the file lacks."""
-    wanted = np.array(audio, _HASH)
+def _rows_of(stored: State, wanted: Array) -> State:
+    """Return the stored rows of some recordings. `track` has each row's place among those."""
+    starts = np.searchsorted(stored["audio"], wanted)
+    counts = np.searchsorted(stored["audio"], wanted, "right") - starts
+    tracks = np.repeat(np.arange(len(wanted)), counts)
+    rows = np.arange(len(tracks)) + (starts - (np.cumsum(counts) - counts))[tracks]
+    return {"track": tracks, **{name: own[rows] for name, own in stored.items() if name != "audio"}}
+
+
+def _in_order(batches: Sequence[State], by: str) -> State:
+    rows = joined([batch for batch in batches if len(batch[by])])
+    return take(rows, np.argsort(rows[by], kind="stable"))
+
+
+def _add_rows(place: Path, earlier: State, batches: Sequence[State], audio: Array) -> None:
+    """Store some batches beside the `earlier` rows. Copies of a recording are stored once."""
+    new = joined(batches)
+    tracks = np.unique(new["track"])
+    firsts = tracks[np.unique(audio[tracks], return_index=True)[1]]
+    new = take(new, np.isin(new["track"], firsts[audio[firsts] != b""]))
+    new["audio"] = audio[new.pop("track")]
+    earlier = take(earlier, ~np.isin(earlier["audio"], new["audio"]))
+    with suppress(OSError):
+        if len(new["audio"]):
+            save_arrays(place, _in_order([earlier, new], "audio"))
+
+
+def cached_rows(
+    place: Path,
+    recordings: Callable[[], Sequence[str]],
+    compute: Compute,
+    in_use: Callable[[], Sequence[str]],
+) -> Iterator[State]:
+    """Yield the rows of some tracks in order, and compute only those that the file lacks.
+
+    `recordings` gives each track's hash as far as it is known, which `compute` may further. The
+    file keeps the rows of the recordings that are `in_use`.
+    """
+    wanted = np.array(recordings(), _HASH)
     try:
         stored = load_arrays(place)
     except (OSError, DamagedError):
         stored = {"audio": np.empty(0, _HASH)}
-
-    def spans() -> tuple[Array, Array]:
-        starts = np.searchsorted(stored["audio"], wanted)
-        return starts, np.searchsorted(stored["audio"], wanted, "right") - starts
-
-    starts, counts = spans()
-    if len(lacking := np.flatnonzero((counts == 0) & (wanted != b""))):
-        _, firsts = np.unique(wanted[lacking], return_index=True)
-        batches = list(compute(np.sort(lacking[firsts]).tolist()))
-        for batch in batches:
-            batch["audio"] = wanted[batch.pop("track")]
-        if batches:
-            kept = [take(stored, np.isin(stored["audio"], wanted))] if len(stored["audio"]) else []
-            stored = joined([*kept, *batches])
-            stored = take(stored, np.argsort(stored["audio"], kind="stable"))
-            with suppress(OSError):
-                save_arrays(place, stored)
-            starts, counts = spans()
-    tracks = np.repeat(np.arange(len(wanted)), counts)
-    rows = np.arange(len(tracks)) + (starts - (np.cumsum(counts) - counts))[tracks]
-    del stored["audio"]
-    return {"track": tracks, **take(stored, rows)}
+    known, batches, done = _rows_of(stored, wanted), [], 0
+    lacking = np.setdiff1d(np.arange(len(wanted)), known["track"]).tolist()
+    for batch in compute(lacking) if lacking else ():
+        batches.append(batch)
+        start, done = done, int(np.searchsorted(known["track"], batch["track"][-1]))
+        yield _in_order([take(known, slice(start, done)), batch], "track")
+    if batches:
+        earlier = take(stored, np.isin(stored["audio"], np.array(in_use(), _HASH)))
+        _add_rows(place, earlier, batches, np.array(recordings(), _HASH))
+    if done < len(known["track"]):
+        yield take(known, slice(done, None))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from smlentf.core.arrays import Array, Scores, State, section, take
+from smlentf.core.arrays import Array, State, section, take
 from smlentf.core.errors import SmlentfError
 from smlentf.core.files import digest
 from smlentf.core.tracks import Track
@@ -18,7 +18,7 @@ from smlentf.library.library import Library
 from smlentf.method.annotation.teaching import Pool
 from smlentf.method.parts import Features
 from smlentf.tagging.model.model import Model
-from smlentf.tagging.model.tagger import TRACKS_AT_ONCE, Batch, Tagger
+from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.search.rows import SearchRows, Similarity
 from smlentf.tagging.writing.destination import Destination
 from smlentf.tagging.writing.table import destination_of
@@ -66,23 +66,17 @@ class _KeptSimilarity(Similarity):
 
 
 class ScoredTagger(Tagger):
-    """Takes the scores by sound from those that are stored, so that no file is opened."""
+    """Takes the scores by sound from those that are in memory, so that no file is opened."""
 
     def __init__(self, tagger: Tagger, scores: State) -> None:
         super().__init__(tagger.model, tagger.settings, tagger.library)
         self._scores, tracks = scores, tagger.library.tracks
         self._row = {tracks[track].id: row for row, track in enumerate(scores["track"].tolist())}
 
-    def batches(self, tracks: Sequence[Track]) -> Iterator[Batch]:
-        usable = [track for track in tracks if track.id in self._row]
-        for start in range(0, len(usable), TRACKS_AT_ONCE):
-            batch = usable[start : start + TRACKS_AT_ONCE]
-            rows = take(self._scores, np.array([self._row[track.id] for track in batch]))
-            values = rows["scores"].astype(float)
-            probabilities = values if self.model.header.probabilities else None
-            yield Batch(
-                batch, [], {}, Scores(values, probabilities), rows["doubts"], rows["by_starter"]
-            )
+    def scores(self, tracks: Sequence[Track]) -> Iterator[State]:
+        places = [at for at, track in enumerate(tracks) if track.id in self._row]
+        rows = np.array([self._row[tracks[at].id] for at in places], int)
+        yield take(self._scores, rows) | {"track": np.array(places, int)}
 
 
 class Snapshot:

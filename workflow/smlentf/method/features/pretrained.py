@@ -52,7 +52,7 @@ def mel_patch(signal: Array) -> Array:
     """Return the networks' input for 3 s of sound, as (frames, bands)."""
     window = np.hanning(_FFT + 1)[:-1].astype(np.float32)
     spectra = scipy.fft.rfft(sliding_window_view(signal, _FFT)[::_HOP] * window)
-    return np.log10(1 + 10_000 * (np.square(np.abs(spectra)) @ _mel_filters()))
+    return np.log10(1 + 10_000 * ((spectra.real**2 + spectra.imag**2) @ _mel_filters()))
 
 
 def _views(patch: Array, nets: Mapping[str, Network]) -> Views:

@@ -68,6 +68,8 @@ class Model:
     training_tags: Array  # (training tracks, tags)
     header: Header
     path: Path | None = None  # Where it was loaded from or saved to. Its answers lie beside that.
+    # The keys of the artists whose tags have been corrected since. Their names are no clue.
+    corrected_artists: frozenset[str] = frozenset()
     on_request: ClassVar[Sequence[str]] = ()  # The homes that go into files only if asked for.
 
     def __repr__(self) -> str:

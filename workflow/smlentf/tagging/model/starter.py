@@ -136,7 +136,7 @@ def starter_model(system_name: str = "pretrained") -> StarterModel:
     )
     state, none = _state() | {"limits/sounds": np.zeros(1)}, np.zeros((0, len(WORDS)), bool)
     return StarterModel(
-        built._replace(name=NAME), state, none, header, answers_anchor(), None, words
+        built._replace(name=NAME), state, none, header, answers_anchor(), words=words
     )
 
 
@@ -169,7 +169,10 @@ def with_starter(own: Model) -> Model:
         yields=[],
     )
     tags = np.pad(own.training_tags, ((0, 0), (0, len(words))))
-    return StarterModel(own.system, own.state | _state(), tags, header, own.path, own, words)
+    state = own.state | _state()
+    return StarterModel(
+        own.system, state, tags, header, own.path, own.corrected_artists, own, words
+    )
 
 
 def model_or_starter(file: Path | None) -> Model:

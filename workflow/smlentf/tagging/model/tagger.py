@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from smlentf.core.arrays import Array, Context, Scores, Views, context_of
+from smlentf.core.arrays import Array, Context, Scores, State, Views, context_of, take
 from smlentf.core.errors import SmlentfError
 from smlentf.core.names import name_key
 from smlentf.core.settings import TAG_SETTINGS, Settings
@@ -27,6 +28,8 @@ from smlentf.tagging.model.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 TRACKS_AT_ONCE = 256
+_MOST_STORED = 2**25  # More scores than these are not held in memory only to be stored.
+_LAYOUT = 3  # Raise it when the stored scores get other arrays.
 ADJUSTABLE = (
     *TAG_SETTINGS,
     *("encoding", "path_prefixes", "ranking", "context", "decisions", "listen_seconds"),
@@ -51,7 +54,7 @@ class Batch(NamedTuple):
     """Holds some tracks, their features one by one and side by side, and their scores."""
 
     tracks: list[Track]
-    features: list[TrackFeatures]
+    features: list[TrackFeatures]  # These and the views are empty if the scores were stored.
     views: Views
     by_sound: Scores
     doubts: Array
@@ -102,6 +105,13 @@ class Tagger:
 
     def context(self, tracks: Sequence[Track]) -> Context:
         """Return what the library knows of some tracks beside their sound."""
+        if corrected := self.model.corrected_artists:
+            tracks = [
+                replace(track, artist="", album="")
+                if name_key(track.artist) in corrected
+                else track
+                for track in tracks
+            ]
         return context_of(tracks, self.model.vocabulary, self.fields)
 
     def undecided(self, tracks: Sequence[Track]) -> tuple[Array, Array]:
@@ -129,6 +139,33 @@ class Tagger:
             views, by_sound = self.model.predict(features)
             judged = by_sound, self.model.doubts(views), self.model.by_starter(views)
             yield Batch([track for track, _ in batch], features, views, *judged)
+
+    def _new_scores(self, tracks: Sequence[Track], rows: list[int]) -> Iterator[State]:
+        row_of = {tracks[row].id: row for row in rows}
+        for batch in self.batches([tracks[row] for row in rows]):
+            yield {
+                "track": np.array([row_of[track.id] for track in batch.tracks]),
+                "scores": batch.by_sound.ranked_by("likely").astype(np.float32),
+                "doubts": batch.doubts,
+                "by_starter": batch.by_starter,
+            }
+
+    def scores(self, tracks: Sequence[Track]) -> Iterator[State]:
+        """Yield the usable tracks' probabilities by sound, or else their scores, and store them.
+
+        They are in the array `scores`, and `track` has each row's place among the `tracks`.
+        """
+        compute = partial(self._new_scores, tracks)
+        return self.library.cached(self.parts, tracks, compute, self.model.cache_key, _LAYOUT)
+
+    def _stored_batches(self, tracks: Sequence[Track]) -> Iterator[Batch]:
+        for found in self.scores(tracks):
+            for start in range(0, len(found["track"]), TRACKS_AT_ONCE):
+                rows = take(found, slice(start, start + TRACKS_AT_ONCE))
+                values = rows["scores"].astype(float)
+                by_sound = Scores(values, values if self.model.header.probabilities else None)
+                usable = [tracks[row] for row in rows["track"].tolist()]
+                yield Batch(usable, [], {}, by_sound, rows["doubts"], rows["by_starter"])
 
     def timelines(self, tracks: Sequence[Track]) -> Iterator[tuple[Track, Timeline]]:
         """Yield the usable tracks, each with its scores over time."""
@@ -164,5 +201,7 @@ class Tagger:
         allowed: Callable[[Sequence[Track]], AllowedTags] | None = None,
     ) -> Iterator[Tagged]:
         """Yield the usable tracks with their tags. `allowed` says which some tracks may get."""
-        for batch in self.batches(tracks):
+        is_plain = options.ranking == "likely" and not options.explain
+        may_store = is_plain and len(tracks) * len(self.model.vocabulary) <= _MOST_STORED
+        for batch in self._stored_batches(tracks) if may_store else self.batches(tracks):
             yield from self.choose(batch, options, allowed(batch.tracks) if allowed else None)

@@ -20,12 +20,12 @@ from smlentf.core.arrays import (
 )
 from smlentf.core.tracks import Track
 from smlentf.library.library import Library
+from smlentf.library.store import joined
 from smlentf.method.annotation.similarity import fit_space, kernel, place
 from smlentf.method.parts import Features
 from smlentf.tagging.model.tagger import TRACKS_AT_ONCE, Tagger
 from smlentf.tagging.model.timeline import sets_to_window, timeline_of
 
-_LAYOUT = 2  # Raise it when the stored rows get other arrays.
 _SAMPLE, _AT_ONCE = 1000, 4096
 
 
@@ -45,23 +45,14 @@ class SearchRows:
         self.library, self.parts, self.of_passages = library, parts, of_passages
         self._tagger, self.model = tagger, tagger.model if tagger else None
 
-    def _of_tracks(self, with_scores: bool, rows: list[int]) -> Iterator[State]:
+    def _of_tracks(self, rows: list[int]) -> Iterator[State]:
         tracks = [self.library.tracks[row] for row in rows]
         row_of = {track.id: row for track, row in zip(tracks, rows)}
         usable = self.library.features(self.parts, tracks)
         usable = self._tagger.features(tracks) if self._tagger else usable
         while batch := list(islice(usable, TRACKS_AT_ONCE)):
-            features = [each for _, each in batch]
-            if self.model and with_scores:
-                views, scores = self.model.predict(features)
-                values = {
-                    "scores": scores.ranked_by("likely").astype(np.float32),
-                    "doubts": self.model.doubts(views),
-                    "by_starter": self.model.by_starter(views),
-                }
-            else:
-                values = prefixed("views", stack([each.views for each in features]))
-            yield {"track": np.array([row_of[track.id] for track, _ in batch]), **values}
+            views = prefixed("views", stack([each.views for _, each in batch]))
+            yield {"track": np.array([row_of[track.id] for track, _ in batch]), **views}
 
     def _of_passages(self, with_scores: bool, rows: list[int]) -> Iterator[State]:
         assert self.model is not None
@@ -77,11 +68,16 @@ class SearchRows:
             yield {"track": np.full(len(cuts), row_of[track.id]), "times": merged.times, **values}
 
     def _rows(self, with_scores: bool) -> State:
-        compute = partial(self._of_passages if self.of_passages else self._of_tracks, with_scores)
-        model = self.model.cache_key if self.model and (with_scores or self.of_passages) else ""
-        return self.library.cached(
-            self.parts, compute, with_scores, self.of_passages, model, _LAYOUT
-        )
+        library, tracks = self.library, self.library.tracks
+        library.examine(self.parts)
+        if self.model and self.of_passages:
+            compute = partial(self._of_passages, with_scores)
+            found = library.cached(self.parts, tracks, compute, with_scores, self.model.cache_key)
+        elif self._tagger and with_scores:
+            found = self._tagger.scores(tracks)
+        else:
+            found = library.cached(self.parts, tracks, self._of_tracks)
+        return joined(list(found))
 
     @cached_property
     def scores(self) -> State:

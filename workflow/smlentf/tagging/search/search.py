@@ -386,7 +386,7 @@ def search(
     if model:
         tagger = Tagger.open(model, settings, sources, cores)
         if learns and not is_saved:
-            tagger = own_tagger(tagger, system_name or "hybrid")
+            tagger = own_tagger(tagger, system_name or "hybrid", words)
             query.check_words(tagger.model)
         rows = SearchRows(tagger.library, tagger.parts, tagger, query.passages)
     else:
