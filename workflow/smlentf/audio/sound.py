@@ -19,7 +19,7 @@ from smlentf.audio.listening import MissingPartError, cut, parts_of, sought
 from smlentf.audio.resample import Polarity, resampled
 from smlentf.audio.silence import sounding_spans
 from smlentf.core.arrays import SAMPLE_RATE, Array
-from smlentf.core.errors import AudioError
+from smlentf.core.errors import AudioError, NoSoundError
 from smlentf.core.limits import MAX_SECONDS, MIN_SECONDS
 
 _BLOCK, _LONG_BLOCK = 2**15, 2**17
@@ -146,7 +146,7 @@ def _measure(spool: IO[bytes], floor: float, excerpt_seconds: float | None, warn
             cause = f"is silent but for {sound / SAMPLE_RATE:.2f} s; {need}"
         else:
             cause = "is silent (digital silence); replace the file or leave it out"
-        raise AudioError(f"{warning}; what can be read {cause}" if warning else cause)
+        raise NoSoundError(f"{warning}; what can be read {cause}" if warning else cause)
     kept = min(sound, round(excerpt_seconds * SAMPLE_RATE)) if excerpt_seconds else sound
     return _standardised(Audio(spool, spans, (sound - kept) // 2, kept, warning=warning))
 

@@ -332,7 +332,7 @@ def tag(
         from smlentf.cli.write import show_writing
         from smlentf.tagging.writing import rewrite
         from smlentf.tagging.writing.destination import FileOptions
-        from smlentf.tagging.writing.files import accepting, file_changes
+        from smlentf.tagging.writing.files import accepting, file_changes, settle
 
         where = FileOptions(
             field and str(field), into and str(into), list(map(str, only or ())), tidy, refill
@@ -342,7 +342,9 @@ def tag(
         else:
             planned, name = file_changes(tagger, options, where), rewrite.name_of(tagger.model)
         changes = rewrite.write(planned, name, failures, keep_time, dry_run)
-        show_writing(changes, output, dry_run, settings.tag_separator, accept)
+        written = show_writing(changes, output, dry_run, settings.tag_separator, accept)
+        if not (dry_run or accept):
+            settle(tagger, options, where, written)
     elif playlists:
         from smlentf.tagging.writing.crates import write_crates
 

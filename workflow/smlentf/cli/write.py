@@ -45,8 +45,8 @@ def _show(changes: Iterator[Change], output: str) -> None:
 
 def show_writing(
     changes: Iterable[Change], output: str, dry_run: bool, separator: str, accepts: bool
-) -> None:
-    """Print the changes and their sum, which is also given if the run is interrupted."""
+) -> int:
+    """Print the changes and their sum, even if the run is interrupted, and return their number."""
     files, counts = 0, Counter[str]()
 
     def counted(change: Change) -> Change:
@@ -73,6 +73,7 @@ def show_writing(
         log.info("%d file(s) would be changed: %s. Leave out --dry-run to do that.", files, tags)
     else:
         log.info("Changed %d file(s): %s. `smlentf undo` takes that back.", files, tags)
+    return files
 
 
 def _advise(undoing: Undoing) -> None:

@@ -26,6 +26,10 @@ class AudioError(SmlentfError):
     """Reports that one recording cannot be analysed. It is a kind of `SmlentfError`."""
 
 
+class NoSoundError(AudioError):
+    """Reports a recording that is silent or too short, as it will be whenever it is decoded."""
+
+
 class DamagedError(SmlentfError):
     """Reports that a file which smlentf made, and can make again, is no longer as written."""
 

@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
@@ -75,7 +75,7 @@ def _in_workers(
 
 def for_each(
     function: Callable[[str], Result], paths: Sequence[str], cores: int, doing: str
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Yield the results in the order of `paths`. Without a terminal, progress goes to the log."""
     workers = min(cores, MOST_WORKERS, len(paths) // _FILES_PER_WORKER)
     results = _in_workers(function, paths, workers) if workers > 1 else map(function, paths)

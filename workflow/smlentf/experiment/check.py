@@ -23,7 +23,7 @@ from smlentf.library.features import look_up
 from smlentf.library.index import duration, file_index, recording_of
 from smlentf.library.library import Library
 from smlentf.library.scan import Scan, kind_of
-from smlentf.library.store import is_stored
+from smlentf.library.store import is_analysed
 from smlentf.method.features.cortical import Cortical
 from smlentf.method.parts import FeatureTable
 from smlentf.systems import registry
@@ -124,14 +124,12 @@ def _synonyms(library: Library, listens: bool, warnings: list[str]) -> list[Syno
     (part,) = audio_features("cortical", library.settings)  # So that `train` can use the work.
     assert isinstance(part, Cortical)
 
-    def is_analysed(track: Track) -> bool:
-        seconds = file_index().look_up(track.path).seconds
-        return is_stored(part, recording_of(track.path), seconds=seconds)
-
     def listen(tracks: Sequence[Track]) -> tuple[list[Track], Views]:
         tracks = [track for track in tracks if track.path and stamp(track.path)]
         if not (listens or _is_small([track.path for track in tracks])):
-            stored = list(filter(is_analysed, tracks))
+            stored = [
+                each for each in tracks if is_analysed([part], file_index().look_up(each.path))
+            ]
             if len(stored) < len(tracks):
                 warnings.append(
                     "With --aliases FILE, `check` also looks for synonyms whose tracks sound alike."

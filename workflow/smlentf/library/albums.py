@@ -66,6 +66,7 @@ class Albums:
         for row, track in enumerate(tracks):
             self._rows[track.id] = by_album.setdefault(album_of(track) or row, [])
             self._rows[track.id].append(row)
+        self.rows = list(by_album.values())  # Of each album. A track on none is alone.
         self._unlisted = cache(self._unlisted_in)
 
     def with_their_albums(self, tracks: Sequence[Track]) -> list[list[int]]:

@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +13,12 @@ from smlentf.core.arrays import Views, joined_views, prefixed, stack
 from smlentf.core.errors import AudioError, Failure
 from smlentf.core.npz import save_arrays
 from smlentf.core.parallel import for_each
+from smlentf.core.progress import counted
 from smlentf.core.tracks import Track
 from smlentf.library.analysis import Analysis, TrackFeatures
 from smlentf.library.embeddings import read_arrays
 from smlentf.library.index import FileRecord, audio_hash, duration, file_index
-from smlentf.library.store import is_stored, stored_analyses
+from smlentf.library.store import is_analysed, stored_analyses
 from smlentf.method.parts import Features, FeatureSet, FeatureTable
 
 log = logging.getLogger(__name__)
@@ -40,16 +43,20 @@ def analyses(
     """Yield each file's analysis by each feature set, or why it has none."""
     index, doing = file_index(), "Listening" if parts else "Reading audio"
     index.save()
+    # To load stored features takes less time than to pass them between processes.
+    is_new = [not is_analysed(parts, index.look_up(path), in_windows) for path in paths]
     for part in parts:
-        hashes = (index.look_up(path).audio for path in paths)
-        if part.needs_weights and not all(a and is_stored(part, a, in_windows) for a in hashes):
+        lacking = (not is_analysed([part], index.look_up(path), in_windows) for path in paths)
+        if part.needs_weights and any(is_new) and any(lacking):
             part.prepare()
+    analyse = partial(_analyse, parts, in_windows)
     try:
-        results = for_each(partial(_analyse, parts, in_windows), paths, cores, doing)
-        for (found, record), path in zip(results, paths):
-            if record != index.look_up(path):
-                index.put(path, record)
-            yield found
+        with closing(for_each(analyse, list(compress(paths, is_new)), cores, doing)) as results:
+            for path, is_decoded in counted(zip(paths, is_new), len(paths)):
+                found, record = next(results) if is_decoded else analyse(path)
+                if record != index.look_up(path):
+                    index.put(path, record)
+                yield found
     finally:
         index.save()
 

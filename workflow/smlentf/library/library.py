@@ -45,7 +45,7 @@ from smlentf.library.index import (
 from smlentf.library.labels import FieldReader, chosen_fields
 from smlentf.library.scan import Scan, kind_of
 from smlentf.library.sources import source_paths, sources_to_learn, sources_to_tag
-from smlentf.library.store import Compute, cache_key, cached_rows, is_stored
+from smlentf.library.store import Compute, cache_key, cached_rows, is_analysed
 from smlentf.library.tables.cells import column_key
 from smlentf.library.tables.labels import field_named
 from smlentf.method.parts import Features, FeatureSet
@@ -171,11 +171,7 @@ class Library:
         return {
             row: track.path
             for row, (track, own) in enumerate(zip(self._entries, self._records))
-            if not (
-                own.audio
-                and own.seconds
-                and all(is_stored(p, own.audio, seconds=own.seconds) for p in _sets(parts))
-            )
+            if not is_analysed(_sets(parts), own)
         }
 
     def fail(self, track: Track, cause: str) -> None:
@@ -442,7 +438,7 @@ class Library:
             else:
                 yield track, joined_windows(parts, found)
 
-    def _known_recordings(self, tracks: Sequence[Track]) -> list[str]:
+    def known_recordings(self, tracks: Sequence[Track]) -> list[str]:
         """Return the hash of each track's audio, or nothing where that is yet to be read."""
         known = {track.path: own.audio for track, own in zip(self._entries, self._records)}
         return [known.get(t.path) or file_index().look_up(t.path).audio or "" for t in tracks]
@@ -458,9 +454,9 @@ class Library:
         name = digest(list(map(real_path, self.sources)), keys, what)
         return cached_rows(
             store_folder("searches") / f"{name}.npz",
-            partial(self._known_recordings, tracks),
+            partial(self.known_recordings, tracks),
             compute,
-            partial(self._known_recordings, self._entries),
+            partial(self.known_recordings, self._entries),
         )
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Segment, State, Views, prefixed, section, stack, take
-from smlentf.core.errors import DamagedError
+from smlentf.core.errors import DamagedError, NoSoundError
 from smlentf.core.files import digest, identity
 from smlentf.core.npz import load_arrays, save_arrays
 from smlentf.library.analysis import SIGNAL_VERSION, WINDOW_SECONDS, Analysis, analyse
-from smlentf.library.index import audio_hash, duration, store_folder
+from smlentf.library.index import FileRecord, audio_hash, duration, store_folder
 from smlentf.method.parts import FeatureSet
 from smlentf.systems.registry import plugin_digest
 
@@ -42,11 +42,8 @@ def _as_heard(part: FeatureSet, seconds: float) -> FeatureSet:
     return replace(part, listen_seconds=None) if is_whole else part
 
 
-def is_stored(
-    part: FeatureSet, audio: str, in_windows: bool = False, seconds: float | None = None
-) -> bool:
-    same = part, _as_heard(part, seconds or np.inf)
-    return any(_place(each, audio, in_windows).exists() for each in same)
+def is_stored(part: FeatureSet, audio: str, in_windows: bool = False) -> bool:
+    return _place(part, audio, in_windows).exists()
 
 
 def _load(place: Path) -> Analysis | None:
@@ -86,11 +83,29 @@ def stored_analyses(
         for part in parts
     }
     missing = [part for part in parts if found[part.name] is None]
-    for part, analysis in zip(missing, analyse(missing, path, None, in_windows) if missing else []):
+    try:
+        analyses = analyse(missing, path, None, in_windows) if missing else []
+    except NoSoundError as cause:
+        analyses = [Analysis({}, [], str(cause))] * len(missing)
+    for part, analysis in zip(missing, analyses):
         found[part.name] = analysis
         if identity(path) == before:  # A file that is still being written has other audio by now.
             store(heard[part.name], audio, analysis, in_windows)
-    return [analysis for analysis in found.values() if analysis is not None]
+    analyses = [analysis for analysis in found.values() if analysis is not None]
+    if empty := [each for each in analyses if not (each.views or each.segments)]:
+        raise NoSoundError(empty[0].warning)
+    return analyses
+
+
+def is_analysed(parts: Sequence[FeatureSet], record: FileRecord, in_windows: bool = False) -> bool:
+    """Tell whether a file has some feature sets without being opened."""
+    if not record.audio or record.seconds is None:
+        return False
+    return all(
+        is_stored(_as_heard(part, record.seconds), record.audio, in_windows)
+        or is_stored(part, record.audio, in_windows)
+        for part in parts
+    )
 
 
 def stored_encoding(key: str, path: str, encode: Callable[[str], Views]) -> Views:

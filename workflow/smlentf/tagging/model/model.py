@@ -51,7 +51,7 @@ from smlentf.tagging.model.choosing import (
     within,
 )
 from smlentf.tagging.model.doubts import NOT_MUSIC, OTHER_GENRE, doubts_about
-from smlentf.tagging.model.header import Header, TagQuality
+from smlentf.tagging.model.header import Header
 from smlentf.tagging.model.modelfile import write_model
 from smlentf.tagging.model.timeline import Timeline, sets_to_window, timeline_of
 
@@ -85,8 +85,8 @@ class Model:
         """Return a dictionary for each tag, which says how well it did on held-out tracks."""
         return [msgspec.structs.asdict(row) for row in self.header.quality]
 
-    @property
-    def fields(self) -> list[str]:
+    @cached_property
+    def fields(self) -> Sequence[str]:
         """Return the field that each tag came from, such as genre."""
         return [field_named(name) for name in self.header.fields] or [""] * len(self.vocabulary)
 
@@ -182,26 +182,29 @@ class Model:
         return found
 
     @cached_property
-    def _names(self) -> tuple[Array, Array]:
+    def _names(self) -> tuple[set[str], set[str]]:
         """Return the artists and albums that have tags. Others only stood in for a no."""
         own = section("annotator/context", self.state)
         artists, albums = (own[f"{of}/yes"].any(axis=1) for of in ("artist", "album"))
-        return own["artist/names"][artists], own["album/names"][albums]
+        return {*own["artist/names"][artists].tolist()}, {*own["album/names"][albums].tolist()}
+
+    @cached_property
+    def _thresholds(self) -> list[Array]:
+        """Return each tag's threshold for new artists, and for known ones."""
+        return [
+            np.array([np.inf if each.threshold is None else each.threshold for each in qualities])
+            for qualities in (self.header.quality, self.header.known_artist_quality)
+        ]
 
     def thresholds(self, context: Context | None) -> Array:
         """Return each tag's threshold, perhaps for each track. An untrusted tag's is infinite."""
-
-        def of(qualities: Sequence[TagQuality]) -> Array:
-            return np.array([np.inf if q.threshold is None else q.threshold for q in qualities])
-
-        if context is None or not self.header.known_artist_quality:
-            return of(self.header.quality)
-        is_known = np.isin(context.artists, self._names[0]) | np.isin(
-            context.albums, self._names[1]
-        )
-        return np.where(
-            is_known[:, None], of(self.header.known_artist_quality), of(self.header.quality)
-        )
+        if_new, if_known = self._thresholds
+        if context is None or not len(if_known):
+            return if_new
+        artists, albums = self._names
+        names = zip(context.artists.tolist(), context.albums.tolist())
+        is_known = np.array([artist in artists or album in albums for artist, album in names], bool)
+        return np.where(is_known[:, None], if_known, if_new)
 
     def similarity(self, views: Views, example: Views) -> Array:
         return fitting.likeness(self.system.annotator, self.state, views, example)

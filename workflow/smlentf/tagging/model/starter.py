@@ -145,7 +145,7 @@ def with_starter(own: Model) -> Model:
 
     A word that the owner has declined to use must be stronger than it was on their tracks.
     """
-    header, fields = own.header, own.fields
+    header, fields = own.header, list(own.fields)
     views = {name: np.empty((0, *shape)) for name, shape in header.views.items()}
     if not (starter.can_score(views) and header.probabilities):
         return own

@@ -1,6 +1,7 @@
 """Present the plan as changes to the fields of audio files."""
 
 import logging
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 
 from smlentf.core.errors import AudioError
@@ -18,10 +19,13 @@ from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.writing.corrections import accepted
 from smlentf.tagging.writing.destination import FileOptions, Files
 from smlentf.tagging.writing.fields import FieldEditor
-from smlentf.tagging.writing.plan import plan
+from smlentf.tagging.writing.plan import findings_in, plan, report
 from smlentf.tagging.writing.planned import BLANK, Planned, is_wiped
+from smlentf.tagging.writing.settled import Settled
+from smlentf.tagging.writing.words import Words
 
 log = logging.getLogger(__name__)
+_WORTH_SETTLING = 1000  # Files. The next run plans fewer than these again in a moment.
 
 
 def editor_of(file: TaggedFile, name: str, settings: Settings) -> FieldEditor:
@@ -63,25 +67,29 @@ def changes_of(everyone: Iterable[Planned], library: Library) -> Iterator[Change
                 yield change
 
 
-def _with_advice(everyone: Iterable[Planned], tagger: Tagger, files: Files) -> Iterator[Planned]:
-    """Pass the tracks on, and then say which options would fill more of their fields."""
-    aliases, with_placeholders, wiped = Aliases.of(tagger.settings), 0, 0
-    for planned in everyone:
-        fields = {at: held for at, held in planned.after.items() if files.may_change(at)}
-        with_placeholders += any(
-            held.words and all(aliases.is_placeholder(word, name) for word in held.words)
-            for name, held in fields.items()
-            if name in tagger.model.fields
-        )
-        wiped += any(is_wiped(name, held) for name, held in fields.items())
-        yield planned
-    if with_placeholders and not files.tidies:
+def _hindrances(planned: Planned, tagger: Tagger, files: Files, aliases: Aliases) -> list[str]:
+    """Return what keeps guesses out of a track's fields, though an option would let them in."""
+    found = set()
+    for name, held in planned.after.items():
+        if not files.may_change(name):
+            continue
+        is_blank = held.words and all(aliases.is_placeholder(word, name) for word in held.words)
+        if is_blank and name in tagger.model.fields:
+            found.add("placeholder")
+        if is_wiped(name, held):
+            found.add("wiped")
+    return sorted(found)
+
+
+def _advise(findings: Counter[str], tidies: bool) -> None:
+    """Say which options would fill more fields."""
+    if (with_placeholders := findings["placeholder"]) and not tidies:
         log.info(
             "%d file(s) have a placeholder such as Other or Unknown; add --tidy to replace those "
             "too.",
             with_placeholders,
         )
-    if wiped:
+    if wiped := findings["wiped"]:
         log.info(
             "In %d file(s), guesses were erased after smlentf wrote them. That is taken as your "
             "decision, so they are not written again. If a program such as `beet write` erased "
@@ -90,10 +98,32 @@ def _with_advice(everyone: Iterable[Planned], tagger: Tagger, files: Files) -> I
         )
 
 
+def _unsettled_plan(
+    tagger: Tagger, options: TagOptions, where: FileOptions, findings: Counter[str]
+) -> Iterator[Planned]:
+    """Yield the plan for the albums that may change, and add up the `findings` in all of them."""
+    files, aliases = Files(tagger.library, where), Aliases.of(tagger.settings)
+    settled = Settled(tagger, Words(tagger, files), options, where)
+    for planned in plan(tagger, options, files, settled.unsettled):
+        settled.note(planned, findings_in(planned) + _hindrances(planned, tagger, files, aliases))
+        yield planned
+    settled.save()
+    findings.update(settled.findings)
+
+
 def file_changes(tagger: Tagger, options: TagOptions, where: FileOptions) -> Iterator[Change]:
     """Yield the plan's change to each file."""
-    files = Files(tagger.library, where)
-    return changes_of(_with_advice(plan(tagger, options, files), tagger, files), tagger.library)
+    library, findings = tagger.library, Counter[str]()
+    yield from changes_of(_unsettled_plan(tagger, options, where, findings), library)
+    report(findings, tagger.model, options)
+    _advise(findings, where.tidy)
+
+
+def settle(tagger: Tagger, options: TagOptions, where: FileOptions, written: int) -> None:
+    """Plan once more after a large write, so that the next run finds its albums settled."""
+    if written > _WORTH_SETTLING:
+        again = Tagger(tagger.model, tagger.settings, tagger.library.read_again({}))
+        deque(_unsettled_plan(again, options, where, Counter()), maxlen=0)
 
 
 def accepting(library: Library, where: FileOptions) -> Iterator[Change]:

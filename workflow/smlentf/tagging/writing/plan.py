@@ -4,6 +4,7 @@ Files, tables, sheets, playlists, the page, `guess` and beets only present what 
 """
 
 import logging
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -95,6 +96,29 @@ def default_options(model: Model) -> TagOptions:
     return TagOptions("trusted" if model.header.min_precision else model.header.usual_tags)
 
 
+def _with_default(options: TagOptions) -> TagOptions:
+    is_unsaid = options.top is None and options.min_probability is None
+    return options._replace(top="trusted") if is_unsaid else options
+
+
+def findings_in(planned: Planned) -> list[str]:
+    """Return what `report` counts in a track."""
+    found = [doubts.CAUSES[planned.doubt]] if planned.doubt else []
+    if planned.is_open:
+        found.append("reached" if planned.guesses else "unreached")
+    return found
+
+
+def report(findings: Counter[str], model: Model, options: TagOptions) -> None:
+    """Say how many tracks were in doubt, and how to get more tags if few tracks got one."""
+    counts = Counter({doubt: findings[cause] for doubt, cause in doubts.CAUSES.items()})
+    doubts.report(counts.elements(), options.is_forced)
+    reached, with_room = findings["reached"], findings["reached"] + findings["unreached"]
+    looser = _with_default(options).top == "trusted" and looser_options(model.header)
+    if looser and reached < LITTLE * with_room:
+        log.info("%d of %d tracks with blanks get a tag. %s", reached, with_room, looser)
+
+
 def plan(
     tagger: Tagger,
     options: TagOptions,
@@ -105,8 +129,7 @@ def plan(
 
     A track that has room for a guess and cannot be analysed joins the library's failures instead.
     """
-    if options.top is None and options.min_probability is None:
-        options = options._replace(top="trusted")
+    options = _with_default(options)
     tagger.model.check_options(options)
     library, words = tagger.library, Words(tagger, destination)
     corrections = Corrections(library, words)
@@ -119,19 +142,12 @@ def plan(
         for rows in library.albums.with_their_albums(asked)
     ]
     guessing.find_room([planned for members in groups for planned in members])
-    ids, with_room, reached = {track.id for track in asked}, 0, 0
-    in_doubt = []
+    ids, findings = {track.id for track in asked}, Counter[str]()
     for album, scores in _scored(list(map(genres.album, groups)), guessing, genres):
         _guess(album, scores, guessing, genres)
         for planned in album.members:
             if planned.track.id in ids:
-                with_room += planned.is_open
-                reached += planned.is_open and bool(planned.guesses)
-                in_doubt.append(planned.doubt)
+                findings.update(findings_in(planned))
                 yield planned
-
     if tracks is None:
-        doubts.report(in_doubt, options.is_forced)
-    looser = tracks is None and options.top == "trusted" and looser_options(tagger.model.header)
-    if looser and reached < LITTLE * with_room:
-        log.info("%d of %d tracks with blanks get a tag. %s", reached, with_room, looser)
+        report(findings, tagger.model, options)
