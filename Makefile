@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo install test test-quick test-encoders test-newest test-oldest lint schema envs rulegraph format benchmark scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
+.PHONY: demo install test test-quick test-encoders test-newest test-oldest lint schema envs rulegraph format benchmark doors scale results test-cluster test-conda test-windows test-arm test-wheels wheel docs
 
 demo: install
 	$(BIN)/smlentf run demo $(if $(filter-out all,$(CORES)),--cores $(CORES))
@@ -90,10 +90,13 @@ format: install
 	$(BIN)/snakefmt Snakefile workflow/rules
 	$(BIN)/deno fmt --quiet
 
-# Both take COLLECTION=TRACKS, a real collection in place of the seeded inputs.
+# These take COLLECTION=TRACKS, a real collection in place of the seeded inputs.
 # WHOLE=FOLDER gives the benchmark real whole tracks.
 benchmark: install
 	$(BIN)/python benchmarks/speed.py $(if $(COLLECTION),--collection "$(COLLECTION)") $(if $(WHOLE),--whole "$(WHOLE)")
+
+doors: install
+	$(BIN)/python benchmarks/doors.py $(if $(COLLECTION),--collection "$(COLLECTION)")
 
 scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")

@@ -8,12 +8,19 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 for _name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[_name] = "1"
 
 TOP = Path(__file__).resolve().parents[1]
+IS_TINY = bool(os.environ.get("SMLENTF_TINY_BENCHMARK"))
+"""Set by the test that runs each benchmark once. No peer is installed, and no target counts."""
+Size = TypeVar("Size")
+
+
+def sized(full: Size, tiny: Size) -> Size:
+    return tiny if IS_TINY else full
 
 
 class Ratio(NamedTuple):
@@ -58,7 +65,7 @@ sys.exit(done.returncode)
 
 
 def cost(*words: Any, **options: Any) -> Cost:
-    """Of a command, with all its children."""
+    """Run a command, and return what it and all its children have cost."""
     command = [sys.executable, "-c", _METER, *map(str, words)]
     done = subprocess.run(command, capture_output=True, text=True, **options)
     if done.returncode:

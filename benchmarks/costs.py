@@ -3,18 +3,16 @@
 import json
 import os
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-import mediafile
 import numpy as np
 
 import peers
 import seeded
-from common import Cost, Ratio, agree, cost, python_cost, seconds
+from common import IS_TINY, Cost, Ratio, agree, cost, python_cost, seconds, sized
 from smlentf import extract_features
 from smlentf.audio.sound import open_audio
 from smlentf.core.cache import cache_folder
@@ -27,61 +25,22 @@ from smlentf.systems.fitting import fit_system
 from smlentf.systems.system import system
 from smlentf.tagging.model.train import fit_model
 
-_REPEATS = 3
-_LIBRARY = 150  # Tracks.
-_EXTRACT = """
-import sys, smlentf
-for path in sys.argv[1:]:
-    smlentf.extract_features(path)
-"""
-_ESSENTIA = """
-import sys, essentia.standard
-for path in sys.argv[1:]:
-    essentia.standard.MusicExtractor()(path)
-"""
-_SONARA = """
-import sys, sonara
-for path in sys.argv[1:]:
-    sonara.analyze_file(path, mode="full")
-"""
+_LIBRARY = sized(150, 2)  # Tracks.
+_RUN = sized((), ("folds=2", "dimensions=4", "systems=smlentf,mle"))
 
 
-def _empty_store(scratch: Path) -> dict[str, str]:
-    """An environment whose cache has the compiled kernels, and no features."""
+def empty_store(scratch: Path) -> dict[str, str]:
+    """Return an environment whose cache has the kernels and the networks, and no features."""
     cache = mkdtemp(dir=scratch)
-    shutil.copytree(cache_folder("kernels"), Path(cache, "kernels"))
+    weights_file(None)
+    for name in ("kernels", "weights"):
+        shutil.copytree(cache_folder(name), Path(cache, name))
     return {**os.environ, "SMLENTF_CACHE": cache}
 
 
-def _tag(paths: list[str], model: Path, *options: Any, cores: int = 1) -> Cost:
+def tag(paths: list[str], model: Path, *options: Any, cores: int = 1) -> Cost:
     words = "-m", "smlentf", "tag", *paths, "--model", model, "--cores", cores, *options
-    return python_cost(*words, env=_empty_store(model.parent))
-
-
-def _tag_with_starter(paths: list[str], scratch: Path) -> Cost:
-    weights = f"weights={weights_file(None).parent}"
-    words = "-m", "smlentf", "tag", *paths, "--starter", "--cores", 1, "--config", weights
-    return python_cost(*words, env=_empty_store(scratch))
-
-
-def _decode(paths: list[str], scratch: Path) -> float:
-    """Time FFmpeg at its best: started once, on one thread, and with nothing to write.
-
-    It reads the files as separate inputs or through its concat demuxer, and the faster counts.
-    """
-    start = peers.ffmpeg(), "-nostdin", "-v", "error"
-    mono = "-ac", 1, "-ar", 16_000, "-f", "null", "-"
-    inputs = [word for path in paths for word in ("-threads", 1, "-i", path)]
-    outputs = [word for at in range(len(paths)) for word in ("-map", f"{at}:a:0", *mono)]
-    listing = scratch / "files.ffconcat"
-    listing.write_text("".join("file '{}'\n".format(path.replace("'", r"'\''")) for path in paths))
-    joined = "-threads", 1, "-f", "concat", "-safe", 0, "-i", listing, "-map", "0:a:0", *mono
-    return min(cost(*start, *inputs, *outputs).cpu, cost(*start, *joined).cpu)
-
-
-def _least_of_turns(*works: Callable[[], float]) -> list[float]:
-    """The least of some runs of each, taken in turn."""
-    return list(np.min([[work() for work in works] for _ in range(_REPEATS)], axis=0))
+    return python_cost(*words, env=empty_store(model.parent))
 
 
 def features(clips: list[str]) -> Iterator[Ratio]:
@@ -102,6 +61,8 @@ def pretrained(clips: list[str], scratch: Path) -> Iterator[Ratio]:
         with open_audio(clip, 4) as audio:
             patches.append(mel_patch(audio.read(0, 186 * 256 + 512) * np.float32(audio.level)))
     np.save(scratch / "patches.npy", patches)
+    if IS_TINY:
+        return
     python = peers.python_with("onnx", "onnx==1.19.1", "onnxruntime==1.23.2")
     script = Path(__file__).with_name("musicnn_onnx.py")
     cost(python, script, file, scratch / "patches.npy", scratch / "onnx.npz")
@@ -111,43 +72,6 @@ def pretrained(clips: list[str], scratch: Path) -> Iterator[Ratio]:
     times = f"{own:.2f} s against {theirs['seconds']:.2f} s"
     agree(difference < 1e-3, f"{times}; the probabilities differ by at most {difference:.0e}")
     yield Ratio("the networks, times faster", "ONNX Runtime", float(theirs["seconds"]) / own, 1, 2)
-
-
-def tagging(whole: list[str], model: Path) -> Iterator[Ratio]:
-    # One build of FFmpeg can take twice as long as another, so a ratio needs the build's name.
-    version = subprocess.check_output([peers.ffmpeg(), "-version"], text=True)
-    print(" ", version.partition(" Copyright")[0])
-    lengths = {path: mediafile.MediaFile(path).length for path in whole}
-    own, starter, decoding, bare = _least_of_turns(
-        lambda: _tag(whole, model).cpu,
-        lambda: _tag_with_starter(whole, model.parent).cpu,
-        lambda: _decode(whole, model.parent),
-        lambda: python_cost("-c", _EXTRACT, *whole).cpu,
-    )
-    print(f"  {len(whole)} tracks: {own:.1f} s against {decoding:.1f} s and {bare:.1f} s")
-    name, limit = "CPU of tagging whole tracks (at most)", "FFmpeg's decoding"
-    yield Ratio(name, limit, own / decoding, 1.9, 1.5, "lower")
-    yield Ratio(f"{name}, with the starter", limit, starter / decoding, 3.5, 2, "lower")
-    yield Ratio(name, "extracting their features", own / bare, 1.3, better="lower")
-
-    if long := [path for path in whole if lengths[path] >= 180]:
-        part, decoding = _least_of_turns(
-            lambda: _tag(long, model, "--config", "listen_seconds=90").cpu,
-            lambda: _decode(long, model.parent),
-        )
-        print(f"  {len(long)} tracks: {part:.1f} s against {decoding:.1f} s")
-        name = "CPU of tagging 90 s of each track of 3 minutes or more (at most)"
-        yield Ratio(name, limit, part / decoding, 1.1, 0.7, "lower")
-
-    # These compute other things, and Essentia is slow enough to be timed on a sample.
-    for peer, package, code, paths in (
-        ("Essentia's music extractor", "essentia==2.1b6.dev1389", _ESSENTIA, whole[::5]),
-        ("sonara", "sonara==0.3.6", _SONARA, whole),
-    ):
-        theirs = cost(peers.python_with(package.split("=")[0], package), "-c", code, *paths).cpu
-        share = sum(lengths[path] for path in paths) / sum(lengths.values())
-        print(f"  {len(paths)} tracks: {own * share:.1f} s against {theirs:.1f} s")
-        yield Ratio("tagging whole tracks, times faster", peer, theirs / (own * share))
 
 
 def _library(whole: list[str], folder: Path) -> list[str]:
@@ -166,7 +90,7 @@ def two_cores(whole: list[str], model: Path) -> Iterator[Ratio]:
         print("  There is only one core, so two cannot be measured.")
         return
     paths = _library(whole, model.parent / "library")
-    turns = [[_tag(paths, model, cores=cores) for cores in (1, 2)] for _ in range(2)]
+    turns = [[tag(paths, model, cores=cores) for cores in (1, 2)] for _ in range(sized(2, 1))]
     one, two = (min(runs, key=lambda run: run.wall) for runs in zip(*turns))
     print(
         f"  {len(paths)} tracks: {two.wall:.1f} s by the clock against {one.wall:.1f} s; "
@@ -193,21 +117,26 @@ def _training(size: int, tags: int = 50) -> tuple[Callable[[], Any], Callable[[]
 
 def training() -> Iterator[Ratio]:
     _training(100)[1]()  # The libraries are loaded before anything is timed.
-    for size, most in ((400, 3), (1000, 3), (10_000, 3), (30_000, 2.5)):
+    for size, most in sized({400: 3, 1000: 3, 10_000: 3, 30_000: 2.5}, {60: 3}).items():
         one, whole = (seconds(work, 3 if size <= 1000 else 1)[0] for work in _training(size))
         print(f"  {whole:.1f} s against {one:.1f} s")
         name = f"CPU of training on {size:,} tracks, with held-out quality (at most)"
         yield Ratio(name, "one fit", whole / one, most, 1.5, "lower")
-    few, many = (seconds(_training(500, tags)[1])[0] for tags in (300, 3000))
+    few, many = (seconds(_training(500, tags)[1])[0] for tags in sized((300, 3000), (3, 9)))
     print(f"  {many:.1f} s against {few:.1f} s")
     name = "CPU of training 3,000 tags on 500 tracks (at most)"
     yield Ratio(name, "300 tags", many / few, 20, 10, "lower")
 
 
 def workflow(table: str, scratch: Path) -> Iterator[Ratio]:
-    run, environment = ("-m", "smlentf", "run", table, "--out", "run"), _empty_store(scratch)
+    settings = (word for pair in _RUN for word in ("--config", pair))
+    run, environment = (
+        ("-m", "smlentf", "run", table, "--out", "run", *settings),
+        empty_store(scratch),
+    )
     whole, idle = (python_cost(*run, cwd=scratch, env=environment) for _ in range(2))
-    single = python_cost(Path(__file__).with_name("one_process.py"), table, scratch / "single.json")
+    script = Path(__file__).with_name("one_process.py")
+    single = python_cost(script, table, scratch / "single.json", *_RUN)
     rows = (line.split(",") for line in (scratch / "run/summary.csv").read_text().splitlines()[1:])
     found = {f"{row[0]} {row[1]}": float(row[8]) for row in rows}
     expected = json.loads((scratch / "single.json").read_text())

@@ -17,7 +17,7 @@ from scipy.optimize import linprog
 from sklearn.linear_model import lars_path
 
 import peers
-from common import Ratio, agree, seconds
+from common import IS_TINY, Ratio, agree, seconds, sized
 from smlentf.core.arrays import Array, unit_rows
 from smlentf.method.embedding import hals, projected_gradient
 from smlentf.method.embedding.objective import Problem, initial_factors
@@ -25,7 +25,7 @@ from smlentf.method.graph.l1 import leave_one_out_codes
 from smlentf.method.graph.labels import LabelGraph, build_graph
 from smlentf.method.native.jit import processor
 
-_K, _TURNS = 150, 5
+_K, _TURNS = sized((150, 5), (4, 1))
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+sse4.2"}
 _NAPLIB = """
 from naplib.features import auditory_spectrogram
@@ -55,7 +55,7 @@ def cochlea(signals: Array, scratch: Path) -> Iterator[Ratio]:
     """naplib's filters are not ours, so the two spectrograms are only alike."""
     files = scratch / "signals.npy", scratch / "frames.npz"
     np.save(files[0], signals)
-    held_back = _AVX2 if "+avx2" in processor() else {}
+    held_back = _AVX2 if "+avx512f" in processor() else {}
 
     def heard(python: Path | str, code: str) -> tuple[Array, float]:
         command = [python, "-c", code + _TIME_EACH, *files]
@@ -63,8 +63,10 @@ def cochlea(signals: Array, scratch: Path) -> Iterator[Ratio]:
         with np.load(files[1]) as found:
             return found["frames"], float(found["seconds"])
 
-    theirs, peer = heard(peers.python_with("naplib", "naplib==2.6.0", "numpy==1.26.4"), _NAPLIB)
     ours, own = heard(sys.executable, _OUR_COCHLEA)
+    if IS_TINY:
+        return
+    theirs, peer = heard(peers.python_with("naplib", "naplib==2.6.0", "numpy==1.26.4"), _NAPLIB)
     # Channel 3 of naplib's 128 is the nearest to 200 Hz.
     likeness = [
         np.corrcoef(a[7::8].ravel(), b[:, 3:99].ravel())[0, 1] for a, b in zip(ours, theirs)
@@ -172,6 +174,8 @@ def factorization(tensor: Array, tags: Array) -> Iterator[Ratio]:
     name, ratio = "SMLENTF, k = 150, time to the same objective", _race(problem, start, goal, peer)
     yield Ratio(name, "the paper's projected gradient", ratio, 25, 40)
 
+    if IS_TINY:
+        return
     peers.add_to_path("tensorly", "tensorly==0.10.0")
     from tensorly.decomposition import non_negative_parafac_hals
 

@@ -19,12 +19,12 @@ from smlentf.library.analysis import analyse
 from smlentf.method.features.modulations import Modulations
 from smlentf.method.graph.labels import graph_of
 from smlentf.pipeline.plan import Plan
-from smlentf.systems.configure import resolve
+from smlentf.systems.configure import parse_pairs, resolve
 from smlentf.systems.fitting import fit_embeddings
 
 
-def main(table: str, out: str) -> None:
-    plan = Plan(settings := resolve({"collection": table}))
+def main(table: str, out: str, *pairs: str) -> None:
+    plan = Plan(settings := resolve({"collection": table, **parse_pairs(pairs)}))
     folds, part = make_folds(plan.collection, settings), Modulations.configured(settings)
     data = Dataset.of(plan.collection, folds.test_fold, folds.groups)
     views = stack([analyse([part], track.path)[0].views for track in plan.collection.tracks])

@@ -35,7 +35,7 @@ snakemake = types.SimpleNamespace(config=given["config"], log=["logs/job.log"], 
 sys.path.append(sys.argv[1])
 __import__(sys.argv[2])
 """
-_K = 150
+_K = common.sized(150, 4)
 _TRAIN = """
 from smlentf.library.library import load_collection
 from smlentf.library.parquet import read_features
@@ -70,6 +70,7 @@ def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator
         stage: str, script: str, settings: Settings, output: str, **parts: Any
     ) -> tuple[Any, ...]:
         parts["input"]["dataset"], parts["wildcards"]["fold"] = "data", "0"
+        parts["params"]["sample"] = []
         cost, area = _job(folder, script, settings, output={"file": output}, **parts), None
         if script == "annotate":
             scores = FoldScores.load(folder / output)
@@ -79,7 +80,7 @@ def _one_fold(collection: Collection, folder: Path, exact_too: bool) -> Iterator
     def annotation(
         stage: str, system: str, features: str, ks: list[int], **given: Any
     ) -> tuple[Any, ...]:
-        files = {"features": [features], "embeddings": ["basis"] if ks else []}
+        files = {"features": [features], "embeddings": ["basis"] if ks else [], "degraded": []}
         parts = {"input": files, "wildcards": {"system": system}, "params": {"dimensions": ks}}
         return job(stage, "annotate", resolve(given), "scores", **parts)
 
@@ -135,17 +136,19 @@ def main() -> None:
     parser.add_argument("--collection", help="a table of real tags; it needs no audio")
     parser.add_argument("--sizes", nargs="+", type=int, default=[3000, 10_000, 32_136])
     parser.add_argument("--training", type=int, default=100_000, help="tracks, with seeded tags")
+    parser.add_argument("--out", default=common.TOP / "results/scale.csv")
     options = parser.parse_args()
     whole = (
         load_collection(resolve({"collection": options.collection}))
         if options.collection
-        else seeded.collection(32_136)
+        else seeded.collection(max(options.sizes))
     )
     order = np.random.default_rng(0).permutation(len(whole.tracks))
     rows = [("stage", "tracks", "training", "test", "tag_sets", "seconds", "megabytes", "roc_auc")]
     with tempfile.TemporaryDirectory() as scratch:
-        small = replace(whole, tracks=whole.tracks[:: len(whole.tracks) // 300])
-        list(_one_fold(small, Path(scratch), False))  # So that no time below is the compiler's.
+        if not common.IS_TINY:  # This run compiles the kernels, so that no time below does.
+            small = replace(whole, tracks=whole.tracks[:: 1 + len(whole.tracks) // 300])
+            list(_one_fold(small, Path(scratch), False))
         for size in options.sizes:
             part = replace(whole, tracks=[whole.tracks[row] for row in np.sort(order[:size])])
             for row in _one_fold(part, Path(scratch), exact_too=4500 < size <= 10_000):
@@ -155,7 +158,7 @@ def main() -> None:
         print(*rows[-1], sep="\t", flush=True)
         rows.append(_training(options.training, Path(scratch)))
         print(*rows[-1], sep="\t")
-    write_csv(common.TOP / "results/scale.csv", rows)
+    write_csv(options.out, rows)
 
 
 if __name__ == "__main__":

@@ -13,9 +13,12 @@ from pathlib import Path
 import numpy as np
 
 import costs
+import first_run
 import kernels
+import libraries
 import seeded
-from common import Ratio
+import waits
+from common import IS_TINY, Ratio, sized
 from smlentf import extract_features, train
 from smlentf.audio.sound import open_audio
 from smlentf.core.arrays import Array
@@ -25,16 +28,19 @@ from smlentf.library.library import load_collection
 from smlentf.library.tables.escaping import write_csv
 from smlentf.systems.configure import resolve
 
-_TRACKS, _CLIPS = 450, 30
-_PARTS = "cochlea l1 factorization features pretrained tagging cores training workflow".split()
+_TRACKS, _CLIPS, _LONG = sized((450, 30, 16), (24, 3, 1))
+_PARTS = (
+    "cochlea l1 factorization features pretrained tagging cores waits training workflow".split()
+)
 _WITHOUT_AUDIO = "l1", "training"
 
 
 class Bench:
     """A method for each part. What is not given is seeded, when first needed."""
 
-    def __init__(self, table: str | None, whole: Path | None, scratch: Path) -> None:
+    def __init__(self, table: str | None, whole: Path | None, scratch: Path, kept: Path) -> None:
         self.is_seeded, self.folder, self.scratch = table is None, whole, scratch
+        self.kept = kept
         if table is None:
             write_demo(scratch, 0, _TRACKS)
         self.table = str(Path(table or scratch / "tracks.csv").absolute())
@@ -44,7 +50,9 @@ class Bench:
     @cached_property
     def tags(self) -> Array:
         if self.is_seeded:
-            return seeded.tag_matrix(_TRACKS, 174, 5, 265)  # As dense as CAL500's.
+            return seeded.tag_matrix(
+                _TRACKS, sized(174, 6), 5, _TRACKS * 265 // 450
+            )  # As dense as CAL500's.
         tracks, names = self.collection.tracks[:_TRACKS], self.collection.vocabulary
         return np.array([[tag in track.tags for tag in names] for track in tracks])
 
@@ -63,7 +71,7 @@ class Bench:
     @cached_property
     def whole(self) -> list[str]:
         if self.folder is None:
-            return seeded.tracks(self.pieces, 20, 240, self.scratch / "whole")
+            return seeded.tracks(self.pieces, sized(20, 2), 240, self.scratch / "whole")
         return sorted(map(str, self.folder.absolute().glob("*.mp3")))
 
     @cached_property
@@ -84,7 +92,9 @@ class Bench:
     def l1(self) -> Iterator[Ratio]:
         yield from kernels.l1_graph(self.tags)
         if self.is_seeded:  # The peers gain from sparse tags, like 4Q's.
-            yield from kernels.l1_graph(seeded.tag_matrix(_TRACKS, 192, 5, 50))
+            yield from kernels.l1_graph(
+                seeded.tag_matrix(_TRACKS, sized(192, 7), 5, max(5, _TRACKS // 9))
+            )
 
     def factorization(self) -> Iterator[Ratio]:
         views = [extract_features(path, kind="modulations") for path in self.paths]
@@ -98,7 +108,11 @@ class Bench:
         return costs.pretrained(self.clips, self.scratch)
 
     def tagging(self) -> Iterator[Ratio]:
-        return costs.tagging(self.whole, self.model)
+        long = libraries.four_minutes(self.whole, _LONG, self.scratch / "long")
+        return first_run.ratios(long, self.collection.tracks, self.model, self.scratch)
+
+    def waits(self) -> Iterator[Ratio]:
+        return waits.ratios(libraries.Shelf(self.collection.tracks, sized(20_000, 40), self.kept))
 
     def cores(self) -> Iterator[Ratio]:
         return costs.two_cores(self.whole, self.model)
@@ -125,12 +139,13 @@ def main() -> None:
     parser.add_argument("--whole", type=Path, help="a folder of whole tracks, as MP3 files")
     parser.add_argument("--only", nargs="+", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--out", default=common.TOP / "results/benchmarks.csv")
+    parser.add_argument("--keep", type=Path, default=libraries.KEPT, help=libraries.KEPT_HELP)
     options, rows = parser.parse_args(), []
     if options.whole and not any(options.whole.glob("*.mp3")):
         parser.error(f"{options.whole} holds no MP3 files")
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(options.collection, options.whole, Path(scratch))
+        bench = Bench(options.collection, options.whole, Path(scratch), options.keep)
         for part in options.only:
             if bench.collection.has_audio or part in _WITHOUT_AUDIO:
                 for row in getattr(bench, part)():
@@ -138,7 +153,8 @@ def main() -> None:
                     rows.append(row)
     table = [(*row._replace(ratio=round(row.ratio, 2)), row.reaches(row.target)) for row in rows]
     write_csv(options.out, [(*Ratio._fields, "met"), *table])
-    if missed := [_line(row) for row in rows if not row.reaches(row.target)]:
+    missed = [_line(row) for row in rows if not row.reaches(row.target)]
+    if missed and not IS_TINY:
         sys.exit("\n".join(["Missed:", *missed]))
 
 

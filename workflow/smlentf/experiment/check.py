@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from smlentf.audio.sound import open_audio
@@ -46,16 +46,20 @@ def _groups(pairs: Iterable[tuple[Hashable, str]]) -> list[list[str]]:
 def find_copies(tracks: Sequence[Track]) -> list[list[str]]:
     """Group the files with the same audio, or with the same artist, title and length."""
     by_path, seconds = {track.path: track for track in tracks if track.path}, {}
-    for path in progress(by_path, len(by_path), "Looking for copies"):
+    records = {path: file_index().look_up(path) for path in by_path}
+    for path, record in progress(records.items(), len(records), "Looking for copies"):
         with suppress(AudioError):
-            seconds[path] = duration(path)
+            seconds[path] = record.seconds or duration(path)
     # Only a file that is about as long as another needs to be read whole.
     alike = [
         path
         for paths in _groups((round(own, 1), path) for path, own in seconds.items())
         for path in paths
     ]
-    hashes = [(recording_of(path), path) for path in progress(alike, len(alike), "Comparing audio")]
+    hashes = [
+        (records[path].audio or recording_of(path), path)
+        for path in progress(alike, len(alike), "Comparing audio")
+    ]
     links = [
         pair for paths in _groups(each for each in hashes if each[0]) for pair in pairwise(paths)
     ]
@@ -116,7 +120,8 @@ def _examined(paths: Sequence[str], whole: bool, cores: int) -> dict[str, tuple[
 
 
 def _is_small(paths: Sequence[str]) -> bool:
-    return sum((stamp(path) or (0,))[0] for path in paths) <= _WHOLE_UP_TO
+    totals = accumulate((stamp(path) or (0,))[0] for path in paths)
+    return all(total <= _WHOLE_UP_TO for total in totals)
 
 
 def _synonyms(library: Library, listens: bool, warnings: list[str]) -> list[Synonyms]:

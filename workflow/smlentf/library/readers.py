@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from smlentf.core.errors import some
@@ -97,11 +98,11 @@ def source_of(
 def read_files(path: Path, settings: Settings) -> Collection:
     """Read a folder or an audio file. A track's id is its path from the folder's own name on."""
     scan, reader = scan_sources([path]), FieldReader(chosen_fields(settings), settings)
+    relative = cache(partial(os.path.relpath, start=plain(str(path.parent))))
     entries, unread = [], []
     for found in progress(scan.tracks, len(scan.tracks), "Reading tags"):
-        track = Track(
-            path_id(os.path.relpath(plain(found.path), plain(str(path.parent)))), found.path
-        )
+        folder, name = os.path.split(plain(found.path))
+        track = Track(path_id(f"{relative(folder)}/{name}"), found.path)
         entries.append(reader.with_file_tags(track, tags := file_tags(track.path)))
         unread += [] if tags else [track.id]
     notes = [f"The tags of {len(unread)} file(s) cannot be read: {some(unread, 3)}."] * bool(unread)

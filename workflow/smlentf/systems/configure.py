@@ -138,7 +138,9 @@ def preset_in(folder: str) -> str | None:
     return next((preset for preset, mark in _MARKS.items() if Path(folder, mark).exists()), None)
 
 
-def resolve(given: Values, in_config_yaml: Values | None = None) -> Settings:
+def resolve(
+    given: Values, in_config_yaml: Values | None = None, *, with_preset: bool = True
+) -> Settings:
     """Return the settings in force. Tables, encoders and variants join `systems`, if not given."""
     chosen = {**_edited_defaults(), **(in_config_yaml or {}), **given}
     if isinstance(sources := chosen.get("collection"), list | tuple) and sources:
@@ -149,7 +151,7 @@ def resolve(given: Values, in_config_yaml: Values | None = None) -> Settings:
     if not settings.preset and (preset := preset_in(settings.collection)):
         chosen |= {"collection": preset, "data_dir": settings.collection}
         settings = from_values(chosen)
-    if settings.preset:
+    if settings.preset and with_preset:
         preset_values = read_file(ROOT / f"workflow/presets/{settings.preset}.yaml")
         settings = from_values({**preset_values, **chosen})
     added = *table_files(settings.of_parts["precomputed"]), *settings.encoders, *settings.variants

@@ -105,10 +105,9 @@ def attack(levels: Array) -> Array:
     rows = []
     for lag in (1, 2, 4, 8, 16, 32):
         change = (levels[:, lag:] - levels[:, :-lag]).reshape(8, -1)
-        square = change * change
-        spread = np.sqrt(square.mean(axis=1)) + TINY
-        skew = np.einsum("ij,ij->i", square, change) / change.shape[1] / spread**3
-        rows += [skew, np.log(np.abs(change).mean(axis=1) / spread + TINY)]
+        spread = np.sqrt(np.vecdot(change, change) / change.shape[1]) + TINY
+        skew = np.vecdot(change * change, change) / change.shape[1] / spread**3
+        rows += [skew, np.log(np.abs(change, out=change).mean(axis=1) / spread + TINY)]
     return np.array(rows)
 
 

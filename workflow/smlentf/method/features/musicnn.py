@@ -104,8 +104,8 @@ class _Dense:
         self._kernel = kernel.reshape(-1, filters)
 
     def __call__(self, frames: Array) -> Array:
-        padded = _padded(frames, self._height)
-        return np.hstack([padded[at : at + FRAMES] for at in range(self._height)]) @ self._kernel
+        windows = sliding_window_view(_padded(frames, self._height).ravel(), len(self._kernel))
+        return windows[:: frames.shape[1]].copy() @ self._kernel
 
 
 class _Convolution:

@@ -165,7 +165,7 @@ def with_starter(own: Model) -> Model:
         fields=[*fields, *(WORDS[word].field for word in words)],
         quality=[*header.quality, *quality],
         known_artist_quality=header.known_artist_quality and header.known_artist_quality + quality,
-        usual_tags=max(header.usual_tags, _USUAL_TAGS),
+        usual_tags=_USUAL_TAGS,
         yields=[],
     )
     tags = np.pad(own.training_tags, ((0, 0), (0, len(words))))

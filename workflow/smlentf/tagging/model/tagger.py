@@ -63,7 +63,8 @@ class Batch(NamedTuple):
 
 def settings_for(model: Model, given: Values) -> Settings:
     """Return the settings that a model is applied with: its own, and the answers beside it."""
-    settings = resolve({**portable(model.header.settings), "ranking": "likely", **given})
+    values = {**portable(model.header.settings), "ranking": "likely", **given}
+    settings = resolve(values, with_preset=False)  # These name no collection, and mean no demo.
     adjustable = [*ADJUSTABLE, *part_files(settings)]
     if not model.header.tracks:  # The starter is yet to learn from a library.
         adjustable.append("min_precision")
