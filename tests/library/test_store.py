@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import av
 import mediafile
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from mutagen.id3 import ID3
 
 from running import SMALL, jobs, smlentf
 from smlentf.audio import decode
+from smlentf.core.errors import AudioError
+from smlentf.core.npz import load_arrays, save_arrays
 from smlentf.experiment import check
 from smlentf.library import index, prune, store
 from smlentf.library.analysis import analyse
@@ -193,3 +196,43 @@ def test_check_decodes_only_what_is_new_changed_or_bad_or_was_checked_less(tmp_p
     assert [checked(whole) for whole in (False, False, True, False)] == [[0, 1, 2], [0]] * 2
     write_audio(tmp_path / "2.wav", melody(seed=5))
     assert checked(True) == [0, 2]
+
+
+def test_a_silent_file_is_decoded_once(analyses, tmp_path, monkeypatch):
+    path = write_audio(tmp_path / "a.wav", np.zeros(80_000))
+    for _ in range(2):
+        with pytest.raises(AudioError, match="is silent"):
+            analyses(path)
+        monkeypatch.setattr(decode, "Decoder", None)
+        monkeypatch.setattr(store, "analyse", None)
+
+
+@pytest.mark.parametrize("kept", [1, 0.7])
+def test_an_mp4_file_read_in_runs_gives_the_bytes_of_its_packets(tmp_path, monkeypatch, kept):
+    monkeypatch.setattr(decode, "_RUN_BYTES", 5000)
+    plain, path = write_audio(tmp_path / "a.m4a", melody()), tmp_path / "b.m4a"
+    with av.open(plain) as old, av.open(path, "w", options={"movflags": "faststart"}) as new:
+        streams = [new.add_stream_from_template(old.streams.audio[0]) for _ in range(2)]
+        for packet in (each for each in old.demux() if each.size):
+            for stream in streams:  # The second lies between the packets of the first.
+                copy = av.Packet(bytes(packet))
+                copy.pts, copy.dts, copy.time_base = packet.pts, packet.dts, packet.time_base
+                copy.stream = stream
+                new.mux(copy)
+    os.truncate(path, int(kept * path.stat().st_size))
+    for each in (plain, path):
+        with av.open(each) as file:
+            runs = b"".join(decode._indexed_bytes(each, stream := file.streams.audio[0]))
+            assert runs and runs == b"".join(map(bytes, decode._packets(file, stream)))
+
+
+def test_arrays_are_read_as_numpy_reads_them(tmp_path):
+    matrix = np.arange(12.0).reshape(3, 4)
+    arrays = {"a/é": matrix, "f": matrix.T, "none": np.empty((0, 2), "S3"), "text": np.array("é")}
+    save_arrays(tmp_path / "a.npz", arrays | {"blank": np.array(""), "flag": np.array(True)})
+    found = load_arrays(tmp_path / "a.npz")
+    with np.load(tmp_path / "a.npz") as expected:
+        assert found.keys() == set(expected)
+        for name, array in found.items():
+            np.testing.assert_array_equal(array, expected[name], strict=True)
+            assert array.flags.writeable and array.flags.aligned
