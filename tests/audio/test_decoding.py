@@ -1,3 +1,4 @@
+import hashlib
 import struct
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from smlentf import AudioError, extract_features
+from smlentf.audio.decode import Decoder
 from smlentf.audio.sound import open_audio
 from sounds import CODECS, melody, tone, write_audio
 
@@ -280,3 +282,23 @@ def test_a_dts_cd_that_was_ripped_to_flac_is_refused_and_not_heard_as_noise(tmp_
         assert audio.samples
     with pytest.raises(AudioError, match="DTS"), open_audio(path):
         pass
+
+
+@pytest.mark.parametrize(
+    ("suffix", "damage"),
+    [
+        ("m4a", bytes),
+        ("flac", bytes),
+        ("flac", lambda sound: sound[:-5001]),
+        ("flac", lambda sound: sound + bytes(9000)),
+        ("flac", lambda sound: sound[:20_000] + b"junk" * 3000 + sound[21_000:]),
+    ],
+)
+def test_the_hash_is_that_of_the_packets_one_by_one(tmp_path, suffix, damage):
+    path = tmp_path / f"a.{suffix}"
+    write_audio(path, melody(6))
+    path.write_bytes(damage(path.read_bytes()))
+    with av.open(path) as container:
+        header = next(Decoder(path)._content(container))
+        packets = b"".join(map(bytes, container.demux(audio=0)))
+    assert Decoder(path).digest() == hashlib.sha256(header + packets).hexdigest()[:32]

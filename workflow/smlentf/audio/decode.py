@@ -70,6 +70,14 @@ def _indexed_bytes(path: Path, stream: av.AudioStream) -> Iterator[bytes]:
         yield file.read(end - start)
 
 
+def _bytes_from(path: Path, start: int) -> Iterator[bytes]:
+    """Yield the packets of a FLAC file, which fill the rest of it, without telling them apart."""
+    with path.open("rb") as file:
+        file.seek(start)
+        while run := file.read(_RUN_BYTES):
+            yield run
+
+
 class Decoder:
     """Decodes a file in one pass. Once `frames` has ended, `warning` says if any was missing.
 
@@ -157,11 +165,15 @@ class Decoder:
         codec, stated = stream.codec_context, round(_stated_seconds(container, stream), 1)
         kind = container.format.name, codec.name, codec.sample_rate, codec.layout.name
         yield repr((*kind, stream.start_time, stated, self._cut_short)).encode()
-        is_mp4 = container.format.name.startswith("mov") and container.name.startswith("file:")
-        if is_mp4 and codec.name == "aac" and 0 < stream.frames == len(stream.index_entries):
+        packets = _packets(container, stream)
+        whole_file = container.format.name if container.name.startswith("file:") else ""
+        is_indexed = 0 < stream.frames == len(stream.index_entries)
+        if whole_file.startswith("mov") and codec.name == "aac" and is_indexed:
             yield from _indexed_bytes(self.path, stream)
+        elif whole_file == "flac" and (first := next(packets, None)) and first.pos:
+            yield from _bytes_from(self.path, first.pos)
         else:
-            yield from _packets(container, stream)
+            yield from packets
 
     def frames(self) -> Iterator[av.AudioFrame]:
         return self._each_part(self._decoded)
