@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import mutagen
 import numpy as np
 import pytest
 from msgspec import structs
@@ -7,7 +8,9 @@ from msgspec import structs
 from smlentf import SmlentfError
 from smlentf.core.tracks import Collection, Label, Track
 from smlentf.experiment.dataset import Dataset
-from smlentf.experiment.folds import draw_folds, identical_files
+from smlentf.experiment.folds import draw_folds, same_recordings
+from smlentf.library.index import recording_of
+from sounds import write_audio
 
 
 def collection(artists, **more):
@@ -58,12 +61,20 @@ def test_a_guest_artist_leaves_every_fold_enough_to_train_on():
     assert folds.test_fold[47] == folds.test_fold[48]
 
 
-def test_identical_files_stay_together_or_get_a_warning(tmp_path):
-    paths = [tmp_path / str(n) for n in range(8)]
-    for path, content in zip(paths, "01234560"):
-        path.write_text(content)
+@pytest.mark.parametrize("are_known", [False, True])
+def test_retagged_copies_stay_together_or_get_a_warning(tmp_path, are_known):
+    noise = np.random.default_rng(0).normal(0, 0.1, 64_000)  # They all begin alike.
+    paths = [
+        write_audio(tmp_path / f"{n}.flac", np.r_[noise, np.full(9, int(end) / 10)])
+        for n, end in enumerate("01234560")
+    ]
+    copy = mutagen.File(paths[7])
+    copy["title"] = "Another name " * 1000
+    copy.save()
     ours = collection("aabbccdd", path=list(map(str, paths)))
-    copies = identical_files(ours.tracks)
+    for path in paths if are_known else ():
+        recording_of(str(path))
+    copies = same_recordings(ours.tracks)
     assert copies == [[0, 7]]
     for seed in range(5):
         assert len(set(draw_folds(ours, 3, seed, copies).test_fold[[0, 1, 6, 7]])) == 1

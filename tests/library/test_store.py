@@ -77,10 +77,9 @@ def test_editing_tags_analyses_nothing_again(analyses, tmp_path, suffix, codec):
 
 def test_a_known_file_is_not_read(analyses, tmp_path, monkeypatch):
     path = write_audio(tmp_path / "a.wav", melody())
-    known = analyses(path), index.bytes_hash(str(path))
+    known = analyses(path), index.opening_of(str(path))
     monkeypatch.setattr(decode, "Decoder", None)
-    monkeypatch.setattr(index, "file_digest", None)
-    assert (analyses(path), index.bytes_hash(str(path))) == known
+    assert (analyses(path), index.opening_of(str(path))) == known
 
 
 def test_two_writes_in_one_second_of_a_coarse_clock_are_told_apart(analyses, tmp_path):

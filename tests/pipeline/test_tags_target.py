@@ -72,3 +72,12 @@ def test_a_slip_stops_it_before_any_job(music, tmp_path):
     ]:
         done = snakemake("tags", "--config", *config, cwd=tmp_path, status=1)
         assert cause in done.stderr and not jobs(done)
+
+
+def test_it_fails_if_no_track_can_be_tagged(music, tmp_path):
+    smlentf("train", music / "tracks.csv", "--model", "m", "--system", "cortical", cwd=tmp_path)
+    (tmp_path / "list.csv").write_text("path\nunplugged/a.mp3\nunplugged/b.mp3\n")
+    words = "run", "list.csv", "--config", "model=m", "--out", "r", "--", "tags"
+    said = smlentf(*words, cwd=tmp_path, status=1).stderr
+    assert "No track could be tagged" in said and "no such file" in said
+    assert not (tmp_path / "r/tagged.parquet").exists()

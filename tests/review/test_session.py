@@ -1,13 +1,15 @@
 """The page's session and its active learner, with no browser and no server."""
 
+import csv
 import shutil
+from pathlib import Path
 
 import mutagen
 import numpy as np
 import pytest
 
 from browsing import with_drums, write_answers
-from running import read_rows, rows_of, write_rows
+from running import read_rows, rows_of, smlentf, write_rows
 from smlentf import SmlentfError
 from smlentf.audio.sound import open_audio
 from smlentf.core.tracks import Track
@@ -15,13 +17,13 @@ from smlentf.method.ranking import roc_auc
 from smlentf.review import queue, tags
 from smlentf.review.applying import Applier
 from smlentf.review.browse import browse
-from smlentf.review.changes import without_words
 from smlentf.review.playlist import Playlist
 from smlentf.review.session import ReviewSession
 from smlentf.tagfile.content import Mark
 from smlentf.tagfile.words import Held
 from smlentf.tagging.search.playlists import Limits
 from smlentf.tagging.search.search import Query
+from smlentf.tagging.writing.left_out import without_words
 from smlentf.tagging.writing.planned import Planned
 from sounds import write_audio
 
@@ -244,3 +246,40 @@ def test_undoing_a_merge_keeps_later_answers_and_waits_for_later_merges(untagged
         answers.undo_renaming(number)
     found = {tag: {at: each.answer for at, each in answers.on(tag).items()} for tag in "abc"}
     assert found == {"a": {0: "yes", 1: "yes"}, "b": {2: "yes"}, "c": {3: "yes"}}
+
+
+@pytest.mark.parametrize("model", [["--model", "my.smlentf"], []])
+def test_a_command_leaves_out_what_was_unticked_on_the_page(home, model):
+    def guesses():
+        write = "tag", "Music", *model, "--write", "--dry-run", "--format", "csv"
+        rows = csv.DictReader(smlentf(*write, cwd=home).stdout.splitlines())
+        return {(Path(row["path"]).name, row["after"]) for row in rows}
+
+    session = ReviewSession([home / "Music"], home / "my.smlentf" if model else None, {}, 1)
+    session.open()
+    session.update_model()
+    applier, before = Applier(session), guesses()
+    page = applier.page(number := applier.plan(None)["list"])
+    track = page["albums"][0]["tracks"][0]
+    applier.leave_out(number, "track", track["track"], True)
+    left = {each for each in before if each[0] != Path(track["path"]).name}
+    assert guesses() == left < before
+    applier.leave_out(number, "word", word := min(left)[1], True)
+    assert guesses() and word not in {after for _, after in guesses()}
+
+
+def test_undoing_a_written_merge_puts_an_answer_back_into_its_own_field(home):
+    for name in ("01", "02"):
+        file = mutagen.File(home / f"Music/{name}.flac")
+        file["genre"] = "Disco"
+        file.save()
+    session = session_of(home)
+    session.view.answers.give([0], "Disco", "yes")
+    merge = tags.rename(session, "Disco", "Dance").edit
+    session.update_model()
+    write_all(Applier(session))
+    session.view.answers.undo_renaming(merge)
+    write_all(Applier(session))
+    for name in ("00", "01", "02"):
+        file = mutagen.File(home / f"Music/{name}.flac")
+        assert file["genre"] == ["Disco"] and "grouping" not in file

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -31,7 +32,7 @@ _ENCRYPTED = ("drms", "aavd", "enca")
 _ERRORS_IN_A_ROW = 20
 _DTS_SYNC = re.compile(rb"\xff\x1f\x00\xe8[\xf0-\xff]\x07|\xfe\x7f\x01\x80[\x00-\xff][\xfc-\xff]")
 _FRAMES_INSPECTED = 4
-_RUN_BYTES = 2**18
+_RUN_BYTES, _OPENING_BYTES = 2**18, 2**16
 
 
 def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
@@ -221,6 +222,15 @@ class Decoder:
         for content in self._each_part(self._content):
             hashed.update(content)
         return hashed.hexdigest()[:32]
+
+    def opening(self) -> int:
+        """Return a checksum of the first of what `digest` reads. It tells most recordings apart."""
+        start = bytearray()
+        for content in self._each_part(self._content):
+            start += content
+            if len(start) >= _OPENING_BYTES:
+                break
+        return zlib.crc32(start[:_OPENING_BYTES])
 
     def _each_part(self, read: Callable[[InputContainer], Iterator[Item]]) -> Iterator[Item]:
         path, started = self.path, False

@@ -1,4 +1,4 @@
-"""Folds that keep an artist's tracks, and copies of one file, on one side."""
+"""Draw folds that keep an artist's tracks, and the copies of a recording, on one side."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,12 +11,11 @@ from scipy.sparse.csgraph import connected_components
 
 from smlentf.core.arrays import Array
 from smlentf.core.errors import SmlentfError, some
-from smlentf.core.files import stamp
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
-from smlentf.library.index import bytes_hash
+from smlentf.library.index import file_index, opening_of, recording_of
 from smlentf.method.holdout import group_folds
 
 _SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
@@ -48,20 +47,17 @@ def _sharing(keys: Iterable[object]) -> list[list[int]]:
     return [members for members in rows.values() if len(members) > 1]
 
 
-def identical_files(tracks: Sequence[Track]) -> list[list[int]]:
-    """Return the sets of tracks whose files have the same bytes. It reads only equal sizes."""
-
-    def content(row: int) -> str | None:
-        try:
-            return bytes_hash(tracks[row].path)
-        except OSError:  # Reported when the track is decoded.
-            return None
-
-    sizes = ((stamp(track.path) or (0,))[0] if track.path else 0 for track in tracks)
+def same_recordings(tracks: Sequence[Track]) -> list[list[int]]:
+    """Return the sets of tracks whose files hold the same audio, whatever their tags."""
+    paths = [track.path for track in tracks]
+    known = [path and file_index().look_up(path).audio for path in paths]
+    if all(known):
+        return _sharing(known)
+    # Only files that begin alike are read whole.
     return [
         [alike[at] for at in same]
-        for alike in _sharing(sizes)
-        for same in _sharing(map(content, alike))
+        for alike in _sharing(path and opening_of(path) for path in paths)
+        for same in _sharing(recording_of(paths[row]) for row in alike)
     ]
 
 
@@ -118,7 +114,7 @@ def _leaks(tracks: Sequence[Track], test_fold: Array, copies: list[list[int]]) -
     """Warnings about what a user's own folds fail to keep apart."""
     by_artist = _sharing(name_key(track.artist) for track in tracks)
     found = {
-        "set(s) of identical files": [
+        "recording(s)": [
             _named(tracks, same) for same in copies if _on_both_sides(same, test_fold)
         ],
         "artist(s)": [
@@ -146,7 +142,7 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
         return Folds(test_fold, groups, _leaks(tracks, test_fold, copies))
     if named := [_named(tracks, same) for same in copies]:
         notes.append(
-            f"{len(copies)} set(s) of identical files were found, and each is kept in one fold: "
+            f"{len(copies)} recording(s) are in several files, and each is kept in one fold: "
             f"{some(named, 3)}."
         )
     notes += unbalanced
@@ -164,7 +160,7 @@ def draw_folds(collection: Collection, folds: int, seed: int, copies: list[list[
 def folds_by_album(collection: Collection, albums: Array, folds: int, seed: int) -> Array:
     """Return each track's test fold, whoever its artist is. `albums` is equal within an album."""
     tracks = [replace(t, artist=str(album)) for t, album in zip(collection.tracks, albums)]
-    groups = _groups(tracks, identical_files(tracks), np.zeros(len(tracks), bool))
+    groups = _groups(tracks, same_recordings(tracks), np.zeros(len(tracks), bool))
     return group_folds(groups, min(folds, groups.max() + 1), seed)
 
 
@@ -175,7 +171,7 @@ def planned_folds(collection: Collection, settings: Settings) -> Folds:
 
 def make_folds(collection: Collection, settings: Settings, at_most: int | None = None) -> Folds:
     """The folds of the workflow, of `train` and of `check`."""
-    copies = identical_files(collection.tracks)
+    copies = same_recordings(collection.tracks)
     folds = draw_folds(collection, settings.folds, settings.seed, copies)
     if at_most and folds.count > at_most:
         return draw_folds(collection, at_most, settings.seed, copies)

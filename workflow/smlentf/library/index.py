@@ -19,7 +19,7 @@ import msgspec
 from smlentf.core.cache import cache_folder
 from smlentf.core.errors import AudioError
 from smlentf.core.facts import Facts
-from smlentf.core.files import atomic, file_digest, identity, lock_beside, stamp
+from smlentf.core.files import atomic, identity, lock_beside, stamp
 from smlentf.core.names import ZEROED_GENRE
 from smlentf.tagfile.content import Mark
 
@@ -45,7 +45,7 @@ class FileRecord(msgspec.Struct, array_like=True, gc=False):
 
     identity: tuple[int, int, int, int] | None
     audio: str | None = None  # The hash of its audio stream, which stands for the recording.
-    content: str | None = None  # The hash of all its bytes.
+    opening: int | None = None  # A checksum of the start of that stream.
     seconds: float | None = None
     tags: KnownTags | None = None
     checked: tuple[bool, str] | None = None  # Whether `check` decoded all of it, and any warning.
@@ -179,15 +179,19 @@ def remember_audio(path: str, known: str) -> None:
 
 def remember_written(path: str, earlier: FileRecord, audio: str) -> None:
     """Note what a file holds whose tags smlentf has just changed. Its sound is as it was."""
-    record = FileRecord(identity(path), audio, None, earlier.seconds, None, earlier.checked)
+    record = FileRecord(
+        identity(path), audio, earlier.opening, earlier.seconds, None, earlier.checked
+    )
     with suppress(AudioError):
         record.tags = _read_tags(path)
     file_index().put(path, record)
 
 
-def bytes_hash(path: str) -> str:
-    """Return the hash of a whole file, or raise OSError."""
-    return str(_known(path, "content", lambda: file_digest(path)))
+def opening_of(path: str) -> int | None:
+    """Return a number that is equal for the copies of a recording, or None if it cannot be read."""
+    with suppress(AudioError):
+        return int(_known(path, "opening", lambda: _decoder(path).opening()))
+    return None
 
 
 def duration(path: str) -> float:

@@ -353,8 +353,18 @@ class Library:
 
     @cached_property
     def usual_fields(self) -> dict[str, str]:
-        """Return the field in which the owner most often has each tag, by the tag's key."""
-        return {key: field for field, key in reversed(self.spellings)}
+        """Return the field in which the owner most often has each tag, by the tag's key.
+
+        A tag that the answers have taken out of every file keeps the field that it was in.
+        """
+        answered = {
+            name_key(each.tag): field
+            for tags in self.file_tags.values()
+            for field, _, mark in tags.fields
+            if mark and mark.before and field in ("genre", "mood")
+            for each in mark.answers
+        }
+        return answered | {key: field for field, key in reversed(self.spellings)}
 
     @cached_property
     def _homes_of_several(self) -> set[str]:

@@ -10,13 +10,13 @@ import msgspec
 
 from smlentf.core.errors import SmlentfError
 from smlentf.core.files import identity
+from smlentf.core.kept import Kept
 from smlentf.core.names import name_key, tidy
 from smlentf.library import decisions
 from smlentf.library.aliases import Aliases
 from smlentf.library.decisions import Answer
 from smlentf.library.index import recording_of
 from smlentf.library.library import Library
-from smlentf.review.kept import Kept
 
 _LONGEST_TAG = 100
 _KEPT = 50  # Of the albums, and of the edits.

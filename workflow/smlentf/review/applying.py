@@ -22,9 +22,9 @@ from smlentf.library.answers import load_answers
 from smlentf.library.index import file_tags
 from smlentf.library.library import Library
 from smlentf.library.paths import is_inside
-from smlentf.review.changes import PAGE, ChangeList, LeftOut, Shown, group_of
+from smlentf.review.changes import PAGE, ChangeList, Shown, group_of
 from smlentf.review.session import ReviewSession
-from smlentf.review.snapshot import ScoredTagger, key_of, keys_of
+from smlentf.review.snapshot import ScoredTagger, keys_of
 from smlentf.tagfile.content import Mark
 from smlentf.tagfile.file import read_tags
 from smlentf.tagfile.journal import Change, Journal, journals
@@ -35,6 +35,7 @@ from smlentf.tagging.search.rows import SearchRows
 from smlentf.tagging.writing.catalogue import Catalogue
 from smlentf.tagging.writing.destination import Destination, FileOptions, Files
 from smlentf.tagging.writing.files import changes_of
+from smlentf.tagging.writing.left_out import LeftOut, key_of
 from smlentf.tagging.writing.plan import default_options, plan
 from smlentf.tagging.writing.planned import Planned
 from smlentf.tagging.writing.rewrite import count_tags, name_of, write

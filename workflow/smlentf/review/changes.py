@@ -3,12 +3,9 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
-
-import msgspec
 
 from smlentf.core.files import digest
 from smlentf.core.names import name_key
@@ -16,63 +13,12 @@ from smlentf.core.platforms import plain
 from smlentf.core.tracks import Track
 from smlentf.library.albums import record_of
 from smlentf.review.snapshot import folded
-from smlentf.tagging.writing.planned import BLANK, Planned, edited
+from smlentf.tagging.writing.left_out import LeftOut, Word, without_words, words_of
+from smlentf.tagging.writing.planned import Planned
 
 Json = dict[str, Any]
 Shown = Literal["all", "answers", "guesses", "left out"]
 PAGE = 100  # Tracks.
-
-
-class LeftOut(msgspec.Struct, frozen=True):
-    """Names the tracks and the words that a person has taken off the list, by their keys."""
-
-    tracks: list[str] = []
-    words: list[str] = []
-
-
-class Word(NamedTuple):
-    """Says what happens to one word of a field, and whether an answer or a guess does it."""
-
-    text: str
-    change: Literal["kept", "added", "removed", "accepted"]
-    by: Literal["", "answer", "guess"] = ""
-
-
-def words_of(planned: Planned, field: str) -> list[Word]:
-    """Return a field's present words, and then its new ones."""
-    before, corrected, after = (
-        each.get(field, BLANK) for each in (planned.before, planned.corrected, planned.after)
-    )
-    words = []
-    for text in dict.fromkeys([*before.words, *after.words]):
-        if text not in after.words:
-            words.append(Word(text, "removed", "guess" if text in corrected.words else "answer"))
-        elif text not in before.words:
-            words.append(Word(text, "added", "guess" if text in after.guesses else "answer"))
-        elif text in before.guesses and text in after.own:
-            words.append(Word(text, "accepted", "answer"))
-        else:
-            words.append(Word(text, "kept"))
-    return words
-
-
-def without_words(planned: Planned, keys: Collection[str]) -> Planned:
-    """Return a track's plan with nothing done to some words.
-
-    A word that was to replace another takes that removal with it, so no field is emptied.
-    """
-    after = dict(planned.after)
-    for field in planned.changed_fields if keys else ():
-        changed = [word for word in words_of(planned, field) if word.by]
-        barred = [word for word in changed if name_key(word.text) in keys]
-        new_guesses = {word for word in changed if word[1:] == ("added", "guess")}
-        if any(word.by == "answer" for word in barred):
-            after[field] = planned.before.get(field, BLANK)
-        elif new_guesses > set(barred):
-            after[field] = edited(after[field], without=[word.text for word in barred])
-        elif barred:
-            after[field] = planned.corrected.get(field, BLANK)
-    return replace(planned, after=after)
 
 
 def described_fields(planned: Planned, left: Planned, heading: Callable[[str], str]) -> list[Json]:

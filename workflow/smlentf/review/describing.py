@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from smlentf.core.names import name_key
-from smlentf.review.changes import described_fields, without_words, words_of
+from smlentf.review.changes import described_fields
 from smlentf.review.queue import plans
 from smlentf.review.session import ReviewSession
 from smlentf.review.snapshot import Snapshot
+from smlentf.tagging.writing.left_out import without_words, words_of
 from smlentf.tagging.writing.planned import Planned
 
 Json = dict[str, Any]

@@ -9,6 +9,7 @@ import msgspec
 from smlentf.core.errors import SmlentfError, some
 from smlentf.core.files import file_id, stamp
 from smlentf.core.guard import Output, guard
+from smlentf.core.kept import Kept
 from smlentf.core.names import tidy
 from smlentf.library.index import file_index
 from smlentf.library.paths import locate
@@ -19,7 +20,6 @@ from smlentf.library.playlist import (
     read_playlist,
     write_playlist,
 )
-from smlentf.review.kept import Kept
 from smlentf.review.session import ReviewSession
 
 _LONGEST_NAME = 200  # In bytes.

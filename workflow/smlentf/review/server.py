@@ -21,8 +21,8 @@ from smlentf.core.files import atomic
 from smlentf.review.media import browser_type, thumbnail, write_flac
 from smlentf.review.routes import UNLOCKED, Asked, Json, Routes
 from smlentf.review.session import ReviewSession
-from smlentf.review.snapshot import key_of
 from smlentf.review.tasks import BackgroundTasks, notice, warnings_collected
+from smlentf.tagging.writing.left_out import key_of
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; "

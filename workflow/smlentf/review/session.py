@@ -11,6 +11,7 @@ from typing import NamedTuple
 from smlentf.core.errors import Failure, SmlentfError, some
 from smlentf.core.files import stamp
 from smlentf.core.guard import Output, guard
+from smlentf.core.kept import Kept
 from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import TAUGHT
@@ -21,8 +22,6 @@ from smlentf.library.library import Library
 from smlentf.library.scan import kind_of
 from smlentf.method.parts import FeatureSet
 from smlentf.review.answers import Answers, History
-from smlentf.review.changes import LeftOut
-from smlentf.review.kept import Kept
 from smlentf.review.learner import ActiveLearner
 from smlentf.review.queue import ReviewItem, guesses_to_review
 from smlentf.review.snapshot import Snapshot
@@ -38,6 +37,7 @@ from smlentf.tagging.model.tagger import ADJUSTABLE, Tagger, settings_for
 from smlentf.tagging.model.timeline import sets_to_window
 from smlentf.tagging.model.train import TrainingFiles, train
 from smlentf.tagging.search.rows import SearchRows
+from smlentf.tagging.writing.left_out import kept_beside
 
 NO_MODEL = "There is no model yet. Teach a tag first, with four answers or more."
 _NOTHING_LEFT = "Too few answers are left for a model, so there is none now."
@@ -93,7 +93,7 @@ class ReviewSession:
         # A file that holds no answers is refused at once.
         self._answered_tags = {name_key(each.tag) for each in load_answers(self.settings())}
         self.history = Kept("answers", History, self.answers_file)
-        self.left_out = Kept("left-out", LeftOut, *self.sources)  # Of what Apply would write.
+        self.left_out = kept_beside(self.answers_file)
         self.is_table = len(sources) == 1 and kind_of(sources[0]) == "table"
         self.lock, self.is_listening = threading.RLock(), True
         self.queue: list[ReviewItem] = []

@@ -21,21 +21,16 @@ from smlentf.tagging.model.model import Model
 from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.search.rows import SearchRows, Similarity
 from smlentf.tagging.writing.destination import Destination
+from smlentf.tagging.writing.left_out import key_of
 from smlentf.tagging.writing.table import destination_of
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_KEY_LETTERS = 12
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "æ": "ae", "œ": "oe", "’": "'"})
 
 
 def folded(text: str) -> str:
     """Return text as people type it in a search: in lower case, and with no accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
-
-
-def key_of(recording: str) -> str:
-    """Return what the page calls a recording. It outlasts a move, new tags and a restart."""
-    return recording[:_KEY_LETTERS]
 
 
 def keys_of(library: Library) -> list[str]:

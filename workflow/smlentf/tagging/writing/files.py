@@ -19,6 +19,7 @@ from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.writing.corrections import accepted
 from smlentf.tagging.writing.destination import FileOptions, Files
 from smlentf.tagging.writing.fields import FieldEditor
+from smlentf.tagging.writing.left_out import without_left_out
 from smlentf.tagging.writing.plan import findings_in, plan, report
 from smlentf.tagging.writing.planned import BLANK, Planned, is_wiped
 from smlentf.tagging.writing.settled import Settled
@@ -114,7 +115,8 @@ def _unsettled_plan(
 def file_changes(tagger: Tagger, options: TagOptions, where: FileOptions) -> Iterator[Change]:
     """Yield the plan's change to each file."""
     library, findings = tagger.library, Counter[str]()
-    yield from changes_of(_unsettled_plan(tagger, options, where, findings), library)
+    everyone = without_left_out(_unsettled_plan(tagger, options, where, findings), tagger)
+    yield from changes_of(everyone, library)
     report(findings, tagger.model, options)
     _advise(findings, where.tidy)
 

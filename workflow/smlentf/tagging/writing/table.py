@@ -15,6 +15,7 @@ from smlentf.tagging.model.choosing import TagOptions
 from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.writing.catalogue import Catalogue
 from smlentf.tagging.writing.destination import Destination, Files
+from smlentf.tagging.writing.left_out import without_left_out
 from smlentf.tagging.writing.plan import plan
 from smlentf.tagging.writing.planned import BLANK, Planned
 
@@ -81,7 +82,8 @@ def fill_table(
         )
         options = options._replace(top=header.usual_tags)
     is_trusted = options.top == "trusted" or options.top is options.min_probability is None
-    planned = list(plan(tagger, options, catalogue)) if planned is None else planned
+    if planned is None:
+        planned = list(without_left_out(plan(tagger, options, catalogue), tagger))
     if not planned and (failures := tagger.library.failures):
         raise SmlentfError(f"{table}: no row can be tagged, so nothing is written. {failures[0]}.")
     for each in planned:
