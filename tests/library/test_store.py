@@ -6,6 +6,7 @@ import shutil
 import av
 import mediafile
 import numpy as np
+import pyarrow as pa
 import pytest
 from mutagen.apev2 import BINARY, APEv2, APEValue
 from mutagen.id3 import ID3
@@ -17,6 +18,7 @@ from smlentf.core.npz import load_arrays, save_arrays
 from smlentf.experiment import check
 from smlentf.library import index, prune, store
 from smlentf.library.analysis import analyse
+from smlentf.library.parquet import to_arrow
 from smlentf.method.features.modulations import Modulations
 from smlentf.systems.configure import resolve
 from smlentf.systems.system import features_named
@@ -235,3 +237,11 @@ def test_arrays_are_read_as_numpy_reads_them(tmp_path):
         for name, array in found.items():
             np.testing.assert_array_equal(array, expected[name], strict=True)
             assert array.flags.writeable and array.flags.aligned
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.arange(11) % 3 == 0, np.arange(9, dtype="f4")[::2], np.arange(3), ["", "é", "ab"], [""]],
+)
+def test_a_column_is_converted_as_pyarrow_would(values):
+    assert to_arrow(values).equals(pa.array(values))

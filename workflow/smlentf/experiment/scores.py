@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from smlentf.core.arrays import Array, Scores
-from smlentf.library.parquet import read_columns, read_note, write_columns
+from smlentf.library.parquet import read_columns, read_note, to_arrow, write_columns
 
 NO_K = 0  # For a system with no embedding.
 _LOWEST = float(np.finfo(np.float32).min)  # It is stored for -inf, which scikit-learn rejects.
@@ -48,7 +48,7 @@ class FoldScores:
 
         def names(indices: Array, texts: Sequence[str]) -> pa.Array:
             return pa.DictionaryArray.from_arrays(
-                indices.astype(np.int32), pa.array(texts, pa.string())
+                to_arrow(indices.astype(np.int32)), to_arrow(texts)
             )
 
         columns = {
@@ -71,6 +71,8 @@ class FoldScores:
             "training_counts": self.training_counts.tolist(),
             "frequency": self.frequency.tolist(),
         }
+        for name in columns.keys() - {"track", "tag"}:
+            columns[name] = to_arrow(columns[name])
         write_columns(path, columns, note)
 
     @classmethod

@@ -1,6 +1,6 @@
 """Read and write Parquet tables as NumPy columns, such as the tables of features.
 
-Jobs are many and short, and this reads numbers without the cost of importing pandas.
+Jobs are many and short, and this reads and writes without the cost of importing pandas.
 """
 
 import json
@@ -17,6 +17,18 @@ from smlentf.core.arrays import Array, Views, flat, joined_views, section, take
 from smlentf.core.errors import DamagedError
 from smlentf.core.files import atomic, write_text
 from smlentf.core.npz import load_arrays
+
+
+def to_arrow(values: Array | Sequence[str]) -> pa.Array:
+    """Convert numbers or texts without `pyarrow.array`, which imports pandas."""
+    buffers: list[Array | bytes]
+    if isinstance(values, np.ndarray):
+        data = np.packbits(values, bitorder="little") if values.dtype == bool else values.ravel()
+        kind, buffers = pa.from_numpy_dtype(values.dtype), [data]
+    else:
+        texts = [text.encode() for text in values]
+        kind, buffers = pa.string(), [np.cumsum([0, *map(len, texts)], dtype="i4"), b"".join(texts)]
+    return pa.Array.from_buffers(kind, len(values), [None, *map(pa.py_buffer, buffers)])
 
 
 def write_columns(path: str | Path, columns: Mapping[str, Any], note: Any = None) -> None:
