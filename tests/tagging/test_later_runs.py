@@ -9,10 +9,10 @@ import pytest
 import smlentf as package
 from smlentf.library import store
 from smlentf.library.index import store_folder
-from smlentf.tagging.model import heldout, lessons, own_tagger
+from smlentf.tagging.model import heldout, own_tagger
 from smlentf.tagging.model.choosing import TagOptions
 from smlentf.tagging.model.lessons import Lesson, can_wait
-from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.model import TALLIES, Model
 from smlentf.tagging.model.tagger import Tagger, settings_for
 from smlentf.tagging.writing import files
 from smlentf.tagging.writing.destination import FileOptions
@@ -120,10 +120,11 @@ def library_of(*sizes):
 @pytest.mark.parametrize(
     ("before", "now", "asked", "waits"),
     [
-        ((100, 20, 1), (109, 24, 1, 4), (), True),
+        ((100, 20, 1), (109, 21, 2, 1), ("tag0",), True),
+        ((100, 20, 1), (100, 20, 2), ("tag2",), False),
         ((100, 20), (110, 20), (), False),
-        ((100, 20), (100, 15), (), False),
-        ((100, 20), (100, 20, 5), (), False),
+        ((100, 20), (100, 18), (), False),
+        ((100, 20), (100, 20, 2), (), False),
         ((100, 20), (100, 20, 1), ("tag2",), False),
         ((100, 20, 1), (100, 20), (), False),
         ((50, 20), (51, 20), (), False),
@@ -133,20 +134,36 @@ def test_a_large_librarys_tagger_outlasts_a_few_albums(before, now, asked, waits
     assert can_wait(library_of(*before), library_of(*now), asked) == waits
 
 
-def test_a_corrected_artist_is_no_clue_until_the_tagger_learns_again(albums, monkeypatch):
-    def tagger():
+def test_an_artists_clues_follow_every_edit_while_the_tagger_waits(albums, monkeypatch):
+    def tagger(**how):
         starter = package.starter_model()
-        return own_tagger.own_tagger(Tagger.open(starter, settings_for(starter, {}), [albums], 1))
+        library = Tagger.open(starter, settings_for(starter, {}), [albums], 1)
+        return own_tagger.own_tagger(library, **how).model
 
-    monkeypatch.setattr(lessons, "_QUICK", 5)
+    def tallies(model):
+        genres = [model.vocabulary.index(tag) for tag in ("Dance", "Still")]
+        counts = (each for at, each in sorted(model.state.items()) if at.startswith(TALLIES))
+        return [(each[:, genres] if each.ndim == 2 else each).tolist() for each in counts]
+
     monkeypatch.setattr(heldout, "by_refitting", None)  # One fit measures it too.
-    fits = spied(monkeypatch, own_tagger, "fit_model")
+    monkeypatch.setattr(own_tagger, "can_wait", lambda *_: True)
+    fits, first = spied(monkeypatch, own_tagger, "fit_model"), tagger()
     genre = mutagen.File(albums / "17.flac")["genre"]
-    assert not tagger().model.corrected_artists
     put(albums / "17.flac", genre="Dance" if genre == ["Still"] else "Still")
+    put(albums / "01.flac", genre="Dance")
+    for number in range(28, 32):
+        (albums / f"{number}.flac").unlink()
     later = tagger()
-    assert len(fits) == 1
-    assert later.context(later.library.tracks[16:24:4]).artists.tolist() == ["", "band 5"]
-    put(albums / "01.flac", genre="Polka")
-    assert package.search(albums, "polka")[0].path.endswith("01.flac") and len(fits) == 2
-    assert not tagger().model.corrected_artists
+    assert len(fits) == 1 and later.cache_key == first.cache_key
+    assert sorted(later.recounted) == ["band 0", "band 4", "band 7"]
+    anew = tagger(explains=True)  # It would name tracks that are gone.
+    assert len(fits) == 2 and not anew.recounted
+    assert tallies(first) != tallies(later) == tallies(anew)
+
+
+def test_new_clues_unsettle_only_their_artists_albums(albums, monkeypatch):
+    written(albums)
+    plans, tagger = spied(monkeypatch, files, "plan"), opened(albums)
+    tagger.model.recounted = {"band 2": "other tags"}
+    list(files.file_changes(tagger, OPTIONS, WHERE))
+    assert [track.artist for track in plans[0][3]] == ["Band 2"] * 4

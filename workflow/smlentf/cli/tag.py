@@ -322,7 +322,7 @@ def tag(
     loaded.check_options(options._replace(explain=explain and not learns))
     tagger = Tagger.open(loaded, settings, sources, common.cores(cores))
     if learns:
-        (tagger := own_tagger(tagger)).model.check_options(options)
+        (tagger := own_tagger(tagger, explains=options.explain)).model.check_options(options)
     failures = tagger.library.failures
     if timeline:
         from smlentf.cli.timeline import show as show_timelines

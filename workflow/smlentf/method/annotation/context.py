@@ -165,7 +165,7 @@ def fit(heard: Array, labels: Labels, seed: int, by_sound_alone: Array) -> State
     artists, albums, fields = labels.context
     truth, known, rng = labels.matrix, labels.known, np.random.default_rng(seed)
     frequency = (truth.sum(axis=0) + 0.5) / (known.sum(axis=0) + 1)
-    of_artists, of_albums = name_counts.tally(artists, labels), name_counts.tally(albums, labels)
+    of_artists, of_albums = (name_counts.tally(each, truth, known) for each in (artists, albums))
     weights = np.tile(_SOUND_ALONE, (len(_NAME_CASES), len(_TAG_CASES), len(fields), 1))
     state = {
         **prefixed("artist", of_artists),

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logit
 
-from smlentf.core.arrays import Array, Labels, State
+from smlentf.core.arrays import Array, State
 
 _PRIOR_TRACKS = 1.0  # A name's tags are blended with this many tracks of the usual frequency.
 _LEAST_AGREEMENT = 0.05
@@ -29,13 +29,20 @@ def _members(names: Array, of: Array) -> csr_array:
     return csr_array((np.ones(len(rows)), (rows, places)), (len(of), len(names)))
 
 
-def tally(of: Array, labels: Labels) -> State:
+def tally(of: Array, positive: Array, known: Array) -> State:
     """Count, for each artist or album, the tracks that have each tag and that are known for it."""
     names = np.unique(of[of != ""])
     members = _members(names, of).T
-    counts = {"yes": members @ labels.matrix, "answers": members @ labels.known}
+    counts = {"yes": members @ positive, "answers": members @ known}
     smallest = np.min_scalar_type(int(counts["answers"].max(initial=0)))
     return {"names": names, **{name: each.astype(smallest) for name, each in counts.items()}}
+
+
+def replaced(tallied: State, is_outdated: Array, new: State) -> State:
+    """Return a tally in which some names have given way to those of another."""
+    joined = {key: np.concatenate([tallied[key][~is_outdated], new[key]]) for key in new}
+    order = np.argsort(joined["names"])
+    return {key: values[order] for key, values in joined.items()}
 
 
 def looked_up(tallied: State, of: Array) -> Counts:

@@ -1,4 +1,4 @@
-"""Define what a model file says of itself. docs/model-format.md describes each field."""
+"""Define what a model file says of itself. docs/formats.md describes each field."""
 
 from typing import Annotated, Any
 

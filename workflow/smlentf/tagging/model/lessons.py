@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from smlentf.core.files import digest
 from smlentf.core.names import name_key
-from smlentf.core.tracks import RARE
 from smlentf.library.index import recording_of
 from smlentf.library.library import Library
 from smlentf.library.sample import as_taught, our_playlists
 
 _QUICK = 1000  # So many tracks are learned in a few seconds, so every change to them counts.
 _NOTICEABLE = 0.1  # Of the albums that have a tag.
+_FEWEST_ALBUMS = 2  # A threshold is set by holding albums out, so one gives no tag to write.
 _Said = tuple[str, str, bool]  # A tag, its field, and whether the track has it.
 _BLANK: _Said = "", "", False  # This stands for a track that has no label.
 
@@ -57,7 +57,7 @@ def _albums_by_tag(lessons: Sequence[Lesson]) -> set[tuple[_Said, str, str | byt
 def can_wait(learned: Sequence[Lesson], present: Sequence[Lesson], asked: Collection[str]) -> bool:
     """Tell whether a tagger still serves, since no tag has changed on more than a few albums.
 
-    A tag that is gone must not be written again, and a new one that is `asked` for must be known.
+    A tag that is gone must not be written again, and for one that is `asked` for, one album counts.
     """
     if learned == present:
         return True
@@ -65,23 +65,16 @@ def can_wait(learned: Sequence[Lesson], present: Sequence[Lesson], asked: Collec
         return False
     before, now = _albums_by_tag(learned), _albums_by_tag(present)
     had, has, changes = (Counter(tag for tag, _, _ in each) for each in (before, now, before ^ now))
-    if had.keys() - has.keys() or any(
-        name_key(tag) in asked for tag, *_ in has.keys() - had.keys()
-    ):
-        return False
-    return all(count < max(RARE, _NOTICEABLE * had[tag]) for tag, count in changes.items())
-
-
-def corrected_artists(
-    learned: Sequence[Lesson], present: Sequence[Lesson], library: Library
-) -> frozenset[str]:
-    """Return the keys of the artists from one of whose tracks the owner has taken a tag."""
-    if not (changed := set(learned).difference(present)):
-        return frozenset()
-    tags: dict[bytes, tuple[_Said, ...]] = {os.fsencode(track.path): () for track in library.tracks}
-    tags |= {each.path: each.tags for each in present}
-    return frozenset(
-        name_key(each.artist)
-        for each in changed
-        if each.path in tags and {*each.tags} - {*tags[each.path], _BLANK}
+    return had.keys() <= has.keys() and all(
+        count < max(1 if name_key(tag[0]) in asked else _FEWEST_ALBUMS, _NOTICEABLE * had[tag])
+        for tag, count in changes.items()
     )
+
+
+def changed_artists(learned: Sequence[Lesson], present: Sequence[Lesson]) -> dict[str, str]:
+    """Return a hash of what each artist teaches now, by their key, if that has changed."""
+    changed = {each.artist for each in set(learned).symmetric_difference(present)}
+    by_artist: dict[str, list[Lesson]] = {name_key(artist): [] for artist in changed}
+    for each in present if changed else ():
+        by_artist.get(name_key(each.artist), []).append(each)
+    return {artist: digest(repr(lessons)) for artist, lessons in by_artist.items()}

@@ -2,8 +2,8 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -57,6 +57,7 @@ from smlentf.tagging.model.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _EVIDENCE = 3
+TALLIES = "annotator/context/artist", "annotator/context/album"  # Sections of the state.
 
 
 @dataclass(repr=False, eq=False)
@@ -68,8 +69,8 @@ class Model:
     training_tags: Array  # (training tracks, tags)
     header: Header
     path: Path | None = None  # Where it was loaded from or saved to. Its answers lie beside that.
-    # The keys of the artists whose tags have been corrected since. Their names are no clue.
-    corrected_artists: frozenset[str] = frozenset()
+    # For each artist whose tags have been counted again since training, a hash of those tags.
+    recounted: Mapping[str, str] = field(default_factory=dict)
     on_request: ClassVar[Sequence[str]] = ()  # The homes that go into files only if asked for.
 
     def __repr__(self) -> str:
@@ -107,11 +108,12 @@ class Model:
 
     @cached_property
     def cache_key(self) -> str:
-        """Return a hash that is equal for models that give the same scores to the same tags."""
+        """Return a hash that is equal for models that differ at most in what is `recounted`."""
         facts = self.header.settings, self.header.by_passages, self.vocabulary
         hashed = hashlib.sha256(msgspec.json.encode(facts, order="sorted"))
         for name in sorted(self.state):
-            hashed.update(self.state[name].tobytes())
+            if not name.startswith(TALLIES):
+                hashed.update(self.state[name].tobytes())
         return hashed.hexdigest()[:12]
 
     def takes(self, views: Views) -> bool:

@@ -1,4 +1,4 @@
-"""Write and read the model file, a zip that docs/model-format.md describes."""
+"""Write and read the model file, a zip that docs/formats.md describes."""
 
 import json
 import math

@@ -1,14 +1,15 @@
 """Learn a library's own tagger from its tags and answers, and keep it while they change little."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from smlentf import __version__
-from smlentf.core.arrays import stack
+from smlentf.core.arrays import prefixed, section, stack
 from smlentf.core.errors import SmlentfError
 from smlentf.core.files import atomic, digest
 from smlentf.core.limits import MIN_TRACKS
@@ -17,14 +18,15 @@ from smlentf.core.platforms import real_path
 from smlentf.library.answers import answers_digest
 from smlentf.library.index import store_folder
 from smlentf.library.library import Library
-from smlentf.library.sample import answered_elsewhere, sample_to_learn
+from smlentf.library.sample import answered_elsewhere, as_taught, our_playlists, sample_to_learn
 from smlentf.library.store import cache_key
+from smlentf.method.annotation import name_counts
 from smlentf.method.annotation.starter import calibration
 from smlentf.method.parts import FeatureSet
 from smlentf.systems.system import System, for_tagging, system
-from smlentf.tagging.model.lessons import Lesson, can_wait, corrected_artists, lessons_of
+from smlentf.tagging.model.lessons import Lesson, can_wait, changed_artists, lessons_of
 from smlentf.tagging.model.loading import load_model
-from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.model import TALLIES, Model
 from smlentf.tagging.model.starter import answers_anchor, with_starter
 from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.model.train import Training, fit_model
@@ -63,15 +65,35 @@ def _keep(model: Model, file: Path, library: Library, with_blanks: bool) -> None
             partial.write_bytes(msgspec.msgpack.encode(kept))
 
 
-def _recalled(file: Path, library: Library, asked: Collection[str]) -> Training | None:
+def _recount(model: Model, library: Library, artists: Mapping[str, str]) -> None:
+    """Bring the clues of some artists and their albums up to date, which takes no training."""
+    our_lists, model.recounted = our_playlists(library), artists
+    theirs = (track for track in library.tracks if name_key(track.artist) in artists)
+    taught = [own for track in theirs if (own := as_taught(track, our_lists)).labels]
+    clues = Tagger(model, library.settings, library).context(taught)
+    for name, of in zip(TALLIES, (clues.artists, clues.albums)):
+        old, new = section(name, model.state), name_counts.tally(of, clues.positive, clues.known)
+        # An album's key ends in its artist's.
+        is_theirs = np.array([key.rpartition("\n")[2] in artists for key in old["names"]], bool)
+        model.state |= prefixed(name, name_counts.replaced(old, is_theirs, new))
+
+
+def _recalled(
+    file: Path, library: Library, asked: Collection[str], explains: bool
+) -> Training | None:
     """Return the tagger in the cache, unless the library has since changed too much."""
     with suppress(OSError, SmlentfError, ValueError):
         kept = msgspec.msgpack.decode(file.with_suffix(".lessons").read_bytes(), type=_Kept)
         present = lessons_of(library, kept.with_blanks)
+        if explains and {each.path for each in kept.lessons} - {each.path for each in present}:
+            return None
         if can_wait(kept.lessons, present, set(map(name_key, asked))):
             model = load_model(file)
             if model.cache_key == kept.model:
-                model.corrected_artists = corrected_artists(kept.lessons, present, library)
+                if model.header.uses_context and (
+                    changed := changed_artists(kept.lessons, present)
+                ):
+                    _recount(model, library, changed)
                 return Training(model, [])
     return None
 
@@ -92,27 +114,38 @@ def _trained(file: Path, library: Library, chosen: System, cores: int) -> Traini
 
 
 def learn(
-    library: Library, system_name: str, cores: int, again: bool = False, asked: Collection[str] = ()
+    library: Library,
+    system_name: str,
+    cores: int,
+    again: bool = False,
+    asked: Collection[str] = (),
+    explains: bool = False,
 ) -> Training | None:
     """Return what a library's labels teach, or None if they are too few.
 
-    A model from the cache has no suggestions, so `again` trains it in any case. It is also trained
-    if it lacks one of the library's tags that is `asked` for.
+    A model from the cache has no suggestions, so `again` trains it in any case. It is trained
+    sooner for a tag that is `asked` for, and if it `explains` by tracks that have since gone.
     """
     if not (library.answers or any(track.tags for track in library.tracks)):
         return None
     chosen = for_tagging(system(system_name, library.settings))
     file = _file_for(library, chosen)
-    learned = None if again else _recalled(file, library, asked)
+    learned = None if again else _recalled(file, library, asked, explains)
     if learned := learned or _trained(file, library, chosen, cores):
         learned.model.path = answers_anchor()  # It reads the starter's answers, not its file's.
     return learned
 
 
-def own_tagger(starter: Tagger, system_name: str = "hybrid", asked: Collection[str] = ()) -> Tagger:
+def own_tagger(
+    starter: Tagger,
+    system_name: str = "hybrid",
+    asked: Collection[str] = (),
+    explains: bool = False,
+) -> Tagger:
     """Return the tagger that starts from the starter words, and has learned from its library."""
     library = starter.library
-    if (learned := learn(library, system_name, library.cores, asked=asked)) is None:
+    learned = learn(library, system_name, library.cores, asked=asked, explains=explains)
+    if learned is None:
         log.info(
             "These tracks have %s tags of yours to learn from, so the starter words are used. If "
             "you have tagged other music, name that too.",

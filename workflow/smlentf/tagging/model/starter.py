@@ -170,9 +170,7 @@ def with_starter(own: Model) -> Model:
     )
     tags = np.pad(own.training_tags, ((0, 0), (0, len(words))))
     state = own.state | _state()
-    return StarterModel(
-        own.system, state, tags, header, own.path, own.corrected_artists, own, words
-    )
+    return StarterModel(own.system, state, tags, header, own.path, own.recounted, own, words)
 
 
 def model_or_starter(file: Path | None) -> Model:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from smlentf.core.arrays import Array, Context, Scores, State, Views, context_of, take
 from smlentf.core.errors import SmlentfError
@@ -106,13 +105,6 @@ class Tagger:
 
     def context(self, tracks: Sequence[Track]) -> Context:
         """Return what the library knows of some tracks beside their sound."""
-        if corrected := self.model.corrected_artists:
-            tracks = [
-                replace(track, artist="", album="")
-                if name_key(track.artist) in corrected
-                else track
-                for track in tracks
-            ]
         return context_of(tracks, self.model.vocabulary, self.fields)
 
     def undecided(self, tracks: Sequence[Track]) -> tuple[Array, Array]:

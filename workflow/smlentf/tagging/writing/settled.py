@@ -80,7 +80,7 @@ class Settled:
 
     def _key(self, album: Sequence[Track], recordings: Iterable[str]) -> bytes:
         """Return an album's key, or nothing if it is always planned, as one with answers is."""
-        library, corrected = self._library, self._tagger.model.corrected_artists
+        library, recounted = self._library, self._tagger.model.recounted
         facts: list[object] = [self._common, library.albums.unlisted_genres(album[0])]
         for track, recording in zip(album, recordings):
             tags = library.file_tags[track.id]
@@ -89,8 +89,8 @@ class Settled:
                 return b""
             spelt = [self._guesses_key(name, mark.tags) for name, mark in marks]
             labels = self._labels_key(track.labels, track.blank, track.unknown)
-            is_corrected = bool(corrected) and name_key(track.artist) in corrected
-            facts += recording, track.artist, track.album, is_corrected, tags, labels, spelt
+            clues = recounted.get(name_key(track.artist)) if recounted else None
+            facts += recording, track.artist, track.album, clues, tags, labels, spelt
         with suppress(UnicodeError):
             return hashlib.sha256(msgspec.msgpack.encode(facts)).digest()[:16]
         return b""
