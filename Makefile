@@ -101,17 +101,20 @@ doors: install
 scale: install
 	$(BIN)/python benchmarks/scale.py $(if $(COLLECTION),--collection "$(COLLECTION)")
 
-# DATA is the folder of the real collections; see the scripts.
-results: install build/encoders/installed
-	$(BIN)/python benchmarks/results_page.py $(if $(DATA),"$(DATA)")
-	build/encoders/bin/python benchmarks/studies.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/catalogues.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/albums.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/untidy.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/listening.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/starter.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/tagger.py $(if $(DATA),"$(DATA)")
-	$(BIN)/python benchmarks/teaching.py $(if $(DATA),"$(DATA)")
+# DATA is the folder of the real collections; see the scripts. A finished step leaves a stamp, and
+# runs again only after an edit to the code. The workflow resumes an unfinished one by itself.
+STEPS := results_page studies catalogues albums untidy listening starter tagger teaching
+MEASURED := Snakefile config.yaml docs/results.yaml $(wildcard benchmarks/*.py docs/studies/*.yaml) \
+	$(shell find workflow -type f -not -name '*.pyc')
+
+results: $(STEPS:%=results/finished/%)
+
+results/finished/%: $(MEASURED) .venv/installed
+	$(BIN)/python benchmarks/$*.py $(if $(DATA),"$(DATA)")
+	mkdir -p $(@D) && touch $@
+
+results/finished/studies: private BIN := build/encoders/bin
+results/finished/studies: | build/encoders/installed
 
 # Runs the demo with its jobs in envs/smlentf.yaml. Needs `conda` on the path.
 test-conda: install

@@ -17,8 +17,8 @@ nav:
   - Glossary: glossary.md
   - Guides for your music: [library.md, crates.md, catalogue.md, beets.md]
   - Guides for research: [paper.md, compare.md, clusters.md]
-  - Reference for your music: [tagging.md, starter.md, searching.md, review.md, writing.md]
-  - Reference for research: [configuration.md, experiments.md, outputs.md, plugins.md]
-  - Reference for both: [commands.md, settings.md, input.md, python.md, api.md, model-format.md]
-  - Explanation: [method.md, systems.md, results.md, performance.md, references.md]
-  - Development: development.md
+  - Reference for your music: [tagging.md, searching.md, review.md, writing.md]
+  - Reference for research: [configuration.md, experiments.md, outputs.md]
+  - Reference for both: [commands.md, settings.md, input.md, python.md, api.md]
+  - Explanation: [method.md, systems.md, results.md, tables.md, performance.md, references.md]
+  - Changing the code: [development.md, formats.md]

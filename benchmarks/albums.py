@@ -1,4 +1,4 @@
-"""Fill the blank genres of a library of albums, and undo that. Fills in docs/results.md.
+"""Fill the blank genres of a library of albums, and undo that. Fills in docs/tables.md.
 
     python benchmarks/albums.py DATA
 

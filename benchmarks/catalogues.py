@@ -1,4 +1,4 @@
-"""What blanks, context and thresholds are worth on real collections. Fills in docs/results.md.
+"""What blanks, context and thresholds are worth on real collections. Fills in docs/tables.md.
 
     python benchmarks/catalogues.py DATA
 

@@ -1,4 +1,4 @@
-"""Tags over time, varied tracks, hearing less, and likeness. Fills in docs/results.md.
+"""Tags over time, varied tracks, hearing less, and likeness. Fills in docs/tables.md.
 
     python benchmarks/listening.py DATA
 

@@ -1,4 +1,4 @@
-"""Run docs/results.yaml on the real collections, and fill in docs/results.md and the README.
+"""Run docs/results.yaml on the real collections, and fill in docs/tables.md and the README.
 
     python benchmarks/results_page.py DATA [RESULTS]
 

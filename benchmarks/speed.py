@@ -1,4 +1,7 @@
-"""Write results/benchmarks.csv, and fail if a ratio misses its target."""
+"""Write results/benchmarks.csv, and fail if a ratio misses its target.
+
+A whole run on real inputs also fills in docs/performance.md.
+"""
 
 import common  # isort: skip
 
@@ -19,6 +22,7 @@ import libraries
 import seeded
 import waits
 from common import IS_TINY, Ratio, sized
+from pages import fill_in, grid
 from smlentf import extract_features, train
 from smlentf.audio.sound import open_audio
 from smlentf.core.arrays import Array
@@ -133,6 +137,12 @@ def _line(row: Ratio) -> str:
     return "; ".join([f"{row.name}, against {row.peer}: {row.ratio:.2f}", *marks])
 
 
+def _cells(row: Ratio) -> list[str]:
+    ratio = f"{row.ratio:.3g}" if row.reaches(row.target) else f"**{row.ratio:.3g}, missed**"
+    marks = ("" if mark is None else f"{mark:g}" for mark in (row.target, row.aim))
+    return [row.name, row.peer, ratio, *marks]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--collection", help="a real collection, in place of the seeded inputs")
@@ -153,6 +163,8 @@ def main() -> None:
                     rows.append(row)
     table = [(*row._replace(ratio=round(row.ratio, 2)), row.reaches(row.target)) for row in rows]
     write_csv(options.out, [(*Ratio._fields, "met"), *table])
+    if options.collection and options.whole and options.only == _PARTS:
+        fill_in({"speed": grid(["", "Against", "Ratio", "Target", "Aim"], list(map(_cells, rows)))})
     missed = [_line(row) for row in rows if not row.reaches(row.target)]
     if missed and not IS_TINY:
         sys.exit("\n".join(["Missed:", *missed]))

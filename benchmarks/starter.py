@@ -1,4 +1,4 @@
-"""Fit the starter words' calibration, measure each word, and fill in docs/results.md.
+"""Fit the starter words' calibration, measure each word, and fill in docs/tables.md.
 
     python benchmarks/starter.py DATA [--fit]
 

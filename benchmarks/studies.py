@@ -1,4 +1,4 @@
-"""Run the settings files in docs/studies on the real collections, and fill in docs/results.md.
+"""Run the settings files in docs/studies on the real collections, and fill in docs/tables.md.
 
     python benchmarks/studies.py DATA [RESULTS]
 

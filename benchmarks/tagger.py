@@ -1,4 +1,4 @@
-"""Measure the tagger that needs no model, with default settings. Fills in docs/results.md.
+"""Measure the tagger that needs no model, with default settings. Fills in docs/tables.md.
 
     python benchmarks/tagger.py DATA
 

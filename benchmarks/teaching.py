@@ -1,4 +1,4 @@
-"""Teaching a tag, with answers simulated from the true tags. Fills in docs/results.md.
+"""Teaching a tag, with answers simulated from the true tags. Fills in docs/tables.md.
 
     python benchmarks/teaching.py DATA
 

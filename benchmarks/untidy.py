@@ -1,4 +1,4 @@
-"""Fill the blank genres of an untidy library, as its owner would. Fills in docs/results.md.
+"""Fill the blank genres of an untidy library, as its owner would. Fills in docs/tables.md.
 
     python benchmarks/untidy.py DATA
 

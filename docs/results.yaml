@@ -1,9 +1,8 @@
-# The settings behind the systems' figures in results.md. `make results` runs them and fills in the page.
+# The settings behind the systems' figures in tables.md. `make results` runs them and fills in the page.
 systems: [all, smlentf+kernel]
 dimensions: [10, 25, 50, 100, 150]
 repeats: 3
 tracks_per_job: 100
-anti_alias: false
 
 variants:
   fused: {label: Fused, system: cortical, features: [cortical, precomputed]}

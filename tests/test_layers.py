@@ -103,11 +103,10 @@ def test_only_the_encoders_module_imports_pytorch_and_no_module_imports_that():
     assert not any("method.features.encoders" in each for each in IMPORTS.values())
 
 
-def test_the_developers_page_has_every_layer_in_order_and_every_job():
+def test_the_developers_page_has_every_layer_in_order_and_every_rule_says_what_it_makes():
     page = (TOP / "docs/development.md").read_text()
     assert re.findall(r"^\| `(\w+)(?:/|\.py)` \|", page, re.MULTILINE) == LAYERS[:-1]
     rules = "".join(path.read_text() for path in TOP.glob("workflow/rules/*.smk"))
-    for rule in re.findall(r"^rule (\w+):", rules, re.MULTILINE):
-        assert re.search(rf"^\| `{rule}`", page, re.MULTILINE), rule
+    assert re.findall(r'^rule (\w+):\n(?!    """)', rules, re.MULTILINE) == []
     for name in re.findall(r"`((?:\w+/)+\w+\.py)`", page):
         assert (PACKAGE / name).exists() or (TOP / name).exists(), name

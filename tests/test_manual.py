@@ -37,6 +37,13 @@ def test_the_generated_pages_are_current():
         assert (TOP / "docs" / page).read_text() == make(), "run `make docs`"
 
 
+def test_the_written_pages_stay_within_30000_words():
+    generated = runpy.run_path(str(TOP / "docs/generate.py"))["PAGES"]
+    pages = [page for page in TOP.glob("docs/*.md") if page.name not in generated]
+    text = " ".join(page.read_text() for page in (TOP / "README.md", *pages))
+    assert len(re.sub(r"(?s)<!-- table: .*?<!-- end -->", "", text).split()) <= 30_000
+
+
 def write_export(folder, crates):
     paths = [path for own in crates.values() for path in own]
     tracks = "".join(
@@ -130,7 +137,7 @@ def follow(page, folder, monkeypatch):
     ("pages", "results"),
     [
         (["README.md"], ["found.m3u8", "results/mine/report.html"]),
-        (["docs/library.md"], ["found.m3u8", "my.smlentf"]),
+        (["docs/library.md"], ["found.m3u8"]),
         (["docs/crates.md"], ["sorted.xml", "sorted"]),
         (["docs/catalogue.md"], ["sheet.xlsx"]),
         (["docs/beets.md"], ["beets/library.smlentf"]),

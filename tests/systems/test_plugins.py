@@ -27,7 +27,7 @@ def installed(once):
 def test_the_docs_show_the_whole_package_which_is_under_50_lines():
     files = [(PLUGIN / name).read_text() for name in ("pyproject.toml", "smlentf_bands.py")]
     assert sum(len(text.splitlines()) for text in files) < 50
-    assert all(text in (TOP / "docs/plugins.md").read_text() for text in files)
+    assert all(text in (TOP / "docs/python.md").read_text() for text in files)
 
 
 def test_through_the_workflow(installed, music, tmp_path):

@@ -1,4 +1,4 @@
-"""Define what a part of a system must offer. docs/plugins.md shows how to write one.
+"""Define what a part of a system must offer. docs/python.md shows how to write one.
 
 Every command imports every part's module, so those import Numba and scikit-learn only where they
 use them, and SciPy's submodules by attribute.

@@ -78,7 +78,7 @@ class Content(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def read_marks(text: str) -> dict[str, Mark]:
-    """Read the field in which guesses are marked. docs/writing.md describes its JSON."""
+    """Read the field in which guesses are marked. docs/formats.md describes its JSON."""
     marks = {}
     with suppress(ValueError, AttributeError, RecursionError):
         stored = json.loads(text)

@@ -1,4 +1,4 @@
-"""Keep the journal of writes: a file for each run, with lines of JSON. See docs/writing.md."""
+"""Keep the journal of writes: a file for each run, with lines of JSON. See docs/formats.md."""
 
 import json
 import time

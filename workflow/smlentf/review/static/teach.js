@@ -8,7 +8,7 @@ import { showPlayer } from "./player.js";
 import { api, learn } from "./server.js";
 import { chip, knownTags, trackRow } from "./tracks.js";
 
-const ENOUGH = 40; // After so many answers a tag is good for searching; see docs/results.md.
+const ENOUGH = 40; // After so many answers a tag is good for searching; see docs/tables.md.
 const ENOUGH_IF_CLEAR = 20;
 const [CLEAR, POOR] = [0.9, 0.65]; // Of the estimated ROC-AUC, which tends to be too low.
 const MOST_LISTED = 500;
