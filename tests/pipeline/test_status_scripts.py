@@ -6,6 +6,8 @@ import re
 import pytest
 
 from running import TOP, command
+from smlentf import SmlentfError
+from smlentf.pipeline import launcher
 
 PROFILE = TOP / "profiles/generic"
 
@@ -94,3 +96,10 @@ def test_lsfs_submission_gives_a_jobs_id_or_fails(tmp_path, bsub, code, printed)
     filled, path = re.sub(r"\{[\w.]+\}", "1", line), f"{tmp_path}:{os.environ['PATH']}"
     done = command("sh", "-c", f"{filled} bsub", cwd=tmp_path, env={"PATH": path}, status=code)
     assert done.stdout == printed
+
+
+def test_a_profile_whose_plug_in_is_missing_says_what_to_install(monkeypatch):
+    assert launcher._profile("generic") == str(PROFILE)
+    monkeypatch.setattr(launcher, "find_spec", lambda name: None)
+    with pytest.raises(SmlentfError, match=r"smlentf\[cluster\]"):
+        launcher._profile("slurm")

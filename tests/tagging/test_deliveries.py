@@ -175,3 +175,22 @@ def test_a_librarians_sheet_and_brief_on_real_music(real_data, tmp_path):
     )
     lengths = [float(each["seconds"]) for each in json.loads(done.stdout)]
     assert lengths and all(99.5 < each < 140.5 for each in lengths)
+
+
+def test_a_shops_genre_does_not_choose_the_crate_of_that_name(home):
+    paths = sorted((home / "Music").iterdir())
+    genres = {path: mutagen.File(path).get("genre") for path in paths}
+    for name in ("Dance", "Still"):
+        own = [str(path) for path in paths if genres[path] == [name]]
+        (home / f"{name}.m3u").write_text("\n".join(own))
+    smlentf(
+        "train", "Dance.m3u", "Still.m3u", "--model", "crates", "--system", "cortical", cwd=home
+    )
+    new = mutagen.File(
+        shutil.copy(next(p for p in paths if genres[p] == ["Still"]), home / "n.flac")
+    )
+    for genre in ("Dance", "Still"):
+        new["genre"] = genre
+        new.save()
+        smlentf("tag", "n.flac", "--model", "crates", "--top", 1, "--playlists", genre, cwd=home)
+        assert [path.name for path in (home / genre).iterdir()] == ["Still.m3u8"]

@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from collections.abc import Collection as Names
-from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -164,6 +165,16 @@ class Library:
         for row, cause in left_out.items():
             again._records[row] = FileRecord(None)
             again.fail(entries[row], cause)
+        return again
+
+    def without_labels(self, is_unwanted: Callable[[Label], bool]) -> "Library":
+        """Return the same library, with the same list of failures, but without some labels."""
+        again = self.read_again({})
+        again.cores, again._scan = self.cores, self.scan
+        again._entries = [
+            replace(track, labels=tuple(filterfalse(is_unwanted, track.labels)))
+            for track in again._entries
+        ]
         return again
 
     def unanalysed(self, parts: Sequence[Features]) -> dict[int, str]:

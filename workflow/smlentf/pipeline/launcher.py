@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NoReturn
@@ -35,6 +36,7 @@ _LOOKS_ONLY = re.compile(
     r"-[pqrFf]*n[pqrFf]*|--(dry.*|lint|list.*|.*dag|.*graph|(detailed-)?summary|report)"
 )
 _TARGETS = ("all", "figures", "report", "model", "tags")
+_EXECUTORS = {"slurm": "slurm", "generic": "cluster_generic"}  # By the name of our profile.
 _OWN_LOG = ("--logger", "--verbose", "--printshellcmds", "-p", "--quiet", "-q")
 
 
@@ -66,6 +68,12 @@ def _is_source(argument: str) -> bool:
 def _profile(name: str) -> str:
     """The user's own folder, or else one that ships with the package, such as `slurm`."""
     places = Path(name).absolute(), ROOT / "profiles" / Path(name).name
+    plugin = _EXECUTORS.get(Path(name).name)
+    if plugin and not find_spec(f"snakemake_executor_plugin_{plugin}"):
+        raise SmlentfError(
+            f"The profile {name} needs Snakemake's plug-in for clusters; install smlentf again as "
+            "smlentf[cluster]."
+        )
     return next((str(place) for place in places if place.exists()), name)
 
 

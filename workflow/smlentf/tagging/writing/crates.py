@@ -70,6 +70,18 @@ def _is_xml(place: Path) -> bool:
     return is_xml
 
 
+def _by_crates_alone(tagger: Tagger) -> Tagger:
+    """Return a tagger for which a shop's genre does not put a track into the crate of that name."""
+    model, unlearned = tagger.model, {"genre", "mood"}.difference(tagger.model.fields)
+    crates = {name_key(tag) for tag, at in zip(model.vocabulary, model.fields) if at == PLAYLIST}
+    if not (crates and unlearned):
+        return tagger
+    library = tagger.library.without_labels(
+        lambda label: label.field in unlearned and name_key(label.tag) in crates
+    )
+    return Tagger(model, tagger.settings, library)
+
+
 def _sorted(tagger: Tagger, options: TagOptions, tags: list[str]) -> tuple[list[Planned], _Own]:
     """Return the tracks with their guesses among some tags, and the tags that each has already.
 
@@ -125,6 +137,7 @@ def write_crates(tagger: Tagger, options: TagOptions, place: Path, force: bool =
 
     With a number of tags for each track, a model that has learned playlists uses only those.
     """
+    tagger = _by_crates_alone(tagger)
     model, library, is_xml = tagger.model, tagger.library, _is_xml(place)
     if not model.system.needs_audio:
         raise SmlentfError(
