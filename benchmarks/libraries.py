@@ -80,7 +80,7 @@ def short_files(clips: Sequence[Track], albums: range, folder: Path) -> None:
 
 
 def four_minutes(pieces: Sequence[str], count: int, folder: Path) -> dict[str, list[str]]:
-    """Join whole pieces into distinct stereo tracks of four minutes, in each encoding."""
+    """Join whole pieces into distinct, untagged stereo tracks of four minutes, in each encoding."""
     folder.mkdir()
     for number in range(count):
         chosen = np.random.default_rng(number).choice(pieces, sized(12, 1))
@@ -91,9 +91,16 @@ def four_minutes(pieces: Sequence[str], count: int, folder: Path) -> dict[str, l
         outputs = [
             word
             for copy, (suffix, *how) in zip("abc", ENCODINGS.values())
-            for word in ("-map", f"[{copy}]", *how, folder / f"{number}.{suffix}")
+            for word in (
+                "-map",
+                f"[{copy}]",
+                "-map_metadata",
+                -1,
+                *how,
+                folder / f"{number}.{suffix}",
+            )
         ]
-        _ffmpeg(*inputs, "-filter_complex", joined, "-map_metadata", -1, *outputs)
+        _ffmpeg(*inputs, "-filter_complex", joined, *outputs)
     return {
         name: [str(folder / f"{number}.{suffix}") for number in range(count)]
         for name, (suffix, *_) in ENCODINGS.items()

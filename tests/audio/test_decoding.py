@@ -3,6 +3,7 @@ import struct
 import subprocess
 import sys
 import wave
+from itertools import product
 
 import av
 import numpy as np
@@ -288,10 +289,16 @@ def test_a_dts_cd_that_was_ripped_to_flac_is_refused_and_not_heard_as_noise(tmp_
     ("suffix", "damage"),
     [
         ("m4a", bytes),
-        ("flac", bytes),
-        ("flac", lambda sound: sound[:-5001]),
-        ("flac", lambda sound: sound + bytes(9000)),
-        ("flac", lambda sound: sound[:20_000] + b"junk" * 3000 + sound[21_000:]),
+        *product(
+            ("flac", "mp3"),
+            (
+                bytes,
+                lambda sound: sound[:-5001],
+                lambda sound: sound + bytes(9000),
+                lambda sound: sound + b"TAG" + bytes(300),
+                lambda sound: sound[:10_000] + b"junk" * 3000 + sound[11_000:],
+            ),
+        ),
     ],
 )
 def test_the_hash_is_that_of_the_packets_one_by_one(tmp_path, suffix, damage):

@@ -18,6 +18,7 @@ from smlentf.core.npz import load_arrays, save_arrays
 from smlentf.experiment import check
 from smlentf.library import index, prune, store
 from smlentf.library.analysis import analyse
+from smlentf.library.answers import load_answers
 from smlentf.library.parquet import to_arrow
 from smlentf.method.features.modulations import Modulations
 from smlentf.systems.configure import resolve
@@ -245,3 +246,19 @@ def test_arrays_are_read_as_numpy_reads_them(tmp_path):
 )
 def test_a_column_is_converted_as_pyarrow_would(values):
     assert to_arrow(values).equals(pa.array(values))
+
+
+def test_an_answer_finds_a_damaged_flac_file_by_the_hash_of_its_packets(tmp_path):
+    path = write_audio(tmp_path / "a.flac", melody(20))
+    whole, rng, decoder = path.read_bytes(), np.random.default_rng(0), decode.Decoder(path)
+    for _ in range(50):  # FFmpeg passes most damage on as it is.
+        damaged = np.frombuffer(whole, np.uint8).copy()
+        damaged[rng.integers(9000, len(damaged), 300)] = 0xFF
+        path.write_bytes(damaged.tobytes())
+        if (stored := decoder.digest(by_packets=True)) != decoder.digest():
+            break
+    rows = f"path,audio,tag,answer\na.flac,{stored},calm,yes\na.flac,{'0' * 32},sad,yes\n"
+    (tmp_path / "answers.csv").write_text(rows)
+    found = load_answers(resolve({"decisions": str(tmp_path / "answers.csv")}))
+    assert stored != decoder.digest()
+    assert [each.audio for each in found] == [decoder.digest(), "0" * 32]

@@ -121,7 +121,7 @@ def test_the_regressions_on_other_tags_equal_plain_ones(clue_tags):
 
 def test_a_name_with_many_tracks_is_counted_in_full():
     matrix = np.arange(700)[:, None] < [300, 2]
-    tally = tally_of(np.full(700, "a"), Labels(matrix, matrix, np.zeros(700)))
+    tally = tally_of(np.full(700, "a"), matrix, np.ones_like(matrix))
     assert tally["yes"].tolist() == [[300, 2]] and tally["answers"].tolist() == [[700, 700]]
 
 

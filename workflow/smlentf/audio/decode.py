@@ -4,6 +4,7 @@ import hashlib
 import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -32,7 +33,7 @@ _ENCRYPTED = ("drms", "aavd", "enca")
 _ERRORS_IN_A_ROW = 20
 _DTS_SYNC = re.compile(rb"\xff\x1f\x00\xe8[\xf0-\xff]\x07|\xfe\x7f\x01\x80[\x00-\xff][\xfc-\xff]")
 _FRAMES_INSPECTED = 4
-_RUN_BYTES, _OPENING_BYTES = 2**18, 2**16
+_RUN_BYTES, _OPENING_BYTES, _ENDING_BYTES = 2**18, 2**16, 2**16
 
 
 def _stated_seconds(container: InputContainer, stream: av.AudioStream) -> float:
@@ -71,12 +72,19 @@ def _indexed_bytes(path: Path, stream: av.AudioStream) -> Iterator[bytes]:
         yield file.read(end - start)
 
 
-def _bytes_from(path: Path, start: int) -> Iterator[bytes]:
-    """Yield the packets of a FLAC file, which fill the rest of it, without telling them apart."""
+def _bytes_between(path: Path, start: int, end: int) -> Iterator[bytes]:
     with path.open("rb") as file:
-        file.seek(start)
-        while run := file.read(_RUN_BYTES):
-            yield run
+        for position in range(file.seek(start), end, _RUN_BYTES):
+            yield file.read(min(_RUN_BYTES, end - position))
+
+
+def _is_all_packets(path: Path, container: InputContainer) -> bool:
+    """Tell whether a file's packets fill it from the first one on, and need no telling apart."""
+    if not (end := container.size) or container.format.name not in ("flac", "mp3"):
+        return False
+    # FFmpeg drops what follows the last frame if it starts like an ID3v1 or an APE tag.
+    ending = _bytes_between(path, max(0, end - _ENDING_BYTES), end)
+    return container.format.name == "flac" or b"TAG" not in b"".join(ending)
 
 
 class Decoder:
@@ -160,19 +168,22 @@ class Decoder:
         self._seconds += seconds
         self._missing += max(0, stated - start - pre_skip - seconds)
 
-    def _content(self, container: InputContainer) -> Iterator[bytes | av.Packet]:
+    def _content(
+        self, container: InputContainer, by_packets: bool = False
+    ) -> Iterator[bytes | av.Packet]:
         """Yield all that determines the decoded sound and its warnings, but none of the tags."""
         stream = self._stream(container)
         codec, stated = stream.codec_context, round(_stated_seconds(container, stream), 1)
         kind = container.format.name, codec.name, codec.sample_rate, codec.layout.name
         yield repr((*kind, stream.start_time, stated, self._cut_short)).encode()
         packets = _packets(container, stream)
-        whole_file = container.format.name if container.name.startswith("file:") else ""
-        is_indexed = 0 < stream.frames == len(stream.index_entries)
-        if whole_file.startswith("mov") and codec.name == "aac" and is_indexed:
+        is_mp4 = container.format.name.startswith("mov") and container.name.startswith("file:")
+        if is_mp4 and codec.name == "aac" and 0 < stream.frames == len(stream.index_entries):
             yield from _indexed_bytes(self.path, stream)
-        elif whole_file == "flac" and (first := next(packets, None)) and first.pos:
-            yield from _bytes_from(self.path, first.pos)
+        elif not by_packets and _is_all_packets(self.path, container):
+            first = next(packets, None)
+            if first is not None and first.size:
+                yield from _bytes_between(self.path, first.pos or 0, container.size or 0)
         else:
             yield from packets
 
@@ -216,10 +227,13 @@ class Decoder:
 
         return next(self._each_part(read), b"")
 
-    def digest(self) -> str:
-        """Return a hash of the audio stream, which editing the tags does not change."""
+    def digest(self, by_packets: bool = False) -> str:
+        """Return a hash of the audio stream, which editing the tags does not change.
+
+        `by_packets` is slower, and differs only where FFmpeg drops or repeats damaged FLAC frames.
+        """
         hashed = hashlib.sha256()
-        for content in self._each_part(self._content):
+        for content in self._each_part(partial(self._content, by_packets=by_packets)):
             hashed.update(content)
         return hashed.hexdigest()[:32]
 

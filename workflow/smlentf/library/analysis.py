@@ -32,6 +32,7 @@ class TrackFeatures(NamedTuple):
 
     views: Views
     segments: Sequence[Segment] = ()  # If it reads one feature set, from the audio.
+    has_warning: bool = False
 
 
 def _pooled(part: FeatureSet, segments: Sequence[Segment]) -> Views:

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -34,6 +35,21 @@ def with_answers_of(model: Path | None, settings: Settings) -> Settings:
     return settings
 
 
+def _recording(path: str, stored: str) -> str:
+    """Return the hash of the audio that an answer is about.
+
+    Earlier releases stored that of FFmpeg's packets, which may differ for a damaged FLAC file.
+    """
+    if stored and not path.lower().endswith(".flac"):
+        return stored
+    present = recording_of(path)
+    if stored and present not in ("", stored):
+        from smlentf.audio.decode import Decoder  # Files that are known need no decoder.
+
+        return present if Decoder(Path(path)).digest(by_packets=True) == stored else stored
+    return stored or present
+
+
 def load_answers(settings: Settings) -> list[Answer]:
     """Return the answers under their tags' aliases. One written by hand gets its file's audio."""
     if not settings.decisions:
@@ -41,8 +57,9 @@ def load_answers(settings: Settings) -> list[Answer]:
     path, aliases = Path(settings.decisions), Aliases(settings.tag_aliases)
     if not path.is_file():
         raise SmlentfError(f"{path}: no such file; correct the setting decisions.")
+    recording = cache(_recording)
     return [
-        each._replace(tag=tag, audio=each.audio or recording_of(each.path))
+        each._replace(tag=tag, audio=recording(each.path, each.audio))
         for each in read_answers(path, settings.path_prefixes)
         if (tag := aliases.name(each.tag))
     ]

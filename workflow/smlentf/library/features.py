@@ -84,14 +84,13 @@ def track_features(
         elif failures := [each for each in views.values() if isinstance(each, Failure)]:
             yield failures[0]
         else:
-            if found and found[0].warning:
-                log.warning("%s: %s.", tracks[row].path, found[0].warning)
+            if warning := found[0].warning if found else "":
+                log.warning("%s: %s.", tracks[row].path, warning)
             good = {name: each for name, each in views.items() if not isinstance(each, Failure)}
             good |= {part.name: each.views for part, each in zip(sets, found)}
             segments = found[0].segments if found and len(parts) == 1 else ()
-            yield TrackFeatures(
-                joined_views([part.name for part in parts], [good[p.name] for p in parts]), segments
-            )
+            joined = joined_views([part.name for part in parts], [good[p.name] for p in parts])
+            yield TrackFeatures(joined, segments, bool(warning))
 
 
 def write_shard(path: str, part: Features, tracks: Sequence[Track], folder: Path) -> None:

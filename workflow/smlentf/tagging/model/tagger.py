@@ -1,8 +1,9 @@
 """Apply a model to the tracks of a library."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -28,7 +29,7 @@ from smlentf.tagging.model.timeline import Timeline, sets_to_window, timeline_of
 log = logging.getLogger(__name__)
 TRACKS_AT_ONCE = 256
 _MOST_STORED = 2**25  # More scores than these are not held in memory only to be stored.
-_LAYOUT = 3  # Raise it when the stored scores get other arrays.
+_LAYOUT = 4  # Raise it when the stored scores get other arrays.
 ADJUSTABLE = (
     *TAG_SETTINGS,
     *("encoding", "path_prefixes", "ranking", "context", "decisions", "listen_seconds"),
@@ -141,6 +142,7 @@ class Tagger:
                 "scores": batch.by_sound.ranked_by("likely").astype(np.float32),
                 "doubts": batch.doubts,
                 "by_starter": batch.by_starter,
+                "has_warning": np.array([each.has_warning for each in batch.features]),
             }
 
     def scores(self, tracks: Sequence[Track]) -> Iterator[State]:
@@ -148,8 +150,19 @@ class Tagger:
 
         They are in the array `scores`, and `track` has each row's place among the `tracks`.
         """
-        compute = partial(self._new_scores, tracks)
-        return self.library.cached(self.parts, tracks, compute, self.model.cache_key, _LAYOUT)
+        new: set[int] = set()
+
+        def compute(rows: list[int]) -> Iterator[State]:
+            new.update(rows)
+            return self._new_scores(tracks, rows)
+
+        for found in self.library.cached(
+            self.parts, tracks, compute, self.model.cache_key, _LAYOUT
+        ):
+            damaged = [row for row in found["track"][found["has_warning"]] if row not in new]
+            if damaged:  # Loading their features repeats the warnings.
+                deque(self.features([tracks[row] for row in damaged]), maxlen=0)
+            yield found
 
     def _stored_batches(self, tracks: Sequence[Track]) -> Iterator[Batch]:
         for found in self.scores(tracks):
