@@ -45,6 +45,7 @@ TAG = '<img src=x onerror="document.title=1"> beat'
 BROKEN_WORDS = """() => {
   const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), broken = [];
   while (texts.nextNode()) {
+    if (texts.currentNode.parentNode.id === "kept") continue; // A long path must break somewhere.
     for (const { 0: word, index } of texts.currentNode.data.matchAll(/\\p{L}+/gu)) {
       const range = new Range();
       range.setStart(texts.currentNode, index);

@@ -133,10 +133,9 @@ def test_a_query_keeps_what_was_typed_and_more_like_it_starts_from_its_example(p
         expect(page.locator("#matches > li")).to_have_count(32)
         page.get_by_role("button", name="More like it").last.click()
         expect(page.locator("#chips li")).to_have_text([f"like {piece(31)}"])
+        expect(page.locator("#matches > li")).to_have_count(20)
         find_box = page.get_by_label("Title, artist or album", exact=True)
-        assert (
-            listed(page)[0] == piece(31) and len(listed(page)) == 20 and not find_box.input_value()
-        )
+        assert listed(page)[0] == piece(31) and not find_box.input_value()
         wait_until(page, "scrollY === 0")
 
 
@@ -206,7 +205,8 @@ def test_apply_shows_every_change_and_writes_just_what_is_ticked(page, many_blan
         page.get_by_label("Which changes").select_option("all")
         page.get_by_label("Find a change").fill("song 103")
         expect(rows).to_have_count(1)
-        assert rows.locator("ins.guess").count() and not rows.locator("ins.answer").count()
+        expect(rows.locator("ins.guess").first).to_be_visible()
+        assert not rows.locator("ins.answer").count()
         page.get_by_label("Write Song 103").click()
         expect(page.locator("#write")).to_have_text(f"Write to {total - 1} files")
         page.get_by_label("Find a change").fill("")

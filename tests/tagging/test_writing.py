@@ -117,7 +117,7 @@ main()
 
 @pytest.mark.parametrize(
     ("step", "number"),
-    [("os.chmod", 5), ("open", 4), ("open", 7), ("os.rename", 2)],
+    [("os.chmod", 5), ("open", 7), ("open", 10), ("os.rename", 2)],
 )
 def test_a_kill_leaves_every_file_whole_and_the_run_undoable(home, step, number):
     def sounds():

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Collection as Names
 from functools import cached_property, partial
 from itertools import filterfalse
@@ -468,15 +468,19 @@ class Library:
         self, parts: Sequence[Features], tracks: Sequence[Track], compute: Compute, *what: object
     ) -> Iterator[State]:
         """Yield arrays with rows for each usable track, and compute only those not yet stored."""
+
+        def of_usable(rows: list[int]) -> Iterable[State]:
+            return compute([row for row in rows if tracks[row].id not in self._failed])
+
         sets = _sets(parts)
         if len(sets) < len(parts):  # A table's rows do not go with the audio.
-            return iter(compute(list(range(len(tracks)))))
+            return iter(of_usable(list(range(len(tracks)))))
         keys = [(part.name, cache_key(part)) for part in sets]
         name = digest(list(map(real_path, self.sources)), keys, what)
         return cached_rows(
             store_folder("searches") / f"{name}.npz",
             partial(self.known_recordings, tracks),
-            compute,
+            of_usable,
             partial(self.known_recordings, self._entries),
         )
 
