@@ -29,6 +29,7 @@ ENCODINGS = {
     "FLAC": ("flac", "-sample_fmt", "s16"),
     "AAC": ("m4a", "-b:a", "192k"),
 }
+_UNTAGGED = "-map_metadata", -1  # FFmpeg needs this for each output.
 _SHORT_FRAMES = 125  # Of an MP3 file at 16 kHz, which last 4.5 s.
 _LONG_SECONDS = sized(240, 70)
 
@@ -91,14 +92,7 @@ def four_minutes(pieces: Sequence[str], count: int, folder: Path) -> dict[str, l
         outputs = [
             word
             for copy, (suffix, *how) in zip("abc", ENCODINGS.values())
-            for word in (
-                "-map",
-                f"[{copy}]",
-                "-map_metadata",
-                -1,
-                *how,
-                folder / f"{number}.{suffix}",
-            )
+            for word in ("-map", f"[{copy}]", *_UNTAGGED, *how, folder / f"{number}.{suffix}")
         ]
         _ffmpeg(*inputs, "-filter_complex", joined, *outputs)
     return {

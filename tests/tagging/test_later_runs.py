@@ -4,6 +4,7 @@ import logging
 import shutil
 
 import mutagen
+import numpy as np
 import pytest
 
 import smlentf as package
@@ -12,7 +13,8 @@ from smlentf.library.index import store_folder
 from smlentf.tagging.model import heldout, own_tagger
 from smlentf.tagging.model.choosing import TagOptions
 from smlentf.tagging.model.lessons import Lesson, can_wait
-from smlentf.tagging.model.model import TALLIES, Model
+from smlentf.tagging.model.model import Model
+from smlentf.tagging.model.own_tagger import TALLIES
 from smlentf.tagging.model.tagger import Tagger, settings_for
 from smlentf.tagging.writing import files
 from smlentf.tagging.writing.destination import FileOptions
@@ -167,3 +169,9 @@ def test_new_clues_unsettle_only_their_artists_albums(albums, monkeypatch):
     tagger.model.recounted = {"band 2": "other tags"}
     list(files.file_changes(tagger, OPTIONS, WHERE))
     assert [track.artist for track in plans[0][3]] == ["Band 2"] * 4
+
+
+def test_a_model_that_differs_only_in_an_artists_name_has_another_key(home):
+    one, other = (package.load_model(home / "m") for _ in range(2))
+    other.state[f"{TALLIES[0]}/names"] = np.char.upper(other.state[f"{TALLIES[0]}/names"])
+    assert one.cache_key != other.cache_key

@@ -57,7 +57,6 @@ from smlentf.tagging.model.timeline import Timeline, sets_to_window, timeline_of
 
 log = logging.getLogger(__name__)
 _EVIDENCE = 3
-TALLIES = "annotator/context/artist", "annotator/context/album"  # Sections of the state.
 
 
 @dataclass(repr=False, eq=False)
@@ -108,12 +107,11 @@ class Model:
 
     @cached_property
     def cache_key(self) -> str:
-        """Return a hash that is equal for models that differ at most in what is `recounted`."""
+        """Return a hash of the model as it was trained, before anything was `recounted`."""
         facts = self.header.settings, self.header.by_passages, self.vocabulary
         hashed = hashlib.sha256(msgspec.json.encode(facts, order="sorted"))
         for name in sorted(self.state):
-            if not name.startswith(TALLIES):
-                hashed.update(self.state[name].tobytes())
+            hashed.update(self.state[name].tobytes())
         return hashed.hexdigest()[:12]
 
     def takes(self, views: Views) -> bool:

@@ -26,13 +26,14 @@ from smlentf.method.parts import FeatureSet
 from smlentf.systems.system import System, for_tagging, system
 from smlentf.tagging.model.lessons import Lesson, can_wait, changed_artists, lessons_of
 from smlentf.tagging.model.loading import load_model
-from smlentf.tagging.model.model import TALLIES, Model
+from smlentf.tagging.model.model import Model
 from smlentf.tagging.model.starter import answers_anchor, with_starter
 from smlentf.tagging.model.tagger import Tagger
 from smlentf.tagging.model.train import Training, fit_model
 
 log = logging.getLogger(__name__)
 _LEARNING_SETTINGS = ("min_precision", "context", "tags_per_track", "tag_aliases", "placeholders")
+TALLIES = "annotator/context/artist", "annotator/context/album"  # Sections of a model's state.
 
 
 class _Kept(msgspec.Struct):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ from smlentf import __version__
 from smlentf.core.arrays import Array, Context, Scores, State, Views
 from smlentf.core.cache import data_folder
 from smlentf.core.errors import SmlentfError
+from smlentf.core.files import digest
 from smlentf.core.names import name_key
 from smlentf.core.tracks import PLAYLIST, TAUGHT
 from smlentf.method.annotation import starter
@@ -40,6 +42,12 @@ class StarterModel(Model):
     @property
     def frequency(self) -> Array:
         return np.full(len(self.vocabulary), _USUAL_TAGS / len(WORDS))
+
+    @cached_property
+    def cache_key(self) -> str:
+        if self.own is None:
+            return super().cache_key
+        return digest(self.own.cache_key, self.vocabulary, self.state["starter"].tolist())
 
     def of_one_value(self, fields: Array) -> list[Array]:
         """Follow the owner's habit in each field. Where there is none, moods may be several."""
