@@ -173,5 +173,5 @@ def test_new_clues_unsettle_only_their_artists_albums(albums, monkeypatch):
 
 def test_a_model_that_differs_only_in_an_artists_name_has_another_key(home):
     one, other = (package.load_model(home / "m") for _ in range(2))
-    other.state[f"{TALLIES[0]}/names"] = np.char.upper(other.state[f"{TALLIES[0]}/names"])
+    other.state[f"{TALLIES[0]}/names"] = np.array(["another name"])
     assert one.cache_key != other.cache_key
