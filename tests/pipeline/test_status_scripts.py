@@ -98,8 +98,10 @@ def test_lsfs_submission_gives_a_jobs_id_or_fails(tmp_path, bsub, code, printed)
     assert done.stdout == printed
 
 
-def test_a_profile_whose_plug_in_is_missing_says_what_to_install(monkeypatch):
+def test_a_profile_whose_plug_in_is_missing_says_what_to_install(monkeypatch, tmp_path):
     assert launcher._profile("generic") == str(PROFILE)
     monkeypatch.setattr(launcher, "find_spec", lambda name: None)
     with pytest.raises(SmlentfError, match=r"smlentf\[cluster\]"):
         launcher._profile("slurm")
+    (own := tmp_path / "slurm").mkdir()  # A user's own profile may have any executor.
+    assert launcher._profile(str(own)) == str(own)

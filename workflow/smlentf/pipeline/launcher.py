@@ -67,14 +67,15 @@ def _is_source(argument: str) -> bool:
 
 def _profile(name: str) -> str:
     """The user's own folder, or else one that ships with the package, such as `slurm`."""
-    places = Path(name).absolute(), ROOT / "profiles" / Path(name).name
-    plugin = _EXECUTORS.get(Path(name).name)
+    ours = ROOT / "profiles" / Path(name).name
+    found = next((place for place in (Path(name).absolute(), ours) if place.exists()), None)
+    plugin = _EXECUTORS.get(ours.name) if found == ours else None
     if plugin and not find_spec(f"snakemake_executor_plugin_{plugin}"):
         raise SmlentfError(
             f"The profile {name} needs Snakemake's plug-in for clusters; install smlentf again as "
             "smlentf[cluster]."
         )
-    return next((str(place) for place in places if place.exists()), name)
+    return str(found or name)
 
 
 def _inside(results: Path, argument: str) -> str:
