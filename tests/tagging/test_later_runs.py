@@ -10,7 +10,7 @@ import pytest
 import smlentf as package
 from smlentf.library import store
 from smlentf.library.index import store_folder
-from smlentf.tagging.model import heldout, own_tagger
+from smlentf.tagging.model import heldout, lessons, own_tagger
 from smlentf.tagging.model.choosing import TagOptions
 from smlentf.tagging.model.lessons import Lesson, can_wait
 from smlentf.tagging.model.model import Model
@@ -175,3 +175,13 @@ def test_a_model_that_differs_only_in_an_artists_name_has_another_key(home):
     one, other = (package.load_model(home / "m") for _ in range(2))
     other.state[f"{TALLIES[0]}/names"] = np.array(["another name"])
     assert one.cache_key != other.cache_key
+
+
+def test_a_search_for_a_new_word_does_not_wait(albums, monkeypatch):
+    monkeypatch.setattr(lessons, "_QUICK", 5)
+    fits = spied(monkeypatch, own_tagger, "fit_model")
+    package.search(albums, "Dance")
+    put(albums / "01.flac", genre="Polka")
+    package.search(albums, "calm")
+    assert len(fits) == 1
+    assert package.search(albums, "polka")[0].path.endswith("01.flac") and len(fits) == 2
