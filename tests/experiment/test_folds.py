@@ -8,7 +8,8 @@ from msgspec import structs
 from smlentf import SmlentfError
 from smlentf.core.tracks import Collection, Label, Track
 from smlentf.experiment.dataset import Dataset
-from smlentf.experiment.folds import draw_folds, same_recordings
+from smlentf.experiment.folds import draw_folds
+from smlentf.library.copies import same_recordings
 from smlentf.library.index import recording_of
 from sounds import write_audio
 

@@ -80,11 +80,12 @@ def _bytes_between(path: Path, start: int, end: int) -> Iterator[bytes]:
 
 def _is_all_packets(path: Path, container: InputContainer) -> bool:
     """Tell whether a file's packets fill it from the first one on, and need no telling apart."""
-    if not (end := container.size) or container.format.name not in ("flac", "mp3"):
+    if not (end := container.size):
         return False
+    if container.format.name != "mp3":
+        return container.format.name == "flac"
     # FFmpeg drops what follows the last frame if it starts like an ID3v1 or an APE tag.
-    ending = _bytes_between(path, max(0, end - _ENDING_BYTES), end)
-    return container.format.name == "flac" or b"TAG" not in b"".join(ending)
+    return b"TAG" not in b"".join(_bytes_between(path, max(0, end - _ENDING_BYTES), end))
 
 
 class Decoder:

@@ -1,7 +1,6 @@
 """Find every problem in a collection or a folder, before a long run."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,8 +18,9 @@ from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.synonyms import Synonyms, find_synonyms
 from smlentf.experiment.transfer import with_test_collection
+from smlentf.library.copies import same_recordings, sharing
 from smlentf.library.features import look_up
-from smlentf.library.index import duration, file_index, recording_of
+from smlentf.library.index import duration, file_index
 from smlentf.library.library import Library
 from smlentf.library.scan import Scan, kind_of
 from smlentf.library.store import is_analysed
@@ -35,40 +35,19 @@ _WHOLE_UP_TO = 100 * 2**20  # Bytes of audio that can be decoded in seconds.
 _OPENING_SECONDS = 5
 
 
-def _groups(pairs: Iterable[tuple[Hashable, str]]) -> list[list[str]]:
-    """Return the paths that share a key, wherever there are several."""
-    by_key = defaultdict(list)
-    for key, path in pairs:
-        by_key[key].append(path)
-    return [paths for paths in by_key.values() if len(paths) > 1]
-
-
 def find_copies(tracks: Sequence[Track]) -> list[list[str]]:
     """Group the files with the same audio, or with the same artist, title and length."""
     by_path, seconds = {track.path: track for track in tracks if track.path}, {}
-    records = {path: file_index().look_up(path) for path in by_path}
-    for path, record in progress(records.items(), len(records), "Looking for copies"):
+    for path in progress(by_path, len(by_path), "Looking for copies"):
         with suppress(AudioError):
-            seconds[path] = record.seconds or duration(path)
-    # Only a file that is about as long as another needs to be read whole.
-    alike = [
-        path
-        for paths in _groups((round(own, 1), path) for path, own in seconds.items())
-        for path in paths
-    ]
-    hashes = [
-        (records[path].audio or recording_of(path), path)
-        for path in progress(alike, len(alike), "Comparing audio")
-    ]
-    links = [
-        pair for paths in _groups(each for each in hashes if each[0]) for pair in pairwise(paths)
-    ]
-    named = [by_path[path] for path in sorted(seconds, key=seconds.__getitem__)]
-    keys = (
-        ((name_key(t.artist), name_key(t.title)), t.path) for t in named if t.artist and t.title
-    )
-    for paths in _groups(keys):
-        links += [(a, b) for a, b in pairwise(paths) if seconds[b] - seconds[a] <= SAME_SECONDS]
+            seconds[path] = duration(path)
+    readable = [by_path[path] for path in sorted(seconds, key=seconds.__getitem__)]
+    paths = [track.path for track in readable]
+    links = [(paths[a], paths[b]) for rows in same_recordings(readable) for a, b in pairwise(rows)]
+    names = (t.artist and t.title and (name_key(t.artist), name_key(t.title)) for t in readable)
+    for rows in sharing(names):
+        alike = pairwise(paths[row] for row in rows)
+        links += [(a, b) for a, b in alike if seconds[b] - seconds[a] <= SAME_SECONDS]
     group_of = {path: [path] for pair in links for path in pair}
     for one, other in links:
         if (kept := group_of[one]) is not (joined := group_of[other]):

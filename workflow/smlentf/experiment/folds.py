@@ -1,7 +1,6 @@
 """Draw folds that keep an artist's tracks, and the copies of a recording, on one side."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +14,7 @@ from smlentf.core.names import name_key
 from smlentf.core.settings import Settings
 from smlentf.core.tracks import Collection, Track
 from smlentf.experiment.dataset import TRAIN_ONLY, UNUSED
-from smlentf.library.index import file_index, opening_of, recording_of
+from smlentf.library.copies import same_recordings, sharing
 from smlentf.method.holdout import group_folds
 
 _SPLIT = {"train": TRAIN_ONLY, "validation": UNUSED, "test": 0}
@@ -36,29 +35,6 @@ class Folds:
     def fewest_training(self) -> int:
         used = self.test_fold[self.test_fold != UNUSED]
         return len(used) - int(np.bincount(used[used >= 0]).max())
-
-
-def _sharing(keys: Iterable[object]) -> list[list[int]]:
-    """Return each set of two or more rows that have the same key. An empty key is nobody's."""
-    rows = defaultdict(list)
-    for row, key in enumerate(keys):
-        if key:
-            rows[key].append(row)
-    return [members for members in rows.values() if len(members) > 1]
-
-
-def same_recordings(tracks: Sequence[Track]) -> list[list[int]]:
-    """Return the sets of tracks whose files hold the same audio, whatever their tags."""
-    paths = [track.path for track in tracks]
-    known = [path and file_index().look_up(path).audio for path in paths]
-    if all(known):
-        return _sharing(known)
-    # Only files that begin alike are read whole.
-    return [
-        [alike[at] for at in same]
-        for alike in _sharing(path and opening_of(path) for path in paths)
-        for same in _sharing(recording_of(paths[row]) for row in alike)
-    ]
 
 
 def _groups(tracks: Sequence[Track], copies: list[list[int]], apart: Array) -> Array:
@@ -112,7 +88,7 @@ def _on_both_sides(rows: Sequence[int], test_fold: Array) -> bool:
 
 def _leaks(tracks: Sequence[Track], test_fold: Array, copies: list[list[int]]) -> list[str]:
     """Warnings about what a user's own folds fail to keep apart."""
-    by_artist = _sharing(name_key(track.artist) for track in tracks)
+    by_artist = sharing(name_key(track.artist) for track in tracks)
     found = {
         "recording(s)": [
             _named(tracks, same) for same in copies if _on_both_sides(same, test_fold)
