@@ -3,7 +3,6 @@ systems: [all, smlentf+kernel]
 dimensions: [10, 25, 50, 100, 150]
 repeats: 3
 tracks_per_job: 100
-anti_alias: false
 
 variants:
   fused: {label: Fused, system: cortical, features: [cortical, precomputed]}
